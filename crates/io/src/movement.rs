@@ -1,0 +1,77 @@
+//! How the new positions differ from a file's own, and how finely they must be stored.
+
+use crate::vector::{Vector, is_finite, length, sub};
+
+/// Text resolves this share of the typical movement, so rounding adds no visible noise.
+const MOVEMENT_RESOLUTION: f64 = 1e-2;
+/// Text resolves at least this share of the model's size, however far vertices moved.
+const SIZE_RESOLUTION: f64 = 1e-5;
+
+/// The positions before and after an operation; equally long.
+#[derive(Clone, Copy)]
+pub(crate) struct Movement<'a> {
+    pub old: &'a [Vector],
+    pub new: &'a [Vector],
+}
+
+/// Whether a value changed. NaN that stays NaN did not.
+#[inline]
+pub(crate) fn differs(old: f64, new: f64) -> bool {
+    old != new && !(old.is_nan() && new.is_nan())
+}
+
+impl Movement<'_> {
+    #[inline]
+    pub fn moved(&self, vertex: usize) -> bool {
+        (0..3).any(|axis| differs(self.old[vertex][axis], self.new[vertex][axis]))
+    }
+
+    pub fn moved_vertices(&self) -> impl Iterator<Item = usize> {
+        (0..self.old.len()).filter(|&vertex| self.moved(vertex))
+    }
+
+    pub fn any(&self) -> bool {
+        self.moved_vertices().next().is_some()
+    }
+
+    /// The median distance among the vertices that moved.
+    pub fn typical(&self) -> Option<f64> {
+        let mut distances: Vec<f64> = self
+            .moved_vertices()
+            .map(|vertex| length(sub(self.new[vertex], self.old[vertex])))
+            .filter(|distance| distance.is_finite())
+            .collect();
+        let middle = distances.len() / 2;
+        (!distances.is_empty()).then(|| *distances.select_nth_unstable_by(middle, f64::total_cmp).1)
+    }
+
+    /// Decimals for moved coordinates, given those of the file. One figure serves the whole
+    /// file, so that equal positions print alike.
+    pub fn decimals(&self, stored: i32) -> i32 {
+        let steps = [
+            self.typical().unwrap_or(0.0) * MOVEMENT_RESOLUTION,
+            size(self.new) * SIZE_RESOLUTION,
+        ];
+        let needed = steps.into_iter().filter(|&step| step > 0.0);
+        needed
+            .map(|step| -step.log10().floor() as i32)
+            .fold(stored, i32::max)
+    }
+}
+
+/// The longest side of the box round the finite positions.
+pub(crate) fn size(positions: &[Vector]) -> f64 {
+    let (mut low, mut high) = ([f64::INFINITY; 3], [f64::NEG_INFINITY; 3]);
+    for position in positions.iter().filter(|&&position| is_finite(position)) {
+        for axis in 0..3 {
+            low[axis] = low[axis].min(position[axis]);
+            high[axis] = high[axis].max(position[axis]);
+        }
+    }
+    sub(high, low).into_iter().fold(0.0, f64::max)
+}
+
+/// Whether a 32-bit float holds `value` exactly.
+pub(crate) fn fits_single(value: f64) -> bool {
+    !differs(value, f64::from(value as f32))
+}

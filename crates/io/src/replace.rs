@@ -1,0 +1,96 @@
+//! Writes a file so that it is either all there or as it was.
+
+use std::{
+    fs,
+    io::{self, ErrorKind, Write},
+    path::{Path, PathBuf},
+};
+
+use tempfile::NamedTempFile;
+
+use crate::{error::Error, references::folder_of};
+
+/// Bytes written between two looks at the cancel flag.
+const CHUNK: usize = 4 << 20;
+/// Linux's own limit on a chain of symbolic links.
+const MOST_LINKS: usize = 40;
+
+/// Refuses a target that [`replace_file`] could not write, before long work is spent on it.
+pub fn check_target(path: &Path) -> Result<(), Error> {
+    prepare(path).map(drop).map_err(|cause| Error::Write {
+        path: path.into(),
+        cause,
+    })
+}
+
+/// Replaces or creates `path` atomically, through any symbolic link.
+///
+/// An existing file keeps its permissions. On an error, or once `cancelled` returns true, the
+/// target is untouched and nothing is left behind.
+pub fn replace_file(path: &Path, bytes: &[u8], cancelled: &dyn Fn() -> bool) -> Result<(), Error> {
+    let failed = |cause| Error::Write {
+        path: path.into(),
+        cause,
+    };
+    let proceed = || {
+        if cancelled() {
+            Err(Error::Cancelled { path: path.into() })
+        } else {
+            Ok(())
+        }
+    };
+    let (target, mut draft) = prepare(path).map_err(failed)?;
+    for chunk in bytes.chunks(CHUNK) {
+        proceed()?;
+        draft.as_file_mut().write_all(chunk).map_err(failed)?;
+    }
+    draft.as_file().sync_all().map_err(failed)?;
+    proceed()?;
+    draft
+        .persist(target)
+        .map(drop)
+        .map_err(|refusal| failed(refusal.error))
+}
+
+/// The real target, and an empty temporary file beside it with the permissions it should have.
+fn prepare(path: &Path) -> io::Result<(PathBuf, NamedTempFile)> {
+    let target = follow_links(path)?;
+    let existing = fs::metadata(&target).ok();
+    match &existing {
+        Some(found) if found.is_dir() => {
+            return Err(io::Error::new(ErrorKind::IsADirectory, "it is a folder"));
+        }
+        Some(found) if !found.is_file() => {
+            return Err(io::Error::other("it is not a regular file"));
+        }
+        _ => {}
+    }
+    let folder = folder_of(&target);
+    if !folder.is_dir() {
+        let cause = format!("the folder {} does not exist", folder.display());
+        return Err(io::Error::new(ErrorKind::NotFound, cause));
+    }
+    // Opened like any new file, so that the umask applies instead of tempfile's private mode.
+    let draft = tempfile::Builder::new()
+        .prefix(".scanmend-")
+        .suffix(".tmp")
+        .make_in(folder, |name| fs::File::create_new(name))?;
+    if let Some(existing) = existing
+        && existing.permissions() != draft.as_file().metadata()?.permissions()
+    {
+        draft.as_file().set_permissions(existing.permissions())?;
+    }
+    Ok((target, draft))
+}
+
+/// Unlike `canonicalize`, this also follows a link to a file that does not exist yet.
+fn follow_links(path: &Path) -> io::Result<PathBuf> {
+    let mut path = path.to_path_buf();
+    for _ in 0..MOST_LINKS {
+        let Ok(link) = fs::read_link(&path) else {
+            return Ok(path);
+        };
+        path = folder_of(&path).join(link);
+    }
+    Err(io::Error::other("its symbolic links form a loop"))
+}

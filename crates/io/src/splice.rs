@@ -1,0 +1,37 @@
+//! Copies a file while replacing some of its spans.
+
+use std::ops::Range;
+
+pub(crate) struct Splice<'a> {
+    source: &'a [u8],
+    copied: usize,
+    output: Vec<u8>,
+}
+
+impl<'a> Splice<'a> {
+    pub fn new(source: &'a [u8]) -> Self {
+        // Text grows by a digit or two per number; pages that stay unused cost nothing.
+        let output = Vec::with_capacity(source.len() + source.len() / 4);
+        Self {
+            source,
+            copied: 0,
+            output,
+        }
+    }
+
+    /// Drops `span` and returns the buffer to append its replacement to. Spans must ascend.
+    #[inline]
+    pub fn replace(&mut self, span: Range<usize>) -> &mut Vec<u8> {
+        if span.start != self.copied {
+            self.output
+                .extend_from_slice(&self.source[self.copied..span.start]);
+        }
+        self.copied = span.end;
+        &mut self.output
+    }
+
+    pub fn finish(mut self) -> Vec<u8> {
+        self.output.extend_from_slice(&self.source[self.copied..]);
+        self.output
+    }
+}

@@ -1,0 +1,40 @@
+//! Arithmetic on plain coordinate triples.
+
+pub(crate) type Vector = [f64; 3];
+
+pub(crate) fn add(a: Vector, b: Vector) -> Vector {
+    [a[0] + b[0], a[1] + b[1], a[2] + b[2]]
+}
+
+pub(crate) fn sub(a: Vector, b: Vector) -> Vector {
+    [a[0] - b[0], a[1] - b[1], a[2] - b[2]]
+}
+
+pub(crate) fn scale(a: Vector, factor: f64) -> Vector {
+    a.map(|value| value * factor)
+}
+
+pub(crate) fn dot(a: Vector, b: Vector) -> f64 {
+    a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+}
+
+pub(crate) fn cross(a: Vector, b: Vector) -> Vector {
+    [
+        a[1] * b[2] - a[2] * b[1],
+        a[2] * b[0] - a[0] * b[2],
+        a[0] * b[1] - a[1] * b[0],
+    ]
+}
+
+pub(crate) fn length(a: Vector) -> f64 {
+    dot(a, a).sqrt()
+}
+
+pub(crate) fn is_finite(a: Vector) -> bool {
+    a.iter().all(|value| value.is_finite())
+}
+
+/// A key that is equal for equal vectors, with 0 and -0 alike.
+pub(crate) fn key(a: Vector) -> [u64; 3] {
+    a.map(|value| (value + 0.0).to_bits())
+}
