@@ -1,0 +1,181 @@
+//! Pairs of clean and noisy meshes for training.
+//!
+//! Re-triangulating is slow and adding noise is fast, so a [`Stock`] of clean meshes is built once
+//! and every [`Example`] is a freshly cropped, posed and corrupted piece of one of them.
+
+mod adjacency;
+mod crop;
+mod decimate;
+mod field;
+mod marching_cubes;
+mod noise;
+mod polycube;
+mod polyhedra;
+mod pose;
+mod profile;
+mod range_scan;
+mod recipes;
+mod relief;
+mod shape;
+mod sources;
+mod subdivide;
+mod sweep;
+
+use nalgebra::Vector3;
+use rand::rngs::ChaCha8Rng;
+use rand::seq::IndexedRandom;
+use rand::{RngExt, SeedableRng};
+use rayon::prelude::*;
+
+use crop::Croppable;
+pub use noise::NoiseKind;
+pub use recipes::Origin;
+pub use shape::Shape;
+use sources::Sources;
+
+type Vector = Vector3<f64>;
+
+/// One training pair, centred on the origin and scaled so that the mean clean edge is 1.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Example {
+    pub clean: Vec<Vector3<f64>>,
+    pub noisy: Vec<Vector3<f64>>,
+    /// Shared by both sets of positions. Every vertex is used.
+    pub triangles: Vec<[u32; 3]>,
+    pub noise: NoiseKind,
+    pub origin: Origin,
+}
+
+/// A pool of clean meshes in many kinds of triangulation.
+pub struct Stock {
+    meshes: Vec<(Croppable, Origin)>,
+}
+
+impl Stock {
+    /// Makes `count` meshes from `sources` and from generated shapes, on the current rayon pool.
+    ///
+    /// Sources may be open or non-manifold; generated shapes stand in for a class (organic or
+    /// machined) that has none. Once `stop` returns true the stock is left short, but never empty.
+    pub fn build(
+        sources: &[Shape],
+        count: usize,
+        seed: u64,
+        stop: &(dyn Fn() -> bool + Sync),
+    ) -> Stock {
+        let sources = Sources::new(sources, stop);
+        let meshes = (0..count.max(1))
+            .into_par_iter()
+            .filter(|&index| index == 0 || !stop())
+            .map(|index| {
+                // A stream per mesh makes the result independent of the thread count.
+                let mut rng = ChaCha8Rng::seed_from_u64(seed);
+                rng.set_stream(index as u64);
+                let (shape, origin) = recipes::make(&sources, &mut rng);
+                (Croppable::new(shape), origin)
+            })
+            .collect();
+        Stock { meshes }
+    }
+
+    /// Draws a connected piece of about `vertices` vertices, or a whole mesh of up to 1.5 times that.
+    pub fn example(&self, vertices: usize, rng: &mut ChaCha8Rng) -> Example {
+        let (mesh, origin) = self.meshes.choose(rng).expect("a stock is never empty");
+        let origin = *origin;
+        // Flat faces teach little, and they are most of a machined surface.
+        let at_crease = origin.is_machined() && rng.random_bool(0.85);
+        let mut piece = mesh.training_piece(vertices, at_crease.then_some(mesh.creases()), rng);
+        let stock_edge = mesh.mean_edge() / piece.mean_edge();
+        piece.normalise();
+        pose::deform(&mut piece, origin, rng);
+        piece.normalise();
+        // Noise comes before the rotation, while a range scan's view is still the z axis.
+        let (noisy, noise) = noise::corrupt(&piece, origin, stock_edge, rng);
+        let mut example = Example {
+            clean: piece.positions,
+            noisy,
+            triangles: piece.triangles,
+            noise,
+            origin,
+        };
+        pose::turn(&mut example, rng);
+        example
+    }
+}
+
+#[cfg(test)]
+fn test_rng(seed: u64) -> ChaCha8Rng {
+    ChaCha8Rng::seed_from_u64(seed)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn assert_sound(stock: &Stock, vertices: usize) {
+        let mut rng = test_rng(1);
+        for _ in 0..300 {
+            let example = stock.example(vertices, &mut rng);
+            assert!(example.noisy.iter().flatten().all(|x| x.is_finite()));
+            assert_eq!(
+                example.noise == NoiseKind::Clean,
+                example.clean == example.noisy
+            );
+            let shape = Shape {
+                positions: example.clean,
+                triangles: example.triangles,
+            };
+            assert!((shape.mean_edge() - 1.0).abs() < 1e-9);
+            assert_eq!(
+                shape.retain(|_| true).positions.len(),
+                shape.positions.len()
+            );
+        }
+    }
+
+    #[test]
+    fn examples_are_finite_and_have_unit_edges_without_any_source() {
+        let stock = Stock::build(&[], 60, 0, &|| false);
+        assert_sound(&stock, 500);
+        assert_sound(&stock, 0);
+    }
+
+    #[test]
+    fn broken_sources_are_tolerated() {
+        let mut tangled = polyhedra::sphere(3);
+        tangled
+            .triangles
+            .extend([[0, 1, 2], [0, 1, 3], [0, 1, 4], [5, 5, 6], [0, 1, 99_999]]);
+        tangled.triangles.extend_from_within(..40);
+        tangled.positions[20].x = f64::NAN;
+        let lone = Shape {
+            positions: vec![Vector::x(), Vector::y(), Vector::z()],
+            triangles: vec![[0, 1, 2]],
+        };
+        assert_sound(
+            &Stock::build(&[Shape::default(), lone, tangled], 60, 0, &|| false),
+            500,
+        );
+    }
+
+    #[test]
+    fn stock_is_the_same_at_any_thread_count() {
+        let draw = |threads| {
+            let pool = rayon::ThreadPoolBuilder::new()
+                .num_threads(threads)
+                .build()
+                .unwrap();
+            let stock = pool.install(|| Stock::build(&[], 12, 7, &|| false));
+            (0..20)
+                .map(|seed| stock.example(300, &mut test_rng(seed)))
+                .collect::<Vec<_>>()
+        };
+        assert!(draw(1) == draw(3));
+    }
+
+    #[test]
+    fn a_stopped_build_still_gives_examples() {
+        let stock = Stock::build(&[], 1000, 0, &|| true);
+        assert_eq!(stock.meshes.len(), 1);
+        assert_sound(&stock, 100);
+    }
+}

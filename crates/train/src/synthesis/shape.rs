@@ -1,0 +1,197 @@
+//! An indexed triangle mesh and its elementary measures.
+
+use std::collections::HashMap;
+
+use super::Vector;
+
+/// An indexed triangle mesh, in any unit.
+#[derive(Clone, Debug, Default)]
+pub struct Shape {
+    pub positions: Vec<Vector>,
+    pub triangles: Vec<[u32; 3]>,
+}
+
+/// The direction of `vector`, or zero if it has none.
+pub(super) fn unit(vector: Vector) -> Vector {
+    vector.try_normalize(1e-150).unwrap_or_default()
+}
+
+impl Shape {
+    pub(super) fn corners(&self, triangle: [u32; 3]) -> [Vector; 3] {
+        triangle.map(|v| self.positions[v as usize])
+    }
+
+    /// The normal, with twice the triangle's area as its length.
+    pub(super) fn area_normal(&self, triangle: [u32; 3]) -> Vector {
+        let [a, b, c] = self.corners(triangle);
+        (b - a).cross(&(c - a))
+    }
+
+    pub(super) fn area(&self) -> f64 {
+        self.triangles
+            .iter()
+            .map(|&t| self.area_normal(t).norm() / 2.0)
+            .sum()
+    }
+
+    fn mean_side(&self, triangle: [u32; 3]) -> f64 {
+        let [a, b, c] = self.corners(triangle);
+        ((b - a).norm() + (c - b).norm() + (a - c).norm()) / 3.0
+    }
+
+    /// The mean over all triangles' sides, so border edges weigh half.
+    pub(super) fn mean_edge(&self) -> f64 {
+        self.triangles
+            .iter()
+            .map(|&t| self.mean_side(t))
+            .sum::<f64>()
+            / self.triangles.len().max(1) as f64
+    }
+
+    /// For each vertex, the mean of `value` over its triangles.
+    pub(super) fn average_at_vertices(&self, value: impl Fn([u32; 3]) -> f64) -> Vec<f64> {
+        let mut sums = vec![(0.0, 0.0_f64); self.positions.len()];
+        for &triangle in &self.triangles {
+            let value = value(triangle);
+            for v in triangle {
+                sums[v as usize].0 += value;
+                sums[v as usize].1 += 1.0;
+            }
+        }
+        sums.iter()
+            .map(|(sum, count)| sum / count.max(1.0))
+            .collect()
+    }
+
+    pub(super) fn local_edges(&self) -> Vec<f64> {
+        self.average_at_vertices(|t| self.mean_side(t))
+    }
+
+    /// Area-weighted unit normals.
+    pub(super) fn vertex_normals(&self) -> Vec<Vector> {
+        let mut sums = vec![Vector::zeros(); self.positions.len()];
+        for &triangle in &self.triangles {
+            let normal = self.area_normal(triangle);
+            for v in triangle {
+                sums[v as usize] += normal;
+            }
+        }
+        sums.into_iter().map(unit).collect()
+    }
+
+    /// Normals averaged over two rings, which leaves them short at creases.
+    pub(super) fn smooth_normals(&self) -> Vec<Vector> {
+        let mut normals = self.vertex_normals();
+        for axis in [0, 1, 2, 0, 1, 2] {
+            let smooth = self.average_at_vertices(|t| {
+                t.iter().map(|&v| normals[v as usize][axis]).sum::<f64>() / 3.0
+            });
+            normals
+                .iter_mut()
+                .zip(smooth)
+                .for_each(|(n, x)| n[axis] = x);
+        }
+        normals
+    }
+
+    /// The lowest and highest corner of the bounding box.
+    pub(super) fn bounds(&self) -> (Vector, Vector) {
+        let far = Vector::repeat(f64::INFINITY);
+        self.positions
+            .iter()
+            .fold((far, -far), |(low, high), p| (low.inf(p), high.sup(p)))
+    }
+
+    pub(super) fn transform(&mut self, map: impl Fn(Vector) -> Vector) {
+        self.positions.iter_mut().for_each(|p| *p = map(*p));
+    }
+
+    /// Moves the centroid to the origin and makes the mean edge 1.
+    pub(super) fn normalise(&mut self) {
+        let centre = self.positions.iter().sum::<Vector>() / self.positions.len().max(1) as f64;
+        let scale = 1.0 / self.mean_edge().max(f64::MIN_POSITIVE);
+        self.transform(|p| (p - centre) * scale);
+    }
+
+    /// The triangles that pass `keep`, and only the vertices they use.
+    pub(super) fn retain(&self, mut keep: impl FnMut([u32; 3]) -> bool) -> Shape {
+        let mut renamed = vec![u32::MAX; self.positions.len()];
+        let mut kept = Shape::default();
+        for &triangle in self.triangles.iter().filter(|&&t| keep(t)) {
+            kept.triangles.push(triangle.map(|v| {
+                if renamed[v as usize] == u32::MAX {
+                    renamed[v as usize] = kept.positions.len() as u32;
+                    kept.positions.push(self.positions[v as usize]);
+                }
+                renamed[v as usize]
+            }));
+        }
+        kept
+    }
+
+    /// Merges vertices at exactly equal positions, and drops triangles that repeat a vertex or
+    /// name a missing or non-finite one.
+    pub(super) fn welded(&self) -> Shape {
+        let mut first = HashMap::new();
+        let renamed: Vec<_> = (0..)
+            .zip(&self.positions)
+            .map(|(v, p)| {
+                // Adding zero turns -0 into +0.
+                let key = [p.x, p.y, p.z].map(|x| (x + 0.0).to_bits());
+                p.iter()
+                    .all(|x| x.is_finite())
+                    .then(|| *first.entry(key).or_insert(v))
+            })
+            .collect();
+        let rename = |v: u32| *renamed.get(v as usize)?;
+        let triangles = self
+            .triangles
+            .iter()
+            .filter_map(|&[a, b, c]| Some([rename(a)?, rename(b)?, rename(c)?]))
+            .collect();
+        Shape {
+            positions: self.positions.clone(),
+            triangles,
+        }
+        .retain(|[a, b, c]| a != b && b != c && c != a)
+    }
+
+    /// The enclosed volume. Panics unless the surface is closed and consistently wound.
+    #[cfg(test)]
+    pub(super) fn closed_volume(&self) -> f64 {
+        let mut forward: Vec<_> = self
+            .triangles
+            .iter()
+            .flat_map(|&[a, b, c]| [(a, b), (b, c), (c, a)])
+            .collect();
+        let mut backward: Vec<_> = forward.iter().map(|&(a, b)| (b, a)).collect();
+        forward.sort_unstable();
+        backward.sort_unstable();
+        assert!(forward == backward, "the surface is open");
+        self.triangles
+            .iter()
+            .map(|&t| self.corners(t)[0].dot(&self.area_normal(t)) / 6.0)
+            .sum()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::polyhedra::cube;
+    use super::*;
+
+    #[test]
+    fn welding_closes_a_triangle_soup() {
+        let cube = cube();
+        let soup = Shape {
+            positions: cube
+                .triangles
+                .iter()
+                .flat_map(|&t| cube.corners(t))
+                .collect(),
+            triangles: (0..12).map(|t| [3 * t, 3 * t + 1, 3 * t + 2]).collect(),
+        };
+        assert!((soup.welded().closed_volume() - 8.0).abs() < 1e-12);
+        assert!((soup.area() - 24.0).abs() < 1e-12);
+    }
+}
