@@ -15,10 +15,7 @@ pub(crate) struct Attribute<T> {
 
 impl<T: Copy + PartialEq + Default> Attribute<T> {
     pub fn per_vertex(values: Vec<T>) -> Self {
-        Self {
-            values,
-            of_corner: None,
-        }
+        Self { values, of_corner: None }
     }
 
     #[inline]
@@ -38,21 +35,11 @@ impl<T: Copy + PartialEq + Default> Attribute<T> {
                 continue;
             };
             let earlier = std::mem::replace(&mut chosen[vertex as usize], index as u32) as usize;
-            if earlier != index
-                && self
-                    .values
-                    .get(earlier)
-                    .is_some_and(|&value| value != self.values[index])
-            {
+            if earlier != index && self.values.get(earlier).is_some_and(|&value| value != self.values[index]) {
                 return None;
             }
         }
-        Some(
-            chosen
-                .iter()
-                .map(|&index| self.values.get(index as usize).copied().unwrap_or_default())
-                .collect(),
-        )
+        Some(chosen.iter().map(|&index| self.values.get(index as usize).copied().unwrap_or_default()).collect())
     }
 }
 
@@ -71,10 +58,7 @@ pub(crate) struct Attributes {
 pub(crate) fn unit_colours(mut colours: Vec<Vector>) -> Vec<Vector> {
     // A little over 1 is an overexposed colour, not a nearly black model.
     if colours.as_flattened().iter().any(|&channel| channel >= 2.0) {
-        colours
-            .as_flattened_mut()
-            .iter_mut()
-            .for_each(|channel| *channel /= 255.0);
+        colours.as_flattened_mut().iter_mut().for_each(|channel| *channel /= 255.0);
     }
     colours
 }

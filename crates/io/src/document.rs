@@ -30,8 +30,7 @@ impl Mesh {
             return None;
         }
         let used = self.polygons.corners.iter().map(|&vertex| vertex as usize);
-        used.filter(|&vertex| !is_finite(self.positions[vertex]))
-            .min()
+        used.filter(|&vertex| !is_finite(self.positions[vertex])).min()
     }
 }
 
@@ -64,23 +63,13 @@ impl Document {
     /// Reads a file in the format that its extension names.
     pub fn read(path: &Path) -> Result<Self, Error> {
         let format = Format::of(path)?;
-        let bytes = std::fs::read(path).map_err(|cause| Error::Read {
-            path: path.into(),
-            cause,
-        })?;
+        let bytes = std::fs::read(path).map_err(|cause| Error::Read { path: path.into(), cause })?;
         let (mesh, layout) = parse(&bytes, format).map_err(|Fault(fault)| Error::Damaged {
             path: path.into(),
             fault: mistaken_content(&bytes, format).map_or(fault, String::from),
         })?;
         let triangles = mesh.polygons.triangulate(&mesh.positions);
-        Ok(Self {
-            path: path.into(),
-            folder: resolve(folder_of(path)),
-            bytes,
-            layout,
-            mesh,
-            triangles,
-        })
+        Ok(Self { path: path.into(), folder: resolve(folder_of(path)), bytes, layout, mesh, triangles })
     }
 
     /// The vertices in file order. Only those that no face uses can be NaN or infinite.
@@ -90,9 +79,7 @@ impl Document {
 
     /// The faces cut into triangles, with their winding. Empty for a point cloud.
     pub fn triangles(&self) -> &[[u32; 3]] {
-        self.triangles
-            .as_deref()
-            .unwrap_or(self.mesh.polygons.corners.as_chunks().0)
+        self.triangles.as_deref().unwrap_or(self.mesh.polygons.corners.as_chunks().0)
     }
 
     /// The file with its vertices at `positions`, in the format that `target`'s extension names.
@@ -100,38 +87,21 @@ impl Document {
     /// Nothing is written. `target`'s folder decides how materials and textures are referred to.
     pub fn encode(&self, positions: &[[f64; 3]], target: &Path) -> Result<Encoded, Error> {
         let format = Format::of(target)?;
-        let movement = self.movement(positions).map_err(|fault| Error::Positions {
-            path: target.into(),
-            fault,
-        })?;
-        let relocation = Relocation {
-            from: &self.folder,
-            to: &resolve(folder_of(target)),
-        };
+        let movement = self.movement(positions).map_err(|fault| Error::Positions { path: target.into(), fault })?;
+        let relocation = Relocation { from: &self.folder, to: &resolve(folder_of(target)) };
         let (bytes, polygons) = (&self.bytes, &self.mesh.polygons);
         match (&self.layout, format) {
-            (Layout::Obj(layout), Format::Obj) => {
-                Ok(obj::rewrite(bytes, layout, polygons, movement, &relocation))
-            }
-            (Layout::Ply(layout), Format::Ply) => {
-                ply::rewrite(bytes, layout, polygons, movement, &relocation)
-            }
+            (Layout::Obj(layout), Format::Obj) => Ok(obj::rewrite(bytes, layout, polygons, movement, &relocation)),
+            (Layout::Ply(layout), Format::Ply) => ply::rewrite(bytes, layout, polygons, movement, &relocation),
             _ => self.convert(movement, format),
         }
-        .map_err(|Fault(fault)| Error::Damaged {
-            path: self.path.clone(),
-            fault,
-        })
+        .map_err(|Fault(fault)| Error::Damaged { path: self.path.clone(), fault })
     }
 
     fn movement<'a>(&'a self, new: &'a [Vector]) -> Result<Movement<'a>, String> {
         let old = self.positions();
         if new.len() != old.len() {
-            return Err(format!(
-                "{} positions were given for {} vertices",
-                new.len(),
-                old.len()
-            ));
+            return Err(format!("{} positions were given for {} vertices", new.len(), old.len()));
         }
         let movement = Movement { old, new };
         match (0..new.len()).find(|&vertex| !is_finite(new[vertex]) && movement.moved(vertex)) {
@@ -146,16 +116,11 @@ impl Document {
             Layout::Obj(layout) => obj::attributes(&self.bytes, layout)?,
             Layout::Ply(layout) => ply::attributes(&self.bytes, layout, polygons)?,
         };
-        attributes.normals = attributes
-            .normals
-            .map(|stored| normals::refresh(&stored, polygons, movement).normals);
+        attributes.normals = attributes.normals.map(|stored| normals::refresh(&stored, polygons, movement).normals);
         let bytes = write(movement, polygons, &mut attributes, format);
         let mut notes = Vec::new();
         if !attributes.left_out.is_empty() {
-            notes.push(format!(
-                "left out in the conversion: {}",
-                attributes.left_out.join(", ")
-            ));
+            notes.push(format!("left out in the conversion: {}", attributes.left_out.join(", ")));
         }
         Ok(Encoded { bytes, notes })
     }
@@ -166,16 +131,8 @@ impl Document {
 /// PLY is binary, in floats if they hold every coordinate exactly and in doubles otherwise. OBJ
 /// has the shortest digits that read back the same, so round positions first for a small file.
 pub fn encode_mesh(positions: &[[f64; 3]], triangles: &[[u32; 3]], format: Format) -> Vec<u8> {
-    let still = Movement {
-        old: positions,
-        new: positions,
-    };
-    write(
-        still,
-        &Polygons::from_triangles(triangles),
-        &mut Attributes::default(),
-        format,
-    )
+    let still = Movement { old: positions, new: positions };
+    write(still, &Polygons::from_triangles(triangles), &mut Attributes::default(), format)
 }
 
 fn parse(bytes: &[u8], format: Format) -> Result<(Mesh, Layout), Fault> {
@@ -187,19 +144,12 @@ fn parse(bytes: &[u8], format: Format) -> Result<(Mesh, Layout), Fault> {
         return Err(Fault("the file has no vertices".into()));
     }
     if mesh.positions.len().max(mesh.polygons.corners.len()) > MOST_ITEMS {
-        return Err(Fault(format!(
-            "too many vertices or face corners; the limit is {MOST_ITEMS}"
-        )));
+        return Err(Fault(format!("too many vertices or face corners; the limit is {MOST_ITEMS}")));
     }
     Ok((mesh, layout))
 }
 
-fn write(
-    movement: Movement,
-    polygons: &Polygons,
-    attributes: &mut Attributes,
-    format: Format,
-) -> Vec<u8> {
+fn write(movement: Movement, polygons: &Polygons, attributes: &mut Attributes, format: Format) -> Vec<u8> {
     match format {
         Format::Obj => obj::write(movement, polygons, attributes),
         Format::Ply => ply::write(movement.new, polygons, attributes),

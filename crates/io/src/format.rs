@@ -30,17 +30,12 @@ impl Format {
 
 /// What an unreadable file really is, where that says more than the reader's own complaint.
 pub(crate) fn mistaken_content(bytes: &[u8], format: Format) -> Option<&'static str> {
-    let text = bytes
-        .strip_prefix(BYTE_ORDER_MARK)
-        .unwrap_or(bytes)
-        .trim_ascii_start();
+    let text = bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes).trim_ascii_start();
     Some(match text {
         [] => "the file is empty",
         [b'<', ..] => "this is a web page (HTML or XML), not a model; download the raw file again",
         [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => "this is UTF-16 text; save it as UTF-8",
-        [0x1f, 0x8b, ..] | [b'P', b'K', 3, 4, ..] => {
-            "this is a compressed archive; unpack it first"
-        }
+        [0x1f, 0x8b, ..] | [b'P', b'K', 3, 4, ..] => "this is a compressed archive; unpack it first",
         _ if text.starts_with(b"version https://git-lfs") => {
             "this is a Git LFS pointer, not a model; fetch the file with `git lfs pull`"
         }

@@ -48,14 +48,9 @@ impl Movement<'_> {
     /// Decimals for moved coordinates, given those of the file. One figure serves the whole
     /// file, so that equal positions print alike.
     pub fn decimals(&self, stored: i32) -> i32 {
-        let steps = [
-            self.typical().unwrap_or(0.0) * MOVEMENT_RESOLUTION,
-            size(self.new) * SIZE_RESOLUTION,
-        ];
+        let steps = [self.typical().unwrap_or(0.0) * MOVEMENT_RESOLUTION, size(self.new) * SIZE_RESOLUTION];
         let needed = steps.into_iter().filter(|&step| step > 0.0);
-        needed
-            .map(|step| -step.log10().floor() as i32)
-            .fold(stored, i32::max)
+        needed.map(|step| -step.log10().floor() as i32).fold(stored, i32::max)
     }
 }
 

@@ -30,9 +30,7 @@ pub(crate) fn complaint(word: &[u8]) -> String {
 pub(crate) fn decimals(word: &[u8]) -> i32 {
     let mut parts = word.splitn(2, |byte| byte.eq_ignore_ascii_case(&b'e'));
     let mantissa = parts.next().unwrap_or_default();
-    let fraction = mantissa
-        .find_byte(b'.')
-        .map_or(0, |point| mantissa.len() - point - 1);
+    let fraction = mantissa.find_byte(b'.').map_or(0, |point| mantissa.len() - point - 1);
     let exponent = parts.next().and_then(parse).unwrap_or(0.0);
     (fraction as f64 - exponent) as i32
 }
@@ -99,13 +97,7 @@ mod tests {
 
     #[test]
     fn rounding_matches_the_standard_library() {
-        for (value, places) in [
-            (1.23456, 3),
-            (-0.00042, 6),
-            (0.9999996, 6),
-            (5612345.1114, 3),
-            (7.4, 0),
-        ] {
+        for (value, places) in [(1.23456, 3), (-0.00042, 6), (0.9999996, 6), (5612345.1114, 3), (7.4, 0)] {
             let mut text = Vec::new();
             print_rounded(&mut text, value, places as i32);
             assert_eq!(text.as_bstr(), format!("{value:.places$}"));
@@ -114,9 +106,6 @@ mod tests {
 
     #[test]
     fn decimals_count_the_exponent() {
-        assert_eq!(
-            ["1.25", "+1.25E-003", "12", "1e3"].map(|w| decimals(w.as_bytes())),
-            [2, 5, 0, -3]
-        );
+        assert_eq!(["1.25", "+1.25E-003", "12", "1e3"].map(|w| decimals(w.as_bytes())), [2, 5, 0, -3]);
     }
 }

@@ -17,19 +17,14 @@ pub(crate) struct Polygons {
 
 impl Polygons {
     pub fn from_triangles(triangles: &[[u32; 3]]) -> Self {
-        Self {
-            corners: triangles.as_flattened().to_vec(),
-            ends: Vec::new(),
-            count: triangles.len(),
-        }
+        Self { corners: triangles.as_flattened().to_vec(), ends: Vec::new(), count: triangles.len() }
     }
 
     /// Makes a face of the corners pushed since the last one.
     #[inline]
     pub fn close_face(&mut self) {
         if !self.ends.is_empty() || self.corners.len() != 3 * (self.count + 1) {
-            self.ends
-                .extend((self.ends.len()..self.count).map(|face| 3 * (face + 1)));
+            self.ends.extend((self.ends.len()..self.count).map(|face| 3 * (face + 1)));
             self.ends.push(self.corners.len());
         }
         self.count += 1;
@@ -60,11 +55,7 @@ impl Polygons {
 
     #[inline]
     pub fn face_of(&self, corner: usize) -> usize {
-        if self.ends.is_empty() {
-            corner / 3
-        } else {
-            self.ends.partition_point(|&end| end <= corner)
-        }
+        if self.ends.is_empty() { corner / 3 } else { self.ends.partition_point(|&end| end <= corner) }
     }
 
     /// The triangles, wound like their faces, or `None` where `corners` already lists them.
@@ -92,33 +83,19 @@ pub(crate) fn area_normal(face: &[u32], positions: &[Vector]) -> Vector {
         return [0.0; 3];
     };
     let spoke = |vertex: u32| sub(positions[vertex as usize], positions[first as usize]);
-    rest.windows(2).fold([0.0; 3], |sum, pair| {
-        add(sum, cross(spoke(pair[0]), spoke(pair[1])))
-    })
+    rest.windows(2).fold([0.0; 3], |sum, pair| add(sum, cross(spoke(pair[0]), spoke(pair[1]))))
 }
 
 /// Cuts along the first diagonal, as viewers do, unless that folds the quad and the other does not.
 fn split_quad([a, b, c, d]: [u32; 4], positions: &[Vector]) -> [[u32; 3]; 2] {
-    let folds =
-        |[p, q]: [[u32; 3]; 2]| dot(area_normal(&p, positions), area_normal(&q, positions)) <= 0.0;
+    let folds = |[p, q]: [[u32; 3]; 2]| dot(area_normal(&p, positions), area_normal(&q, positions)) <= 0.0;
     let (first, second) = ([[a, b, c], [a, c, d]], [[a, b, d], [b, c, d]]);
-    if folds(first) && !folds(second) {
-        second
-    } else {
-        first
-    }
+    if folds(first) && !folds(second) { second } else { first }
 }
 
-fn clip_ears(
-    face: &[u32],
-    positions: &[Vector],
-    earcut: &mut Earcut<f64>,
-    triangles: &mut Vec<[u32; 3]>,
-) {
+fn clip_ears(face: &[u32], positions: &[Vector], earcut: &mut Earcut<f64>, triangles: &mut Vec<[u32; 3]>) {
     let normal = area_normal(face, positions);
-    let up = (0..3)
-        .max_by(|&a, &b| normal[a].abs().total_cmp(&normal[b].abs()))
-        .unwrap_or(2);
+    let up = (0..3).max_by(|&a, &b| normal[a].abs().total_cmp(&normal[b].abs())).unwrap_or(2);
     let outline = face.iter().map(|&vertex| {
         let offset = sub(positions[vertex as usize], positions[face[0] as usize]);
         [offset[(up + 1) % 3], offset[(up + 2) % 3]]

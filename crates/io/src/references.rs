@@ -6,17 +6,12 @@ use bstr::{ByteSlice, ByteVec};
 
 /// The folder that holds `path`.
 pub(crate) fn folder_of(path: &Path) -> &Path {
-    path.parent()
-        .filter(|parent| !parent.as_os_str().is_empty())
-        .unwrap_or(Path::new("."))
+    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
 /// `folder` without links or `..`, so that a relative path from it leads where it seems to.
 pub(crate) fn resolve(folder: &Path) -> PathBuf {
-    folder
-        .canonicalize()
-        .or_else(|_| std::path::absolute(folder))
-        .unwrap_or_else(|_| folder.into())
+    folder.canonicalize().or_else(|_| std::path::absolute(folder)).unwrap_or_else(|_| folder.into())
 }
 
 /// The resolved folders that a model is read from and written to.

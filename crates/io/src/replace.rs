@@ -17,10 +17,7 @@ const MOST_LINKS: usize = 40;
 
 /// Refuses a target that [`replace_file`] could not write, before long work is spent on it.
 pub fn check_target(path: &Path) -> Result<(), Error> {
-    prepare(path).map(drop).map_err(|cause| Error::Write {
-        path: path.into(),
-        cause,
-    })
+    prepare(path).map(drop).map_err(|cause| Error::Write { path: path.into(), cause })
 }
 
 /// Replaces or creates `path` atomically, through any symbolic link.
@@ -28,16 +25,9 @@ pub fn check_target(path: &Path) -> Result<(), Error> {
 /// An existing file keeps its permissions. On an error, or once `cancelled` returns true, the
 /// target is untouched and nothing is left behind.
 pub fn replace_file(path: &Path, bytes: &[u8], cancelled: &dyn Fn() -> bool) -> Result<(), Error> {
-    let failed = |cause| Error::Write {
-        path: path.into(),
-        cause,
-    };
+    let failed = |cause| Error::Write { path: path.into(), cause };
     let proceed = || {
-        if cancelled() {
-            Err(Error::Cancelled { path: path.into() })
-        } else {
-            Ok(())
-        }
+        if cancelled() { Err(Error::Cancelled { path: path.into() }) } else { Ok(()) }
     };
     let (target, mut draft) = prepare(path).map_err(failed)?;
     for chunk in bytes.chunks(CHUNK) {
@@ -46,10 +36,7 @@ pub fn replace_file(path: &Path, bytes: &[u8], cancelled: &dyn Fn() -> bool) -> 
     }
     draft.as_file().sync_all().map_err(failed)?;
     proceed()?;
-    draft
-        .persist(target)
-        .map(drop)
-        .map_err(|refusal| failed(refusal.error))
+    draft.persist(target).map(drop).map_err(|refusal| failed(refusal.error))
 }
 
 /// The real target, and an empty temporary file beside it with the permissions it should have.

@@ -12,19 +12,14 @@ impl<'a> Splice<'a> {
     pub fn new(source: &'a [u8]) -> Self {
         // Text grows by a digit or two per number; pages that stay unused cost nothing.
         let output = Vec::with_capacity(source.len() + source.len() / 4);
-        Self {
-            source,
-            copied: 0,
-            output,
-        }
+        Self { source, copied: 0, output }
     }
 
     /// Drops `span` and returns the buffer to append its replacement to. Spans must ascend.
     #[inline]
     pub fn replace(&mut self, span: Range<usize>) -> &mut Vec<u8> {
         if span.start != self.copied {
-            self.output
-                .extend_from_slice(&self.source[self.copied..span.start]);
+            self.output.extend_from_slice(&self.source[self.copied..span.start]);
         }
         self.copied = span.end;
         &mut self.output

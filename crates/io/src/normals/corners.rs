@@ -19,18 +19,10 @@ const SAME_NORMAL: f64 = 2e-4;
 /// How many of a place's latest fans a corner is compared with; bounds the work at a pole.
 const FANS_SEARCHED: usize = 32;
 
-pub(super) fn refresh(
-    stored: &Attribute<Vector>,
-    polygons: &Polygons,
-    movement: Movement,
-) -> Refreshed {
+pub(super) fn refresh(stored: &Attribute<Vector>, polygons: &Polygons, movement: Movement) -> Refreshed {
     let surface = Surface::new(polygons, movement);
     let (starts, corners) = surface.corners_by_place();
-    let places = || {
-        starts
-            .windows(2)
-            .map(|span| &corners[span[0] as usize..span[1] as usize])
-    };
+    let places = || starts.windows(2).map(|span| &corners[span[0] as usize..span[1] as usize]);
     let mut slots = Slots::new(stored);
     // Corners where nothing moved keep their value and their index.
     for &corner in places().filter(|place| !surface.moved(place)).flatten() {
@@ -38,8 +30,7 @@ pub(super) fn refresh(
             slots.taken[index] = true;
         }
     }
-    let (mut members, mut leaders, mut fan, mut edges) =
-        (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    let (mut members, mut leaders, mut fan, mut edges) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for place in places().filter(|place| surface.moved(place)) {
         members.clear();
         leaders.clear();
@@ -53,15 +44,9 @@ pub(super) fn refresh(
         for group in members.chunk_by(|a, b| a.0 == b.0) {
             fan.clear();
             fan.extend(group.iter().map(|member| member.1));
-            let fresh = surface
-                .moved(&fan)
-                .then(|| surface.fan_normal(&fan, leaders[group[0].0], &mut edges));
+            let fresh = surface.moved(&fan).then(|| surface.fan_normal(&fan, leaders[group[0].0], &mut edges));
             for &(_, corner, index) in group {
-                slots.assign(
-                    corner as usize,
-                    index,
-                    fresh.unwrap_or(stored.values[index]),
-                );
+                slots.assign(corner as usize, index, fresh.unwrap_or(stored.values[index]));
             }
         }
     }
@@ -75,14 +60,10 @@ fn join_fan(leaders: &mut Vec<Vector>, normal: Vector) -> usize {
         let gap = sub(leaders[fan], normal);
         dot(gap, gap) <= tolerance
     };
-    (0..leaders.len())
-        .rev()
-        .take(FANS_SEARCHED)
-        .find(close)
-        .unwrap_or_else(|| {
-            leaders.push(normal);
-            leaders.len() - 1
-        })
+    (0..leaders.len()).rev().take(FANS_SEARCHED).find(close).unwrap_or_else(|| {
+        leaders.push(normal);
+        leaders.len() - 1
+    })
 }
 
 /// The faces, with coincident vertices joined into places.
@@ -96,33 +77,16 @@ struct Surface<'a> {
 
 impl<'a> Surface<'a> {
     fn new(polygons: &'a Polygons, movement: Movement<'a>) -> Self {
-        let mut order: Vec<_> = movement
-            .old
-            .iter()
-            .map(|&position| key(position))
-            .zip(0u32..)
-            .collect();
+        let mut order: Vec<_> = movement.old.iter().map(|&position| key(position)).zip(0u32..).collect();
         order.sort_unstable();
         let mut place = vec![0; order.len()];
         for coincident in order.chunk_by(|a, b| a.0 == b.0) {
-            coincident
-                .iter()
-                .for_each(|entry| place[entry.1 as usize] = coincident[0].1);
+            coincident.iter().for_each(|entry| place[entry.1 as usize] = coincident[0].1);
         }
         let face_moved = (0..polygons.len())
-            .map(|face| {
-                polygons
-                    .face(face)
-                    .iter()
-                    .any(|&vertex| movement.moved(vertex as usize))
-            })
+            .map(|face| polygons.face(face).iter().any(|&vertex| movement.moved(vertex as usize)))
             .collect();
-        Self {
-            polygons,
-            movement,
-            place,
-            face_moved,
-        }
+        Self { polygons, movement, place, face_moved }
     }
 
     fn place_of(&self, corner: usize) -> usize {
@@ -145,9 +109,7 @@ impl<'a> Surface<'a> {
     }
 
     fn moved(&self, corners: &[u32]) -> bool {
-        corners
-            .iter()
-            .any(|&corner| self.face_moved[self.polygons.face_of(corner as usize)])
+        corners.iter().any(|&corner| self.face_moved[self.polygons.face_of(corner as usize)])
     }
 
     /// Whether the fan's faces wind the same way: then no edge is walked twice in one direction.
@@ -156,16 +118,8 @@ impl<'a> Surface<'a> {
         for &corner in fan {
             let corner = corner as usize;
             let span = self.polygons.span(self.polygons.face_of(corner));
-            let next = if corner + 1 == span.end {
-                span.start
-            } else {
-                corner + 1
-            };
-            let previous = if corner == span.start {
-                span.end - 1
-            } else {
-                corner - 1
-            };
+            let next = if corner + 1 == span.end { span.start } else { corner + 1 };
+            let previous = if corner == span.start { span.end - 1 } else { corner - 1 };
             edges.extend([2 * self.place_of(next), 2 * self.place_of(previous) + 1]);
         }
         edges.sort_unstable();
@@ -179,8 +133,7 @@ impl<'a> Surface<'a> {
             let old = area_normal(face, self.movement.old);
             // A face against the stored normal is either folded by noise, and then counts as it
             // is wound, or wound against its neighbours, and then would cancel them.
-            let turn = dot(old, stored) < 0.0
-                && !*alike.get_or_insert_with(|| self.winds_alike(fan, edges));
+            let turn = dot(old, stored) < 0.0 && !*alike.get_or_insert_with(|| self.winds_alike(fan, edges));
             let side = if turn { -1.0 } else { 1.0 };
             old_sum = add(old_sum, scale(old, side));
             new_sum = add(new_sum, scale(area_normal(face, self.movement.new), side));
@@ -199,20 +152,14 @@ struct Slots {
 impl Slots {
     fn new(stored: &Attribute<Vector>) -> Self {
         Self {
-            result: Refreshed {
-                normals: stored.clone(),
-                parents: Vec::new(),
-            },
+            result: Refreshed { normals: stored.clone(), parents: Vec::new() },
             taken: vec![false; stored.values.len()],
             split: HashMap::new(),
         }
     }
 
     fn assign(&mut self, corner: usize, index: usize, normal: Vector) {
-        let Refreshed {
-            normals: Attribute { values, of_corner },
-            parents,
-        } = &mut self.result;
+        let Refreshed { normals: Attribute { values, of_corner }, parents } = &mut self.result;
         if !std::mem::replace(&mut self.taken[index], true) {
             values[index] = normal;
         } else if let Some(of_corner) = of_corner

@@ -1,5 +1,6 @@
 //! Refreshes stored normals after vertices moved. Each keeps its length and its side.
 
+mod cloud;
 mod corners;
 
 use crate::{
@@ -18,37 +19,24 @@ pub(crate) struct Refreshed {
 }
 
 /// Refreshes the normals of vertices or corners. Those of vertices are never split.
-pub(crate) fn refresh(
-    stored: &Attribute<Vector>,
-    polygons: &Polygons,
-    movement: Movement,
-) -> Refreshed {
+pub(crate) fn refresh(stored: &Attribute<Vector>, polygons: &Polygons, movement: Movement) -> Refreshed {
     if !movement.any() {
-        Refreshed {
-            normals: stored.clone(),
-            parents: Vec::new(),
-        }
+        Refreshed { normals: stored.clone(), parents: Vec::new() }
+    } else if polygons.corners.is_empty() {
+        Refreshed { normals: Attribute::per_vertex(cloud::refresh(&stored.values, movement)), parents: Vec::new() }
     } else {
         corners::refresh(stored, polygons, movement)
     }
 }
 
 /// Refreshes one normal per face.
-pub(crate) fn refresh_faces(
-    stored: &[Vector],
-    polygons: &Polygons,
-    movement: Movement,
-) -> Vec<Vector> {
+pub(crate) fn refresh_faces(stored: &[Vector], polygons: &Polygons, movement: Movement) -> Vec<Vector> {
     let refreshed = stored.iter().enumerate().map(|(face, &normal)| {
         let face = polygons.face(face);
         if !face.iter().any(|&vertex| movement.moved(vertex as usize)) {
             return normal;
         }
-        redirect(
-            normal,
-            area_normal(face, movement.old),
-            area_normal(face, movement.new),
-        )
+        redirect(normal, area_normal(face, movement.old), area_normal(face, movement.new))
     });
     refreshed.collect()
 }
@@ -61,12 +49,5 @@ fn redirect(stored: Vector, old: Vector, new: Vector) -> Vector {
     if !factor.is_normal() {
         return stored;
     }
-    scale(
-        new,
-        if dot(stored, reference) < 0.0 {
-            -factor
-        } else {
-            factor
-        },
-    )
+    scale(new, if dot(stored, reference) < 0.0 { -factor } else { factor })
 }

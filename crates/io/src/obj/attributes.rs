@@ -37,15 +37,11 @@ pub(crate) fn attributes(text: &[u8], layout: &Layout) -> Result<Attributes, Fau
             b"vt" => {
                 uvs.push([0, 1].map(|axis| extras.get(axis).copied().unwrap_or(0.0)));
                 uv_pool.count += 1;
-                extras
-                    .get(2)
-                    .is_some_and(|&depth| depth != 0.0)
-                    .then_some("third texture coordinates")
+                extras.get(2).is_some_and(|&depth| depth != 0.0).then_some("third texture coordinates")
             }
             b"f" => {
                 while let Some(span) = scanner.word() {
-                    let index =
-                        scanner::corner(&text[span]).and_then(|[_, uv, _]| uv_pool.index(uv, 0));
+                    let index = scanner::corner(&text[span]).and_then(|[_, uv, _]| uv_pool.index(uv, 0));
                     uv_of_corner.push(index.unwrap_or(ABSENT));
                 }
                 None
@@ -63,10 +59,7 @@ pub(crate) fn attributes(text: &[u8], layout: &Layout) -> Result<Attributes, Fau
     let uvs = if uvs.is_empty() {
         None
     } else if uv_of_corner.iter().any(|&index| index != ABSENT) {
-        Some(Attribute {
-            values: uvs,
-            of_corner: Some(uv_of_corner),
-        })
+        Some(Attribute { values: uvs, of_corner: Some(uv_of_corner) })
     } else if uvs.len() == vertex_count {
         Some(Attribute::per_vertex(uvs))
     } else {

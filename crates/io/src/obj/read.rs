@@ -33,23 +33,14 @@ impl Pool {
         if number > self.highest.0 {
             self.highest = (number, at);
         }
-        let index = if number < 0 {
-            self.count as i64 + number
-        } else {
-            number - 1
-        };
-        (0..MOST_ITEMS as i64)
-            .contains(&index)
-            .then_some(index as u32)
+        let index = if number < 0 { self.count as i64 + number } else { number - 1 };
+        (0..MOST_ITEMS as i64).contains(&index).then_some(index as u32)
     }
 
     fn check(&self, text: &[u8], kind: &str) -> Result<(), Fault> {
         let (number, at) = self.highest;
         if number > self.count as i64 {
-            let cause = format!(
-                "{kind} index {number} is out of range: the file has {}",
-                self.count
-            );
+            let cause = format!("{kind} index {number} is out of range: the file has {}", self.count);
             return Err(Fault::on_line(text, at, cause));
         }
         Ok(())
@@ -87,10 +78,7 @@ pub(crate) fn read(text: &[u8]) -> Result<(Mesh, Layout), Fault> {
             b"vt" => reader.uv_pool.count += 1,
             // Skipping a garbled vertex or face would shift every index, or leave a hole.
             [b'v' | b'f', b'0'..=b'9' | b'-' | b',' | b';' | 0x80.., ..] | b"V" | b"F" => {
-                return Err(scanner.fault(format_args!(
-                    "expected v or f and then a blank, found {}",
-                    quoted(keyword)
-                )));
+                return Err(scanner.fault(format_args!("expected v or f and then a blank, found {}", quoted(keyword))));
             }
             _ => {}
         }
@@ -102,9 +90,9 @@ impl Reader {
     fn vertex(&mut self, scanner: &mut Scanner) -> Result<(), Fault> {
         let mut position = [0.0; 3];
         for coordinate in &mut position {
-            let (value, word) = scanner.number()?.ok_or_else(|| {
-                scanner.fault("a vertex has too few coordinates; expected x, y and z")
-            })?;
+            let (value, word) = scanner
+                .number()?
+                .ok_or_else(|| scanner.fault("a vertex has too few coordinates; expected x, y and z"))?;
             self.sample.observe(self.vertex_pool.count, word);
             *coordinate = value;
         }
@@ -116,10 +104,8 @@ impl Reader {
     fn normal(&mut self, scanner: &mut Scanner) -> Result<(), Fault> {
         let mut normal = [0.0; 3];
         for component in &mut normal {
-            *component = scanner
-                .number()?
-                .ok_or_else(|| scanner.fault("a normal has too few values; expected three"))?
-                .0;
+            *component =
+                scanner.number()?.ok_or_else(|| scanner.fault("a normal has too few values; expected three"))?.0;
         }
         self.normals.push(normal);
         self.normal_pool.count += 1;
@@ -131,16 +117,12 @@ impl Reader {
         let first = corners.len();
         while let Some(span) = scanner.word() {
             let (at, word) = (span.start, &scanner.text[span]);
-            let [vertex, uv, normal] = scanner::corner(word).ok_or_else(|| {
-                scanner.fault(format_args!("{} is not a valid face index", quoted(word)))
+            let [vertex, uv, normal] = scanner::corner(word)
+                .ok_or_else(|| scanner.fault(format_args!("{} is not a valid face index", quoted(word))))?;
+            let index = self.vertex_pool.index(vertex, at).ok_or_else(|| match vertex {
+                0 => scanner.fault("vertex index 0 is out of range: OBJ counts from 1"),
+                _ => scanner.fault(format_args!("vertex index {vertex} is out of range")),
             })?;
-            let index = self
-                .vertex_pool
-                .index(vertex, at)
-                .ok_or_else(|| match vertex {
-                    0 => scanner.fault("vertex index 0 is out of range: OBJ counts from 1"),
-                    _ => scanner.fault(format_args!("vertex index {vertex} is out of range")),
-                })?;
             self.uv_pool.index(uv, at);
             if let Some(index) = self.normal_pool.index(normal, at) {
                 self.normal_of_corner.resize(corners.len(), ABSENT);
@@ -167,41 +149,25 @@ impl Reader {
             }
         }
         if let Some(vertex) = self.mesh.unusable_vertex() {
-            let cause = format!(
-                "vertex {} is NaN or infinite, and a face uses it",
-                vertex + 1
-            );
+            let cause = format!("vertex {} is NaN or infinite, and a face uses it", vertex + 1);
             return Err(Fault::on_line(text, find_vertex(text, vertex), cause));
         }
         let normals = if self.normals.is_empty() {
             None
         } else if self.normal_of_corner.is_empty() {
             // Point clouds pair normals with vertices by order.
-            (self.normals.len() == self.mesh.positions.len())
-                .then(|| Attribute::per_vertex(self.normals))
+            (self.normals.len() == self.mesh.positions.len()).then(|| Attribute::per_vertex(self.normals))
         } else {
-            self.normal_of_corner
-                .resize(self.mesh.polygons.corners.len(), ABSENT);
-            Some(Attribute {
-                values: self.normals,
-                of_corner: Some(self.normal_of_corner),
-            })
+            self.normal_of_corner.resize(self.mesh.polygons.corners.len(), ABSENT);
+            Some(Attribute { values: self.normals, of_corner: Some(self.normal_of_corner) })
         };
-        Ok((
-            self.mesh,
-            Layout {
-                normals,
-                decimals: self.sample.typical(),
-            },
-        ))
+        Ok((self.mesh, Layout { normals, decimals: self.sample.typical() }))
     }
 }
 
 /// Where a vertex is written.
 fn find_vertex(text: &[u8], vertex: usize) -> usize {
     let mut scanner = Scanner::new(text);
-    std::iter::from_fn(|| scanner.statement())
-        .filter(|&keyword| keyword == b"v")
-        .nth(vertex);
+    std::iter::from_fn(|| scanner.statement()).filter(|&keyword| keyword == b"v").nth(vertex);
     scanner.at
 }

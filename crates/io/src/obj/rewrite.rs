@@ -28,15 +28,9 @@ pub(crate) fn rewrite(
 ) -> Encoded {
     let decimals = movement.decimals(layout.decimals);
     let stored = layout.normals.as_ref().filter(|_| movement.any());
-    let mut normals = stored.map(|stored| {
-        NormalLines::new(
-            &stored.values,
-            normals::refresh(stored, polygons, movement),
-            polygons,
-        )
-    });
-    let (mut scanner, mut splice, mut notes, mut vertex) =
-        (Scanner::new(text), Splice::new(text), Vec::new(), 0);
+    let mut normals =
+        stored.map(|stored| NormalLines::new(&stored.values, normals::refresh(stored, polygons, movement), polygons));
+    let (mut scanner, mut splice, mut notes, mut vertex) = (Scanner::new(text), Splice::new(text), Vec::new(), 0);
     while let Some(keyword) = scanner.statement() {
         match (keyword, &mut normals) {
             (b"v", _) => {
@@ -63,10 +57,7 @@ pub(crate) fn rewrite(
             _ => {}
         }
     }
-    Encoded {
-        bytes: splice.finish(),
-        notes,
-    }
+    Encoded { bytes: splice.finish(), notes }
 }
 
 /// Replaces those of the next three words whose values changed.
@@ -93,10 +84,8 @@ fn libraries(scanner: &mut Scanner) -> Vec<Range<usize>> {
     while let Some(Range { mut start, end }) = scanner.name().filter(|span| !span.is_empty()) {
         while start < end {
             let rest = scanner.text[start..end].to_ascii_lowercase();
-            let length = rest
-                .windows(5)
-                .position(|w| matches!(w, b".mtl " | b".mtl\t"))
-                .map_or(rest.len(), |at| at + 4);
+            let length =
+                rest.windows(5).position(|w| matches!(w, b".mtl " | b".mtl\t")).map_or(rest.len(), |at| at + 4);
             let quotes = usize::from(matches!(rest[..length], [b'"', .., b'"']));
             names.push(start + quotes..start + length - quotes);
             start = end - rest[length..].trim_ascii_start().len();
@@ -121,32 +110,14 @@ struct NormalLines<'a> {
 impl<'a> NormalLines<'a> {
     fn new(old: &'a [Vector], fresh: Refreshed, polygons: &'a Polygons) -> Self {
         let mut order: Vec<u32> = (0..fresh.normals.values.len() as u32).collect();
-        order.sort_by_key(|&index| {
-            (index as usize)
-                .checked_sub(old.len())
-                .map_or(index, |copy| fresh.parents[copy])
-        });
+        order.sort_by_key(|&index| (index as usize).checked_sub(old.len()).map_or(index, |copy| fresh.parents[copy]));
         let mut position = vec![0; order.len()];
-        order
-            .iter()
-            .zip(0..)
-            .for_each(|(&index, at)| position[index as usize] = at);
-        Self {
-            old,
-            fresh,
-            polygons,
-            order,
-            position,
-            written: 0,
-            faces_seen: 0,
-        }
+        order.iter().zip(0..).for_each(|(&index, at)| position[index as usize] = at);
+        Self { old, fresh, polygons, order, position, written: 0, faces_seen: 0 }
     }
 
     fn normal(&mut self, scanner: &mut Scanner, splice: &mut Splice) {
-        let (index, values) = (
-            self.order[self.written] as usize,
-            &self.fresh.normals.values,
-        );
+        let (index, values) = (self.order[self.written] as usize, &self.fresh.normals.values);
         let size = length(values[index]);
         let print = |output: &mut Vec<u8>, value| numbers::print_normal(output, value, size);
         replace_triple(scanner, splice, self.old[index], values[index], print);
@@ -157,11 +128,7 @@ impl<'a> NormalLines<'a> {
             [b'\r', ..] => b"\r",
             _ => b"\n",
         };
-        while let Some(&copy) = self
-            .order
-            .get(self.written)
-            .filter(|&&next| next as usize >= self.old.len())
-        {
+        while let Some(&copy) = self.order.get(self.written).filter(|&&next| next as usize >= self.old.len()) {
             let output = splice.replace(scanner.at..scanner.at);
             output.extend(line_end.iter().chain(b"vn"));
             for value in values[copy as usize] {
@@ -177,19 +144,14 @@ impl<'a> NormalLines<'a> {
             return;
         }
         for corner in self.polygons.span(self.faces_seen) {
-            let (Some(span), Some(index)) = (
-                scanner.word(),
-                self.fresh.normals.index(corner, self.polygons),
-            ) else {
+            let (Some(span), Some(index)) = (scanner.word(), self.fresh.normals.index(corner, self.polygons)) else {
                 continue;
             };
             let word = &scanner.text[span.clone()];
-            let (Some([_, _, old]), Some(slash)) = (scanner::corner(word), word.rfind_byte(b'/'))
-            else {
+            let (Some([_, _, old]), Some(slash)) = (scanner::corner(word), word.rfind_byte(b'/')) else {
                 continue;
             };
-            let new =
-                i64::from(self.position[index]) + if old < 0 { -(self.written as i64) } else { 1 };
+            let new = i64::from(self.position[index]) + if old < 0 { -(self.written as i64) } else { 1 };
             if new != old {
                 numbers::print_integer(splice.replace(span.start + slash + 1..span.end), new);
             }

@@ -15,12 +15,7 @@ pub(super) struct Scanner<'a> {
 
 impl<'a> Scanner<'a> {
     pub fn new(text: &'a [u8]) -> Self {
-        Self {
-            text,
-            at: 0,
-            saw_comment: false,
-            in_statement: false,
-        }
+        Self { text, at: 0, saw_comment: false, in_statement: false }
     }
 
     /// Skips what is left of this statement, and returns the keyword of the next.
@@ -30,9 +25,7 @@ impl<'a> Scanner<'a> {
             self.finish();
         }
         loop {
-            self.at += self.text[self.at..]
-                .iter()
-                .position(|byte| !byte.is_ascii_whitespace())?;
+            self.at += self.text[self.at..].iter().position(|byte| !byte.is_ascii_whitespace())?;
             // Not only at the start, since files get joined end to end.
             if self.text[self.at..].starts_with(BYTE_ORDER_MARK) {
                 self.at += BYTE_ORDER_MARK.len();
@@ -67,9 +60,7 @@ impl<'a> Scanner<'a> {
                     self.saw_comment = true;
                     self.at = self.line_end();
                 }
-                b'\\' if continuation(self.text, self.at).is_some() => {
-                    self.at = continuation(self.text, self.at)?
-                }
+                b'\\' if continuation(self.text, self.at).is_some() => self.at = continuation(self.text, self.at)?,
                 _ => break,
             }
         }
@@ -107,12 +98,7 @@ impl<'a> Scanner<'a> {
         let start = self.word()?.start;
         let line = &self.text[start..self.line_end()];
         let name = line[..line.find(" #").unwrap_or(line.len())].trim_ascii_end();
-        self.at = start
-            + name
-                .strip_suffix(b"\\")
-                .unwrap_or(name)
-                .trim_ascii_end()
-                .len();
+        self.at = start + name.strip_suffix(b"\\").unwrap_or(name).trim_ascii_end().len();
         Some(start..self.at)
     }
 
@@ -123,27 +109,18 @@ impl<'a> Scanner<'a> {
 
     #[cold]
     pub fn fault(&self, cause: impl std::fmt::Display) -> Fault {
-        let hint = if self.is_cut_short() {
-            "; the file ends here and may be cut short"
-        } else {
-            ""
-        };
+        let hint = if self.is_cut_short() { "; the file ends here and may be cut short" } else { "" };
         Fault::on_line(self.text, self.at, format_args!("{cause}{hint}"))
     }
 
     fn line_end(&self) -> usize {
-        memchr::memchr2(b'\n', b'\r', &self.text[self.at..])
-            .map_or(self.text.len(), |end| self.at + end)
+        memchr::memchr2(b'\n', b'\r', &self.text[self.at..]).map_or(self.text.len(), |end| self.at + end)
     }
 }
 
 /// Where the next line starts, if the backslash at `at` is the last thing on its line.
 fn continuation(text: &[u8], at: usize) -> Option<usize> {
-    let end = at
-        + 1
-        + text[at + 1..]
-            .iter()
-            .position(|byte| !matches!(byte, b' ' | b'\t'))?;
+    let end = at + 1 + text[at + 1..].iter().position(|byte| !matches!(byte, b' ' | b'\t'))?;
     match text[end..] {
         [b'\r', b'\n', ..] => Some(end + 2),
         [b'\r' | b'\n', ..] => Some(end + 1),

@@ -17,19 +17,10 @@ const SIZE_DIGITS: f64 = 7.0;
 const NEAR_ORIGIN: f64 = 4.0;
 
 /// Adds to `attributes.left_out` what OBJ cannot hold.
-pub(crate) fn write(
-    movement: Movement,
-    polygons: &Polygons,
-    attributes: &mut Attributes,
-) -> Vec<u8> {
+pub(crate) fn write(movement: Movement, polygons: &Polygons, attributes: &mut Attributes) -> Vec<u8> {
     let mut output = Vec::new();
     write_vertices(&mut output, movement, attributes);
-    let Attributes {
-        uvs,
-        normals,
-        left_out,
-        ..
-    } = attributes;
+    let Attributes { uvs, normals, left_out, .. } = attributes;
     for uv in uvs.iter().flat_map(|uvs| &uvs.values) {
         output.extend(b"vt");
         for &value in uv {
@@ -53,9 +44,7 @@ pub(crate) fn write(
         output.push(b'f');
         for corner in span {
             let uv = uvs.as_ref().and_then(|uvs| uvs.index(corner, polygons));
-            let normal = normals
-                .as_ref()
-                .and_then(|normals| normals.index(corner, polygons));
+            let normal = normals.as_ref().and_then(|normals| normals.index(corner, polygons));
             output.push(b' ');
             print_integer(&mut output, u64::from(polygons.corners[corner]) + 1);
             if let Some(uv) = uv {
@@ -75,27 +64,15 @@ pub(crate) fn write(
 fn write_vertices(output: &mut Vec<u8>, movement: Movement, attributes: &Attributes) {
     let size = size(movement.old);
     let decimals = movement.decimals((SIZE_DIGITS - size.log10().floor()) as i32);
-    let mut finite = movement
-        .old
-        .as_flattened()
-        .iter()
-        .filter(|value| value.is_finite());
+    let mut finite = movement.old.as_flattened().iter().filter(|value| value.is_finite());
     let single = finite.all(|&value| fits_single(value) && value.abs() <= NEAR_ORIGIN * size);
     for (vertex, (old, new)) in movement.old.iter().zip(movement.new).enumerate() {
         output.push(b'v');
         for (&old, &new) in old.iter().zip(new) {
             output.push(b' ');
-            if differs(old, new) {
-                print_rounded(output, new, decimals)
-            } else {
-                print_stored(output, old, single)
-            }
+            if differs(old, new) { print_rounded(output, new, decimals) } else { print_stored(output, old, single) }
         }
-        for &channel in attributes
-            .colours
-            .iter()
-            .flat_map(|colours| &colours[vertex])
-        {
+        for &channel in attributes.colours.iter().flat_map(|colours| &colours[vertex]) {
             output.push(b' ');
             print_rounded(output, channel, COLOUR_DECIMALS);
         }
@@ -105,9 +82,5 @@ fn write_vertices(output: &mut Vec<u8>, movement: Movement, attributes: &Attribu
 
 /// Prints a value in full, but a float without the nine further digits it has as a double.
 fn print_stored(output: &mut Vec<u8>, value: f64, single: bool) {
-    if single {
-        print_shortest(output, value as f32)
-    } else {
-        print_shortest(output, value)
-    }
+    if single { print_shortest(output, value as f32) } else { print_shortest(output, value) }
 }

@@ -31,18 +31,13 @@ pub(super) struct Cursor<'a> {
 impl Cursor<'_> {
     /// Refuses a count that the rest of the file cannot hold, before memory is taken for it.
     pub fn check_room(&self, element: &Element) -> Result<(), Fault> {
-        let sizes = element
-            .properties
-            .iter()
-            .map(|property| match self.encoding {
-                Encoding::Ascii => 2,
-                _ => property.length.unwrap_or(property.scalar).size(),
-            });
+        let sizes = element.properties.iter().map(|property| match self.encoding {
+            Encoding::Ascii => 2,
+            _ => property.length.unwrap_or(property.scalar).size(),
+        });
         let left = self.bytes.len() - self.at;
         // Text may lack its last line end.
-        if element.count.saturating_mul(sizes.sum())
-            <= left + usize::from(self.encoding == Encoding::Ascii)
-        {
+        if element.count.saturating_mul(sizes.sum()) <= left + usize::from(self.encoding == Encoding::Ascii) {
             return Ok(());
         }
         Err(Fault(format!(
@@ -63,23 +58,17 @@ impl Cursor<'_> {
         if element.properties.is_empty() {
             return Ok(());
         }
-        let columns: Vec<_> = (0..element.properties.len())
-            .map(|index| wanted.iter().position(|&w| w == index))
-            .collect();
+        let columns: Vec<_> =
+            (0..element.properties.len()).map(|index| wanted.iter().position(|&w| w == index)).collect();
         for row in 0..element.count {
             let start = self.at;
-            self.row(element, &columns, row, &mut visit)
-                .map_err(|cause| self.fault(element, row, start, &cause))?;
+            self.row(element, &columns, row, &mut visit).map_err(|cause| self.fault(element, row, start, &cause))?;
         }
         Ok(())
     }
 
     /// Reads single-valued properties of every row.
-    pub fn columns<const N: usize>(
-        &mut self,
-        element: &Element,
-        wanted: [usize; N],
-    ) -> Result<Vec<[f64; N]>, Fault> {
+    pub fn columns<const N: usize>(&mut self, element: &Element, wanted: [usize; N]) -> Result<Vec<[f64; N]>, Fault> {
         self.check_room(element)?;
         let mut rows = vec![[0.0; N]; element.count];
         self.walk(element, &wanted, |cell| {
@@ -91,17 +80,12 @@ impl Cursor<'_> {
 
     /// Refuses text with more rows than were declared, as every later row was then misread.
     pub fn check_end(&mut self) -> Result<(), Fault> {
-        match (self.encoding == Encoding::Ascii)
-            .then(|| self.word())
-            .flatten()
-        {
-            Some(span) if numbers::parse(&self.bytes[span.clone()]).is_some() => {
-                Err(Fault::on_line(
-                    self.bytes,
-                    span.start,
-                    "more rows follow than the header declares; its count is wrong",
-                ))
-            }
+        match (self.encoding == Encoding::Ascii).then(|| self.word()).flatten() {
+            Some(span) if numbers::parse(&self.bytes[span.clone()]).is_some() => Err(Fault::on_line(
+                self.bytes,
+                span.start,
+                "more rows follow than the header declares; its count is wrong",
+            )),
             _ => Ok(()),
         }
     }
@@ -120,20 +104,10 @@ impl Cursor<'_> {
                 let (value, span) = self.value(scalar)?;
                 count = value as u32 as usize;
                 if count as f64 != value {
-                    return Err(format!(
-                        "{value} is not a valid count for the list {}",
-                        property.name
-                    ));
+                    return Err(format!("{value} is not a valid count for the list {}", property.name));
                 }
                 if let Some(column) = column {
-                    visit(Cell {
-                        row,
-                        column,
-                        value,
-                        span,
-                        remaining: count,
-                        is_length: true,
-                    })?;
+                    visit(Cell { row, column, value, span, remaining: count, is_length: true })?;
                 }
             }
             let Some(column) = column else {
@@ -142,21 +116,12 @@ impl Cursor<'_> {
             };
             for remaining in (0..count).rev() {
                 let (value, span) = self.value(property.scalar)?;
-                visit(Cell {
-                    row,
-                    column,
-                    value,
-                    span,
-                    remaining,
-                    is_length: false,
-                })?;
+                visit(Cell { row, column, value, span, remaining, is_length: false })?;
             }
         }
         if self.encoding == Encoding::Ascii {
             // A row may wrap, but one that stops in mid-line has slipped against the header.
-            let next = self.bytes[self.at..]
-                .iter()
-                .find(|byte| !matches!(byte, b' ' | b'\t'));
+            let next = self.bytes[self.at..].iter().find(|byte| !matches!(byte, b' ' | b'\t'));
             if !matches!(next, None | Some(b'\r' | b'\n' | b'#')) {
                 return Err("the number of values is not what the header declares".into());
             }
@@ -169,9 +134,7 @@ impl Cursor<'_> {
         if self.encoding == Encoding::Ascii {
             return self.text_value();
         }
-        let (value, size) = scalar
-            .decode(&self.bytes[self.at..], self.encoding)
-            .ok_or(CUT_SHORT)?;
+        let (value, size) = scalar.decode(&self.bytes[self.at..], self.encoding).ok_or(CUT_SHORT)?;
         self.at += size;
         Ok((value, self.at - size..self.at))
     }
@@ -179,39 +142,26 @@ impl Cursor<'_> {
     fn text_value(&mut self) -> Result<(f64, Range<usize>), String> {
         let span = self.word().ok_or(CUT_SHORT)?;
         let word = &self.bytes[span.clone()];
-        Ok((
-            numbers::parse(word).ok_or_else(|| numbers::complaint(word))?,
-            span,
-        ))
+        Ok((numbers::parse(word).ok_or_else(|| numbers::complaint(word))?, span))
     }
 
     #[inline]
     fn skip(&mut self, scalar: Scalar, count: usize) -> Result<(), String> {
         if self.encoding == Encoding::Ascii {
-            return (0..count)
-                .try_for_each(|_| self.word().map(drop).ok_or_else(|| CUT_SHORT.into()));
+            return (0..count).try_for_each(|_| self.word().map(drop).ok_or_else(|| CUT_SHORT.into()));
         }
         let end = self.at.saturating_add(count.saturating_mul(scalar.size()));
-        self.at = Some(end)
-            .filter(|&end| end <= self.bytes.len())
-            .ok_or(CUT_SHORT)?;
+        self.at = Some(end).filter(|&end| end <= self.bytes.len()).ok_or(CUT_SHORT)?;
         Ok(())
     }
 
     #[inline]
     fn word(&mut self) -> Option<Range<usize>> {
         loop {
-            let start = self.at
-                + self.bytes[self.at..]
-                    .iter()
-                    .position(|byte| !byte.is_ascii_whitespace())?;
+            let start = self.at + self.bytes[self.at..].iter().position(|byte| !byte.is_ascii_whitespace())?;
             let rest = &self.bytes[start..];
             if rest[0] != b'#' {
-                self.at = start
-                    + rest
-                        .iter()
-                        .position(u8::is_ascii_whitespace)
-                        .unwrap_or(rest.len());
+                self.at = start + rest.iter().position(u8::is_ascii_whitespace).unwrap_or(rest.len());
                 return Some(start..self.at);
             }
             // Not in the standard, but files written by hand have such remarks.
@@ -223,11 +173,9 @@ impl Cursor<'_> {
     fn fault(&self, element: &Element, row: usize, start: usize, cause: &str) -> Fault {
         let cause = format!("{} {} of {}: {cause}", element.name, row + 1, element.count);
         match self.encoding {
-            Encoding::Ascii => Fault::on_line(
-                self.bytes,
-                self.bytes.len() - self.bytes[start..].trim_ascii_start().len(),
-                cause,
-            ),
+            Encoding::Ascii => {
+                Fault::on_line(self.bytes, self.bytes.len() - self.bytes[start..].trim_ascii_start().len(), cause)
+            }
             _ => Fault(format!("byte {start}: {cause}")),
         }
     }

@@ -29,10 +29,7 @@ impl Element {
     pub fn scalars<const N: usize>(&self, names: [&str; N]) -> Option<[usize; N]> {
         let mut indices = [0; N];
         for (index, name) in indices.iter_mut().zip(names) {
-            *index = self
-                .properties
-                .iter()
-                .position(|p| p.length.is_none() && p.name.eq_ignore_ascii_case(name))?;
+            *index = self.properties.iter().position(|p| p.length.is_none() && p.name.eq_ignore_ascii_case(name))?;
         }
         Some(indices)
     }
@@ -40,19 +37,14 @@ impl Element {
     /// The index of the list property with one of these names.
     pub fn list(&self, names: &[&str]) -> Option<usize> {
         let named = |p: &Property| names.iter().any(|name| p.name.eq_ignore_ascii_case(name));
-        self.properties
-            .iter()
-            .position(|p| p.length.is_some() && named(p))
+        self.properties.iter().position(|p| p.length.is_some() && named(p))
     }
 
     /// The normal's properties. Unsigned ones are packed in some private way, and do not count.
     pub fn normal(&self) -> Option<[usize; 3]> {
         self.scalars(["nx", "ny", "nz"])
             .or_else(|| self.scalars(["normal_x", "normal_y", "normal_z"]))
-            .filter(|axes| {
-                axes.iter()
-                    .all(|&axis| !self.properties[axis].scalar.is_unsigned())
-            })
+            .filter(|axes| axes.iter().all(|&axis| !self.properties[axis].scalar.is_unsigned()))
     }
 }
 
@@ -68,54 +60,28 @@ pub(super) struct Header {
 
 impl Header {
     pub fn parse(bytes: &[u8]) -> Result<Self, Fault> {
-        let text = bytes
-            .strip_prefix(BYTE_ORDER_MARK)
-            .unwrap_or(bytes)
-            .trim_ascii_start();
-        if !text
-            .get(..3)
-            .is_some_and(|magic| magic.eq_ignore_ascii_case(b"ply"))
-        {
-            return Err(Fault(
-                "line 1: not a PLY file, as it does not start with \"ply\"".into(),
-            ));
+        let text = bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes).trim_ascii_start();
+        if !text.get(..3).is_some_and(|magic| magic.eq_ignore_ascii_case(b"ply")) {
+            return Err(Fault("line 1: not a PLY file, as it does not start with \"ply\"".into()));
         }
         // The first line shows how lines end. Binary data may itself start with either byte.
-        let line_end = if text.get(3) == Some(&b'\r') && text.get(4) != Some(&b'\n') {
-            b'\r'
-        } else {
-            b'\n'
-        };
+        let line_end = if text.get(3) == Some(&b'\r') && text.get(4) != Some(&b'\n') { b'\r' } else { b'\n' };
         let (mut elements, mut textures) = (Vec::<Element>::new(), Vec::new());
         let (mut encoding, mut has_comments) = (None, false);
         for line in text.split_inclusive(|&byte| byte == line_end).skip(1) {
             let fault = |cause: &str| Fault::on_line(bytes, span_in(bytes, line).start, cause);
-            let words: Vec<&[u8]> = line
-                .split(u8::is_ascii_whitespace)
-                .filter(|word| !word.is_empty())
-                .collect();
+            let words: Vec<&[u8]> = line.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty()).collect();
             match words[..] {
                 [] => {}
                 [b"end_header"] => {
-                    let encoding =
-                        encoding.ok_or_else(|| fault("the header has no format line"))?;
-                    return Ok(Self {
-                        encoding,
-                        elements,
-                        textures,
-                        has_comments,
-                        end: span_in(bytes, line).end,
-                    });
+                    let encoding = encoding.ok_or_else(|| fault("the header has no format line"))?;
+                    return Ok(Self { encoding, elements, textures, has_comments, end: span_in(bytes, line).end });
                 }
                 _ if line.last() != Some(&line_end) => break,
                 [b"comment", tag, first, ..] if tag.eq_ignore_ascii_case(b"TextureFile") => {
-                    textures.push(
-                        span_in(bytes, first).start..span_in(bytes, line.trim_ascii_end()).end,
-                    );
+                    textures.push(span_in(bytes, first).start..span_in(bytes, line.trim_ascii_end()).end);
                 }
-                [word, ..] if word.starts_with(b"comment") || word == b"obj_info" => {
-                    has_comments = true
-                }
+                [word, ..] if word.starts_with(b"comment") || word == b"obj_info" => has_comments = true,
                 [b"format", b"ascii", ..] => encoding = Some(Encoding::Ascii),
                 [b"format", b"binary_little_endian", ..] => encoding = Some(Encoding::LittleEndian),
                 [b"format", b"binary_big_endian", ..] => encoding = Some(Encoding::BigEndian),
@@ -124,19 +90,11 @@ impl Header {
                         .to_str_lossy()
                         .parse()
                         .map_err(|_| fault(&format!("{} is not a valid count", quoted(count))))?;
-                    elements.push(Element {
-                        name: printable(name),
-                        count,
-                        properties: Vec::new(),
-                    });
+                    elements.push(Element { name: printable(name), count, properties: Vec::new() });
                 }
                 [b"property", ref rest @ ..] => {
-                    let element = elements
-                        .last_mut()
-                        .ok_or_else(|| fault("a property comes before any element"))?;
-                    element
-                        .properties
-                        .push(property(bytes, rest).map_err(|cause| fault(&cause))?);
+                    let element = elements.last_mut().ok_or_else(|| fault("a property comes before any element"))?;
+                    element.properties.push(property(bytes, rest).map_err(|cause| fault(&cause))?);
                 }
                 _ => {
                     return Err(fault(&format!(
@@ -146,38 +104,23 @@ impl Header {
                 }
             }
         }
-        Err(Fault::on_line(
-            bytes,
-            bytes.len(),
-            "the file is cut short: it ends before end_header",
-        ))
+        Err(Fault::on_line(bytes, bytes.len(), "the file is cut short: it ends before end_header"))
     }
 
     /// The index of the element with this name.
     pub fn element(&self, name: &str) -> Option<usize> {
-        self.elements
-            .iter()
-            .position(|element| element.name.eq_ignore_ascii_case(name))
+        self.elements.iter().position(|element| element.name.eq_ignore_ascii_case(name))
     }
 }
 
 fn property(bytes: &[u8], words: &[&[u8]]) -> Result<Property, String> {
-    let scalar = |word: &[u8]| {
-        Scalar::named(word).ok_or_else(|| format!("unknown property type {}", quoted(word)))
-    };
+    let scalar = |word: &[u8]| Scalar::named(word).ok_or_else(|| format!("unknown property type {}", quoted(word)));
     let (length, kind, name) = match words {
-        [b"list", length, kind, name @ ..] if !name.is_empty() => {
-            (Some(scalar(length)?), kind, name)
-        }
+        [b"list", length, kind, name @ ..] if !name.is_empty() => (Some(scalar(length)?), kind, name),
         [kind, name @ ..] if !name.is_empty() => (None, kind, name),
         _ => return Err("a property needs a type and a name".into()),
     };
-    Ok(Property {
-        name: printable(&name.join(&b' ')),
-        scalar: scalar(kind)?,
-        length,
-        type_span: span_in(bytes, kind),
-    })
+    Ok(Property { name: printable(&name.join(&b' ')), scalar: scalar(kind)?, length, type_span: span_in(bytes, kind) })
 }
 
 /// A name as it may appear in a one-line message.

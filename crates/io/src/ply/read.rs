@@ -33,55 +33,28 @@ pub(crate) struct Layout {
 impl Layout {
     /// An element, and a cursor at its first row.
     pub(super) fn open<'a>(&self, bytes: &'a [u8], element: usize) -> (&Element, Cursor<'a>) {
-        (
-            &self.header.elements[element],
-            Cursor {
-                bytes,
-                encoding: self.header.encoding,
-                at: self.starts[element],
-            },
-        )
+        (&self.header.elements[element], Cursor { bytes, encoding: self.header.encoding, at: self.starts[element] })
     }
 
     /// The normals stored in an element's rows, if it has any.
-    pub(super) fn normals(
-        &self,
-        bytes: &[u8],
-        element: usize,
-    ) -> Result<Option<Vec<Vector>>, Fault> {
+    pub(super) fn normals(&self, bytes: &[u8], element: usize) -> Result<Option<Vec<Vector>>, Fault> {
         let (element, mut cursor) = self.open(bytes, element);
-        element
-            .normal()
-            .map(|axes| cursor.columns(element, axes))
-            .transpose()
+        element.normal().map(|axes| cursor.columns(element, axes)).transpose()
     }
 }
 
 pub(crate) fn read(bytes: &[u8]) -> Result<(Mesh, Layout), Fault> {
     let header = Header::parse(bytes)?;
-    let vertices = header
-        .element("vertex")
-        .ok_or_else(|| Fault("the header declares no vertices".into()))?;
+    let vertices = header.element("vertex").ok_or_else(|| Fault("the header declares no vertices".into()))?;
     let axes = header.elements[vertices]
         .scalars(["x", "y", "z"])
-        .ok_or_else(|| {
-            Fault("the header gives the vertices no position: x, y or z is missing".into())
-        })?;
-    let filled = |name| {
-        header
-            .element(name)
-            .filter(|&index| header.elements[index].count > 0)
-    };
+        .ok_or_else(|| Fault("the header gives the vertices no position: x, y or z is missing".into()))?;
+    let filled = |name| header.element(name).filter(|&index| header.elements[index].count > 0);
     let (faces, strips) = (filled("face"), filled("tristrips"));
     let vertex_count = header.elements[vertices].count.min(MOST_ITEMS);
 
-    let mut cursor = Cursor {
-        bytes,
-        encoding: header.encoding,
-        at: header.end,
-    };
-    let (mut mesh, mut starts, mut decimals, mut unstripped) =
-        (Mesh::default(), Vec::new(), 0, Vec::new());
+    let mut cursor = Cursor { bytes, encoding: header.encoding, at: header.end };
+    let (mut mesh, mut starts, mut decimals, mut unstripped) = (Mesh::default(), Vec::new(), 0, Vec::new());
     for (index, element) in header.elements.iter().enumerate() {
         starts.push(cursor.at);
         cursor.check_room(element)?;
@@ -101,29 +74,19 @@ pub(crate) fn read(bytes: &[u8]) -> Result<(Mesh, Layout), Fault> {
         mesh.polygons.close_face();
     }
     if let Some(vertex) = mesh.unusable_vertex() {
-        return Err(Fault(format!(
-            "the vertex with index {vertex} is NaN or infinite, and a face uses it"
-        )));
+        return Err(Fault(format!("the vertex with index {vertex} is NaN or infinite, and a face uses it")));
     }
-    Ok((
-        mesh,
-        Layout {
-            header,
-            starts,
-            vertices,
-            axes,
-            faces,
-            strips,
-            decimals,
-        },
-    ))
+    let layout = Layout { header, starts, vertices, axes, faces, strips, decimals };
+    if layout.header.encoding == Encoding::Ascii {
+        // A garbled normal would otherwise come to light only on encoding, after the long work.
+        for element in faces.into_iter().chain([vertices]) {
+            layout.normals(bytes, element)?;
+        }
+    }
+    Ok((mesh, layout))
 }
 
-fn read_positions(
-    cursor: &mut Cursor,
-    element: &Element,
-    axes: [usize; 3],
-) -> Result<(Vec<Vector>, i32), Fault> {
+fn read_positions(cursor: &mut Cursor, element: &Element, axes: [usize; 3]) -> Result<(Vec<Vector>, i32), Fault> {
     let (bytes, is_text) = (cursor.bytes, cursor.encoding == Encoding::Ascii);
     let (mut positions, mut sample) = (vec![[0.0; 3]; element.count], DecimalsSample::default());
     cursor.walk(element, &axes, |cell| {
@@ -136,20 +99,12 @@ fn read_positions(
     Ok((positions, sample.typical()))
 }
 
-fn read_faces(
-    cursor: &mut Cursor,
-    element: &Element,
-    vertex_count: usize,
-) -> Result<Polygons, Fault> {
+fn read_faces(cursor: &mut Cursor, element: &Element, vertex_count: usize) -> Result<Polygons, Fault> {
     let mut polygons = Polygons::default();
-    polygons
-        .corners
-        .reserve((3 * element.count).min(cursor.bytes.len()));
+    polygons.corners.reserve((3 * element.count).min(cursor.bytes.len()));
     cursor.walk(element, &[index_list(element)?], |cell| {
         if !cell.is_length {
-            polygons
-                .corners
-                .push(vertex_index(cell.value, vertex_count)?);
+            polygons.corners.push(vertex_index(cell.value, vertex_count)?);
         }
         if cell.remaining == 0 {
             polygons.close_face();
@@ -159,11 +114,7 @@ fn read_faces(
     Ok(polygons)
 }
 
-fn read_strips(
-    cursor: &mut Cursor,
-    element: &Element,
-    vertex_count: usize,
-) -> Result<Vec<[u32; 3]>, Fault> {
+fn read_strips(cursor: &mut Cursor, element: &Element, vertex_count: usize) -> Result<Vec<[u32; 3]>, Fault> {
     let (mut triangles, mut strip) = (Vec::new(), Vec::new());
     cursor.walk(element, &[index_list(element)?], |cell| {
         if cell.is_length || cell.value == -1.0 || cell.value == f64::from(u32::MAX) {
@@ -177,11 +128,7 @@ fn read_strips(
             && b != c
             && a != c
         {
-            triangles.push(if strip.len() % 2 == 1 {
-                [a, b, c]
-            } else {
-                [b, a, c]
-            });
+            triangles.push(if strip.len() % 2 == 1 { [a, b, c] } else { [b, a, c] });
         }
         Ok(())
     })?;
@@ -189,12 +136,7 @@ fn read_strips(
 }
 
 fn index_list(element: &Element) -> Result<usize, Fault> {
-    let missing = || {
-        Fault(format!(
-            "the header gives the {} element no vertex_indices list",
-            element.name
-        ))
-    };
+    let missing = || Fault(format!("the header gives the {} element no vertex_indices list", element.name));
     element.list(INDEX_LISTS).ok_or_else(missing)
 }
 
@@ -204,8 +146,6 @@ fn vertex_index(value: f64, vertex_count: usize) -> Result<u32, String> {
     if f64::from(index) == value && (index as usize) < vertex_count {
         Ok(index)
     } else {
-        Err(format!(
-            "vertex index {value} is out of range: there are {vertex_count} vertices, counted from 0"
-        ))
+        Err(format!("vertex index {value} is out of range: there are {vertex_count} vertices, counted from 0"))
     }
 }

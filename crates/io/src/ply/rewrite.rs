@@ -26,35 +26,23 @@ pub(crate) fn rewrite(
     movement: Movement,
     relocation: &Relocation,
 ) -> Result<Encoded, Fault> {
-    let mut rewrite = Rewrite {
-        bytes,
-        layout,
-        splice: Splice::new(bytes),
-        notes: Vec::new(),
-    };
+    let mut rewrite = Rewrite { bytes, layout, splice: Splice::new(bytes), notes: Vec::new() };
     let widen = rewrite.needs_doubles(movement);
     rewrite.header(widen, relocation);
     if movement.any() {
         for element in 0..layout.header.elements.len() {
             if element == layout.vertices {
                 let stored = layout.normals(bytes, element)?.map(Attribute::per_vertex);
-                let fresh = stored
-                    .map(|stored| normals::refresh(&stored, polygons, movement).normals.values);
+                let fresh = stored.map(|stored| normals::refresh(&stored, polygons, movement).normals.values);
                 rewrite.vertices(movement, widen, fresh.as_deref().unwrap_or_default())?;
             } else if Some(element) == layout.faces
                 && let Some(stored) = layout.normals(bytes, element)?
             {
-                rewrite.faces(
-                    element,
-                    &normals::refresh_faces(&stored, polygons, movement),
-                )?;
+                rewrite.faces(element, &normals::refresh_faces(&stored, polygons, movement))?;
             }
         }
     }
-    Ok(Encoded {
-        bytes: rewrite.splice.finish(),
-        notes: rewrite.notes,
-    })
+    Ok(Encoded { bytes: rewrite.splice.finish(), notes: rewrite.notes })
 }
 
 struct Rewrite<'a> {
@@ -67,26 +55,13 @@ struct Rewrite<'a> {
 impl Rewrite<'_> {
     /// Whether the coordinates' types cannot hold the result. Notes that, or coarse rounding.
     fn needs_doubles(&mut self, movement: Movement) -> bool {
-        let Layout {
-            header,
-            vertices,
-            axes,
-            ..
-        } = self.layout;
+        let Layout { header, vertices, axes, .. } = self.layout;
         let types = axes.map(|axis| header.elements[*vertices].properties[axis].scalar);
         let mut worst = 0.0f64;
         for position in movement.moved_vertices().map(|vertex| movement.new[vertex]) {
-            let error = sub(
-                [0, 1, 2].map(|axis| types[axis].narrow(position[axis])),
-                position,
-            );
-            if (0..3).any(|axis| {
-                error[axis].is_infinite() || (error[axis] != 0.0 && !types[axis].is_float())
-            }) {
-                self.notes.push(
-                    "x, y and z are now doubles, as their type could not hold the new positions"
-                        .into(),
-                );
+            let error = sub([0, 1, 2].map(|axis| types[axis].narrow(position[axis])), position);
+            if (0..3).any(|axis| error[axis].is_infinite() || (error[axis] != 0.0 && !types[axis].is_float())) {
+                self.notes.push("x, y and z are now doubles, as their type could not hold the new positions".into());
                 return true;
             }
             worst = worst.max(length(error));
@@ -103,27 +78,13 @@ impl Rewrite<'_> {
     }
 
     fn header(&mut self, widen: bool, relocation: &Relocation) {
-        let Layout {
-            header,
-            vertices,
-            axes,
-            ..
-        } = self.layout;
+        let Layout { header, vertices, axes, .. } = self.layout;
         let mut edits = Vec::new();
         for span in &header.textures {
-            edits.extend(
-                relocation
-                    .rename(&self.bytes[span.clone()], &mut self.notes)
-                    .map(|name| (span, name)),
-            );
+            edits.extend(relocation.rename(&self.bytes[span.clone()], &mut self.notes).map(|name| (span, name)));
         }
         if widen {
-            edits.extend(axes.map(|axis| {
-                (
-                    &header.elements[*vertices].properties[axis].type_span,
-                    b"double".to_vec(),
-                )
-            }));
+            edits.extend(axes.map(|axis| (&header.elements[*vertices].properties[axis].type_span, b"double".to_vec())));
         }
         edits.sort_by_key(|(span, _)| span.start);
         for (span, text) in edits {
@@ -131,44 +92,21 @@ impl Rewrite<'_> {
         }
     }
 
-    fn vertices(
-        &mut self,
-        movement: Movement,
-        widen: bool,
-        normals: &[Vector],
-    ) -> Result<(), Fault> {
+    fn vertices(&mut self, movement: Movement, widen: bool, normals: &[Vector]) -> Result<(), Fault> {
         let (element, mut cursor) = self.layout.open(self.bytes, self.layout.vertices);
         let encoding = cursor.encoding;
-        let wanted: Vec<usize> = self
-            .layout
-            .axes
-            .into_iter()
-            .chain(element.normal().into_iter().flatten())
-            .collect();
+        let wanted: Vec<usize> = self.layout.axes.into_iter().chain(element.normal().into_iter().flatten()).collect();
         let is_text = encoding == Encoding::Ascii;
-        let decimals = if is_text {
-            movement.decimals(self.layout.decimals)
-        } else {
-            0
-        };
+        let decimals = if is_text { movement.decimals(self.layout.decimals) } else { 0 };
         cursor.walk(element, &wanted, |cell| {
             let scalar = element.properties[wanted[cell.column]].scalar;
             if let Some(axis) = cell.column.checked_sub(3) {
                 if differs(cell.value, normals[cell.row][axis]) {
-                    put_normal(
-                        self.splice.replace(cell.span),
-                        normals[cell.row],
-                        axis,
-                        scalar,
-                        encoding,
-                    );
+                    put_normal(self.splice.replace(cell.span), normals[cell.row], axis, scalar, encoding);
                 }
                 return Ok(());
             }
-            let (value, scalar) = (
-                movement.new[cell.row][cell.column],
-                if widen { Scalar::F64 } else { scalar },
-            );
+            let (value, scalar) = (movement.new[cell.row][cell.column], if widen { Scalar::F64 } else { scalar });
             let moved = differs(cell.value, value);
             if is_text && moved {
                 let decimals = if scalar.is_float() { decimals } else { 0 };
@@ -188,35 +126,17 @@ impl Rewrite<'_> {
         cursor.walk(element, &wanted, |cell| {
             if differs(cell.value, normals[cell.row][cell.column]) {
                 let scalar = element.properties[wanted[cell.column]].scalar;
-                put_normal(
-                    self.splice.replace(cell.span),
-                    normals[cell.row],
-                    cell.column,
-                    scalar,
-                    encoding,
-                );
+                put_normal(self.splice.replace(cell.span), normals[cell.row], cell.column, scalar, encoding);
             }
             Ok(())
         })
     }
 }
 
-fn put_normal(
-    output: &mut Vec<u8>,
-    normal: Vector,
-    axis: usize,
-    scalar: Scalar,
-    encoding: Encoding,
-) {
-    let value = if scalar.is_float() {
-        normal[axis]
-    } else {
-        scalar.narrow(normal[axis].round())
-    };
+fn put_normal(output: &mut Vec<u8>, normal: Vector, axis: usize, scalar: Scalar, encoding: Encoding) {
+    let value = if scalar.is_float() { normal[axis] } else { scalar.narrow(normal[axis].round()) };
     match encoding {
-        Encoding::Ascii if scalar.is_float() => {
-            numbers::print_normal(output, value, length(normal))
-        }
+        Encoding::Ascii if scalar.is_float() => numbers::print_normal(output, value, length(normal)),
         Encoding::Ascii => numbers::print_integer(output, value as i64),
         _ => scalar.encode(output, value, encoding),
     }
