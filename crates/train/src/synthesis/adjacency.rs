@@ -21,9 +21,7 @@ impl Edge {
 
     /// The cosine of the dihedral angle, 1 where the surface is flat.
     pub fn flatness(&self, shape: &Shape) -> f64 {
-        let [a, b] = self
-            .faces
-            .map(|f| unit(shape.area_normal(shape.triangles[f as usize])));
+        let [a, b] = self.faces.map(|f| unit(shape.area_normal(shape.triangles[f as usize])));
         a.dot(&b)
     }
 }
@@ -49,8 +47,7 @@ impl Adjacency {
     }
 
     pub fn around(&self, vertex: u32) -> &[u32] {
-        &self.faces
-            [self.starts[vertex as usize] as usize..self.starts[vertex as usize + 1] as usize]
+        &self.faces[self.starts[vertex as usize] as usize..self.starts[vertex as usize + 1] as usize]
     }
 
     /// Every edge once, sorted by its ends, the lower end first.
@@ -59,18 +56,14 @@ impl Adjacency {
         for a in 0..shape.positions.len() as u32 {
             sides.clear();
             for &face in self.around(a) {
-                sides.extend(
-                    shape.triangles[face as usize]
-                        .into_iter()
-                        .filter(|&b| b > a)
-                        .map(|b| (b, face)),
-                );
+                sides.extend(shape.triangles[face as usize].into_iter().filter(|&b| b > a).map(|b| (b, face)));
             }
             sides.sort_unstable();
-            edges.extend(sides.chunk_by(|x, y| x.0 == y.0).map(|run| Edge {
-                ends: [a, run[0].0],
-                faces: [run[0].1, run[usize::from(run.len() == 2)].1],
-            }));
+            edges.extend(
+                sides
+                    .chunk_by(|x, y| x.0 == y.0)
+                    .map(|run| Edge { ends: [a, run[0].0], faces: [run[0].1, run[usize::from(run.len() == 2)].1] }),
+            );
         }
         edges
     }
@@ -86,13 +79,7 @@ mod tests {
         let cube = cube();
         let edges = Adjacency::new(&cube).edges(&cube);
         assert_eq!(edges.len(), 18);
-        assert_eq!(
-            edges
-                .iter()
-                .filter(|e| e.flatness(&cube).abs() < 1e-12)
-                .count(),
-            12
-        );
+        assert_eq!(edges.iter().filter(|e| e.flatness(&cube).abs() < 1e-12).count(), 12);
         assert!(!edges.iter().any(Edge::is_border));
     }
 }

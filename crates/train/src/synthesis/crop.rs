@@ -26,22 +26,18 @@ impl Croppable {
     pub fn new(shape: Shape) -> Self {
         let adjacency = Adjacency::new(&shape);
         let edges = adjacency.edges(&shape);
-        let creases = edges
-            .iter()
-            .filter(|e| e.flatness(&shape) < CREASE_FLATNESS)
-            .map(|e| e.ends[0])
-            .collect();
-        Self {
-            mean_edge: shape.mean_edge(),
-            shape,
-            adjacency,
-            creases,
-        }
+        let creases = edges.iter().filter(|e| e.flatness(&shape) < CREASE_FLATNESS).map(|e| e.ends[0]).collect();
+        Self { mean_edge: shape.mean_edge(), shape, adjacency, creases }
     }
 
     /// One vertex of each crease edge.
     pub fn creases(&self) -> &[u32] {
         &self.creases
+    }
+
+    /// The share of edges that are creases, taking three edges to every two triangles.
+    pub fn crease_share(&self) -> f64 {
+        self.creases.len() as f64 / (1.5 * self.shape.triangles.len() as f64)
     }
 
     pub fn mean_edge(&self) -> f64 {
@@ -51,22 +47,17 @@ impl Croppable {
     /// A piece of about `vertices` vertices at a random place.
     pub fn piece(&self, vertices: usize, rng: &mut ChaCha8Rng) -> Shape {
         let centre = rng.random_range(0..self.shape.positions.len() as u32);
-        self.grow(centre, vertices, |_| 0.0)
+        // Reaching the last vertex would stop the growth short of the last triangles.
+        let whole = vertices >= self.shape.positions.len();
+        self.grow(centre, if whole { usize::MAX } else { vertices }, |_| 0.0)
     }
 
     /// A piece around one of `centres` (or any vertex), at times with a scan's ragged border and holes.
-    pub fn training_piece(
-        &self,
-        vertices: usize,
-        centres: Option<&[u32]>,
-        rng: &mut ChaCha8Rng,
-    ) -> Shape {
+    pub fn training_piece(&self, vertices: usize, centres: Option<&[u32]>, rng: &mut ChaCha8Rng) -> Shape {
         let count = self.shape.positions.len();
-        let centre = centres
-            .and_then(|c| c.choose(rng).copied())
-            .unwrap_or_else(|| rng.random_range(0..count as u32));
+        let centre = centres.and_then(|c| c.choose(rng).copied()).unwrap_or_else(|| rng.random_range(0..count as u32));
         if count <= vertices.saturating_add(vertices / 2) {
-            return self.grow(centre, count, |_| 0.0);
+            return self.shape.clone();
         }
         if rng.random_bool(0.7) {
             return self.grow(centre, vertices, |_| 0.0);
@@ -76,23 +67,13 @@ impl Croppable {
         let piece = self.grow(centre, vertices, |p| depth * field.at(p));
         let holes: Vec<_> = (0..rng.random_range(0..5))
             .filter_map(|_| {
-                Some((
-                    *piece.positions.choose(rng)?,
-                    (self.mean_edge * rng.random_range(0.1..2.0)).powi(2),
-                ))
+                Some((*piece.positions.choose(rng)?, (self.mean_edge * rng.random_range(0.1..2.0)).powi(2)))
             })
             .collect();
-        let outside = |v: u32| {
-            holes
-                .iter()
-                .all(|(at, reach)| (piece.positions[v as usize] - at).norm_squared() > *reach)
-        };
+        let outside =
+            |v: u32| holes.iter().all(|(at, reach)| (piece.positions[v as usize] - at).norm_squared() > *reach);
         let holed = largest_component(&piece.retain(|t| t.into_iter().all(outside)));
-        if 2 * holed.triangles.len() > piece.triangles.len() {
-            holed
-        } else {
-            piece
-        }
+        if 2 * holed.triangles.len() > piece.triangles.len() { holed } else { piece }
     }
 
     /// Takes the triangles around the nearest reached vertex until there are enough vertices.
@@ -109,19 +90,17 @@ impl Croppable {
                 if std::mem::replace(&mut taken[face as usize], true) {
                     continue;
                 }
-                piece
-                    .triangles
-                    .push(self.shape.triangles[face as usize].map(|v| {
-                        if renamed[v as usize] == u32::MAX {
-                            let p = positions[v as usize];
-                            renamed[v as usize] = piece.positions.len() as u32;
-                            piece.positions.push(p);
-                            let distance = (p - positions[centre as usize]).norm() + detour(p);
-                            // Non-negative floats sort like their bits.
-                            front.push(Reverse(((distance.max(0.0) as f32).to_bits(), v)));
-                        }
-                        renamed[v as usize]
-                    }));
+                piece.triangles.push(self.shape.triangles[face as usize].map(|v| {
+                    if renamed[v as usize] == u32::MAX {
+                        let p = positions[v as usize];
+                        renamed[v as usize] = piece.positions.len() as u32;
+                        piece.positions.push(p);
+                        let distance = (p - positions[centre as usize]).norm() + detour(p);
+                        // Non-negative floats sort like their bits.
+                        front.push(Reverse(((distance.max(0.0) as f32).to_bits(), v)));
+                    }
+                    renamed[v as usize]
+                }));
             }
         }
         piece
@@ -164,11 +143,14 @@ mod tests {
         for seed in 0..30 {
             let piece = mesh.training_piece(600, None, &mut test_rng(seed));
             assert!((480..610).contains(&piece.positions.len()));
-            assert_eq!(
-                largest_component(&piece).positions.len(),
-                piece.positions.len()
-            );
+            assert_eq!(largest_component(&piece).positions.len(), piece.positions.len());
         }
+    }
+
+    #[test]
+    fn a_piece_as_large_as_the_mesh_has_every_triangle() {
+        let piece = Croppable::new(sphere(2)).piece(162, &mut test_rng(0));
+        assert_eq!(piece.triangles.len(), 320);
     }
 
     #[test]

@@ -78,33 +78,20 @@ impl Collapser {
         let mut quadrics = vec![Matrix4::zeros(); count];
         for &triangle in &shape.triangles {
             let normal = shape.area_normal(triangle);
-            let quadric = plane_quadric(
-                unit(normal),
-                shape.corners(triangle)[0],
-                normal.norm() / 2.0,
-            );
-            triangle
-                .iter()
-                .for_each(|&v| quadrics[v as usize] += quadric);
+            let quadric = plane_quadric(unit(normal), shape.corners(triangle)[0], normal.norm() / 2.0);
+            triangle.iter().for_each(|&v| quadrics[v as usize] += quadric);
         }
         let (edges, mut on_border) = (adjacency.edges(&shape), vec![false; count]);
         for edge in edges.iter().filter(|e| e.is_border()) {
             let [a, b] = edge.ends.map(|v| shape.positions[v as usize]);
-            let across = unit(
-                shape
-                    .area_normal(shape.triangles[edge.faces[0] as usize])
-                    .cross(&(b - a)),
-            );
+            let across = unit(shape.area_normal(shape.triangles[edge.faces[0] as usize]).cross(&(b - a)));
             for v in edge.ends {
-                quadrics[v as usize] +=
-                    plane_quadric(across, a, BORDER_WEIGHT * (b - a).norm_squared());
+                quadrics[v as usize] += plane_quadric(across, a, BORDER_WEIGHT * (b - a).norm_squared());
                 on_border[v as usize] = true;
             }
         }
         let mut collapser = Self {
-            faces: (0..count as u32)
-                .map(|v| adjacency.around(v).to_vec())
-                .collect(),
+            faces: (0..count as u32).map(|v| adjacency.around(v).to_vec()).collect(),
             versions: vec![0; count],
             remaining: shape.triangles.len(),
             queue: BinaryHeap::new(),
@@ -125,19 +112,11 @@ impl Collapser {
         let (middle, curvature) = ((a + b) / 2.0, quadric.fixed_view::<3, 3>(0, 0));
         // A weak pull to the midpoint settles the directions in which a flat or a crease is free.
         let damped = curvature + Matrix3::identity() * (1e-4 * curvature.trace());
-        let step = damped
-            .try_inverse()
-            .map(|inverse| inverse * (quadric * middle.push(1.0)).xyz());
+        let step = damped.try_inverse().map(|inverse| inverse * (quadric * middle.push(1.0)).xyz());
         let length = (b - a).norm_squared();
-        let best = middle
-            - step
-                .filter(|s| s.norm_squared() < length)
-                .unwrap_or_default();
+        let best = middle - step.filter(|s| s.norm_squared() < length).unwrap_or_default();
         let error = best.push(1.0).dot(&(quadric * best.push(1.0)));
-        (
-            best,
-            error.max(0.0) + self.options.evenness * length * length,
-        )
+        (best, error.max(0.0) + self.options.evenness * length * length)
     }
 
     fn version(&self, [a, b]: [u32; 2]) -> u32 {
@@ -146,12 +125,7 @@ impl Collapser {
 
     fn candidate(&self, ends: [u32; 2]) -> Reverse<Candidate> {
         let cost = (self.placement(ends).1 as f32).to_bits();
-        Reverse(Candidate {
-            cost,
-            ends,
-            version: self.version(ends),
-            has_quality: false,
-        })
+        Reverse(Candidate { cost, ends, version: self.version(ends), has_quality: false })
     }
 
     fn consider(&mut self, candidate: Candidate) {
@@ -164,11 +138,7 @@ impl Collapser {
         };
         if !candidate.has_quality && worst < self.options.quality {
             let cost = ((cost * (self.options.quality / worst).powi(2)) as f32).to_bits();
-            self.queue.push(Reverse(Candidate {
-                cost,
-                has_quality: true,
-                ..candidate
-            }));
+            self.queue.push(Reverse(Candidate { cost, has_quality: true, ..candidate }));
         } else if self.keeps_topology(candidate.ends) {
             self.collapse(candidate.ends, position);
         }
@@ -183,21 +153,12 @@ impl Collapser {
                 if triangle.contains(&other) {
                     continue;
                 }
-                let corners = triangle.map(|v| {
-                    if v == moved {
-                        position
-                    } else {
-                        self.shape.positions[v as usize]
-                    }
-                });
-                let (before, after) = (
-                    self.shape.area_normal(triangle),
-                    (corners[1] - corners[0]).cross(&(corners[2] - corners[0])),
-                );
+                let corners = triangle.map(|v| if v == moved { position } else { self.shape.positions[v as usize] });
+                let (before, after) =
+                    (self.shape.area_normal(triangle), (corners[1] - corners[0]).cross(&(corners[2] - corners[0])));
                 let new = quality(corners, after.norm());
                 if before.dot(&after) < LEAST_NORMAL_COSINE * before.norm() * after.norm()
-                    || new < LEAST_QUALITY
-                        && new <= quality(self.shape.corners(triangle), before.norm())
+                    || new < LEAST_QUALITY && new <= quality(self.shape.corners(triangle), before.norm())
                 {
                     return None;
                 }
@@ -219,14 +180,8 @@ impl Collapser {
                 }
             }
         }
-        let shared = self.faces[a as usize]
-            .iter()
-            .filter(|f| self.faces[b as usize].contains(f))
-            .count();
-        let common = self.rings[0]
-            .iter()
-            .filter(|v| self.rings[1].contains(v))
-            .count();
+        let shared = self.faces[a as usize].iter().filter(|f| self.faces[b as usize].contains(f)).count();
+        let common = self.rings[0].iter().filter(|v| self.rings[1].contains(v)).count();
         let pinches = self.on_border[a as usize] && self.on_border[b as usize];
         common == shared
             && (shared == 1 || shared == 2 && !pinches)
@@ -238,9 +193,7 @@ impl Collapser {
         for face in std::mem::take(&mut self.faces[b as usize]) {
             let triangle = &mut self.shape.triangles[face as usize];
             if triangle.contains(&a) {
-                triangle
-                    .iter()
-                    .for_each(|&v| self.faces[v as usize].retain(|&f| f != face));
+                triangle.iter().for_each(|&v| self.faces[v as usize].retain(|&f| f != face));
                 *triangle = [a; 3];
                 self.remaining -= 1;
             } else {
@@ -255,10 +208,7 @@ impl Collapser {
         self.versions[a as usize] += 1;
         self.versions[b as usize] += 1;
         let [first, second] = &self.rings;
-        for &v in first
-            .iter()
-            .chain(second.iter().filter(|v| !first.contains(v)))
-        {
+        for &v in first.iter().chain(second.iter().filter(|v| !first.contains(v))) {
             self.queue.push(self.candidate([a, v]));
         }
     }
@@ -270,22 +220,13 @@ mod tests {
     use super::super::subdivide::{Scheme, subdivide};
     use super::*;
 
-    const OPTIONS: Decimation = Decimation {
-        keep: 0.25,
-        evenness: 1e-4,
-        quality: 0.6,
-    };
+    const OPTIONS: Decimation = Decimation { keep: 0.25, evenness: 1e-4, quality: 0.6 };
 
     #[test]
     fn a_sphere_stays_closed_and_round() {
         let coarse = decimate(&sphere(4), OPTIONS);
         assert_eq!(coarse.triangles.len(), 1280);
-        assert!(
-            coarse
-                .positions
-                .iter()
-                .all(|p| (p.norm() - 1.0).abs() < 0.01)
-        );
+        assert!(coarse.positions.iter().all(|p| (p.norm() - 1.0).abs() < 0.01));
         assert!(coarse.closed_volume() > 4.1);
     }
 

@@ -19,21 +19,13 @@ const GAIN: f64 = 5.25;
 impl Field {
     /// `width` is that of one bump, about half a wavelength.
     pub fn new(width: f64, rng: &mut ChaCha8Rng) -> Self {
-        Self {
-            to_lattice: rotation(rng) / width,
-            shift: Vector::from_fn(|_, _| rng.random()),
-            seed: rng.random(),
-        }
+        Self { to_lattice: rotation(rng) / width, shift: Vector::from_fn(|_, _| rng.random()), seed: rng.random() }
     }
 
     /// A vector in [-1, 1]³ for each lattice node, from the SplitMix64 mixer.
     fn hash(&self, node: Vector) -> Vector {
         let mut h = self.seed;
-        for (x, odd) in node.iter().zip([
-            0x9e37_79b9_7f4a_7c15,
-            0xc2b2_ae3d_27d4_eb4f,
-            0x1656_67b1_9e37_79f9,
-        ]) {
+        for (x, odd) in node.iter().zip([0x9e37_79b9_7f4a_7c15, 0xc2b2_ae3d_27d4_eb4f, 0x1656_67b1_9e37_79f9]) {
             h = h.wrapping_add((*x as i64 as u64).wrapping_mul(odd));
         }
         h = (h ^ (h >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
@@ -49,11 +41,7 @@ impl Field {
         let corner = |c: usize| {
             let node = cell + Vector::new((c & 1) as f64, (c >> 1 & 1) as f64, (c >> 2) as f64);
             let weight = |axis: usize| {
-                if c >> axis & 1 == 1 {
-                    fade[axis]
-                } else {
-                    1.0 - fade[axis]
-                }
+                if c >> axis & 1 == 1 { fade[axis] } else { 1.0 - fade[axis] }
             };
             weight(0) * weight(1) * weight(2) * self.hash(node).dot(&(p - node))
         };

@@ -12,14 +12,7 @@ const REACH: f64 = 1.9;
 /// Bounds the grid's memory for sprawling shapes.
 const MOST_CELLS_ACROSS: f64 = 120.0;
 /// Each face's corners, anticlockwise from outside. Bit `a` of a corner is its offset on axis `a`.
-const FACES: [[usize; 4]; 6] = [
-    [0, 2, 3, 1],
-    [4, 5, 7, 6],
-    [0, 1, 5, 4],
-    [2, 6, 7, 3],
-    [0, 4, 6, 2],
-    [1, 3, 7, 5],
-];
+const FACES: [[usize; 4]; 6] = [[0, 2, 3, 1], [4, 5, 7, 6], [0, 1, 5, 4], [2, 6, 7, 3], [0, 4, 6, 2], [1, 3, 7, 5]];
 
 /// Weighted sums of signed distances, and the sums of the weights.
 struct Grid {
@@ -33,10 +26,7 @@ pub fn contour(shape: &Shape, cell: f64, sharpness: i32) -> Shape {
     let cell = cell.max((high - low).max() / MOST_CELLS_ACROSS);
     let origin = low.add_scalar(-(REACH + 1.37) * cell);
     let size = ((high - origin) / cell).map(|x| (x + REACH) as usize + 3);
-    let mut grid = Grid {
-        strides: [1, size.x, size.x * size.y],
-        nodes: vec![(0.0, 0.0); size.product()],
-    };
+    let mut grid = Grid { strides: [1, size.x, size.x * size.y], nodes: vec![(0.0, 0.0); size.product()] };
     for &triangle in &shape.triangles {
         let [a, b, c] = shape.corners(triangle).map(|p| (p - origin) / cell);
         let normal = (b - a).cross(&(c - a));
@@ -44,12 +34,7 @@ pub fn contour(shape: &Shape, cell: f64, sharpness: i32) -> Shape {
         let weight = normal.norm() / (parts * (parts + 1)) as f64;
         for (i, j) in (0..parts).flat_map(|i| (0..parts - i).map(move |j| (i, j))) {
             let [s, t] = [i, j].map(|k| (k as f64 + 1.0 / 3.0) / parts as f64);
-            grid.splat(
-                a + (b - a) * s + (c - a) * t,
-                unit(normal),
-                weight,
-                sharpness,
-            );
+            grid.splat(a + (b - a) * s + (c - a) * t, unit(normal), weight, sharpness);
         }
     }
     let mut surface = grid.trace();
@@ -59,8 +44,7 @@ pub fn contour(shape: &Shape, cell: f64, sharpness: i32) -> Shape {
 
 impl Grid {
     fn splat(&mut self, sample: Vector, normal: Vector, weight: f64, sharpness: i32) {
-        let span =
-            |axis: usize| (sample[axis] - REACH) as usize + 1..(sample[axis] + REACH) as usize + 1;
+        let span = |axis: usize| (sample[axis] - REACH) as usize + 1..(sample[axis] + REACH) as usize + 1;
         for z in span(2) {
             for y in span(1) {
                 for x in span(0) {
@@ -79,11 +63,7 @@ impl Grid {
 
     fn position(&self, node: usize) -> Vector {
         let [_, row, slab] = self.strides;
-        Vector::new(
-            (node % row) as f64,
-            (node % slab / row) as f64,
-            (node / slab) as f64,
-        )
+        Vector::new((node % row) as f64, (node % slab / row) as f64, (node / slab) as f64)
     }
 
     fn trace(&self) -> Shape {
@@ -91,26 +71,19 @@ impl Grid {
         let (mut links, mut polygon) = (Vec::new(), Vec::new());
         // The outermost nodes are out of every sample's reach, so no cube wraps around.
         for base in (0..self.nodes.len()).filter(|&node| self.nodes[node].1 > 0.0) {
-            let nodes: [usize; 8] = std::array::from_fn(|c| {
-                base + (0..3)
-                    .map(|a| (c >> a & 1) * self.strides[a])
-                    .sum::<usize>()
-            });
+            let nodes: [usize; 8] =
+                std::array::from_fn(|c| base + (0..3).map(|a| (c >> a & 1) * self.strides[a]).sum::<usize>());
             let values = nodes.map(|node| f64::from(self.nodes[node].0 / self.nodes[node].1));
             if values.iter().any(|v| !v.is_finite()) {
                 continue;
             }
             let mut crossing = |a: usize, b: usize| {
-                *names
-                    .entry((nodes[a.min(b)], nodes[a.max(b)]))
-                    .or_insert_with(|| {
-                        // Keeping off the nodes leaves every triangle some area.
-                        let t = (values[a] / (values[a] - values[b])).clamp(0.005, 0.995);
-                        surface
-                            .positions
-                            .push(self.position(nodes[a]).lerp(&self.position(nodes[b]), t));
-                        surface.positions.len() as u32 - 1
-                    })
+                *names.entry((nodes[a.min(b)], nodes[a.max(b)])).or_insert_with(|| {
+                    // Keeping off the nodes leaves every triangle some area.
+                    let t = (values[a] / (values[a] - values[b])).clamp(0.005, 0.995);
+                    surface.positions.push(self.position(nodes[a]).lerp(&self.position(nodes[b]), t));
+                    surface.positions.len() as u32 - 1
+                })
             };
             // Each run of inside corners is cut off on its own, as the neighbouring cube also does.
             for face in FACES {
@@ -126,9 +99,7 @@ impl Grid {
                     polygon.push(next);
                     next = links.swap_remove(link)[1];
                 }
-                surface
-                    .triangles
-                    .extend(polygon.windows(2).map(|pair| [first, pair[0], pair[1]]));
+                surface.triangles.extend(polygon.windows(2).map(|pair| [first, pair[0], pair[1]]));
             }
         }
         surface
@@ -143,12 +114,7 @@ mod tests {
     #[test]
     fn a_sphere_is_rebuilt_closed_and_round() {
         let surface = contour(&sphere(4), 0.1, 6);
-        assert!(
-            surface
-                .positions
-                .iter()
-                .all(|p| (p.norm() - 1.0).abs() < 0.01)
-        );
+        assert!(surface.positions.iter().all(|p| (p.norm() - 1.0).abs() < 0.01));
         assert!((surface.closed_volume() - 4.189).abs() < 0.05);
     }
 }

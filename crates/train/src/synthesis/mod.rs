@@ -9,6 +9,7 @@ mod decimate;
 mod field;
 mod marching_cubes;
 mod noise;
+mod origin;
 mod polycube;
 mod polyhedra;
 mod pose;
@@ -29,7 +30,7 @@ use rayon::prelude::*;
 
 use crop::Croppable;
 pub use noise::NoiseKind;
-pub use recipes::Origin;
+pub use origin::Origin;
 pub use shape::Shape;
 use sources::Sources;
 
@@ -56,12 +57,7 @@ impl Stock {
     ///
     /// Sources may be open or non-manifold; generated shapes stand in for a class (organic or
     /// machined) that has none. Once `stop` returns true the stock is left short, but never empty.
-    pub fn build(
-        sources: &[Shape],
-        count: usize,
-        seed: u64,
-        stop: &(dyn Fn() -> bool + Sync),
-    ) -> Stock {
+    pub fn build(sources: &[Shape], count: usize, seed: u64, stop: &(dyn Fn() -> bool + Sync)) -> Stock {
         let sources = Sources::new(sources, stop);
         let meshes = (0..count.max(1))
             .into_par_iter()
@@ -90,13 +86,7 @@ impl Stock {
         piece.normalise();
         // Noise comes before the rotation, while a range scan's view is still the z axis.
         let (noisy, noise) = noise::corrupt(&piece, origin, stock_edge, rng);
-        let mut example = Example {
-            clean: piece.positions,
-            noisy,
-            triangles: piece.triangles,
-            noise,
-            origin,
-        };
+        let mut example = Example { clean: piece.positions, noisy, triangles: piece.triangles, noise, origin };
         pose::turn(&mut example, rng);
         example
     }
@@ -116,19 +106,10 @@ mod tests {
         for _ in 0..300 {
             let example = stock.example(vertices, &mut rng);
             assert!(example.noisy.iter().flatten().all(|x| x.is_finite()));
-            assert_eq!(
-                example.noise == NoiseKind::Clean,
-                example.clean == example.noisy
-            );
-            let shape = Shape {
-                positions: example.clean,
-                triangles: example.triangles,
-            };
+            assert_eq!(example.noise == NoiseKind::Clean, example.clean == example.noisy);
+            let shape = Shape { positions: example.clean, triangles: example.triangles };
             assert!((shape.mean_edge() - 1.0).abs() < 1e-9);
-            assert_eq!(
-                shape.retain(|_| true).positions.len(),
-                shape.positions.len()
-            );
+            assert_eq!(shape.retain(|_| true).positions.len(), shape.positions.len());
         }
     }
 
@@ -142,32 +123,19 @@ mod tests {
     #[test]
     fn broken_sources_are_tolerated() {
         let mut tangled = polyhedra::sphere(3);
-        tangled
-            .triangles
-            .extend([[0, 1, 2], [0, 1, 3], [0, 1, 4], [5, 5, 6], [0, 1, 99_999]]);
+        tangled.triangles.extend([[0, 1, 2], [0, 1, 3], [0, 1, 4], [5, 5, 6], [0, 1, 99_999]]);
         tangled.triangles.extend_from_within(..40);
         tangled.positions[20].x = f64::NAN;
-        let lone = Shape {
-            positions: vec![Vector::x(), Vector::y(), Vector::z()],
-            triangles: vec![[0, 1, 2]],
-        };
-        assert_sound(
-            &Stock::build(&[Shape::default(), lone, tangled], 60, 0, &|| false),
-            500,
-        );
+        let lone = Shape { positions: vec![Vector::x(), Vector::y(), Vector::z()], triangles: vec![[0, 1, 2]] };
+        assert_sound(&Stock::build(&[Shape::default(), lone, tangled], 60, 0, &|| false), 500);
     }
 
     #[test]
     fn stock_is_the_same_at_any_thread_count() {
         let draw = |threads| {
-            let pool = rayon::ThreadPoolBuilder::new()
-                .num_threads(threads)
-                .build()
-                .unwrap();
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
             let stock = pool.install(|| Stock::build(&[], 12, 7, &|| false));
-            (0..20)
-                .map(|seed| stock.example(300, &mut test_rng(seed)))
-                .collect::<Vec<_>>()
+            (0..20).map(|seed| stock.example(300, &mut test_rng(seed))).collect::<Vec<_>>()
         };
         assert!(draw(1) == draw(3));
     }

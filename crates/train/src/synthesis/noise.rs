@@ -31,15 +31,8 @@ pub enum NoiseKind {
 }
 
 impl NoiseKind {
-    pub const ALL: [Self; 7] = [
-        Self::Clean,
-        Self::White,
-        Self::Impulsive,
-        Self::Blotch,
-        Self::Stripe,
-        Self::Step,
-        Self::Lump,
-    ];
+    pub const ALL: [Self; 7] =
+        [Self::Clean, Self::White, Self::Impulsive, Self::Blotch, Self::Stripe, Self::Step, Self::Lump];
 
     fn choose(origin: Origin, rng: &mut ChaCha8Rng) -> Self {
         // In the order of `ALL`.
@@ -49,9 +42,7 @@ impl NoiseKind {
             Origin::LowPoly => [75, 25, 0, 0, 0, 0, 0],
             _ => [9, 68, 8, 15, 0, 0, 0],
         };
-        *Self::ALL
-            .choose_weighted(rng, |&kind| percentages[kind as usize])
-            .expect("the shares are positive")
+        *Self::ALL.choose_weighted(rng, |&kind| percentages[kind as usize]).expect("the shares are positive")
     }
 }
 
@@ -59,12 +50,7 @@ impl NoiseKind {
 ///
 /// Noise is sized by `stock_edge`, the mean edge of the mesh the piece was cut from, because a
 /// scanner's error does not shrink where the triangles do.
-pub fn corrupt(
-    piece: &Shape,
-    origin: Origin,
-    stock_edge: f64,
-    rng: &mut ChaCha8Rng,
-) -> (Vec<Vector>, NoiseKind) {
+pub fn corrupt(piece: &Shape, origin: Origin, stock_edge: f64, rng: &mut ChaCha8Rng) -> (Vec<Vector>, NoiseKind) {
     let kind = NoiseKind::choose(origin, rng);
     if kind == NoiseKind::Clean {
         return (piece.positions.clone(), kind);
@@ -72,20 +58,11 @@ pub fn corrupt(
     let offsets = offsets(piece, kind, origin, rng);
     let directions = directions(piece, kind, origin, rng);
     // Steps must land on their levels.
-    let scales = if kind == NoiseKind::Step {
-        vec![1.0; offsets.len()]
-    } else {
-        scales(piece, kind, stock_edge, rng)
-    };
-    let noisy: Vec<_> = (0..offsets.len())
-        .map(|v| piece.positions[v] + directions[v] * (offsets[v] * scales[v]))
-        .collect();
+    let scales = if kind == NoiseKind::Step { vec![1.0; offsets.len()] } else { scales(piece, kind, stock_edge, rng) };
+    let noisy: Vec<_> =
+        (0..offsets.len()).map(|v| piece.positions[v] + directions[v] * (offsets[v] * scales[v])).collect();
     // Sparse noise can miss a tiny piece altogether.
-    let kind = if noisy == piece.positions {
-        NoiseKind::Clean
-    } else {
-        kind
-    };
+    let kind = if noisy == piece.positions { NoiseKind::Clean } else { kind };
     (noisy, kind)
 }
 
@@ -121,8 +98,7 @@ fn correlated(piece: &Shape, rounds: usize, rng: &mut ChaCha8Rng) -> Vec<f64> {
 /// The signed length of each vertex's displacement.
 fn offsets(piece: &Shape, kind: NoiseKind, origin: Origin, rng: &mut ChaCha8Rng) -> Vec<f64> {
     let (points, sigma) = (piece.positions.iter(), sigma(origin, rng));
-    let scaled =
-        |values: Vec<f64>, rms: f64| with_unit_power(values).iter().map(|x| x * rms).collect();
+    let scaled = |values: Vec<f64>, rms: f64| with_unit_power(values).iter().map(|x| x * rms).collect();
     match kind {
         NoiseKind::Clean => vec![0.0; points.len()],
         NoiseKind::White => {
@@ -136,66 +112,32 @@ fn offsets(piece: &Shape, kind: NoiseKind, origin: Origin, rng: &mut ChaCha8Rng)
         }
         NoiseKind::Impulsive => {
             let (share, strong) = (rng.random_range(0.05..0.6), rng.random_range(0.15..0.8));
-            let weak = if rng.random_bool(0.7) {
-                0.0
-            } else {
-                rng.random_range(0.01..0.08)
-            };
-            points
-                .map(|_| gaussian(rng) * if rng.random_bool(share) { strong } else { weak })
-                .collect()
+            let weak = if rng.random_bool(0.7) { 0.0 } else { rng.random_range(0.01..0.08) };
+            points.map(|_| gaussian(rng) * if rng.random_bool(share) { strong } else { weak }).collect()
         }
         NoiseKind::Blotch => {
-            let (wide, narrow) = (
-                correlated(piece, rng.random_range(1..9), rng),
-                correlated(piece, 1, rng),
-            );
+            let (wide, narrow) = (correlated(piece, rng.random_range(1..9), rng), correlated(piece, 1, rng));
             let (middle, white) = (rng.random_range(0.0..0.6), rng.random_range(0.05..0.5));
-            scaled(
-                wide.iter()
-                    .zip(narrow)
-                    .map(|(w, n)| w + middle * n + white * gaussian(rng))
-                    .collect(),
-                sigma,
-            )
+            scaled(wide.iter().zip(narrow).map(|(w, n)| w + middle * n + white * gaussian(rng)).collect(), sigma)
         }
         NoiseKind::Stripe => {
             let angle = rng.random_range(0.0..TAU);
-            let wave =
-                Vector::new(angle.cos(), angle.sin(), 0.0) * TAU / rng.random_range(3.0..9.0);
+            let wave = Vector::new(angle.cos(), angle.sin(), 0.0) * TAU / rng.random_range(3.0..9.0);
             let (drift, swell) = (Field::new(12.0, rng), Field::new(12.0, rng));
             let (wander, white) = (rng.random_range(0.0..0.6), rng.random_range(0.1..0.6));
-            let ripple = |p: Vector| {
-                (wave.dot(&p) + wander * drift.at(p)).sin() * (1.0 + 0.25 * swell.at(p))
-            };
-            points
-                .map(|&p| sigma * (ripple(p) + white * gaussian(rng)))
-                .collect()
+            let ripple = |p: Vector| (wave.dot(&p) + wander * drift.at(p)).sin() * (1.0 + 0.25 * swell.at(p));
+            points.map(|&p| sigma * (ripple(p) + white * gaussian(rng))).collect()
         }
         NoiseKind::Step => {
             let (step, dither) = (rng.random_range(0.3..1.4), rng.random_range(0.1..0.6));
             let jitter = correlated(piece, rng.random_range(1..5), rng);
-            points
-                .zip(jitter)
-                .map(|(p, j)| (p.z / step + dither * j).round() * step - p.z)
-                .collect()
+            points.zip(jitter).map(|(p, j)| (p.z / step + dither * j).round() * step - p.z).collect()
         }
         NoiseKind::Lump => {
             let width = log_uniform(2.0, 8.0, rng);
-            let (wide, narrow) = (
-                Field::new(width, rng),
-                Field::new((width / 2.0).max(1.7), rng),
-            );
-            let (detail, rms) = (
-                rng.random_range(0.2..0.8),
-                rng.random_range(0.08..(0.12 * width).min(0.4)),
-            );
-            scaled(
-                points
-                    .map(|&p| wide.at(p) + detail * narrow.at(p))
-                    .collect(),
-                rms,
-            )
+            let (wide, narrow) = (Field::new(width, rng), Field::new((width / 2.0).max(1.7), rng));
+            let (detail, rms) = (rng.random_range(0.2..0.8), rng.random_range(0.08..(0.12 * width).min(0.4)));
+            scaled(points.map(|&p| wide.at(p) + detail * narrow.at(p)).collect(), rms)
         }
     }
 }
@@ -205,9 +147,7 @@ fn directions(piece: &Shape, kind: NoiseKind, origin: Origin, rng: &mut ChaCha8R
     let count = piece.positions.len();
     match (kind, rng.random_range(0..100)) {
         _ if origin == Origin::RangeScan => vec![Vector::z(); count],
-        (NoiseKind::White | NoiseKind::Impulsive, 0..18) => {
-            (0..count).map(|_| direction(rng)).collect()
-        }
+        (NoiseKind::White | NoiseKind::Impulsive, 0..18) => (0..count).map(|_| direction(rng)).collect(),
         (NoiseKind::White, 18..28) => vec![direction(rng); count],
         // The ends of a tiny edge need the same normal, or they would pass each other.
         (NoiseKind::Lump, _) => piece.smooth_normals(),
@@ -221,9 +161,7 @@ fn scales(piece: &Shape, kind: NoiseKind, stock_edge: f64, rng: &mut ChaCha8Rng)
     if kind == NoiseKind::Lump {
         scales.fill(stock_edge);
     } else if rng.random_bool(0.8) {
-        scales
-            .iter_mut()
-            .for_each(|local| *local = stock_edge.min(2.5 * *local));
+        scales.iter_mut().for_each(|local| *local = stock_edge.min(2.5 * *local));
     }
     if rng.random_bool(0.1) {
         let field = Field::new(rng.random_range(15.0..40.0), rng);
@@ -251,12 +189,7 @@ mod tests {
         let ball = ball();
         for seed in 0..40 {
             let (noisy, _) = corrupt(&ball, Origin::RangeScan, 1.0, &mut test_rng(seed));
-            assert!(
-                noisy
-                    .iter()
-                    .zip(&ball.positions)
-                    .all(|(a, b)| a.xy() == b.xy())
-            );
+            assert!(noisy.iter().zip(&ball.positions).all(|(a, b)| a.xy() == b.xy()));
         }
     }
 
@@ -264,12 +197,7 @@ mod tests {
     fn white_noise_has_the_mean_strength_of_its_mixture() {
         let ball = ball();
         let rms = |seed| {
-            let offsets = offsets(
-                &ball,
-                NoiseKind::White,
-                Origin::Organic,
-                &mut test_rng(seed),
-            );
+            let offsets = offsets(&ball, NoiseKind::White, Origin::Organic, &mut test_rng(seed));
             (offsets.iter().map(|x| x * x).sum::<f64>() / offsets.len() as f64).sqrt()
         };
         let expected = 0.8 * 0.2 + 0.08 * 0.04 / 3.0_f64.ln() + 0.12 * 0.525;
@@ -280,11 +208,7 @@ mod tests {
     fn one_round_of_averaging_correlates_neighbours() {
         let ball = ball();
         let values = correlated(&ball, 1, &mut test_rng(0));
-        let product: f64 = ball
-            .triangles
-            .iter()
-            .map(|t| values[t[0] as usize] * values[t[1] as usize])
-            .sum();
+        let product: f64 = ball.triangles.iter().map(|t| values[t[0] as usize] * values[t[1] as usize]).sum();
         // On a regular mesh the weights are 3 at the vertex and 1 around it: (3 + 3 + 2) / (9 + 6).
         assert!((product / ball.triangles.len() as f64 - 8.0 / 15.0).abs() < 0.1);
     }

@@ -15,13 +15,7 @@ type Cell = [usize; 3];
 const SIDE: usize = 6;
 
 fn cells() -> impl Iterator<Item = Cell> {
-    (0..(SIDE - 1).pow(3)).map(|i| {
-        [
-            i % (SIDE - 1),
-            i / (SIDE - 1) % (SIDE - 1),
-            i / (SIDE - 1).pow(2),
-        ]
-    })
+    (0..(SIDE - 1).pow(3)).map(|i| [i % (SIDE - 1), i / (SIDE - 1) % (SIDE - 1), i / (SIDE - 1).pow(2)])
 }
 
 fn step(mut cell: Cell, axis: usize, by: usize) -> Cell {
@@ -40,16 +34,8 @@ fn blocks(rng: &mut ChaCha8Rng) -> Vec<Cell> {
         filled.extend(cells().filter(|cell| (0..3).all(|axis| spans[axis].contains(&cell[axis]))));
     }
     loop {
-        let mut squares = cells().flat_map(|c| {
-            (0..3).map(move |a| {
-                [
-                    c,
-                    step(c, a, 1),
-                    step(step(c, a, 1), a + 1, 1),
-                    step(c, a + 1, 1),
-                ]
-            })
-        });
+        let mut squares = cells()
+            .flat_map(|c| (0..3).map(move |a| [c, step(c, a, 1), step(step(c, a, 1), a + 1, 1), step(c, a + 1, 1)]));
         let chequered = |square: &[Cell; 4]| {
             let [a, b, c, d] = square.map(|cell| filled.contains(&cell));
             a == c && b == d && a != b
@@ -69,20 +55,9 @@ pub fn polycube(size: f64, rng: &mut ChaCha8Rng) -> Shape {
         let (mut lines, mut starts) = (vec![0.0], vec![0]);
         for _ in 0..SIDE {
             let thin = rng.random_bool(0.2);
-            let width = if thin {
-                rng.random_range(0.5..3.0)
-            } else {
-                size * rng.random_range(0.5..1.5)
-            };
-            let spacing = if graded {
-                log_uniform(0.6, 2.4, rng)
-            } else {
-                1.0
-            };
-            let (count, from) = (
-                (width / spacing).round().max(1.0) as usize,
-                lines[lines.len() - 1],
-            );
+            let width = if thin { rng.random_range(0.5..3.0) } else { size * rng.random_range(0.5..1.5) };
+            let spacing = if graded { log_uniform(0.6, 2.4, rng) } else { 1.0 };
+            let (count, from) = ((width / spacing).round().max(1.0) as usize, lines[lines.len() - 1]);
             let spacing = if thin { width / count as f64 } else { spacing };
             lines.extend((1..=count).map(|i| from + spacing * i as f64));
             starts.push(lines.len() - 1);
@@ -101,9 +76,7 @@ pub fn polycube(size: f64, rng: &mut ChaCha8Rng) -> Shape {
             let mut quad = [(i, j), (i + 1, j), (i + 1, j + 1), (i, j + 1)].map(|(i, j)| {
                 let node = step(step(step([0; 3], axis, span(axis).end), u, i), v, j);
                 *names.entry(node).or_insert_with(|| {
-                    shape
-                        .positions
-                        .push(Vector::from_fn(|a, _| axes[a].0[node[a]]));
+                    shape.positions.push(Vector::from_fn(|a, _| axes[a].0[node[a]]));
                     shape.positions.len() as u32 - 1
                 })
             });
@@ -126,14 +99,7 @@ mod tests {
         for seed in 0..30 {
             let shape = polycube(3.0, &mut test_rng(seed));
             assert!(shape.closed_volume() > 0.0);
-            assert!(
-                shape.triangles.iter().all(|&t| shape
-                    .area_normal(t)
-                    .iter()
-                    .filter(|x| **x != 0.0)
-                    .count()
-                    == 1)
-            );
+            assert!(shape.triangles.iter().all(|&t| shape.area_normal(t).iter().filter(|x| **x != 0.0).count() == 1));
         }
     }
 }

@@ -15,9 +15,8 @@ fn orbit(seeds: &[[f64; 3]]) -> Vec<Vector> {
     let mut points = Vec::new();
     for seed in seeds {
         for case in 0..24 {
-            let point = Vector::from_fn(|axis, _| {
-                seed[(axis + case / 8) % 3] * if case >> axis & 1 == 1 { -1.0 } else { 1.0 }
-            });
+            let point =
+                Vector::from_fn(|axis, _| seed[(axis + case / 8) % 3] * if case >> axis & 1 == 1 { -1.0 } else { 1.0 });
             if !points.contains(&point) {
                 points.push(point);
             }
@@ -30,9 +29,7 @@ fn orbit(seeds: &[[f64; 3]]) -> Vec<Vector> {
 fn hull(points: &[Vector]) -> Vec<Vec<u32>> {
     let (count, mut faces) = (points.len(), Vec::new());
     let inside = points.iter().sum::<Vector>() / count as f64;
-    for (a, b, c) in (0..count)
-        .flat_map(|a| (a + 1..count).flat_map(move |b| (b + 1..count).map(move |c| (a, b, c))))
-    {
+    for (a, b, c) in (0..count).flat_map(|a| (a + 1..count).flat_map(move |b| (b + 1..count).map(move |c| (a, b, c)))) {
         let normal = unit((points[b] - points[a]).cross(&(points[c] - points[a])));
         let normal = normal * normal.dot(&(points[a] - inside)).signum();
         let height = |v: usize| normal.dot(&(points[v] - points[a]));
@@ -44,12 +41,7 @@ fn hull(points: &[Vector]) -> Vec<Vec<u32>> {
         if face.starts_with(&[a, b, c]) {
             let centre = face.iter().map(|&v| points[v]).sum::<Vector>() / face.len() as f64;
             let x = points[a] - centre;
-            let angle = |v: usize| {
-                normal
-                    .cross(&x)
-                    .dot(&(points[v] - centre))
-                    .atan2(x.dot(&(points[v] - centre)))
-            };
+            let angle = |v: usize| normal.cross(&x).dot(&(points[v] - centre)).atan2(x.dot(&(points[v] - centre)));
             face.sort_by(|&u, &v| angle(u).total_cmp(&angle(v)));
             faces.push(face.into_iter().map(|v| v as u32).collect());
         }
@@ -60,30 +52,17 @@ fn hull(points: &[Vector]) -> Vec<Vec<u32>> {
 /// The hull of `points`. With a `lift`, each face is a pyramid that many times its radius high.
 fn solid(points: Vec<Vector>, lift: Option<f64>) -> Shape {
     let faces = hull(&points);
-    let mut shape = Shape {
-        positions: points,
-        triangles: Vec::new(),
-    };
+    let mut shape = Shape { positions: points, triangles: Vec::new() };
     for face in faces {
         let count = face.len();
         if let Some(lift) = lift {
-            let centre = face
-                .iter()
-                .map(|&v| shape.positions[v as usize])
-                .sum::<Vector>()
-                / count as f64;
+            let centre = face.iter().map(|&v| shape.positions[v as usize]).sum::<Vector>() / count as f64;
             let radius = (shape.positions[face[0] as usize] - centre).norm();
             let apex = shape.positions.len() as u32;
-            shape.positions.push(
-                centre + unit(shape.area_normal([face[0], face[1], face[2]])) * lift * radius,
-            );
-            shape
-                .triangles
-                .extend((0..count).map(|i| [apex, face[i], face[(i + 1) % count]]));
+            shape.positions.push(centre + unit(shape.area_normal([face[0], face[1], face[2]])) * lift * radius);
+            shape.triangles.extend((0..count).map(|i| [apex, face[i], face[(i + 1) % count]]));
         } else {
-            shape
-                .triangles
-                .extend((2..count).map(|i| [face[0], face[i - 1], face[i]]));
+            shape.triangles.extend((2..count).map(|i| [face[0], face[i - 1], face[i]]));
         }
     }
     shape
@@ -128,10 +107,7 @@ pub fn levels_within(shape: &Shape, vertices: usize) -> usize {
 pub fn polyhedron(rng: &mut ChaCha8Rng) -> Shape {
     let kind = rng.random_range(0..9);
     let points = match kind {
-        0 => orbit(&[[1.0; 3]])
-            .into_iter()
-            .filter(|p| p.product() > 0.0)
-            .collect(),
+        0 => orbit(&[[1.0; 3]]).into_iter().filter(|p| p.product() > 0.0).collect(),
         1 => orbit(&[[1.0, 0.0, 0.0]]),
         2 => orbit(&[[1.0; 3]]),
         3 => orbit(&[[0.0, 1.0, GOLDEN]]),
@@ -159,10 +135,7 @@ pub fn polyhedron(rng: &mut ChaCha8Rng) -> Shape {
     };
     let mut shape = solid(points.into_iter().map(unit).collect(), lift);
     if rng.random_bool(0.3) {
-        shape
-            .positions
-            .iter_mut()
-            .for_each(|p| *p *= rng.random_range(0.8..1.25));
+        shape.positions.iter_mut().for_each(|p| *p *= rng.random_range(0.8..1.25));
     }
     shape
 }
@@ -175,9 +148,7 @@ mod tests {
     #[test]
     fn the_dodecahedron_has_its_known_volume() {
         let volume = solid(orbit(&[[1.0; 3], [0.0, 1.0 / GOLDEN, GOLDEN]]), None).closed_volume();
-        assert!(
-            (volume - (15.0 + 7.0 * 5.0_f64.sqrt()) / 4.0 * (2.0 / GOLDEN).powi(3)).abs() < 1e-9
-        );
+        assert!((volume - (15.0 + 7.0 * 5.0_f64.sqrt()) / 4.0 * (2.0 / GOLDEN).powi(3)).abs() < 1e-9);
     }
 
     #[test]

@@ -13,9 +13,7 @@ fn polar(radius: f64, turns: f64) -> Point {
 
 pub fn circle(radius: f64) -> Vec<Point> {
     let count = (TAU * radius).round().max(5.0);
-    (0..count as usize)
-        .map(|i| polar(radius, i as f64 / count))
-        .collect()
+    (0..count as usize).map(|i| polar(radius, i as f64 / count)).collect()
 }
 
 /// A polygon, star, gear or lobed curve, all of which is visible from the origin.
@@ -23,17 +21,13 @@ pub fn section(radius: f64, rng: &mut ChaCha8Rng) -> Vec<Point> {
     let sides: usize = rng.random_range(3..9);
     let inner = rng.random_range(0.5..0.85);
     let around = |count: usize, scale: &mut dyn FnMut(usize) -> f64| -> Vec<Point> {
-        (0..count)
-            .map(|i| polar(radius * scale(i), i as f64 / count as f64))
-            .collect()
+        (0..count).map(|i| polar(radius * scale(i), i as f64 / count as f64)).collect()
     };
     let corners = match rng.random_range(0..9) {
         0 => return circle(radius),
         1 => {
             let count = circle(radius).len();
-            return around(count, &mut |i| {
-                1.0 + 0.4 * (1.0 - inner) * (TAU * (i * sides) as f64 / count as f64).sin()
-            });
+            return around(count, &mut |i| 1.0 + 0.4 * (1.0 - inner) * (TAU * (i * sides) as f64 / count as f64).sin());
         }
         2 => around(2 * sides, &mut |i| if i % 2 == 0 { 1.2 } else { inner }),
         3 => around(4 * sides, &mut |i| if i % 4 < 2 { 1.0 } else { inner }),
@@ -55,10 +49,7 @@ pub fn turned(radius: f64, rng: &mut ChaCha8Rng) -> Vec<Point> {
         let top = last.y + radius * rng.random_range(0.25..0.9);
         let next = radius * rng.random_range(0.5..1.3);
         if thin || rng.random_bool(0.35) {
-            corners.push(Point::new(
-                last.x + (next - last.x).clamp(last.y - top, top - last.y),
-                top,
-            ));
+            corners.push(Point::new(last.x + (next - last.x).clamp(last.y - top, top - last.y), top));
         } else if corners.len() > 1 && (next - last.x).abs() > 0.7 {
             corners.extend([Point::new(next, last.y), Point::new(next, top)]);
         } else {
@@ -69,43 +60,25 @@ pub fn turned(radius: f64, rng: &mut ChaCha8Rng) -> Vec<Point> {
         let wall = Point::x() * rng.random_range(0.5..3.0_f64).min(0.4 * radius);
         corners.extend(corners.clone().iter().rev().map(|p| p - wall));
     } else {
-        let bore = if rng.random() {
-            0.0
-        } else {
-            radius * rng.random_range(0.15..0.4)
-        };
-        corners.extend([
-            Point::new(bore, corners[corners.len() - 1].y),
-            Point::new(bore, 0.0),
-        ]);
+        let bore = if rng.random() { 0.0 } else { radius * rng.random_range(0.15..0.4) };
+        corners.extend([Point::new(bore, corners[corners.len() - 1].y), Point::new(bore, 0.0)]);
     }
     sample(&corners, rng)
 }
 
 /// Points along a closed polygon, about a unit apart, with some of its corners cut or rounded.
 fn sample(corners: &[Point], rng: &mut ChaCha8Rng) -> Vec<Point> {
-    let softened = if rng.random() {
-        0.0
-    } else {
-        rng.random_range(0.3..1.0)
-    };
+    let softened = if rng.random() { 0.0 } else { rng.random_range(0.3..1.0) };
     let mut knots = Vec::new();
     for (i, &corner) in corners.iter().enumerate() {
-        let [back, ahead] =
-            [corners.len() - 1, 1].map(|by| corners[(i + by) % corners.len()] - corner);
-        let cut = rng
-            .random_range(1.0..6.0_f64)
-            .min(0.4 * back.norm().min(ahead.norm()));
+        let [back, ahead] = [corners.len() - 1, 1].map(|by| corners[(i + by) % corners.len()] - corner);
+        let cut = rng.random_range(1.0..6.0_f64).min(0.4 * back.norm().min(ahead.norm()));
         // A corner at x = 0 may be on the axis of a turned part, and must stay there.
         if cut < 0.7 || corner.x == 0.0 || !rng.random_bool(softened) {
             knots.push(corner);
             continue;
         }
-        let steps = if rng.random_bool(0.4) {
-            1
-        } else {
-            (1.8 * cut).ceil() as usize
-        };
+        let steps = if rng.random_bool(0.4) { 1 } else { (1.8 * cut).ceil() as usize };
         knots.extend((0..=steps).map(|step| {
             let t = step as f64 / steps as f64;
             corner + (back.normalize() * (1.0 - t).powi(2) + ahead.normalize() * t * t) * cut
@@ -129,10 +102,7 @@ mod tests {
     fn sections_wind_once_around_the_origin() {
         for seed in 0..100 {
             let points = section(10.0, &mut test_rng(seed));
-            let turns = points
-                .iter()
-                .zip(points.iter().cycle().skip(1))
-                .map(|(a, b)| a.perp(b).atan2(a.dot(b)).abs());
+            let turns = points.iter().zip(points.iter().cycle().skip(1)).map(|(a, b)| a.perp(b).atan2(a.dot(b)).abs());
             assert!((turns.sum::<f64>() - TAU).abs() < 1e-9);
         }
     }

@@ -12,14 +12,8 @@ const MOST_PIXELS_ACROSS: f64 = 300.0;
 /// An orthographic view with about `samples` vertices, in units of pixels, cut at depth jumps.
 pub fn range_scan(shape: &Shape, samples: usize, rng: &mut ChaCha8Rng) -> Shape {
     let (low, high) = shape.bounds();
-    let facing: f64 = shape
-        .triangles
-        .iter()
-        .map(|&t| shape.area_normal(t).z.max(0.0) / 2.0)
-        .sum();
-    let pixel = (facing / samples as f64)
-        .sqrt()
-        .max((high - low).max() / MOST_PIXELS_ACROSS);
+    let facing: f64 = shape.triangles.iter().map(|&t| shape.area_normal(t).z.max(0.0) / 2.0).sum();
+    let pixel = (facing / samples as f64).sqrt().max((high - low).max() / MOST_PIXELS_ACROSS);
     let size = ((high - low) / pixel).map(|x| x as usize + 2);
     let mut depths = vec![f64::NEG_INFINITY; size.x * size.y];
     for &triangle in &shape.triangles {
@@ -32,10 +26,7 @@ pub fn range_scan(shape: &Shape, samples: usize, rng: &mut ChaCha8Rng) -> Shape 
         for y in from.y.ceil() as usize..=to.y as usize {
             for x in from.x.ceil() as usize..=to.x as usize {
                 let p = (Vector::new(x as f64, y as f64, 0.0) - a).xy();
-                let (s, t) = (
-                    p.perp(&(c - a).xy()) / twice_area,
-                    (b - a).xy().perp(&p) / twice_area,
-                );
+                let (s, t) = (p.perp(&(c - a).xy()) / twice_area, (b - a).xy().perp(&p) / twice_area);
                 if s.min(t).min(1.0 - s - t) > -1e-9 {
                     let depth = &mut depths[y * size.x + x];
                     *depth = depth.max(a.z + s * (b.z - a.z) + t * (c.z - a.z));
@@ -43,29 +34,17 @@ pub fn range_scan(shape: &Shape, samples: usize, rng: &mut ChaCha8Rng) -> Shape 
             }
         }
     }
-    let positions = depths
-        .iter()
-        .enumerate()
-        .map(|(i, &z)| Vector::new((i % size.x) as f64, (i / size.x) as f64, z))
-        .collect();
-    let mut grid = Shape {
-        positions,
-        triangles: Vec::new(),
-    };
-    let diagonals = if rng.random_bool(0.8) {
-        Diagonals::Uniform
-    } else {
-        Diagonals::Random
-    };
+    let positions =
+        depths.iter().enumerate().map(|(i, &z)| Vector::new((i % size.x) as f64, (i / size.x) as f64, z)).collect();
+    let mut grid = Shape { positions, triangles: Vec::new() };
+    let diagonals = if rng.random_bool(0.8) { Diagonals::Uniform } else { Diagonals::Random };
     for corner in (0..size.y - 1).flat_map(|y| (0..size.x - 1).map(move |x| y * size.x + x)) {
         let quad = [0, 1, size.x + 1, size.x].map(|by| (corner + by) as u32);
         grid.triangles.extend(diagonals.split(quad, 0, rng));
     }
     let jump = rng.random_range(2.5..5.0);
     // A missed pixel makes a difference infinite or NaN, and either fails the comparison.
-    grid.retain(|t| {
-        (0..3).all(|i| (depths[t[i] as usize] - depths[t[(i + 1) % 3] as usize]).abs() < jump)
-    })
+    grid.retain(|t| (0..3).all(|i| (depths[t[i] as usize] - depths[t[(i + 1) % 3] as usize]).abs() < jump))
 }
 
 #[cfg(test)]
@@ -78,11 +57,7 @@ mod tests {
         let scan = range_scan(&sphere(5), 2000, &mut test_rng(0));
         let radius = (2000.0 / std::f64::consts::PI).sqrt();
         assert!((1750..2020).contains(&scan.positions.len()));
-        assert!(
-            scan.positions
-                .iter()
-                .all(|p| p.z > radius && (p.add_scalar(-radius).norm() - radius).abs() < 0.05)
-        );
+        assert!(scan.positions.iter().all(|p| p.z > radius && (p.add_scalar(-radius).norm() - radius).abs() < 0.05));
         assert!(scan.triangles.iter().all(|&t| scan.area_normal(t).z > 0.0));
     }
 }

@@ -1,11 +1,10 @@
-//! The families of clean meshes and their shares. A dictionary generalises only to the kinds of
+//! How each family of clean meshes is made. A dictionary generalises only to the kinds of
 //! triangulation it has seen, so these vary more than the shapes do.
 
 use rand::RngExt;
 use rand::rngs::ChaCha8Rng;
 use rand::seq::IndexedRandom;
 
-use super::Shape;
 use super::crop::{Croppable, largest_component};
 use super::decimate::{Decimation, decimate};
 use super::field::log_uniform;
@@ -18,63 +17,7 @@ use super::relief::emboss;
 use super::sources::Sources;
 use super::subdivide::{Scheme, subdivide};
 use super::sweep::{extrusion, torus, turned_part};
-
-/// The family of triangulations an example belongs to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Origin {
-    /// An organic source in its own triangles.
-    Organic,
-    /// An organic source decimated until its detail is at the scale of an edge.
-    Decimated,
-    /// An organic source under Loop subdivision: smooth and finely sampled.
-    Subdivided,
-    /// An organic source on a regular grid, like a stitched scan.
-    Gridded,
-    /// A generated sphere, torus or blob.
-    Smooth,
-    /// A machined source, as it is, subdivided or decimated.
-    Machined,
-    /// A generated solid with a structured triangulation.
-    Structured,
-    /// A volumetric reconstruction.
-    MarchingCubes,
-    /// One view from a depth camera, with noise along the view.
-    RangeScan,
-    /// A coarse model whose facets are meant.
-    LowPoly,
-}
-
-impl Origin {
-    pub const ALL: [Self; 10] = [
-        Self::Organic,
-        Self::Decimated,
-        Self::Subdivided,
-        Self::Gridded,
-        Self::Smooth,
-        Self::Machined,
-        Self::Structured,
-        Self::MarchingCubes,
-        Self::RangeScan,
-        Self::LowPoly,
-    ];
-
-    /// Whether every mesh of the family is made of smooth faces that meet at creases.
-    pub fn is_machined(self) -> bool {
-        matches!(self, Self::Machined | Self::Structured)
-    }
-
-    fn percentage(self) -> u32 {
-        match self {
-            Self::Decimated => 22,
-            Self::Machined => 18,
-            Self::Structured => 17,
-            Self::Organic | Self::Subdivided | Self::MarchingCubes | Self::LowPoly => 7,
-            Self::RangeScan => 6,
-            Self::Smooth => 5,
-            Self::Gridded => 4,
-        }
-    }
-}
+use super::{Origin, Shape};
 
 /// Bounds a stock mesh's memory.
 const MOST_VERTICES: usize = 8000;
@@ -84,9 +27,7 @@ pub fn make(sources: &Sources, rng: &mut ChaCha8Rng) -> (Shape, Origin) {
     // Some draws leave only scraps, such as the scan of a plate seen edge-on. Generated families
     // need no source, so the loop ends whatever the sources are.
     loop {
-        let origin = *Origin::ALL
-            .choose_weighted(rng, |o| o.percentage())
-            .expect("the shares are positive");
+        let origin = *Origin::ALL.choose_weighted(rng, |o| o.percentage()).expect("the shares are positive");
         let mut shape = largest_component(&Maker { sources, rng }.family(origin));
         if shape.positions.len() > MOST_VERTICES {
             shape = Croppable::new(shape).piece(MOST_VERTICES, rng);
@@ -146,7 +87,7 @@ impl Maker<'_> {
 
     /// A piece of an organic source with up to `vertices` vertices.
     fn organic(&mut self, vertices: usize) -> Shape {
-        match self.sources.organic.choose(self.rng) {
+        match self.sources.pick_organic(self.rng) {
             Some(source) => source.mesh.piece(vertices, self.rng),
             None => self.smooth(2 * vertices),
         }
@@ -169,35 +110,18 @@ impl Maker<'_> {
     }
 
     fn decimated(&mut self) -> Shape {
-        let keep = self
-            .rng
-            .random_range(0.15..0.8_f64)
-            .min(self.rng.random_range(0.15..1.2));
+        let keep = self.rng.random_range(0.15..0.8_f64).min(self.rng.random_range(0.15..1.2));
         let vertices = (2400.0 / keep) as usize;
         let mut shape = self.organic(vertices);
         // A small source would leave too little, or keep too much of its own triangulation.
         if 2 * shape.positions.len() < vertices || self.rng.random_bool(0.15) {
-            shape = subdivide(
-                Croppable::new(shape).piece(vertices / 4, self.rng),
-                Scheme::Loop,
-                1,
-            );
+            shape = subdivide(Croppable::new(shape).piece(vertices / 4, self.rng), Scheme::Loop, 1);
             shape = self.embossed(shape, 0.8, 0.85 / keep.sqrt());
         } else {
             shape = self.embossed(shape, 0.45, 0.85 / keep.sqrt());
         }
-        let (evenness, quality) = (
-            log_uniform(1e-5, 1e-2, self.rng),
-            self.rng.random_range(0.3..0.85),
-        );
-        decimate(
-            &shape,
-            Decimation {
-                keep,
-                evenness,
-                quality,
-            },
-        )
+        let (evenness, quality) = (log_uniform(1e-5, 1e-2, self.rng), self.rng.random_range(0.3..0.85));
+        decimate(&shape, Decimation { keep, evenness, quality })
     }
 
     fn smooth(&mut self, vertices: usize) -> Shape {
@@ -223,23 +147,9 @@ impl Maker<'_> {
             0..5 => self.machined(5000),
             5..7 => subdivide(self.machined(1200), Scheme::Midpoint, 1),
             _ => {
-                let shape = if self.rng.random_bool(0.75) {
-                    self.machined(4500)
-                } else {
-                    self.structured()
-                };
-                let (keep, evenness) = (
-                    self.rng.random_range(0.35..0.85),
-                    log_uniform(1e-6, 1e-3, self.rng),
-                );
-                decimate(
-                    &shape,
-                    Decimation {
-                        keep,
-                        evenness,
-                        quality: self.rng.random_range(0.3..0.8),
-                    },
-                )
+                let shape = if self.rng.random_bool(0.75) { self.machined(4500) } else { self.structured() };
+                let (keep, evenness) = (self.rng.random_range(0.35..0.85), log_uniform(1e-6, 1e-3, self.rng));
+                decimate(&shape, Decimation { keep, evenness, quality: self.rng.random_range(0.3..0.8) })
             }
         }
     }
@@ -259,11 +169,7 @@ impl Maker<'_> {
             // A perspective map grades the density, here up to fourfold, and keeps planes flat.
             shape.normalise();
             let axis = direction(self.rng);
-            let reach = shape
-                .positions
-                .iter()
-                .map(|p| p.dot(&axis).abs())
-                .fold(1.0, f64::max);
+            let reach = shape.positions.iter().map(|p| p.dot(&axis).abs()).fold(1.0, f64::max);
             let slope = axis * self.rng.random_range(0.15..0.4) / reach;
             shape.transform(|p| p / (1.0 + slope.dot(&p)));
         }
@@ -295,21 +201,12 @@ impl Maker<'_> {
             2 => return turned_part(self.rng.random_range(1.5..4.0), self.rng),
             3 => return extrusion(self.rng.random_range(1.0..3.0), self.rng),
             4..9 => self.machined(MOST_VERTICES),
-            _ => self
-                .sources
-                .organic
-                .choose(self.rng)
-                .and_then(|s| s.coarse.clone())
-                .unwrap_or_else(|| sphere(3)),
+            _ => self.sources.pick_organic(self.rng).and_then(|s| s.coarse.clone()).unwrap_or_else(|| sphere(3)),
         };
         let keep = (log_uniform(300.0, 4000.0, self.rng) / shape.triangles.len() as f64).min(0.4);
         decimate(
             &shape,
-            Decimation {
-                keep,
-                evenness: log_uniform(1e-7, 1e-4, self.rng),
-                quality: self.rng.random_range(0.1..0.5),
-            },
+            Decimation { keep, evenness: log_uniform(1e-7, 1e-4, self.rng), quality: self.rng.random_range(0.1..0.5) },
         )
     }
 }
@@ -320,18 +217,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn shares_make_a_whole() {
-        assert_eq!(Origin::ALL.iter().map(|o| o.percentage()).sum::<u32>(), 100);
-    }
-
-    #[test]
     fn every_family_can_be_made_without_sources() {
         for origin in Origin::ALL {
-            let shape = Maker {
-                sources: &Sources::default(),
-                rng: &mut test_rng(3),
-            }
-            .family(origin);
+            let shape = Maker { sources: &Sources::default(), rng: &mut test_rng(3) }.family(origin);
             assert!(shape.area().is_normal(), "{origin:?}");
         }
     }

@@ -13,8 +13,7 @@ pub fn emboss(shape: &mut Shape, edge: f64, rng: &mut ChaCha8Rng) {
     let normals = shape.smooth_normals();
     for _ in 0..if rng.random_bool(0.25) { 2 } else { 1 } {
         let width = edge * log_uniform(3.0, 12.0, rng);
-        let height = (width * log_uniform(0.03, 0.2, rng)).min(1.5 * edge)
-            * if rng.random() { 1.0 } else { -1.0 };
+        let height = (width * log_uniform(0.03, 0.2, rng)).min(1.5 * edge) * if rng.random() { 1.0 } else { -1.0 };
         let [near, far, cover] = [1.0, 2.5, 3.5].map(|times| Field::new(times * width, rng));
         let (pattern, across) = (rng.random_range(0..8), direction(rng) / width);
         let (covered, softness) = (rng.random_range(-0.2..1.8), rng.random_range(0.05..0.3));
@@ -58,18 +57,8 @@ mod tests {
         for seed in 0..16 {
             let mut shape = sphere(4);
             emboss(&mut shape, 0.03, &mut test_rng(seed));
-            assert!(
-                shape
-                    .positions
-                    .iter()
-                    .any(|p| (p.norm() - 1.0).abs() > 1e-3)
-            );
-            assert!(
-                shape
-                    .triangles
-                    .iter()
-                    .all(|&t| shape.area_normal(t).dot(&shape.corners(t)[0]) > 0.0)
-            );
+            assert!(shape.positions.iter().any(|p| (p.norm() - 1.0).abs() > 1e-3));
+            assert!(shape.triangles.iter().all(|&t| shape.area_normal(t).dot(&shape.corners(t)[0]) > 0.0));
         }
     }
 }

@@ -28,10 +28,7 @@ impl Shape {
     }
 
     pub(super) fn area(&self) -> f64 {
-        self.triangles
-            .iter()
-            .map(|&t| self.area_normal(t).norm() / 2.0)
-            .sum()
+        self.triangles.iter().map(|&t| self.area_normal(t).norm() / 2.0).sum()
     }
 
     fn mean_side(&self, triangle: [u32; 3]) -> f64 {
@@ -41,11 +38,7 @@ impl Shape {
 
     /// The mean over all triangles' sides, so border edges weigh half.
     pub(super) fn mean_edge(&self) -> f64 {
-        self.triangles
-            .iter()
-            .map(|&t| self.mean_side(t))
-            .sum::<f64>()
-            / self.triangles.len().max(1) as f64
+        self.triangles.iter().map(|&t| self.mean_side(t)).sum::<f64>() / self.triangles.len().max(1) as f64
     }
 
     /// For each vertex, the mean of `value` over its triangles.
@@ -58,9 +51,7 @@ impl Shape {
                 sums[v as usize].1 += 1.0;
             }
         }
-        sums.iter()
-            .map(|(sum, count)| sum / count.max(1.0))
-            .collect()
+        sums.iter().map(|(sum, count)| sum / count.max(1.0)).collect()
     }
 
     pub(super) fn local_edges(&self) -> Vec<f64> {
@@ -83,13 +74,8 @@ impl Shape {
     pub(super) fn smooth_normals(&self) -> Vec<Vector> {
         let mut normals = self.vertex_normals();
         for axis in [0, 1, 2, 0, 1, 2] {
-            let smooth = self.average_at_vertices(|t| {
-                t.iter().map(|&v| normals[v as usize][axis]).sum::<f64>() / 3.0
-            });
-            normals
-                .iter_mut()
-                .zip(smooth)
-                .for_each(|(n, x)| n[axis] = x);
+            let smooth = self.average_at_vertices(|t| t.iter().map(|&v| normals[v as usize][axis]).sum::<f64>() / 3.0);
+            normals.iter_mut().zip(smooth).for_each(|(n, x)| n[axis] = x);
         }
         normals
     }
@@ -97,9 +83,7 @@ impl Shape {
     /// The lowest and highest corner of the bounding box.
     pub(super) fn bounds(&self) -> (Vector, Vector) {
         let far = Vector::repeat(f64::INFINITY);
-        self.positions
-            .iter()
-            .fold((far, -far), |(low, high), p| (low.inf(p), high.sup(p)))
+        self.positions.iter().fold((far, -far), |(low, high), p| (low.inf(p), high.sup(p)))
     }
 
     pub(super) fn transform(&mut self, map: impl Fn(Vector) -> Vector) {
@@ -138,40 +122,24 @@ impl Shape {
             .map(|(v, p)| {
                 // Adding zero turns -0 into +0.
                 let key = [p.x, p.y, p.z].map(|x| (x + 0.0).to_bits());
-                p.iter()
-                    .all(|x| x.is_finite())
-                    .then(|| *first.entry(key).or_insert(v))
+                p.iter().all(|x| x.is_finite()).then(|| *first.entry(key).or_insert(v))
             })
             .collect();
         let rename = |v: u32| *renamed.get(v as usize)?;
-        let triangles = self
-            .triangles
-            .iter()
-            .filter_map(|&[a, b, c]| Some([rename(a)?, rename(b)?, rename(c)?]))
-            .collect();
-        Shape {
-            positions: self.positions.clone(),
-            triangles,
-        }
-        .retain(|[a, b, c]| a != b && b != c && c != a)
+        let triangles =
+            self.triangles.iter().filter_map(|&[a, b, c]| Some([rename(a)?, rename(b)?, rename(c)?])).collect();
+        Shape { positions: self.positions.clone(), triangles }.retain(|[a, b, c]| a != b && b != c && c != a)
     }
 
     /// The enclosed volume. Panics unless the surface is closed and consistently wound.
     #[cfg(test)]
     pub(super) fn closed_volume(&self) -> f64 {
-        let mut forward: Vec<_> = self
-            .triangles
-            .iter()
-            .flat_map(|&[a, b, c]| [(a, b), (b, c), (c, a)])
-            .collect();
+        let mut forward: Vec<_> = self.triangles.iter().flat_map(|&[a, b, c]| [(a, b), (b, c), (c, a)]).collect();
         let mut backward: Vec<_> = forward.iter().map(|&(a, b)| (b, a)).collect();
         forward.sort_unstable();
         backward.sort_unstable();
         assert!(forward == backward, "the surface is open");
-        self.triangles
-            .iter()
-            .map(|&t| self.corners(t)[0].dot(&self.area_normal(t)) / 6.0)
-            .sum()
+        self.triangles.iter().map(|&t| self.corners(t)[0].dot(&self.area_normal(t)) / 6.0).sum()
     }
 }
 
@@ -184,11 +152,7 @@ mod tests {
     fn welding_closes_a_triangle_soup() {
         let cube = cube();
         let soup = Shape {
-            positions: cube
-                .triangles
-                .iter()
-                .flat_map(|&t| cube.corners(t))
-                .collect(),
+            positions: cube.triangles.iter().flat_map(|&t| cube.corners(t)).collect(),
             triangles: (0..12).map(|t| [3 * t, 3 * t + 1, 3 * t + 2]).collect(),
         };
         assert!((soup.welded().closed_volume() - 8.0).abs() < 1e-12);

@@ -1,5 +1,7 @@
 //! The user's meshes, cleaned and sorted into organic and machined by their dihedral angles.
 
+use rand::rngs::ChaCha8Rng;
+use rand::seq::IndexedRandom;
 use rayon::prelude::*;
 
 use super::Shape;
@@ -18,11 +20,18 @@ pub struct Source {
 
 #[derive(Default)]
 pub struct Sources {
-    pub organic: Vec<Source>,
+    organic: Vec<Source>,
     pub machined: Vec<Source>,
 }
 
 impl Sources {
+    /// A random organic source. One that is creased all over is drawn less often, because
+    /// roughness at the scale of an edge would teach the denoiser that noise is detail.
+    pub fn pick_organic(&self, rng: &mut ChaCha8Rng) -> Option<&Source> {
+        let weight = |source: &Source| (1.0 - 2.0 * source.mesh.crease_share()).max(0.15);
+        self.organic.choose_weighted(rng, weight).ok()
+    }
+
     /// Leaves out shapes without area, and all that remain once `stop` returns true.
     pub fn new(shapes: &[Shape], stop: &(dyn Fn() -> bool + Sync)) -> Self {
         let prepare = |shape: &Shape| {
@@ -32,26 +41,11 @@ impl Sources {
                 return None;
             }
             let keep = COARSE_TRIANGLES / shape.triangles.len() as f64;
-            let coarse = (!is_machined(&shape)).then(|| {
-                decimate(
-                    &shape,
-                    Decimation {
-                        keep,
-                        evenness: 1e-4,
-                        quality: 0.5,
-                    },
-                )
-            });
-            Some(Source {
-                mesh: Croppable::new(shape),
-                coarse,
-            })
+            let coarse =
+                (!is_machined(&shape)).then(|| decimate(&shape, Decimation { keep, evenness: 1e-4, quality: 0.5 }));
+            Some(Source { mesh: Croppable::new(shape), coarse })
         };
-        let all: Vec<_> = shapes
-            .par_iter()
-            .filter(|_| !stop())
-            .filter_map(prepare)
-            .collect();
+        let all: Vec<_> = shapes.par_iter().filter(|_| !stop()).filter_map(prepare).collect();
         let (organic, machined) = all.into_iter().partition(|source| source.coarse.is_some());
         Self { organic, machined }
     }
@@ -67,12 +61,10 @@ fn is_machined(shape: &Shape) -> bool {
         .map(|e| e.flatness(shape).clamp(-1.0, 1.0).acos().to_degrees())
         .collect();
     let share = |low: f64, high: f64| {
-        angles.iter().filter(|a| (low..high).contains(a)).count() as f64
-            / angles.len().max(1) as f64
+        angles.iter().filter(|a| (low..high).contains(a)).count() as f64 / angles.len().max(1) as f64
     };
     let sharp = share(35.0, 181.0);
-    sharp > 0.002
-        && (share(0.0, 0.1) > 0.25 || share(0.0, 8.0) > 0.6 && sharp > 0.8 * share(18.0, 35.0))
+    sharp > 0.002 && (share(0.0, 0.1) > 0.25 || share(0.0, 8.0) > 0.6 && sharp > 0.7 * share(18.0, 35.0))
 }
 
 #[cfg(test)]

@@ -22,11 +22,7 @@ fn split(shape: &Shape, scheme: Scheme) -> Shape {
     for edge in &edges {
         let [a, b] = edge.ends.map(|v| shape.positions[v as usize]);
         if scheme == Scheme::Loop && !edge.is_border() {
-            let both: Vector = edge
-                .faces
-                .iter()
-                .flat_map(|&f| shape.corners(shape.triangles[f as usize]))
-                .sum();
+            let both: Vector = edge.faces.iter().flat_map(|&f| shape.corners(shape.triangles[f as usize])).sum();
             positions.push((both + a + b) / 8.0);
         } else {
             positions.push((a + b) / 2.0);
@@ -38,23 +34,16 @@ fn split(shape: &Shape, scheme: Scheme) -> Shape {
     }
     for (position, (sum, count, on_border)) in positions.iter_mut().zip(rings) {
         if scheme == Scheme::Loop && !on_border && count >= 3.0 {
-            *position = position.lerp(
-                &(sum / count),
-                if count > 3.0 { 3.0 / 8.0 } else { 9.0 / 16.0 },
-            );
+            *position = position.lerp(&(sum / count), if count > 3.0 { 3.0 / 8.0 } else { 9.0 / 16.0 });
         }
     }
-    let middle = |a: u32, b: u32| {
-        (shape.positions.len() + edges.partition_point(|e| e.ends < [a.min(b), a.max(b)])) as u32
-    };
+    let middle =
+        |a: u32, b: u32| (shape.positions.len() + edges.partition_point(|e| e.ends < [a.min(b), a.max(b)])) as u32;
     let quarters = |&[a, b, c]: &[u32; 3]| {
         let (ab, bc, ca) = (middle(a, b), middle(b, c), middle(c, a));
         [[a, ab, ca], [b, bc, ab], [c, ca, bc], [ab, bc, ca]]
     };
-    Shape {
-        positions,
-        triangles: shape.triangles.iter().flat_map(quarters).collect(),
-    }
+    Shape { positions, triangles: shape.triangles.iter().flat_map(quarters).collect() }
 }
 
 #[cfg(test)]
@@ -72,11 +61,6 @@ mod tests {
     #[test]
     fn loop_rounds_off_every_crease() {
         let fine = subdivide(cube(), Scheme::Loop, 4);
-        assert!(
-            Adjacency::new(&fine)
-                .edges(&fine)
-                .iter()
-                .all(|e| e.flatness(&fine) > 0.95)
-        );
+        assert!(Adjacency::new(&fine).edges(&fine).iter().all(|e| e.flatness(&fine) > 0.95));
     }
 }

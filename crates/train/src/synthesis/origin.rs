@@ -1,0 +1,68 @@
+//! The families of clean meshes and their shares of a stock.
+
+/// The family of triangulations an example belongs to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Origin {
+    /// An organic source in its own triangles.
+    Organic,
+    /// An organic source decimated until its detail is at the scale of an edge.
+    Decimated,
+    /// An organic source under Loop subdivision: smooth and finely sampled.
+    Subdivided,
+    /// An organic source on a regular grid, like a stitched scan.
+    Gridded,
+    /// A generated sphere, torus or blob.
+    Smooth,
+    /// A machined source, as it is, subdivided or decimated.
+    Machined,
+    /// A generated solid with a structured triangulation.
+    Structured,
+    /// A volumetric reconstruction.
+    MarchingCubes,
+    /// One view from a depth camera, with noise along the view.
+    RangeScan,
+    /// A coarse model whose facets are meant.
+    LowPoly,
+}
+
+impl Origin {
+    pub const ALL: [Self; 10] = [
+        Self::Organic,
+        Self::Decimated,
+        Self::Subdivided,
+        Self::Gridded,
+        Self::Smooth,
+        Self::Machined,
+        Self::Structured,
+        Self::MarchingCubes,
+        Self::RangeScan,
+        Self::LowPoly,
+    ];
+
+    /// Whether every mesh of the family is made of smooth faces that meet at creases.
+    pub fn is_machined(self) -> bool {
+        matches!(self, Self::Machined | Self::Structured)
+    }
+
+    pub(super) fn percentage(self) -> u32 {
+        match self {
+            Self::Decimated => 22,
+            Self::Machined => 18,
+            Self::Structured => 17,
+            Self::Organic | Self::Subdivided | Self::MarchingCubes | Self::LowPoly => 7,
+            Self::RangeScan => 6,
+            Self::Smooth => 5,
+            Self::Gridded => 4,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn shares_make_a_whole() {
+        assert_eq!(Origin::ALL.iter().map(|o| o.percentage()).sum::<u32>(), 100);
+    }
+}
