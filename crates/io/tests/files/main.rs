@@ -32,6 +32,8 @@ impl Scratch {
     }
 
     fn read(&self, name: &str, bytes: impl AsRef<[u8]>) -> Result<Document, Error> {
+        // Overwriting makes some file systems wait for the disk, thousands of times over.
+        fs::remove_file(self.path(name)).ok();
         fs::write(self.path(name), bytes).unwrap();
         Document::read(&self.path(name))
     }
