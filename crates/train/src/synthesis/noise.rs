@@ -37,10 +37,11 @@ impl NoiseKind {
     fn choose(origin: Origin, rng: &mut ChaCha8Rng) -> Self {
         // In the order of `ALL`.
         let percentages = match origin {
-            Origin::RangeScan => [10, 20, 0, 37, 18, 15, 0],
+            Origin::RangeScan => [10, 20, 0, 37, 15, 18, 0],
+            Origin::OneView => [5, 15, 0, 20, 60, 0, 0],
             Origin::MarchingCubes => [15, 17, 0, 0, 0, 0, 68],
-            Origin::LowPoly => [75, 25, 0, 0, 0, 0, 0],
-            _ => [9, 68, 8, 15, 0, 0, 0],
+            Origin::LowPoly => [82, 18, 0, 0, 0, 0, 0],
+            _ => [11, 72, 7, 10, 0, 0, 0],
         };
         *Self::ALL.choose_weighted(rng, |&kind| percentages[kind as usize]).expect("the shares are positive")
     }
@@ -146,7 +147,7 @@ fn offsets(piece: &Shape, kind: NoiseKind, origin: Origin, rng: &mut ChaCha8Rng)
 fn directions(piece: &Shape, kind: NoiseKind, origin: Origin, rng: &mut ChaCha8Rng) -> Vec<Vector> {
     let count = piece.positions.len();
     match (kind, rng.random_range(0..100)) {
-        _ if origin == Origin::RangeScan => vec![Vector::z(); count],
+        _ if origin.has_view() => vec![Vector::z(); count],
         (NoiseKind::White | NoiseKind::Impulsive, 0..18) => (0..count).map(|_| direction(rng)).collect(),
         (NoiseKind::White, 18..28) => vec![direction(rng); count],
         // The ends of a tiny edge need the same normal, or they would pass each other.

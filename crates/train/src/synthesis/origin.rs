@@ -21,12 +21,14 @@ pub enum Origin {
     MarchingCubes,
     /// One view from a depth camera, with noise along the view.
     RangeScan,
+    /// The same view of a mesh that keeps its own triangles.
+    OneView,
     /// A coarse model whose facets are meant.
     LowPoly,
 }
 
 impl Origin {
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 11] = [
         Self::Organic,
         Self::Decimated,
         Self::Subdivided,
@@ -36,6 +38,7 @@ impl Origin {
         Self::Structured,
         Self::MarchingCubes,
         Self::RangeScan,
+        Self::OneView,
         Self::LowPoly,
     ];
 
@@ -44,15 +47,20 @@ impl Origin {
         matches!(self, Self::Machined | Self::Structured)
     }
 
+    /// Whether the family is seen from one place, along the z axis.
+    pub fn has_view(self) -> bool {
+        matches!(self, Self::RangeScan | Self::OneView)
+    }
+
     pub(super) fn percentage(self) -> u32 {
         match self {
-            Self::Decimated => 22,
-            Self::Machined => 18,
-            Self::Structured => 17,
-            Self::Organic | Self::Subdivided | Self::MarchingCubes | Self::LowPoly => 7,
+            Self::Decimated => 21,
+            Self::Machined | Self::Structured => 15,
+            Self::LowPoly => 9,
+            Self::Organic | Self::Subdivided | Self::MarchingCubes => 7,
             Self::RangeScan => 6,
             Self::Smooth => 5,
-            Self::Gridded => 4,
+            Self::Gridded | Self::OneView => 4,
         }
     }
 }

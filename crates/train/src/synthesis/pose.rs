@@ -29,7 +29,7 @@ pub fn bend(shape: &mut Shape, wavelength: f64, slope: f64, rng: &mut ChaCha8Rng
 
 /// At times stretches and bends a piece with unit edges. A range scan stays a grid seen along z.
 pub fn deform(piece: &mut Shape, origin: Origin, rng: &mut ChaCha8Rng) {
-    let scan = origin == Origin::RangeScan;
+    let scan = origin.has_view();
     if rng.random_bool(0.5) {
         // Stretching a generated solid along its own axes keeps its right angles.
         let axes = if scan || rng.random_bool(0.5) { Matrix3::identity() } else { rotation(rng) };

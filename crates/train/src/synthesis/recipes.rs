@@ -75,6 +75,17 @@ impl Maker<'_> {
                 let shape = self.scanned_object(0.35);
                 range_scan(&shape, 4000, self.rng)
             }
+            Origin::OneView => {
+                let family = [Origin::Organic, Origin::Decimated, Origin::Machined][self.rng.random_range(0..3)];
+                let (mut shape, turn) = (self.family(family), rotation(self.rng));
+                shape.transform(|p| turn * p);
+                let grazing = self.rng.random_range(0.05..0.4);
+                let faces_camera = |triangle| {
+                    let normal = shape.area_normal(triangle);
+                    normal.z > grazing * normal.norm()
+                };
+                shape.retain(faces_camera)
+            }
             Origin::MarchingCubes => {
                 let shape = self.scanned_object(0.4);
                 // A surface crosses 1.5 grid edges for each square cell of its area.
@@ -201,6 +212,12 @@ impl Maker<'_> {
             2 => return turned_part(self.rng.random_range(1.5..4.0), self.rng),
             3 => return extrusion(self.rng.random_range(1.0..3.0), self.rng),
             4..9 => self.machined(MOST_VERTICES),
+            // A carved figure at a tenth of its faces looks much like noise, and must be learned.
+            9..15 => {
+                let (vertices, coarsening) = (self.rng.random_range(6000..16_000), self.rng.random_range(1.0..3.0));
+                let shape = self.organic(vertices);
+                self.embossed(shape, 0.75, coarsening)
+            }
             _ => self.sources.pick_organic(self.rng).and_then(|s| s.coarse.clone()).unwrap_or_else(|| sphere(3)),
         };
         let keep = (log_uniform(300.0, 4000.0, self.rng) / shape.triangles.len() as f64).min(0.4);

@@ -1,0 +1,93 @@
+//! Non-negative sparse coding by a fixed number of learned shrinkage steps (Gregor and LeCun 2010).
+//!
+//! Unlike the paper, each step has its own inhibition matrix, and the thresholds are the row of
+//! `analysis` that meets a constant in the patch vector.
+
+use super::{Matrix, multiply, multiply_add};
+use crate::lanes::vectorised;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Coder {
+    /// Patch width × atoms: how strongly a patch calls for each atom.
+    pub analysis: Matrix,
+    /// Atoms × atoms, for each step after the first: how active atoms explain the others away.
+    pub inhibition: Vec<Matrix>,
+    /// Atoms × output width: the dictionary proper.
+    pub atoms: Matrix,
+}
+
+/// Buffers for one batch, with a row for each patch.
+pub struct Codes {
+    drive: Matrix,
+    /// The codes after each step.
+    pub steps: Vec<Matrix>,
+    /// The last codes times the atoms.
+    pub decoded: Matrix,
+}
+
+impl Codes {
+    pub fn new(coder: &Coder) -> Self {
+        let empty = Matrix::zeros(0, coder.analysis.columns());
+        Self {
+            steps: vec![empty.clone(); coder.inhibition.len() + 1],
+            drive: empty,
+            decoded: Matrix::zeros(0, coder.atoms.columns()),
+        }
+    }
+}
+
+impl Coder {
+    /// Codes and decodes each row of `patches`.
+    pub fn run(&self, patches: &Matrix, codes: &mut Codes) {
+        let Codes { drive, steps, decoded } = codes;
+        for buffer in steps.iter_mut().chain([&mut *drive, &mut *decoded]) {
+            buffer.set_rows(patches.rows());
+        }
+        multiply(drive.lanes_mut(), patches.factor(), self.analysis.lanes());
+        for step in 0..steps.len() {
+            let (earlier, later) = steps.split_at_mut(step);
+            let code = later[0].lanes_mut();
+            code.copy_from_slice(drive.lanes());
+            if let Some(previous) = earlier.last() {
+                multiply_add(code, previous.factor(), self.inhibition[step - 1].lanes());
+            }
+            vectorised(
+                #[inline(always)]
+                || {
+                    for value in bytemuck::cast_slice_mut::<_, f32>(code) {
+                        *value = value.max(0.0);
+                    }
+                },
+            );
+        }
+        multiply(decoded.lanes_mut(), steps[steps.len() - 1].factor(), self.atoms.lanes());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn with_ista_s_matrices_it_recovers_a_planted_code() {
+        // Sixteen correlated unit atoms in 32 dimensions.
+        let atoms = Matrix::from_fn(16, 32, |atom, x| match x {
+            31 => 0.6,
+            _ => 0.8 * f32::from(x == atom),
+        });
+        let rate = 0.14;
+        let coder = Coder {
+            analysis: Matrix::from_fn(32, 16, |x, atom| rate * atoms.values()[atom * 32 + x]),
+            inhibition: vec![Matrix::from_fn(16, 16, |a, b| if a == b { 1.0 - rate } else { -rate * 0.36 }); 150],
+            atoms: atoms.clone(),
+        };
+        let patch = Matrix::from_fn(1, 32, |_, x| 2.0 * atoms.values()[3 * 32 + x] + atoms.values()[9 * 32 + x]);
+        let mut codes = Codes::new(&coder);
+        coder.run(&patch, &mut codes);
+        for (atom, code) in codes.steps[150].values().iter().enumerate() {
+            let planted = 2.0 * f32::from(atom == 3) + f32::from(atom == 9);
+            assert!((code - planted).abs() < 1e-3, "atom {atom} has {code}");
+        }
+        assert!((codes.decoded.values()[31] - 1.8).abs() < 1e-3);
+    }
+}

@@ -1,0 +1,71 @@
+//! What long work needs from its caller: threads, somewhere to report, and a way to be stopped.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread::JoinHandle;
+
+use crate::Error;
+
+const MOST_THREADS: usize = 1024;
+
+/// Owns its thread pool, because rayon's global one hangs in a forked child.
+pub struct Context {
+    pool: rayon::ThreadPool,
+    /// Dropped after the pool, which tells the threads to end.
+    _workers: Workers,
+    progress: Box<dyn Fn(f64) + Send + Sync>,
+    cancel: Arc<AtomicBool>,
+}
+
+/// Waits for its threads when dropped, so that a host may then unload the library or fork.
+struct Workers(Vec<JoinHandle<()>>);
+
+impl Drop for Workers {
+    fn drop(&mut self) {
+        self.0.drain(..).for_each(|worker| drop(worker.join()));
+    }
+}
+
+impl Context {
+    /// `None` uses every core.
+    pub fn new(threads: Option<usize>) -> Result<Self, Error> {
+        if let Some(count) = threads.filter(|count| !(1..=MOST_THREADS).contains(count)) {
+            return Err(Error::out_of_range("threads", format!("from 1 to {MOST_THREADS}"), count as f64));
+        }
+        let mut workers = Workers(Vec::new());
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(threads.unwrap_or(0))
+            .spawn_handler(|worker| {
+                workers.0.push(std::thread::Builder::new().name("scanmend".into()).spawn(|| worker.run())?);
+                Ok(())
+            })
+            .build()
+            .map_err(|error| Error::Threads(error.to_string()))?;
+        Ok(Self { pool, _workers: workers, progress: Box::new(|_| ()), cancel: Arc::default() })
+    }
+
+    /// `progress` gets the share of the work that is done, from 0 to 1, on one of the pool's threads.
+    pub fn with_progress(self, progress: impl Fn(f64) + Send + Sync + 'static) -> Self {
+        Self { progress: Box::new(progress), ..self }
+    }
+
+    /// Work ends with [`Error::Cancelled`] soon after `cancel` is set.
+    pub fn with_cancel(self, cancel: Arc<AtomicBool>) -> Self {
+        Self { cancel, ..self }
+    }
+
+    /// Runs `work` so that its parallel loops use this context's threads.
+    pub fn install<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
+        self.pool.install(work)
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        self.cancel.load(Ordering::Relaxed)
+    }
+
+    /// Reports progress, and fails if the work is to stop.
+    pub fn report(&self, done: f64) -> Result<(), Error> {
+        (self.progress)(done);
+        if self.is_cancelled() { Err(Error::Cancelled) } else { Ok(()) }
+    }
+}

@@ -1,0 +1,193 @@
+//! One pass over a batch of patches: cut, pool into vectors, code, and project back.
+
+use std::ops::Range;
+
+use super::{Note, Pass, Stage};
+use crate::coding::{Codes, Factor, Matrix, multiply_add};
+use crate::geometry::Surface;
+use crate::lanes::{LANES, Lanes, Vectors, vectorised};
+use crate::patch::{Estimates, FEATURES, MEMBERS, Neighbourhoods, Patch, feature};
+
+/// Patches coded at once. Their buffers and one pass's matrices share the second-level cache.
+pub const BATCH: usize = 48;
+/// How many of the regional note's vectors a patch sees: as many as fill one row of lanes.
+pub const REGIONAL_VECTORS: usize = 5;
+/// A decoded move of 1 is this many local edge lengths.
+pub const MOVE_UNIT: f32 = 0.1;
+/// Beyond this, turning a confidence into a weight would cancel in single precision.
+pub const MOST_CONFIDENCE: f32 = 30.0;
+
+/// What is coded: a patch of any shape as a vector of fixed length, in the patch's frame.
+#[derive(Debug, Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub struct PatchVector {
+    pub own: Note,
+    /// The members' responses, summed with each of [`pooling_weights`].
+    pub pooled: [Note; 3],
+    pub regional_scalars: Lanes,
+    /// The x, y and z of each regional vector in turn, then a constant 1.
+    pub regional_vectors: Lanes,
+}
+
+/// What the atoms are made of.
+#[derive(Debug, Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub struct Decoded {
+    /// Added to the centre's note.
+    pub note: Note,
+    /// Four fields over the patch, each a mix of its features: the move's x, y and z, and its
+    /// confidence. So an atom can say "flatten these heights" as well as "be this shape".
+    pub fields: [[f32; FEATURES]; 4],
+}
+
+impl PatchVector {
+    pub const WIDTH: usize = size_of::<Self>() / size_of::<f32>();
+}
+
+impl Decoded {
+    pub const WIDTH: usize = size_of::<Self>() / size_of::<f32>();
+
+    /// The four fields at each member.
+    #[inline(always)]
+    pub fn sample(&self, patch: &Patch) -> [Lanes; 4] {
+        let mut samples = [Lanes::ZERO; 4];
+        for (index, &feature) in patch.features.iter().enumerate() {
+            for (sample, field) in samples.iter_mut().zip(&self.fields) {
+                *sample += feature * field[index];
+            }
+        }
+        samples
+    }
+}
+
+/// Gives the members' mean and their first moments along both tangents.
+#[inline(always)]
+pub fn pooling_weights(patch: &Patch) -> [Lanes; 3] {
+    let moment = patch.window * 2.0;
+    [patch.window, moment * patch.features[feature::PLACE], moment * patch.features[feature::PLACE + 1]]
+}
+
+/// Turns samples of the fields into moves in world axes, and weights for the merge.
+#[inline(always)]
+pub fn reproject(patch: &Patch, [x, y, z, confidence]: [Lanes; 4]) -> Estimates {
+    // Positive and smooth like an exponential, but it cannot overflow.
+    let confidence = confidence.within(MOST_CONFIDENCE);
+    let root = confidence + (confidence * confidence + 1.0).sqrt();
+    Estimates {
+        members: patch.members,
+        moves: patch.frame.to_world(Vectors { x, y, z }) * (MOVE_UNIT * patch.spacing),
+        weights: patch.window * root * root,
+    }
+}
+
+/// Reusable buffers. Training reads them to propagate errors back.
+pub struct Batch {
+    pub patches: Vec<Patch>,
+    /// For each patch, each member's rectified response to its features and its note.
+    pub responses: Vec<[Note; MEMBERS]>,
+    /// A [`PatchVector`] in each row.
+    pub vectors: Matrix,
+    pub codes: Codes,
+}
+
+impl Batch {
+    pub fn new(pass: &Pass) -> Self {
+        Self {
+            patches: Vec::new(),
+            responses: Vec::new(),
+            vectors: Matrix::zeros(0, PatchVector::WIDTH),
+            codes: Codes::new(&pass.coder),
+        }
+    }
+
+    /// Cuts and codes the patches round `centres`.
+    pub fn run(
+        &mut self,
+        surface: &Surface,
+        neighbourhoods: &Neighbourhoods,
+        pass: &Pass,
+        stage: &Stage,
+        centres: Range<usize>,
+    ) {
+        self.cut(surface, neighbourhoods, pass, stage, centres);
+        self.pool(surface, pass, stage);
+        pass.coder.run(&self.vectors, &mut self.codes);
+    }
+
+    pub fn cut(
+        &mut self,
+        surface: &Surface,
+        neighbourhoods: &Neighbourhoods,
+        pass: &Pass,
+        stage: &Stage,
+        centres: Range<usize>,
+    ) {
+        self.patches.resize_with(centres.len(), Patch::default);
+        vectorised(
+            #[inline(always)]
+            || {
+                for (patch, centre) in self.patches.iter_mut().zip(centres) {
+                    patch.cut(surface, neighbourhoods, &stage.pose, pass.reach, centre);
+                }
+            },
+        );
+    }
+
+    /// Turns the patches into `vectors`.
+    pub fn pool(&mut self, surface: &Surface, pass: &Pass, stage: &Stage) {
+        self.responses.resize_with(self.patches.len(), Default::default);
+        self.vectors.set_rows(self.patches.len());
+        let vectors: &mut [PatchVector] = bytemuck::cast_slice_mut(self.vectors.lanes_mut());
+        vectorised(
+            #[inline(always)]
+            || {
+                for ((patch, responses), vector) in self.patches.iter().zip(&mut self.responses).zip(vectors) {
+                    for (response, &member) in responses.iter_mut().zip(&patch.members) {
+                        *response = stage.notes[member as usize].unpack().to_local(&patch.frame);
+                    }
+                    vector.own = responses[0];
+                    let by_member = Factor::new(&patch.features, MEMBERS).transposed();
+                    multiply_add(bytemuck::cast_slice_mut(responses), by_member, pass.filters.lanes());
+
+                    let weights = pooling_weights(patch);
+                    let mut pooled = [Note::default(); 3];
+                    for (slot, response) in responses.iter_mut().enumerate() {
+                        for lanes in response.rows_mut() {
+                            *lanes = lanes.at_least(0.0);
+                        }
+                        for (sum, weight) in pooled.iter_mut().zip(&weights) {
+                            *sum = *sum + *response * weight[slot];
+                        }
+                    }
+                    vector.pooled = pooled;
+
+                    let region = surface.regions.of_vertex[patch.members[0] as usize];
+                    let regional = stage.regional[region as usize].to_local(&patch.frame);
+                    vector.regional_scalars = regional.scalars;
+                    for k in 0..REGIONAL_VECTORS {
+                        vector.regional_vectors.0[3 * k..][..3].copy_from_slice(regional.vectors.get(k).as_slice());
+                    }
+                    vector.regional_vectors[LANES - 1] = 1.0;
+                }
+            },
+        );
+    }
+
+    pub fn decoded(&self) -> &[Decoded] {
+        bytemuck::cast_slice(self.codes.decoded.lanes())
+    }
+
+    /// Writes each patch's estimates and its centre's new note.
+    pub fn read_out(&self, stage: &Stage, estimates: &mut [Estimates], notes: &mut [super::PackedNote]) {
+        vectorised(
+            #[inline(always)]
+            || {
+                for (row, (patch, decoded)) in self.patches.iter().zip(self.decoded()).enumerate() {
+                    estimates[row] = reproject(patch, decoded.sample(patch));
+                    notes[row] =
+                        (stage.notes[patch.members[0] as usize].unpack() + decoded.note.to_world(&patch.frame)).pack();
+                }
+            },
+        );
+    }
+}

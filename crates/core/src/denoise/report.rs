@@ -1,0 +1,62 @@
+//! What a run found and did.
+
+use std::fmt;
+
+/// Lengths are in the input's units.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Report {
+    /// The mean, over the surface, of the noise's local RMS size; 0 for a clean mesh. `None` if
+    /// there was no need to look.
+    pub noise: Option<f64>,
+    pub mean_edge: f64,
+    pub mean_move: f64,
+    pub largest_move: f64,
+}
+
+impl Report {
+    /// The figures that were measured, by name.
+    pub fn figures(&self) -> Vec<(&'static str, f64)> {
+        let found = self.noise.into_iter().flat_map(|noise| [("noise", noise), ("mean_edge", self.mean_edge)]);
+        found.chain([("mean_move", self.mean_move), ("largest_move", self.largest_move)]).collect()
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, line: &mut fmt::Formatter) -> fmt::Result {
+        let length =
+            |length: f64| format!("{} ({:.1}% of an edge)", three_digits(length), 100.0 * length / self.mean_edge);
+        match self.noise {
+            None => write!(line, "did not look for noise"),
+            Some(0.0) => write!(line, "found no noise"),
+            Some(noise) => write!(line, "found noise of {}", length(noise)),
+        }?;
+        if self.largest_move == 0.0 {
+            return write!(line, "; no vertex moved");
+        }
+        write!(
+            line,
+            "; vertices moved {} on average and {} at most",
+            length(self.mean_move),
+            three_digits(self.largest_move)
+        )
+    }
+}
+
+fn three_digits(value: f64) -> String {
+    match value.log10().floor() as i32 {
+        magnitude @ -4..=5 => format!("{value:.*}", (2 - magnitude).max(0) as usize),
+        _ => format!("{value:.2e}"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lengths_of_any_size_get_three_digits() {
+        let report = Report { noise: Some(0.012345), mean_edge: 0.1, mean_move: 1.234e-7, largest_move: 123.4 };
+        let line = "found noise of 0.0123 (12.3% of an edge); vertices moved 1.23e-7 (0.0% of an edge) on average and 123 at most";
+        assert_eq!(report.to_string(), line);
+    }
+}

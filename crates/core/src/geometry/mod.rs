@@ -1,0 +1,38 @@
+//! Surfaces, their connectivity and their neighbours.
+
+mod lists;
+mod nearest;
+mod pose;
+mod regions;
+mod spokes;
+mod surface;
+mod weld;
+mod winding;
+
+pub use lists::Lists;
+pub use nearest::Nearest;
+pub use pose::{Node, Pose, normal_softness};
+pub use regions::Regions;
+pub use surface::Surface;
+
+/// A position.
+pub type Point = nalgebra::Vector3<f64>;
+/// A direction or a short offset.
+pub type Offset = nalgebra::Vector3<f32>;
+/// Three vertex indices.
+pub type Triangle = [u32; 3];
+
+/// Stands where an index would, for "no such element".
+pub const NONE: u32 = u32::MAX;
+
+/// A triangle's normal, as long as twice its area.
+#[inline]
+pub fn area_normal([a, b, c]: [Point; 3]) -> Point {
+    (b - a).cross(&(c - a))
+}
+
+/// The values at a triangle's three corners.
+#[inline]
+pub fn corners<T: Copy>(values: &[T], triangle: &Triangle) -> [T; 3] {
+    triangle.map(|vertex| values[vertex as usize])
+}

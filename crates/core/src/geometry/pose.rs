@@ -1,0 +1,61 @@
+//! A surface with its vertices moved, and the local shape that follows from that.
+
+use rayon::prelude::*;
+
+use super::{Offset, Point, Surface, area_normal, corners};
+
+/// All that a patch reads of one vertex, in one cache line. Lengths are in the surface's unit.
+#[derive(Debug, Clone, Copy)]
+#[repr(C, align(64))]
+pub struct Node {
+    pub position: Point,
+    /// From the vertex's place in the input to `position`.
+    pub moved: Offset,
+    /// Area-weighted; shorter than 1 where the faces have next to no area.
+    pub normal: Offset,
+    /// From `position` to the mean of its ring.
+    pub umbrella: Offset,
+    /// 1 on an open border, else 0.
+    pub border: f32,
+}
+
+#[derive(Debug, Clone)]
+pub struct Pose {
+    pub nodes: Vec<Node>,
+    /// Each triangle's normal, as long as twice its area.
+    pub area_normals: Vec<Offset>,
+}
+
+/// Added to an area normal's squared length before normalising, so that a sliver's normal fades
+/// out rather than spins.
+#[inline(always)]
+pub fn normal_softness(spacing: f32) -> f32 {
+    let area = 0.04 * spacing * spacing;
+    area * area
+}
+
+impl Pose {
+    /// The surface as it was given.
+    pub fn at_rest(surface: &Surface) -> Self {
+        Self::new(surface, &vec![Offset::zeros(); surface.points.len()])
+    }
+
+    pub fn new(surface: &Surface, moved: &[Offset]) -> Self {
+        let points = surface.moved_points(moved);
+        let area_normals: Vec<Offset> =
+            surface.triangles.par_iter().map(|triangle| area_normal(corners(&points, triangle)).cast()).collect();
+        let node = |(vertex, &position): (usize, &Point)| {
+            let normal: Offset = surface.fans[vertex].iter().map(|&face| area_normals[face as usize]).sum();
+            let ring = &surface.rings[vertex];
+            let towards_ring: Point = ring.iter().map(|&other| points[other as usize] - position).sum();
+            Node {
+                position,
+                moved: moved[vertex],
+                normal: normal / (normal.norm_squared() + normal_softness(surface.spacing[vertex])).sqrt(),
+                umbrella: towards_ring.cast() / ring.len() as f32,
+                border: surface.on_border[vertex].into(),
+            }
+        };
+        Self { nodes: points.par_iter().enumerate().map(node).collect(), area_normals }
+    }
+}

@@ -1,0 +1,41 @@
+//! The edges at one vertex, with the faces on them.
+
+use super::Triangle;
+
+/// One face's use of an edge.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Spoke {
+    pub far_end: u32,
+    pub face: u32,
+    /// Whether the face runs from the vertex to `far_end`.
+    pub outward: bool,
+}
+
+/// Groups the faces in `fan` by the edge that they share with `vertex`. `spokes` is scratch space.
+pub fn edges_at<'a>(
+    vertex: u32,
+    fan: &[u32],
+    triangles: &[Triangle],
+    spokes: &'a mut Vec<Spoke>,
+) -> impl Iterator<Item = &'a [Spoke]> {
+    spokes.clear();
+    for &face in fan {
+        let [next, previous] = others(&triangles[face as usize], vertex);
+        spokes.push(Spoke { far_end: next, face, outward: true });
+        spokes.push(Spoke { far_end: previous, face, outward: false });
+    }
+    spokes.sort_unstable_by_key(|spoke| (u64::from(spoke.far_end) << 32) | u64::from(spoke.face));
+    spokes.chunk_by(|a, b| a.far_end == b.far_end)
+}
+
+/// The corners after and before `vertex`, which must be one of the triangle's.
+#[inline]
+pub fn others(&[a, b, c]: &Triangle, vertex: u32) -> [u32; 2] {
+    if vertex == a {
+        [b, c]
+    } else if vertex == b {
+        [c, a]
+    } else {
+        [a, b]
+    }
+}

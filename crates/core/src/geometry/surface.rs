@@ -1,0 +1,127 @@
+//! Any triangle mesh, tidied into the form that patches are cut from.
+
+use std::ops::{Add, Div};
+
+use rayon::prelude::*;
+
+use super::regions::grow_regions;
+use super::spokes::{edges_at, others};
+use super::weld::weld;
+use super::winding::unify_winding;
+use super::{Lists, NONE, Offset, Point, Regions, Triangle, corners};
+use crate::Error;
+
+/// Keeps every count of corners and edge ends within 32 bits.
+const MOST_ELEMENTS: usize = 500_000_000;
+/// Squares of lengths must not overflow.
+const LARGEST_COORDINATE: f64 = 1e100;
+/// Keeps fourth powers of local lengths within the range of `f32`.
+const LEAST_SPACING: f32 = 1e-7;
+
+/// Welded, consistently wound, without unused vertices, and measured in mean edge lengths.
+#[derive(Debug, Clone)]
+pub struct Surface {
+    pub points: Vec<Point>,
+    pub triangles: Vec<Triangle>,
+    /// The triangles at each vertex.
+    pub fans: Lists,
+    /// The vertices one edge away from each vertex.
+    pub rings: Lists,
+    pub on_border: Vec<bool>,
+    /// The mean edge length within two rings of each vertex.
+    pub spacing: Vec<f32>,
+    pub regions: Regions,
+    /// For each input vertex, its place in `points`, or [`NONE`] if no face touches its position.
+    pub index_of_input: Vec<u32>,
+    /// The mean edge length in the input's units.
+    pub unit: f64,
+}
+
+impl Surface {
+    pub fn new(positions: &[[f64; 3]], triangles: &[Triangle]) -> Result<Self, Error> {
+        Self::check(positions, triangles)?;
+        let welded = weld(positions, triangles);
+        let fans = Lists::fans(positions.len(), &welded.triangles);
+        let (order, region_starts) = grow_regions(positions.len(), &welded.triangles, &fans);
+        let count = order.len();
+        let mut place = vec![NONE; positions.len()];
+        for (new, &old) in order.iter().enumerate() {
+            place[old as usize] = new as u32;
+        }
+        // Each triangle is listed under its earliest vertex, so triangles too are in spatial order.
+        let mut triangles: Vec<Triangle> = (order.par_iter().enumerate())
+            .flat_map_iter(|(new, &old)| {
+                let fan = fans[old as usize].iter().map(|&face| corners(&place, &welded.triangles[face as usize]));
+                fan.filter(move |triangle| triangle.iter().all(|&vertex| vertex as usize >= new))
+            })
+            .collect();
+        let index_of_input = welded.twins.iter().map(|&twin| *place.get(twin as usize).unwrap_or(&NONE)).collect();
+        drop((welded, fans, place));
+
+        let fans = Lists::fans(count, &triangles);
+        unify_winding(&mut triangles, &fans, count);
+        let rings = Lists::of_sets(count, |vertex, ring| {
+            ring.extend(fans[vertex].iter().flat_map(|&face| others(&triangles[face as usize], vertex as u32)));
+        });
+        let on_border = (0..count)
+            .into_par_iter()
+            .map_init(Vec::new, |spokes, v| {
+                edges_at(v as u32, &fans[v], &triangles, spokes).any(|edge| edge.len() == 1)
+            })
+            .collect();
+
+        let mut points: Vec<Point> = order.par_iter().map(|&old| positions[old as usize].into()).collect();
+        let edge_length = |v: usize| {
+            let lengths = rings[v].iter().map(|&other| (points[other as usize] - points[v]).norm());
+            lengths.sum::<f64>() / rings[v].len() as f64
+        };
+        let lengths: Vec<f64> = (0..count).into_par_iter().map(edge_length).collect();
+        let unit = (lengths.iter().sum::<f64>() / count as f64).max(1.0 / LARGEST_COORDINATE);
+        let origin = points.first().copied().unwrap_or_default();
+        points.par_iter_mut().for_each(|point| *point = (*point - origin) / unit);
+        let lengths: Vec<f32> = lengths.iter().map(|length| ((length / unit) as f32).max(LEAST_SPACING)).collect();
+
+        let regions = Regions::new(region_starts, &rings);
+        let mut surface =
+            Self { points, triangles, fans, rings, on_border, spacing: Vec::new(), regions, index_of_input, unit };
+        surface.spacing = surface.ring_mean(&surface.ring_mean(&lengths));
+        Ok(surface)
+    }
+
+    /// Refuses what [`Surface::new`] cannot take. Vertices that no triangle uses may hold anything.
+    pub fn check(positions: &[[f64; 3]], triangles: &[Triangle]) -> Result<(), Error> {
+        if positions.len().max(triangles.len()) > MOST_ELEMENTS {
+            return Err(Error::TooLarge(MOST_ELEMENTS));
+        }
+        for (corner, &vertex) in triangles.as_flattened().iter().enumerate() {
+            let Some(position) = positions.get(vertex as usize) else {
+                return Err(Error::BadIndex { triangle: corner / 3, vertex, count: positions.len() });
+            };
+            if !position.iter().all(|x| x.abs() <= LARGEST_COORDINATE) {
+                return Err(Error::BadPosition(vertex as usize));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn moved_points(&self, moves: &[Offset]) -> Vec<Point> {
+        self.points.par_iter().zip(moves).map(|(point, by)| point + by.cast()).collect()
+    }
+
+    /// The mean of `values` over each vertex and its ring.
+    pub fn ring_mean<T>(&self, values: &[T]) -> Vec<T>
+    where
+        T: Copy + Send + Sync + Add<Output = T> + Div<f32, Output = T>,
+    {
+        let mean = |(vertex, &own): (usize, &T)| {
+            let ring = &self.rings[vertex];
+            ring.iter().fold(own, |sum, &other| sum + values[other as usize]) / (ring.len() + 1) as f32
+        };
+        values.par_iter().enumerate().map(mean).collect()
+    }
+
+    /// The face that runs along the edge from `from` to `to`, if there is one.
+    pub fn face_left_of(&self, from: u32, to: u32) -> Option<u32> {
+        self.fans[from as usize].iter().copied().find(|&face| others(&self.triangles[face as usize], from)[0] == to)
+    }
+}

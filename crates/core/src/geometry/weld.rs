@@ -1,0 +1,63 @@
+//! Joins vertices that share a position, so that seams and triangle soups act as one surface.
+
+use rayon::prelude::*;
+
+use super::{NONE, Triangle};
+
+pub struct Welded {
+    /// For each input vertex, the first one at its position; [`NONE`] if a coordinate is not finite.
+    pub twins: Vec<u32>,
+    /// The triangles over those first vertices, less collapsed and repeated ones.
+    pub triangles: Vec<Triangle>,
+}
+
+/// The triangles must use only vertices that exist and are finite.
+pub fn weld(positions: &[[f64; 3]], triangles: &[Triangle]) -> Welded {
+    // Adding zero turns -0 into 0.
+    let mut twins = first_equal(positions, |position| position.map(|x| (x + 0.0).to_bits()));
+    for (twin, position) in twins.iter_mut().zip(positions) {
+        if !position.iter().all(|x| x.is_finite()) {
+            *twin = NONE;
+        }
+    }
+    let mut triangles: Vec<Triangle> = triangles
+        .par_iter()
+        .map(|triangle| super::corners(&twins, triangle))
+        .filter(|[a, b, c]| a != b && b != c && c != a)
+        .collect();
+    let first = first_equal(&triangles, |&triangle| {
+        let mut sorted = triangle;
+        sorted.sort_unstable();
+        sorted
+    });
+    let mut keep = first.iter().zip(0..).map(|(&first, face)| first == face);
+    triangles.retain(|_| keep.next() == Some(true));
+    Welded { twins, triangles }
+}
+
+/// For each item, the index of the first item with the same key.
+fn first_equal<T: Sync, Key: Ord + Send>(items: &[T], key: impl Fn(&T) -> Key + Sync) -> Vec<u32> {
+    let mut keyed: Vec<(Key, u32)> =
+        items.par_iter().enumerate().map(|(index, item)| (key(item), index as u32)).collect();
+    keyed.par_sort_unstable();
+    let mut first: Vec<u32> = (0..items.len() as u32).collect();
+    for equal in keyed.chunk_by(|a, b| a.0 == b.0) {
+        for (_, index) in &equal[1..] {
+            first[*index as usize] = equal[0].1;
+        }
+    }
+    first
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn joins_equal_positions_and_drops_collapsed_and_repeated_triangles() {
+        let positions = [[0.0; 3], [1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [-0.0, 0.0, 0.0], [f64::NAN; 3]];
+        let welded = weld(&positions, &[[3, 1, 2], [0, 3, 1], [2, 1, 0]]);
+        assert_eq!(welded.twins, [0, 1, 2, 0, NONE]);
+        assert_eq!(welded.triangles, [[0, 1, 2]]);
+    }
+}

@@ -1,0 +1,11 @@
+//! Cuts a tangent-plane patch round each vertex, and merges what the patches say about it.
+
+mod cut;
+mod frame;
+mod merge;
+mod neighbourhoods;
+
+pub use cut::{FEATURES, Gathered, Patch, feature};
+pub use frame::Frame;
+pub use merge::{Estimates, Merge};
+pub use neighbourhoods::{MEMBERS, Members, Neighbourhoods, Reach};

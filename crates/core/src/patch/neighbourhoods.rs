@@ -1,0 +1,157 @@
+//! Which vertices and faces belong to each vertex's patch.
+//!
+//! The k-d tree proposes members, but one joins only through an edge to an earlier member, and only
+//! if it does not face the other way. So a patch never takes in a part that merely lies close, or
+//! the far side of a thin wall.
+
+use std::num::NonZero;
+
+use rayon::prelude::*;
+
+use crate::geometry::{NONE, Nearest, Offset, Pose, Surface};
+use crate::lanes::LANES;
+
+/// Vertices in a patch: one to a lane.
+pub const MEMBERS: usize = LANES;
+
+/// The centre first. Unused slots repeat the centre.
+pub type Members = [u32; MEMBERS];
+
+/// Normals whose cosine is below this are on opposite sides of a wall.
+const OPPOSITE: f32 = -0.3;
+/// No member is sought farther than this many local edge lengths.
+const SEARCH_RADIUS: f32 = 3.0;
+const PROPOSALS: NonZero<usize> = NonZero::new(MEMBERS).unwrap();
+/// Bounds the work beside the hub of a huge fan.
+const LONGEST_RING: usize = 32;
+
+/// How far apart a patch's members are.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reach {
+    /// The nearest vertices, about two edges out.
+    Near,
+    /// The same pattern, twice as large.
+    Wide,
+    /// Four times as large.
+    Widest,
+}
+
+impl Reach {
+    pub fn factor(self) -> f32 {
+        match self {
+            Self::Near => 1.0,
+            Self::Wide => 2.0,
+            Self::Widest => 4.0,
+        }
+    }
+}
+
+/// Back-references from every patch to the surface. They stay fixed while vertices move.
+pub struct Neighbourhoods {
+    members: [Vec<Members>; 3],
+    faces: Vec<Members>,
+}
+
+/// The surface smoothed a little, so that noise has less say in who is whose neighbour.
+struct Outline<'a> {
+    surface: &'a Surface,
+    points: Vec<[f32; 3]>,
+    normals: Vec<Offset>,
+}
+
+impl Neighbourhoods {
+    pub fn new(surface: &Surface, pose: &Pose) -> Self {
+        let (points, normals): (Vec<[f32; 3]>, Vec<Offset>) = (pose.nodes.par_iter())
+            .map(|node| {
+                (<[f32; 3]>::from((node.position + node.umbrella.cast::<f64>() * 0.6).cast::<f32>()), node.normal)
+            })
+            .unzip();
+        let mut normals = surface.ring_mean(&normals);
+        normals.par_iter_mut().for_each(|normal| *normal = normal.try_normalize(1e-12).unwrap_or_default());
+        let outline = Outline { surface, points, normals };
+        let tree = Nearest::new(&outline.points);
+        let (near, faces): (Vec<Members>, Vec<Members>) = (0..surface.points.len())
+            .into_par_iter()
+            .map_init(Vec::new, |scratch, centre| outline.near_patch(centre, &tree, scratch))
+            .unzip();
+        let wide = outline.widened(&near);
+        let widest = outline.widened(&wide);
+        Self { members: [near, wide, widest], faces }
+    }
+
+    #[inline]
+    pub fn members(&self, reach: Reach, centre: usize) -> &Members {
+        &self.members[reach as usize][centre]
+    }
+
+    /// For each member, the face left of the edge from the centre to it, or [`NONE`].
+    #[inline]
+    pub fn faces(&self, reach: Reach, centre: usize) -> &Members {
+        if reach == Reach::Near { &self.faces[centre] } else { &[NONE; MEMBERS] }
+    }
+}
+
+impl Outline<'_> {
+    #[inline(always)]
+    fn point(&self, vertex: u32) -> Offset {
+        self.points[vertex as usize].into()
+    }
+
+    #[inline(always)]
+    fn same_side(&self, a: usize, b: u32) -> bool {
+        self.normals[a].dot(&self.normals[b as usize]) > OPPOSITE
+    }
+
+    fn ring(&self, vertex: u32) -> &[u32] {
+        let ring = &self.surface.rings[vertex as usize];
+        &ring[..ring.len().min(LONGEST_RING)]
+    }
+
+    fn near_patch(&self, centre: usize, tree: &Nearest, scratch: &mut Vec<u32>) -> (Members, Members) {
+        let (mut members, mut faces, mut count) = ([centre as u32; MEMBERS], [NONE; MEMBERS], 1);
+        for &other in self.ring(centre as u32).iter().take(MEMBERS - 1) {
+            members[count] = other;
+            faces[count] = self.surface.face_left_of(centre as u32, other).unwrap_or(NONE);
+            count += 1;
+        }
+        let mut admit = |members: &mut Members, candidates: &mut dyn Iterator<Item = u32>| {
+            while let Some(other) = candidates.next().filter(|_| count < MEMBERS) {
+                let joined = || self.ring(other).iter().any(|vertex| members.contains(vertex));
+                if !members.contains(&other) && self.same_side(centre, other) && joined() {
+                    members[count] = other;
+                    count += 1;
+                }
+            }
+            count == MEMBERS
+        };
+        let radius = SEARCH_RADIUS * self.surface.spacing[centre];
+        if !admit(&mut members, &mut tree.find(&self.points[centre], PROPOSALS, radius)) {
+            // Another sheet crowds the tree's answer, so walk the edges for the rest.
+            scratch.clear();
+            scratch.extend(members.iter().flat_map(|&member| self.ring(member)).filter(|v| !members.contains(v)));
+            let here = self.point(centre as u32);
+            scratch.sort_unstable_by_key(|&other| ((self.point(other) - here).norm_squared().to_bits(), other));
+            admit(&mut members, &mut scratch.iter().copied());
+        }
+        (members, faces)
+    }
+
+    /// Replaces each member by that one of its own members which lies twice as far out.
+    fn widened(&self, narrow: &[Members]) -> Vec<Members> {
+        let widen = |(centre, members): (usize, &Members)| {
+            members.map(|member| {
+                let goal = self.point(member) * 2.0 - self.point(centre as u32);
+                // The bits of a positive float sort as it does.
+                let rank = |&other: &u32| {
+                    (u64::from((self.point(other) - goal).norm_squared().to_bits()) << 32) | u64::from(other)
+                };
+                let choices = narrow[member as usize].iter();
+                let best = choices.clone().map(rank).min().filter(|&best| self.same_side(centre, best as u32));
+                let best = best.or_else(|| choices.filter(|&&other| self.same_side(centre, other)).map(rank).min());
+                best.filter(|_| member as usize != centre).map_or(centre as u32, |best| best as u32)
+            })
+        };
+        narrow.par_iter().enumerate().map(widen).collect()
+    }
+}

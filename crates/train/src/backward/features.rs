@@ -1,0 +1,50 @@
+//! Gradients through a patch's features, back to the pose.
+//!
+//! The frame and the window count as constants: they choose how the surface is looked at, and a
+//! trained pass gives nearly the same answer for any nearby choice.
+
+use scanmend_core::geometry::{Pose, normal_softness};
+use scanmend_core::lanes::{Lanes, Vectors, settled};
+use scanmend_core::patch::feature::*;
+use scanmend_core::patch::{FEATURES, MEMBERS, Patch, Reach};
+
+use super::PoseGradient;
+
+/// The reverse of [`Patch::gather`] and [`Patch::describe`].
+#[inline(always)]
+pub fn through_features(patch: &Patch, pose: &Pose, reach: Reach, by: &[Lanes; FEATURES], out: &mut PoseGradient) {
+    let vectors = |first: usize| Vectors { x: by[first], y: by[first + 1], z: by[first + 2] };
+    let (gathered, frame) = (patch.gather(pose, reach), &patch.frame);
+    let (height_gain, per_edge) = (HEIGHT_GAIN * reach.factor().sqrt(), patch.spacing.recip());
+
+    let (u, v) = (patch.features[PLACE], patch.features[PLACE + 1]);
+    let (place, square) = (vectors(PLACE), vectors(QUADRATIC) * QUADRATIC_GAIN);
+    let by_offset = Vectors {
+        x: (place.x + square.x * u * 2.0 + square.y * v) * TANGENT_GAIN,
+        y: (place.y + square.z * v * 2.0 + square.y * u) * TANGENT_GAIN,
+        z: (place.z - patch.window * place.z.sum()) * height_gain,
+    };
+    let (by_gap, by_bulge) = (by[PLANE_GAP] * height_gain, by[BULGE] * HEIGHT_GAIN);
+    let by_offset = (frame.to_world(by_offset) + gathered.normals * by_gap) * (per_edge / reach.factor());
+    let by_move = by_offset + frame.to_world(vectors(MOVED)) * (HEIGHT_GAIN * per_edge);
+    let by_normal =
+        frame.to_world(vectors(NORMAL)) * NORMAL_GAIN + gathered.offsets * by_gap + gathered.umbrellas * by_bulge;
+    let by_umbrella = (frame.to_world(vectors(UMBRELLA)) * HEIGHT_GAIN + gathered.normals * by_bulge) * per_edge;
+
+    let faces = gathered.area_normals;
+    let per_length = Lanes::splat(1.0) / (faces.dot(faces) + normal_softness(1.0)).sqrt();
+    let (unit, by_unit) = (faces * per_length, frame.to_world(vectors(FACE_NORMAL)) * NORMAL_GAIN);
+    let by_face = (by_unit + unit * (unit.dot(by_unit) * -1.0)) * (per_length * (per_edge * per_edge));
+
+    let [by_move, by_normal, by_umbrella, by_face] = &settled([by_move, by_normal, by_umbrella, by_face]);
+    out.moved[patch.members[0] as usize] -= by_offset.sum();
+    for slot in 0..MEMBERS {
+        let member = patch.members[slot] as usize;
+        out.moved[member] += by_move.get(slot);
+        out.normals[member] += by_normal.get(slot);
+        out.umbrellas[member] += by_umbrella.get(slot);
+        if let Some(sum) = out.area_normals.get_mut(patch.faces[slot] as usize) {
+            *sum += by_face.get(slot);
+        }
+    }
+}

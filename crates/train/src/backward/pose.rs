@@ -1,0 +1,52 @@
+//! Gradients through a pose: from normals and umbrellas back to the moves that they follow from.
+
+use scanmend_core::geometry::{Offset, Pose, Surface, normal_softness};
+
+/// The loss's gradient with respect to each part of a [`Pose`].
+pub struct PoseGradient {
+    /// Positions count here too, as they differ from moves by a constant.
+    pub moved: Vec<Offset>,
+    pub normals: Vec<Offset>,
+    pub umbrellas: Vec<Offset>,
+    pub area_normals: Vec<Offset>,
+}
+
+/// Takes a gradient with respect to `vector / sqrt(|vector|² + softness)` back to `vector`.
+#[inline(always)]
+pub fn through_normalising(vector: Offset, softness: f32, gradient: Offset) -> Offset {
+    let per_length = (vector.norm_squared() + softness).sqrt().recip();
+    let unit = vector * per_length;
+    (gradient - unit * unit.dot(&gradient)) * per_length
+}
+
+impl PoseGradient {
+    pub fn new(surface: &Surface) -> Self {
+        let zeros = vec![Offset::zeros(); surface.points.len()];
+        Self {
+            moved: zeros.clone(),
+            normals: zeros.clone(),
+            umbrellas: zeros,
+            area_normals: vec![Offset::zeros(); surface.triangles.len()],
+        }
+    }
+
+    /// The whole gradient with respect to the moves.
+    pub fn into_moves(mut self, surface: &Surface, pose: &Pose) -> Vec<Offset> {
+        for vertex in 0..surface.points.len() {
+            let (fan, ring) = (&surface.fans[vertex], &surface.rings[vertex]);
+            let sum = fan.iter().map(|&face| pose.area_normals[face as usize]).sum();
+            let by_sum = through_normalising(sum, normal_softness(surface.spacing[vertex]), self.normals[vertex]);
+            fan.iter().for_each(|&face| self.area_normals[face as usize] += by_sum);
+            let by_neighbour = self.umbrellas[vertex] / ring.len() as f32;
+            ring.iter().for_each(|&other| self.moved[other as usize] += by_neighbour);
+            self.moved[vertex] -= self.umbrellas[vertex];
+        }
+        for (triangle, by_normal) in surface.triangles.iter().zip(&self.area_normals) {
+            let [a, b, c] = triangle.map(|vertex| pose.nodes[vertex as usize].position);
+            for (&vertex, opposite) in triangle.iter().zip([b - c, c - a, a - b]) {
+                self.moved[vertex as usize] += opposite.cast::<f32>().cross(by_normal);
+            }
+        }
+        self.moved
+    }
+}

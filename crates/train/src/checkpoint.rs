@@ -1,0 +1,85 @@
+//! A learner's whole state in a file, so that a stopped run goes on to the same result.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use safetensors::tensor::TensorView;
+use safetensors::{Dtype, SafeTensors};
+use scanmend_core::denoise::Layout;
+use serde::{Deserialize, Serialize};
+
+use crate::Error;
+use crate::learner::Learner;
+use crate::synthesis::Shape;
+
+const HEADER_KEY: &str = "scanmend checkpoint";
+const FORMAT_VERSION: u32 = 1;
+
+/// All that decides a run's result.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Run {
+    pub layout: Layout,
+    pub steps: usize,
+    pub seed: u64,
+    /// From [`fingerprint`].
+    pub shapes: u64,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Header {
+    version: u32,
+    run: Run,
+    steps_done: usize,
+    typical_gradient: f32,
+}
+
+/// FNV-1a over whole words. The standard hasher may change between Rust releases.
+pub fn fingerprint(shapes: &[Shape]) -> u64 {
+    let words = shapes.iter().flat_map(|shape| {
+        let coordinates = shape.positions.iter().flatten().map(|x| x.to_bits());
+        coordinates.chain(shape.triangles.as_flattened().iter().map(|&vertex| vertex.into()))
+    });
+    words.fold(0xcbf2_9ce4_8422_2325, |hash, word| (hash ^ word).wrapping_mul(0x0100_0000_01b3).rotate_left(5))
+}
+
+pub fn save(path: &Path, run: &Run, learner: &mut Learner) -> Result<(), Error> {
+    let header = Header {
+        version: FORMAT_VERSION,
+        run: run.clone(),
+        steps_done: learner.steps,
+        typical_gradient: learner.typical_gradient,
+    };
+    let views = learner.matrices_mut().enumerate().map(|(index, matrix)| {
+        let view =
+            TensorView::new(Dtype::F32, vec![matrix.rows(), matrix.columns()], bytemuck::cast_slice(matrix.values()));
+        (index.to_string(), view.expect("the shape fits the data"))
+    });
+    let metadata = HashMap::from([(HEADER_KEY.into(), serde_json::json!(header).to_string())]);
+    let bytes = safetensors::serialize(views, Some(metadata)).expect("the views are sound");
+    Ok(scanmend_io::replace_file(path, &bytes, &|| false)?)
+}
+
+/// Puts a new learner for `run` into the state that `path` holds.
+pub fn restore(path: &Path, run: &Run, learner: &mut Learner) -> Result<(), Error> {
+    let refuse = |cause: String| Error::Checkpoint { path: path.into(), cause };
+    let damaged = || refuse("it is damaged, or not a checkpoint".into());
+    let bytes = std::fs::read(path).map_err(|cause| refuse(cause.to_string()))?;
+    let (_, metadata) = SafeTensors::read_metadata(&bytes).map_err(|_| damaged())?;
+    let header = metadata.metadata().as_ref().and_then(|keys| keys.get(HEADER_KEY)).ok_or_else(damaged)?;
+    let header: Header = serde_json::from_str(header).map_err(|_| damaged())?;
+    if header.version != FORMAT_VERSION {
+        return Err(refuse(format!("its format version is {}, not {FORMAT_VERSION}", header.version)));
+    }
+    if header.run != *run {
+        let Run { steps, seed, .. } = header.run;
+        return Err(refuse(format!("it is from a run with other meshes or settings ({steps} steps, seed {seed})")));
+    }
+    let archive = SafeTensors::deserialize(&bytes).map_err(|_| damaged())?;
+    for (index, matrix) in learner.matrices_mut().enumerate() {
+        let target: &mut [u8] = bytemuck::cast_slice_mut(matrix.values_mut());
+        let view = archive.tensor(&index.to_string()).ok().filter(|view| view.data().len() == target.len());
+        target.copy_from_slice(view.ok_or_else(damaged)?.data());
+    }
+    (learner.steps, learner.typical_gradient) = (header.steps_done, header.typical_gradient);
+    Ok(())
+}
