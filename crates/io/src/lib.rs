@@ -34,4 +34,5 @@ mod vector;
 pub use document::{Document, Encoded, encode_mesh};
 pub use error::Error;
 pub use format::Format;
+pub use polygons::triangulate;
 pub use replace::{check_target, replace_file};

@@ -60,20 +60,28 @@ impl Polygons {
 
     /// The triangles, wound like their faces, or `None` where `corners` already lists them.
     pub fn triangulate(&self, positions: &[Vector]) -> Option<Vec<[u32; 3]>> {
-        if self.ends.is_empty() {
-            return None;
-        }
-        let (mut triangles, mut earcut) = (Vec::new(), Earcut::new());
-        for span in self.spans() {
-            match self.corners[span] {
-                [] | [_] | [_, _] => {}
-                [a, b, c] => triangles.push([a, b, c]),
-                [a, b, c, d] => triangles.extend(split_quad([a, b, c, d], positions)),
-                ref face => clip_ears(face, positions, &mut earcut, &mut triangles),
-            }
-        }
-        Some(triangles)
+        (!self.ends.is_empty()).then(|| triangulate(self.spans().map(|span| &self.corners[span]), positions, |_| ()))
     }
+}
+
+/// Cuts faces into triangles as [`Document`](crate::Document) does. After each face, `face_done`
+/// gets the count of triangles so far. Every index must be within `positions`.
+pub fn triangulate<'a>(
+    faces: impl Iterator<Item = &'a [u32]>,
+    positions: &[[f64; 3]],
+    mut face_done: impl FnMut(usize),
+) -> Vec<[u32; 3]> {
+    let (mut triangles, mut earcut) = (Vec::new(), Earcut::new());
+    for face in faces {
+        match *face {
+            [] | [_] | [_, _] => {}
+            [a, b, c] => triangles.push([a, b, c]),
+            [a, b, c, d] => triangles.extend(split_quad([a, b, c, d], positions)),
+            _ => clip_ears(face, positions, &mut earcut, &mut triangles),
+        }
+        face_done(triangles.len());
+    }
+    triangles
 }
 
 /// A face's normal, with twice its area as length. Right for concave faces too.

@@ -5,7 +5,7 @@
 use std::path::{Path, PathBuf};
 
 use scanmend_core::Context;
-use scanmend_core::operation::{Input, Operation, Outcome, Task, Value};
+use scanmend_core::operation::{Input, Kind, Operation, Outcome, Task, Value};
 use scanmend_io::{Document, Format, check_target, replace_file};
 
 /// Each message is one line, and names the file if there is one.
@@ -23,6 +23,7 @@ pub enum Error {
 
 /// An operation and its settings.
 pub struct Job {
+    operation: &'static Operation,
     task: Box<dyn Task>,
 }
 
@@ -35,7 +36,8 @@ pub struct Written {
 
 impl Job {
     pub fn new(operation: &str) -> Result<Self, Error> {
-        Ok(Self { task: (Operation::named(operation)?.new_task)() })
+        let operation = Operation::named(operation)?;
+        Ok(Self { operation, task: (operation.new_task)() })
     }
 
     pub fn set_number(&mut self, name: &str, value: f64) -> Result<(), Error> {
@@ -44,6 +46,10 @@ impl Job {
 
     /// Reads and checks the file now.
     pub fn set_file(&mut self, name: &str, path: &Path) -> Result<(), Error> {
+        if !self.operation.parameters.iter().any(|parameter| parameter.name == name && parameter.kind == Kind::File) {
+            // The task says what is wrong with the name, which matters more than any file.
+            return Ok(self.task.set(name, Value::File(&[]))?);
+        }
         let bytes = std::fs::read(path).map_err(|cause| Error::Unreadable { path: path.into(), cause })?;
         self.task.set(name, Value::File(&bytes)).map_err(|cause| Error::Content { path: path.into(), cause })
     }

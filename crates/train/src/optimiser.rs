@@ -125,6 +125,7 @@ mod tests {
             let gradient = product(mixing.factor(), &miss(&weights), 16);
             soap.step(&mut weights, gradient, 0.05 * (1.0 - step as f32 / 600.0), step);
         }
-        assert!(miss(&weights).values().iter().all(|miss| miss.abs() < 0.02));
+        let worst = miss(&weights).values().iter().fold(0.0, |worst, miss| miss.abs().max(worst));
+        assert!(worst < 0.02, "{worst}");
     }
 }

@@ -62,3 +62,6 @@ pub fn gradient(dictionary: &Dictionary, transposed: &Dictionary, lesson: &Lesso
     }
     (errors, gradient)
 }
+
+#[cfg(test)]
+mod tests;

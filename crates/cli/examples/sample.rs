@@ -1,0 +1,45 @@
+//! Generates the README's sample: a twisted five-sided ring with noise of a fifth of an edge.
+
+use std::f64::consts::TAU;
+
+use nalgebra::Vector3;
+use rand::SeedableRng;
+use rand::rngs::ChaCha8Rng;
+use rand_distr::{Distribution, Normal};
+use scanmend_io::{Format, encode_mesh, replace_file};
+
+const SIDES: u32 = 5;
+const STEPS_PER_SIDE: u32 = 9;
+const ROUND_TUBE: u32 = SIDES * STEPS_PER_SIDE;
+const ROUND_RING: u32 = 130;
+/// By how many sides the tube turns on its way round.
+const TWIST: u32 = 2;
+const NOISE: f64 = 0.012;
+
+fn point(along: f64, round: f64) -> Vector3<f64> {
+    let (ring_angle, side) = (TAU * along / f64::from(ROUND_RING), round / f64::from(STEPS_PER_SIDE));
+    let corner = |corner: f64| {
+        let angle = (TAU * corner + f64::from(TWIST) * ring_angle) / f64::from(SIDES);
+        let radius = 1.0 + 0.42 * angle.cos();
+        Vector3::new(radius * ring_angle.cos(), radius * ring_angle.sin(), 0.42 * angle.sin())
+    };
+    corner(side.floor()).lerp(&corner(side.floor() + 1.0), side - side.floor())
+}
+
+fn main() -> anyhow::Result<()> {
+    let path = std::env::args_os().nth(1).ok_or(anyhow::anyhow!("usage: sample OUT.ply"))?;
+    let (mut rng, law) = (ChaCha8Rng::seed_from_u64(0), Normal::new(0.0, NOISE)?);
+    let index = |along: u32, round: u32| {
+        along % ROUND_RING * ROUND_TUBE + (round + along / ROUND_RING * TWIST * STEPS_PER_SIDE) % ROUND_TUBE
+    };
+    let (mut positions, mut triangles) = (Vec::new(), Vec::new());
+    for (i, j) in (0..ROUND_RING).flat_map(|i| (0..ROUND_TUBE).map(move |j| (i, j))) {
+        let (u, v) = (f64::from(i), f64::from(j));
+        let normal = (point(u + 0.5, v) - point(u - 0.5, v)).cross(&(point(u, v + 0.5) - point(u, v - 0.5)));
+        let noisy = point(u, v) + normal.normalize() * law.sample(&mut rng);
+        positions.push(noisy.cast::<f32>().cast::<f64>().into());
+        let [a, b, c, d] = [index(i, j), index(i + 1, j), index(i + 1, j + 1), index(i, j + 1)];
+        triangles.extend([[a, b, d], [b, c, d]]);
+    }
+    Ok(replace_file(path.as_ref(), &encode_mesh(&positions, &triangles, Format::Ply), &|| false)?)
+}

@@ -1,0 +1,210 @@
+//! The built-in dictionary on surfaces whose truth is known.
+
+mod shapes;
+
+use rand::rngs::ChaCha8Rng;
+use rand::{RngExt, SeedableRng};
+use scanmend_core::denoise::{Dictionary, Options, Report, denoise};
+use scanmend_core::geometry::{Point, Pose, Surface};
+use scanmend_core::operation::Input;
+use scanmend_core::patch::{Neighbourhoods, Reach};
+use scanmend_core::{Context, Error};
+use shapes::{Mesh, largest, mean};
+
+fn run(mesh: &Mesh, strength: f64, weights: Option<&[f32]>, threads: usize) -> Result<(Mesh, Report), Error> {
+    let input = Input { positions: &mesh.positions, triangles: &mesh.triangles, weights };
+    let result = denoise(&input, &Options { strength, ..Options::default() }, &Context::new(Some(threads))?)?;
+    Ok((Mesh { positions: result.positions, ..mesh.clone() }, result.report))
+}
+
+fn denoised(mesh: &Mesh) -> Mesh {
+    run(mesh, 1.0, None, 2).unwrap().0
+}
+
+#[test]
+fn a_box_comes_back_flat_with_sharp_edges() {
+    let truth = Mesh::cuboid([22, 17, 12]);
+    let angles = denoised(&truth.noisy(0.2)).angles_to(&truth);
+    assert!(mean(&angles) < 1.0 && largest(&angles) < 10.0, "{} {}", mean(&angles), largest(&angles));
+}
+
+#[test]
+fn a_sphere_comes_back_round_at_its_radius_and_the_noise_is_measured() {
+    for sigma in [0.05, 0.15, 0.4] {
+        let (result, report) = run(&Mesh::sphere(14.0).noisy(sigma), 1.0, None, 2).unwrap();
+        let misses: Vec<f64> = result.points().iter().map(|point| point.norm() - 14.0).collect();
+        assert!(mean(&misses).abs() < 0.1 * sigma, "it shrank by {}", -mean(&misses));
+        assert!(mean(&misses.iter().map(|miss| miss.abs()).collect::<Vec<_>>()) < 0.25 * sigma);
+        assert!((report.noise.unwrap() / sigma - 1.0).abs() < 0.15, "{report:?}");
+    }
+}
+
+#[test]
+fn an_open_border_does_not_shrink() {
+    let truth = Mesh::square(40);
+    let result = denoised(&truth.noisy(0.25));
+    assert!(largest(&result.mapped(|p| Point::new(p.x, p.y, 0.0)).distances_to(&truth)) < 0.15);
+    assert!(largest(&result.distances_to(&truth)) < 0.3);
+}
+
+#[test]
+fn clean_meshes_are_left_exactly_as_they_are() {
+    let ripples = Mesh::square(40).mapped(|p| Point::new(p.x, p.y, (0.5 * p.x).sin()));
+    for mesh in [Mesh::cuboid([1, 1, 1]), Mesh::cuboid([20, 9, 2]), Mesh::sphere(3.0), Mesh::sphere(12.0), ripples] {
+        let (result, report) = run(&mesh, 1.0, None, 2).unwrap();
+        assert!(result == mesh && report.noise == Some(0.0), "{report:?}");
+    }
+}
+
+#[test]
+fn a_clean_part_stays_still_beside_a_noisy_one() {
+    let clean = Mesh::sphere(8.0);
+    let result = denoised(&clean.joined(&Mesh::sphere(8.5).noisy(0.2)));
+    assert_eq!(result.positions[..clean.positions.len()], clean.positions);
+    let misses: Vec<f64> = result.points()[clean.positions.len()..].iter().map(|p| (p.norm() - 8.5).abs()).collect();
+    assert!(mean(&misses) < 0.06);
+}
+
+#[test]
+fn patches_keep_to_their_own_side_of_a_wall_and_to_their_own_part() {
+    let plate = Mesh::cuboid([30, 30, 1]).mapped(|p| Point::new(p.x, p.y, 0.2 * p.z));
+    // The sheet faces the same way as the plate's top, and lies nearer to it than an edge is long.
+    let mesh = plate.joined(&Mesh::square(31).mapped(|p| p + Point::new(0.1, 0.1, 0.3)));
+    let surface = Surface::new(&mesh.positions, &mesh.triangles).unwrap();
+    let neighbourhoods = Neighbourhoods::new(&surface, &Pose::at_rest(&surface));
+    let mut input_of = vec![[0.0; 3]; surface.points.len()];
+    surface.index_of_input.iter().zip(&mesh.positions).for_each(|(&vertex, &at)| input_of[vertex as usize] = at);
+    let off_the_rim = |[x, y, _]: [f64; 3]| (0.5..29.5).contains(&x) && (0.5..29.5).contains(&y);
+    for centre in (0..input_of.len()).filter(|&centre| off_the_rim(input_of[centre])) {
+        for reach in [Reach::Near, Reach::Wide, Reach::Widest] {
+            let members = neighbourhoods.members(reach, centre).map(|member| input_of[member as usize]);
+            assert!(members.iter().all(|&at| at[2] == members[0][2] || !off_the_rim(at)), "{reach:?} {members:?}");
+        }
+        let near = neighbourhoods.members(Reach::Near, centre);
+        let full = near.iter().collect::<std::collections::BTreeSet<_>>().len() == near.len();
+        assert!(
+            full || input_of[centre][..2].iter().any(|at| !(2.5..27.5).contains(at)),
+            "the other sheets took places"
+        );
+    }
+}
+
+#[test]
+fn a_wall_thinner_than_an_edge_keeps_its_thickness() {
+    let truth = Mesh::cuboid([30, 30, 1]).mapped(|p| Point::new(p.x, p.y, 0.4 * p.z));
+    let result = denoised(&truth.noisy(0.1));
+    assert!(mean(&result.distances_to(&truth)) < 0.025);
+}
+
+#[test]
+fn the_bits_are_the_same_at_any_thread_count() {
+    // More vertices than one thread codes between merges.
+    let mesh = Mesh::sphere(25.0).noisy(0.2);
+    let one = run(&mesh, 1.5, None, 1).unwrap();
+    assert!([2, 5].iter().all(|&threads| run(&mesh, 1.5, None, threads).unwrap() == one));
+}
+
+#[test]
+fn units_and_a_far_origin_do_not_change_the_result() {
+    let mesh = Mesh::cuboid([14, 12, 9]).noisy(0.2);
+    let expected = denoised(&mesh);
+    for (scale, shift) in [(1e-6, 0.0), (25.4, 0.0), (1e9, 0.0), (0.01, 5e6)] {
+        let shift = Point::new(0.1, 1.0, 0.0) * shift;
+        let result = denoised(&mesh.mapped(|p| p * scale + shift)).mapped(|p| (p - shift) / scale);
+        assert!(
+            largest(&result.distances_to(&expected)) < 2e-3,
+            "{scale} {}",
+            largest(&result.distances_to(&expected))
+        );
+    }
+}
+
+#[test]
+fn a_soup_with_mixed_winding_denoises_as_the_welded_mesh_does() {
+    let truth = Mesh::sphere(9.0);
+    let (mesh, mut rng) = (truth.noisy(0.2), ChaCha8Rng::seed_from_u64(2));
+    let soup_of =
+        |mesh: &Mesh| -> Vec<_> { mesh.triangles.as_flattened().iter().map(|&v| mesh.positions[v as usize]).collect() };
+    let wind = |face| {
+        if rng.random_bool(0.3) {
+            [3 * face, 3 * face + 2, 3 * face + 1]
+        } else {
+            [3 * face, 3 * face + 1, 3 * face + 2]
+        }
+    };
+    let soup =
+        denoised(&Mesh { positions: soup_of(&mesh), triangles: (0..mesh.triangles.len() as u32).map(wind).collect() });
+    let mut welded = mesh.clone();
+    mesh.triangles.as_flattened().iter().zip(&soup.positions).for_each(|(&v, &at)| welded.positions[v as usize] = at);
+    assert_eq!(soup_of(&welded), soup.positions, "a seam opened");
+    assert!(mean(&welded.angles_to(&truth)) < 1.05 * mean(&denoised(&mesh).angles_to(&truth)));
+}
+
+#[test]
+fn more_strength_smooths_more_and_none_changes_nothing() {
+    let bumpy =
+        Mesh::square(40).mapped(|p| Point::new(p.x, p.y, 0.4 * (0.7 * p.x).sin() * (0.5 * p.y).sin())).noisy(0.1);
+    assert_eq!(run(&bumpy, 0.0, None, 2).unwrap().0, bumpy);
+    let roughness = |strength| mean(&run(&bumpy, strength, None, 2).unwrap().0.angles_to(&Mesh::square(40)));
+    assert!([0.0, 0.5, 1.0, 1.2, 2.0, 5.0].map(roughness).is_sorted_by(|a, b| a > b));
+    let cuboid = Mesh::cuboid([15, 12, 9]);
+    assert!(mean(&run(&cuboid.noisy(0.2), 10.0, None, 2).unwrap().0.angles_to(&cuboid)) < 1.0, "edges were lost");
+}
+
+#[test]
+fn weights_scale_moves_and_a_pinned_vertex_holds_its_twin() {
+    let mut mesh = Mesh::square(20).noisy(0.2);
+    mesh.positions.extend([mesh.positions[50], [f64::NAN; 3]]);
+    let mut weights = vec![1.0; 402];
+    (weights[7], weights[90], weights[400]) = (0.0, 0.5, 0.0);
+    let (free, held) = (denoised(&mesh), run(&mesh, 1.0, Some(&weights), 2).unwrap().0);
+    assert!(
+        [7, 50, 400].iter().all(|&v| held.positions[v] == mesh.positions[v] && free.positions[v] != mesh.positions[v])
+    );
+    assert!((held.distances_to(&mesh)[90] / free.distances_to(&mesh)[90] - 0.5).abs() < 1e-6);
+    assert!(held.positions[200] == free.positions[200] && held.positions[401][0].is_nan());
+}
+
+#[test]
+fn tangles_fans_and_wild_scales_give_finite_results() {
+    let mut rng = ChaCha8Rng::seed_from_u64(3);
+    let rim = (0..3000).map(|k| [f64::from(k).to_radians().cos(), (f64::from(k) * 0.12).to_radians().sin(), 0.0]);
+    let fan = Mesh { positions: rim.collect(), triangles: (1..2999).map(|k| [0, k, k + 1]).collect() };
+    let mut meshes =
+        vec![fan, Mesh::square(9).mapped(|_| Point::zeros()), Mesh::square(9).mapped(|p| Point::x() * p.x)];
+    meshes.extend((0..60).map(|round| {
+        let (count, spread) = (rng.random_range(3..80), f64::from(round % 4) * 10.0 + 0.1);
+        let mut coordinate = || f64::from(rng.random_range(-2..3)) * 10f64.powf(rng.random_range(-spread..spread));
+        let positions = (0..count).map(|_| [coordinate(), coordinate(), coordinate()]).collect();
+        Mesh { positions, triangles: (0..2 * count).map(|_| [(); 3].map(|()| rng.random_range(0..count))).collect() }
+    }));
+    for mesh in meshes {
+        let (result, report) = run(&mesh, 1.5, None, 2).unwrap();
+        assert!(result.positions.as_flattened().iter().all(|x| x.is_finite()), "{mesh:?}");
+        assert!(report.figures().iter().all(|(_, figure)| figure.is_finite()), "{report:?}");
+    }
+}
+
+#[test]
+fn a_cloud_and_bad_settings_are_refused() {
+    let mesh = Mesh::square(3);
+    assert_eq!(run(&Mesh { triangles: Vec::new(), ..mesh.clone() }, 1.0, None, 1), Err(Error::NoFaces));
+    assert_eq!(run(&mesh, -1.0, None, 1).unwrap_err().to_string(), "strength must be from 0 to 10, not -1");
+    assert_eq!(run(&mesh, 1.0, None, 0).unwrap_err().to_string(), "threads must be from 1 to 1024, not 0");
+}
+
+#[test]
+fn a_dictionary_survives_its_file_and_a_damaged_one_is_refused_with_the_reason() {
+    let bytes = Dictionary::built_in().to_bytes();
+    assert!(bytes.len() < 10_000_000 && Dictionary::from_bytes(&bytes) == Ok(Dictionary::built_in()));
+    let refusal = |bytes: &[u8]| Dictionary::from_bytes(bytes).unwrap_err().to_string();
+    let edited = |old: &str, new: &str| {
+        let at = bytes.windows(old.len()).position(|window| window == old.as_bytes()).unwrap();
+        [&bytes[..at], new.as_bytes(), &bytes[at + old.len()..]].concat()
+    };
+    assert!(refusal(&bytes[..bytes.len() / 2]).contains("damaged"));
+    assert!(refusal(&edited(r#"version\":1"#, r#"version\":7"#)).contains("version is 7"));
+    assert!(refusal(&edited("denoise meshes", "denoise clouds")).contains("purpose"));
+    assert!(refusal(&edited(r#"atoms\":128"#, r#"atoms\":256"#)).contains("shape"));
+    assert!(refusal(&[&bytes[..bytes.len() - 2], &[0xff; 2]].concat()).contains("NaN"));
+}

@@ -1,0 +1,92 @@
+//! The hand-written gradients against finite differences of the code that `denoise` runs.
+
+use rand::rngs::ChaCha8Rng;
+use rand::{RngExt, SeedableRng};
+use scanmend_core::coding::Matrix;
+use scanmend_core::denoise::batch::Batch;
+use scanmend_core::denoise::{Layout, Note};
+use scanmend_core::geometry::{Offset, Point};
+use scanmend_core::lanes::Lanes;
+use scanmend_core::patch::{FEATURES, Patch, Reach};
+
+use super::*;
+use crate::learner::random_dictionary;
+
+/// A noisy bent sheet, large enough for two regions.
+fn lesson(rng: &mut ChaCha8Rng) -> Lesson {
+    const SIDE: u32 = 18;
+    let place = |v: u32| Point::new(f64::from(v % SIDE), f64::from(v / SIDE), (0.4 * f64::from(v % SIDE)).sin());
+    let clean: Vec<Point> = (0..SIDE * SIDE).map(place).collect();
+    let noisy: Vec<Point> =
+        clean.iter().map(|point| point + Point::from_fn(|_, _| rng.random_range(-0.2..0.2))).collect();
+    let cells = (0..SIDE * (SIDE - 1)).filter(|v| v % SIDE + 1 < SIDE);
+    let triangles: Vec<_> = cells.flat_map(|v| [[v, v + 1, v + SIDE + 1], [v, v + SIDE + 1, v + SIDE]]).collect();
+    Lesson::new(&noisy, &clean, &triangles).unwrap()
+}
+
+fn loss(dictionary: &Dictionary, lesson: &Lesson) -> f32 {
+    let (stages, merges) = forward(dictionary, lesson);
+    let (count, mut unused) = (lesson.surface.points.len(), PoseGradient::new(&lesson.surface));
+    let mut total = lesson.verdict_loss(&stages[merges.len()]).0;
+    for (index, pass) in dictionary.passes.iter().enumerate() {
+        let weight = if index + 1 == merges.len() { 1.0 } else { INTERIM_WEIGHT };
+        let mut batch = Batch::new(pass);
+        batch.run(&lesson.surface, &lesson.neighbourhoods, pass, &stages[index], 0..count);
+        total += lesson.shape_loss(&stages[index + 1].pose, weight, &mut unused).loss;
+        total += pass::SPARSITY * batch.codes.steps.last().unwrap().values().iter().sum::<f32>() / count as f32;
+    }
+    total
+}
+
+#[test]
+fn every_matrix_s_gradient_matches_finite_differences() {
+    let mut rng = ChaCha8Rng::seed_from_u64(0);
+    let lesson = lesson(&mut rng);
+    let layout = Layout { reaches: vec![Reach::Wide, Reach::Near], atoms: 32, steps: 3 };
+    let mut dictionary = random_dictionary(&layout, &mut rng).unwrap();
+    // Only the last pass moves vertices, so that no frame, which counts as a constant, changes.
+    dictionary.passes[1].coder.atoms.values_mut().iter_mut().for_each(|value| *value += rng.random_range(-0.05..0.05));
+    let (_, mut gradient) = gradient(&dictionary, &transposed(&dictionary), &lesson);
+    let first_atoms = &mut gradient.passes[0].coder.atoms;
+    let width = first_atoms.columns();
+    first_atoms.values_mut().chunks_mut(width).for_each(|atom| atom[Note::WIDTH..].fill(0.0));
+
+    for (index, (name, along)) in dictionary.names().iter().zip(gradient.matrices()).enumerate() {
+        let length = along.values().iter().map(|value| value * value).sum::<f32>().sqrt();
+        let loss_at = |step: f32| {
+            let mut changed = dictionary.clone();
+            let matrix: &mut Matrix = changed.matrices_mut().nth(index).unwrap();
+            matrix.values_mut().iter_mut().zip(along.values()).for_each(|(value, by)| *value += step * by / length);
+            loss(&changed, &lesson)
+        };
+        let slope = (loss_at(0.02) - loss_at(-0.02)) / 0.04;
+        assert!((slope / length - 1.0).abs() < 0.03, "{name}: {slope} by differences, {length} by hand");
+    }
+}
+
+#[test]
+fn the_gradient_through_features_and_pose_matches_finite_differences() {
+    let mut rng = ChaCha8Rng::seed_from_u64(1);
+    let Lesson { surface, neighbourhoods, .. } = &lesson(&mut rng);
+    let pose = Pose::at_rest(surface);
+    let direction: Vec<Offset> =
+        surface.points.iter().map(|_| Offset::from_fn(|_, _| rng.random_range(-1.0..1.0))).collect();
+    for (reach, centre) in [(Reach::Near, 0), (Reach::Near, 100), (Reach::Wide, 150)] {
+        let mut patch = Patch::default();
+        patch.cut(surface, neighbourhoods, &pose, reach, centre);
+        for feature in 0..FEATURES {
+            let mut by_features = [Lanes::ZERO; FEATURES];
+            by_features[feature] = Lanes::from_fn(|_| rng.random_range(-1.0..1.0));
+            let mut by_pose = PoseGradient::new(surface);
+            features::through_features(&patch, &pose, reach, &by_features, &mut by_pose);
+            let by_hand: f32 = by_pose.into_moves(surface, &pose).iter().zip(&direction).map(|(a, b)| a.dot(b)).sum();
+            let value_at = |step: f32| {
+                let (moves, mut moved): (Vec<Offset>, _) = (direction.iter().map(|by| by * step).collect(), patch);
+                moved.describe(&patch.gather(&Pose::new(surface, &moves), reach), reach);
+                (moved.features[feature] * by_features[feature]).sum()
+            };
+            let slope = (value_at(1e-3) - value_at(-1e-3)) / 2e-3;
+            assert!((slope - by_hand).abs() < 0.01 * (1.0 + slope.abs()), "feature {feature}: {slope} and {by_hand}");
+        }
+    }
+}

@@ -1,0 +1,3 @@
+"""Scanmend for Houdini. The asset calls `cook`, so that name stays."""
+
+from .sop import cook as cook

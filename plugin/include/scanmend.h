@@ -1,0 +1,133 @@
+// The C interface of scanmend. See docs/c.md.
+
+#ifndef SCANMEND_H
+#define SCANMEND_H
+
+// Generated from plugin/src by plugin/tools/generate.py. Do not edit.
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+// Rises when a change would break a host built against an earlier header.
+#define SCANMEND_ABI_VERSION 1
+
+// Element types of the host's arrays.
+#define SCANMEND_FLOAT32 1
+
+#define SCANMEND_FLOAT64 2
+
+#define SCANMEND_INT32 3
+
+#define SCANMEND_UINT32 4
+
+#define SCANMEND_INT64 5
+
+// How a call went. After anything but OK, `scanmend_job_message` has the reason.
+typedef enum {
+  SCANMEND_STATUS_OK = 0,
+  // A null pointer, an unknown name, a value out of range, or a call out of order.
+  SCANMEND_STATUS_BAD_ARGUMENT = 1,
+  // The geometry, or a file's contents, cannot be used.
+  SCANMEND_STATUS_BAD_INPUT = 2,
+  // A file cannot be read or written.
+  SCANMEND_STATUS_FILE_ERROR = 3,
+  SCANMEND_STATUS_CANCELLED = 4,
+  // The job is running, in another thread or round this callback.
+  SCANMEND_STATUS_BUSY = 5,
+  // Memory or threads cannot be had.
+  SCANMEND_STATUS_NO_RESOURCES = 6,
+  // A fault in scanmend.
+  SCANMEND_STATUS_INTERNAL_ERROR = 7,
+} ScanmendStatus;
+
+// An operation with its settings, its inputs and, after a run, its outputs.
+typedef struct ScanmendJob ScanmendJob;
+
+// Gets the share of the work that is done, from 0 to 1, and returns false to cancel. It runs on
+// one of the library's threads, never on two at once for one job, and must not throw.
+typedef bool (*ScanmendProgress)(void *user, double done);
+
+#ifdef __cplusplus
+extern "C" {
+#endif // __cplusplus
+
+// The library's `SCANMEND_ABI_VERSION`. Compare it with the header's before any other call.
+uint32_t scanmend_abi_version(void);
+
+// Describes the library's version, its operations and their parameters, as JSON.
+//
+// Like every function that gives text, it writes at most `capacity` bytes of UTF-8, ending in a
+// zero byte, and returns the capacity that the whole text needs. `buffer` may be null.
+size_t scanmend_describe(char *buffer, size_t capacity);
+
+// Makes a job for the named operation. Unless `job` is null it gets a job even on failure, to
+// read the message from and to free.
+ScanmendStatus scanmend_job_new(const char *operation, ScanmendJob **job);
+
+// Frees a job that no thread is using. Null is ignored.
+void scanmend_job_free(ScanmendJob *job);
+
+// The reason for the job's last failure. After a run that worked, one line on what it found and
+// did, then any notes on the output file, a line each.
+size_t scanmend_job_message(const ScanmendJob *job, char *buffer, size_t capacity);
+
+// Sets a parameter of kind "number".
+ScanmendStatus scanmend_job_set_number(ScanmendJob *job, const char *name, double value);
+
+// Sets a parameter of kind "file", and reads the file now.
+ScanmendStatus scanmend_job_set_file(ScanmendJob *job, const char *name, const char *path);
+
+// Sets how many threads a run starts. 0, the default, is one for each core.
+ScanmendStatus scanmend_job_set_threads(ScanmendJob *job, uint32_t threads);
+
+// Sets the progress callback, or with null removes it.
+ScanmendStatus scanmend_job_set_progress(ScanmendJob *job, ScanmendProgress callback, void *user);
+
+// Copies in an input. `stride` is the distance between rows in bytes, or 0 if they are packed.
+//
+// - "positions": 3 reals in a row.
+// - "triangles": 3 vertex indices, counted from 0.
+// - "corners" and "face_sizes": 1 integer each. They give polygons, in place of "triangles".
+// - "weights": 1 real from 0 to 1 for each vertex. Null with no rows removes them.
+ScanmendStatus scanmend_job_set_array(ScanmendJob *job,
+                                      const char *name,
+                                      const void *data,
+                                      uint32_t element_type,
+                                      size_t rows,
+                                      size_t stride);
+
+// Runs the operation on the inputs, and returns when it has ended. A job may run many times.
+ScanmendStatus scanmend_job_run(ScanmendJob *job);
+
+// Runs the operation from one file to another, as the command does. It ignores the job's inputs
+// and leaves its outputs empty. On failure `output` is as it was.
+ScanmendStatus scanmend_job_run_file(ScanmendJob *job, const char *input, const char *output);
+
+// The share of the current run that is done, from 0 to 1. Any thread may call it at any time.
+double scanmend_job_progress(const ScanmendJob *job);
+
+// Stops the current run soon, or if there is none the next. Any thread may call it at any time.
+void scanmend_job_cancel(const ScanmendJob *job);
+
+// Counts the rows of an output: "positions" (3 reals in a row), "triangles" (3 indices),
+// "source_vertices" or "source_faces" (1 index). The last two give, for each output vertex or
+// triangle, the input vertex or face to take attributes from.
+ScanmendStatus scanmend_job_output_rows(const ScanmendJob *job, const char *name, size_t *rows);
+
+// Copies out an output. `rows` must be what `scanmend_job_output_rows` gives.
+ScanmendStatus scanmend_job_read_output(const ScanmendJob *job,
+                                        const char *name,
+                                        void *data,
+                                        uint32_t element_type,
+                                        size_t rows,
+                                        size_t stride);
+
+// Reads a figure of the last run, such as "noise" or "mean_move".
+ScanmendStatus scanmend_job_figure(const ScanmendJob *job, const char *name, double *value);
+
+#ifdef __cplusplus
+}  // extern "C"
+#endif  // __cplusplus
+
+#endif  /* SCANMEND_H */

@@ -1,0 +1,19 @@
+"""Restores 3D scans with learned sparse dictionaries.
+
+smooth = scanmend.denoise(vertices, faces)
+scanmend.denoise_file("scan.ply", "scan.clean.ply")
+"""
+
+from ._description import Operation as Operation
+from ._description import Parameter as Parameter
+from ._description import operations as operations
+from ._errors import ArgumentError as ArgumentError
+from ._errors import CancelledError as CancelledError
+from ._errors import Error as Error
+from ._errors import FileError as FileError
+from ._errors import InputError as InputError
+from ._faces import Polygons as Polygons
+from ._job import Job as Job
+from ._job import Report as Report
+from ._operations import *  # noqa: F403
+from ._operations import __version__ as __version__

@@ -1,0 +1,117 @@
+"""The packaged SOP, cooked against the double."""
+
+import re
+from xml.etree import ElementTree
+
+import hou
+import numpy as np
+import pytest
+from support import SAMPLE, by_the_command, noisy_torus, torus_error, torus_normals
+
+POINTS, QUADS = noisy_torus()
+CLOCKWISE = QUADS[:, [0, 3, 2, 1]]
+
+
+def scan(points=POINTS, faces=CLOCKWISE, **point_attribs):
+    geometry = hou.Geometry()
+    geometry._prims = [("Poly", True, list(face)) for face in faces]
+    geometry._attribs["point"] = {name: hou.Attrib(values) for name, values in {"P": points, **point_attribs}.items()}
+    return geometry
+
+
+def values(node, name="P", owner="point"):
+    return node.geometry()._attribs[owner][name]._values
+
+
+def moved(node):
+    return (values(node) != POINTS).any(axis=1)
+
+
+def test_it_gives_the_command_s_positions_and_keeps_other_attributes(cook, tmp_path):
+    geometry = scan(Cd=np.abs(POINTS), id=np.arange(len(POINTS)))
+    geometry._attribs["vertex"]["uv"] = hou.Attrib(POINTS[CLOCKWISE.ravel()])
+    node = cook(geometry, denoise_strength=1.5)
+    assert np.allclose(values(node), by_the_command(tmp_path, POINTS, QUADS, "--strength", 1.5), rtol=0, atol=1e-12)
+    for owner, attribs in geometry._attribs.items():
+        assert node.geometry()._attribs[owner].keys() == attribs.keys()
+        assert all((values(node, name, owner) == attribs[name]._values).all() for name in attribs.keys() - {"P"})
+    assert node._messages[0].startswith("found noise") and not node._warnings and hou._progress[-1] == 1
+
+
+def test_survey_coordinates_keep_64_bits(cook):
+    assert torus_error(values(cook(scan(POINTS + 5e6))) - 5e6) < 0.3 * torus_error(POINTS)
+
+
+def test_other_primitives_pass_through_with_their_points(cook):
+    geometry = scan()
+    others = [("Poly", False, [0, 1, 2]), ("PackedGeometry", False, [500]), ("NURBCurve", True, [7, 8, 9])]
+    geometry._prims[40:40] = others
+    node = cook(geometry)
+    assert np.flatnonzero(~moved(node)).tolist() == [0, 1, 2, 7, 8, 9, 500]
+    assert node.geometry()._prims == geometry._prims and "passed through" in node._warnings[0]
+    for geometry._prims in others, []:
+        assert not moved(node := cook(geometry)).any() and node._warnings
+
+
+def test_groups_and_the_mask_choose_what_moves(cook):
+    geometry = scan(rough=POINTS[:, 0])
+    geometry._groups = {"point": {"top": np.flatnonzero(POINTS[:, 2] > 0)}, "prim": {"few": [3, 900]}}
+    assert (moved(cook(geometry, group="top")) == (POINTS[:, 2] > 0)).all()
+    assert set(np.flatnonzero(moved(cook(geometry, group="few", grouptype="prims")))) == set(QUADS[[3, 900]].ravel())
+    weights = POINTS[:, :1].clip(0, 1) * (POINTS[:, 2:] > 0)
+    masked, free = (values(cook(geometry, **parms)) - POINTS for parms in ({"mask": "rough", "group": "top"}, {}))
+    assert np.allclose(masked, free * weights, atol=1e-7)
+
+
+def test_normals_are_refreshed_on_their_own_side_and_hard_edges_stay_hard(cook):
+    rough = torus_normals(POINTS) + np.random.default_rng(0).normal(size=POINTS.shape) * 0.2
+    a, b, c, d = POINTS[QUADS.T]
+    flat = np.cross(c - a, d - b)
+    geometry = scan(N=-rough)
+    geometry._attribs["vertex"]["N"], geometry._attribs["prim"]["N"] = (
+        hou.Attrib(flat.repeat(4, axis=0)),
+        hou.Attrib(flat),
+    )
+    node = cook(geometry)
+
+    def unit(rows):
+        return rows / np.linalg.norm(rows, axis=1, keepdims=True)
+
+    assert np.median((unit(values(node, "N")) * torus_normals(POINTS)).sum(axis=1)) < -0.998
+    a, b, c, d = values(node)[QUADS.T]
+    assert np.allclose(unit(values(node, "N", "prim")), unit(np.cross(c - a, d - b)))
+    assert np.allclose(values(node, "N", "vertex"), values(node, "N", "prim").repeat(4, axis=0))
+    assert (values(cook(geometry, denoise_strength=0.0), "N") == -rough).all()
+
+
+@pytest.mark.parametrize(
+    ("parms", "words"),
+    [
+        ({"group": "absent"}, "not a group of points"),
+        ({"mask": "P"}, "one float"),
+        ({"mask": "holes"}, "NaN"),
+        ({"denoise_strength": 50.0}, "from 0 to 10"),
+        ({"denoise_dictionary": str(SAMPLE)}, "not a usable dictionary"),
+        ({"operation": "polish"}, "no operation called"),
+        ({"settings_version": 2}, "newer scanmend"),
+    ],
+)
+def test_a_bad_setting_is_an_error_on_the_node(cook, parms, words):
+    with pytest.raises(hou.NodeError, match=words):
+        cook(scan(holes=np.full(len(POINTS), np.nan)), **parms)
+
+
+def test_escape_interrupts_the_cook(cook, monkeypatch):
+    monkeypatch.setattr(hou, "_escape_pressed", True)
+    with pytest.raises(hou.OperationInterrupted):
+        cook(scan())
+    assert not moved(hou._current).any()
+
+
+def test_the_asset_is_whole(asset, defaults):
+    for folder in asset, asset.parent:
+        first, *rows = (folder / "Sections.list").read_text().splitlines()
+        assert first == '""'
+        assert {row.split("\t")[0] for row in rows} == {path.name for path in folder.iterdir()} - {"Sections.list"}
+    assert "genericTool" in ElementTree.parse(asset / "Tools.shelf").find("tool/script").text
+    assert set(re.findall(r"#id: (\w+)", (asset / "Help").read_text())) == defaults.keys() - {"settings_version"}
