@@ -20,7 +20,7 @@ const CLEAN_WEIGHT: f32 = 0.25;
 const VERDICT_WEIGHT: f32 = 0.15;
 /// Clean examples are rare, and harming a good mesh is worse than missing faint noise.
 const CLEAN_VERDICT_WEIGHT: f32 = 3.0 * VERDICT_WEIGHT;
-const LEVEL_WEIGHT: f32 = 0.03;
+const LEVEL_WEIGHT: f32 = 0.15;
 
 pub struct Lesson {
     pub surface: Surface,

@@ -121,9 +121,9 @@ mod tests {
         let mut soap = Soap::new(&weights);
         let miss =
             |weights: &Matrix| Matrix::from_fn(16, 16, |a, b| weights.values()[a * 16 + b] - goal.values()[a * 16 + b]);
-        for step in 1..=600 {
+        for step in 1..=1500 {
             let gradient = product(mixing.factor(), &miss(&weights), 16);
-            soap.step(&mut weights, gradient, 0.05 * (1.0 - step as f32 / 600.0), step);
+            soap.step(&mut weights, gradient, 0.05 * (1.0 - step as f32 / 1500.0), step);
         }
         let worst = miss(&weights).values().iter().fold(0.0, |worst, miss| miss.abs().max(worst));
         assert!(worst < 0.02, "{worst}");

@@ -36,7 +36,7 @@ impl Default for Options {
     /// The recipe of the built-in dictionary.
     fn default() -> Self {
         let reaches = vec![Near, Wide, Near, Widest, Near, Near];
-        Self { steps: 18_000, seed: 0, layout: Layout { reaches, atoms: 128, steps: 2 } }
+        Self { steps: 16_000, seed: 0, layout: Layout { reaches, atoms: 128, steps: 2 } }
     }
 }
 

@@ -5,6 +5,7 @@
 
 pub mod batch;
 mod dictionary;
+mod guards;
 mod notes;
 mod report;
 mod smoothing;
@@ -89,6 +90,7 @@ pub fn denoise(input: &Input, options: &Options, context: &Context) -> Result<De
             stage.pose.nodes.par_iter().zip(&verdict.trust).map(|(node, trust)| node.moved * (trust * share)).collect();
         drop(stage);
         smoothing::smooth_further(&surface, &mut moves, (options.strength - 1.0).max(0.0), context)?;
+        guards::guard(&surface, &mut moves);
         if let Some(weights) = weights {
             apply_weights(&surface, weights, &mut moves);
         }

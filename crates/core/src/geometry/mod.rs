@@ -14,6 +14,7 @@ pub use nearest::Nearest;
 pub use pose::{Node, Pose, normal_softness};
 pub use regions::Regions;
 pub use surface::Surface;
+pub use weld::{Welded, weld};
 
 /// A position.
 pub type Point = nalgebra::Vector3<f64>;

@@ -40,6 +40,7 @@ impl NoiseKind {
             Origin::RangeScan => [10, 20, 0, 37, 15, 18, 0],
             Origin::OneView => [5, 15, 0, 20, 60, 0, 0],
             Origin::MarchingCubes => [15, 17, 0, 0, 0, 0, 68],
+            Origin::Coarse => [22, 78, 0, 0, 0, 0, 0],
             Origin::LowPoly => [82, 18, 0, 0, 0, 0, 0],
             _ => [11, 72, 7, 10, 0, 0, 0],
         };
@@ -75,6 +76,7 @@ fn sigma(origin: Origin, rng: &mut ChaCha8Rng) -> f64 {
     match rng.random_range(0..100) {
         // Weaker noise on a coarse mesh cannot be told from its shape.
         _ if origin == Origin::LowPoly => rng.random_range(0.1..0.3),
+        _ if origin == Origin::Coarse => log_uniform(0.035, 0.3, rng),
         0..80 => rng.random_range(0.05..0.35),
         80..88 => log_uniform(0.02, 0.06, rng),
         _ => rng.random_range(0.35..0.7),

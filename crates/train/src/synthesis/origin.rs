@@ -23,12 +23,14 @@ pub enum Origin {
     RangeScan,
     /// The same view of a mesh that keeps its own triangles.
     OneView,
+    /// A few hundred evenly spaced vertices. Without these, any coarse mesh would pass for clean.
+    Coarse,
     /// A coarse model whose facets are meant.
     LowPoly,
 }
 
 impl Origin {
-    pub const ALL: [Self; 11] = [
+    pub const ALL: [Self; 12] = [
         Self::Organic,
         Self::Decimated,
         Self::Subdivided,
@@ -39,6 +41,7 @@ impl Origin {
         Self::MarchingCubes,
         Self::RangeScan,
         Self::OneView,
+        Self::Coarse,
         Self::LowPoly,
     ];
 
@@ -54,12 +57,12 @@ impl Origin {
 
     pub(super) fn percentage(self) -> u32 {
         match self {
-            Self::Decimated => 21,
-            Self::Machined | Self::Structured => 15,
+            Self::Decimated => 20,
+            Self::Machined | Self::Structured => 13,
             Self::LowPoly => 9,
-            Self::Organic | Self::Subdivided | Self::MarchingCubes => 7,
+            Self::Coarse | Self::Subdivided | Self::MarchingCubes => 7,
             Self::RangeScan => 6,
-            Self::Smooth => 5,
+            Self::Organic | Self::Smooth => 5,
             Self::Gridded | Self::OneView => 4,
         }
     }

@@ -33,7 +33,11 @@ pub fn make(sources: &Sources, rng: &mut ChaCha8Rng) -> (Shape, Origin) {
             shape = Croppable::new(shape).piece(MOST_VERTICES, rng);
         }
         shape.normalise();
-        let least = if origin == Origin::LowPoly { 8 } else { 200 };
+        let least = match origin {
+            Origin::LowPoly => 8,
+            Origin::Coarse => 60,
+            _ => 200,
+        };
         if shape.positions.len() >= least && shape.area().is_normal() {
             return (shape, origin);
         }
@@ -92,6 +96,7 @@ impl Maker<'_> {
                 let cell = (1.5 * shape.area() / self.rng.random_range(3000.0..6000.0)).sqrt();
                 contour(&shape, cell, self.rng.random_range(3..12))
             }
+            Origin::Coarse => self.coarse(),
             Origin::LowPoly => self.low_poly(),
         }
     }
@@ -203,6 +208,19 @@ impl Maker<'_> {
         let turn = rotation(self.rng);
         shape.transform(|p| turn * p);
         shape
+    }
+
+    fn coarse(&mut self) -> Shape {
+        let vertices = log_uniform(100.0, 1000.0, self.rng);
+        match self.rng.random_range(0..10) {
+            0..6 => self.smooth(vertices as usize),
+            6 => polycube(self.rng.random_range(2.0..4.0), self.rng),
+            7 => turned_part(self.rng.random_range(4.0..8.0), self.rng),
+            _ => {
+                let shape = self.organic(3 * vertices as usize);
+                decimate(&shape, Decimation { keep: 0.33, evenness: 0.1, quality: 0.8 })
+            }
+        }
     }
 
     fn low_poly(&mut self) -> Shape {

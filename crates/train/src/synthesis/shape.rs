@@ -1,6 +1,6 @@
 //! An indexed triangle mesh and its elementary measures.
 
-use std::collections::HashMap;
+use scanmend_core::geometry::weld;
 
 use super::Vector;
 
@@ -116,19 +116,10 @@ impl Shape {
     /// Merges vertices at exactly equal positions, and drops triangles that repeat a vertex or
     /// name a missing or non-finite one.
     pub(super) fn welded(&self) -> Shape {
-        let mut first = HashMap::new();
-        let renamed: Vec<_> = (0..)
-            .zip(&self.positions)
-            .map(|(v, p)| {
-                // Adding zero turns -0 into +0.
-                let key = [p.x, p.y, p.z].map(|x| (x + 0.0).to_bits());
-                p.iter().all(|x| x.is_finite()).then(|| *first.entry(key).or_insert(v))
-            })
-            .collect();
-        let rename = |v: u32| *renamed.get(v as usize)?;
-        let triangles =
-            self.triangles.iter().filter_map(|&[a, b, c]| Some([rename(a)?, rename(b)?, rename(c)?])).collect();
-        Shape { positions: self.positions.clone(), triangles }.retain(|[a, b, c]| a != b && b != c && c != a)
+        let usable = |&v: &u32| self.positions.get(v as usize).is_some_and(|p| p.iter().all(|x| x.is_finite()));
+        let sound = self.retain(|triangle| triangle.iter().all(usable));
+        let positions: Vec<[f64; 3]> = sound.positions.iter().map(|&p| p.into()).collect();
+        Shape { triangles: weld(&positions, &sound.triangles).triangles, ..sound }.retain(|_| true)
     }
 
     /// The enclosed volume. Panics unless the surface is closed and consistently wound.

@@ -1,0 +1,91 @@
+//! Two things that no result may do, whatever the dictionary says: pull a border in, or fold a face.
+
+use rayon::prelude::*;
+
+use crate::geometry::{Offset, Point, Pose, Surface, area_normal, corners};
+
+/// A face counts as folded once it is 60° from the surface round it, and clearly worse than it was.
+const FOLDED_COSINE: f64 = 0.5;
+const CLEARLY_WORSE: f64 = 0.2;
+const UNFOLDING_ROUNDS: usize = 24;
+
+/// Amends `moves`. Vertices that stay still are not touched unless a neighbour's move folds a face.
+pub fn guard(surface: &Surface, moves: &mut [Offset]) {
+    let pose = Pose::new(surface, moves);
+    hold_borders(surface, &pose, moves);
+    unfold(surface, &pose, moves);
+}
+
+/// A scan's ragged border looks like noise. Its vertices may move onto the surface, but not across it.
+fn hold_borders(surface: &Surface, pose: &Pose, moves: &mut [Offset]) {
+    for vertex in (0..moves.len()).filter(|&vertex| surface.on_border[vertex]) {
+        let (umbrella, normal) = (pose.nodes[vertex].umbrella, pose.nodes[vertex].normal);
+        let normal = normal.try_normalize(0.0).unwrap_or_default();
+        if let Some(inward) = (umbrella - normal * normal.dot(&umbrella)).try_normalize(0.0) {
+            moves[vertex] -= inward * inward.dot(&moves[vertex]);
+        }
+    }
+}
+
+/// The least difference between its corners' moves turns a sliver over. Making those moves more
+/// alike brings back the normal that the face had.
+fn unfold(surface: &Surface, pose: &Pose, moves: &mut [Offset]) {
+    let is_folded = |face: u32, moves: &[Offset]| {
+        let triangle = &surface.triangles[face as usize];
+        let around: Offset = triangle.iter().map(|&vertex| pose.nodes[vertex as usize].normal).sum();
+        // NaN, for a face without area, fails both comparisons.
+        let cosine = |corners: [Point; 3]| area_normal(corners).normalize().dot(&around.cast::<f64>().normalize());
+        let now = cosine(triangle.map(|vertex| surface.points[vertex as usize] + moves[vertex as usize].cast()));
+        now < FOLDED_COSINE && now < cosine(corners(&surface.points, triangle)) - CLEARLY_WORSE
+    };
+    let mut suspects: Vec<u32> =
+        (0..surface.triangles.len() as u32).into_par_iter().filter(|&face| is_folded(face, moves)).collect();
+    for _ in 0..UNFOLDING_ROUNDS {
+        let mut touched = Vec::new();
+        for &face in &suspects {
+            if is_folded(face, moves) {
+                let triangle = &surface.triangles[face as usize];
+                let mean = corners(moves, triangle).iter().sum::<Offset>() / 3.0;
+                triangle.iter().for_each(|&vertex| moves[vertex as usize] = moves[vertex as usize].lerp(&mean, 0.3));
+                touched.extend(triangle);
+            }
+        }
+        touched.sort_unstable();
+        touched.dedup();
+        suspects = touched.iter().flat_map(|&vertex: &u32| &surface.fans[vertex as usize]).copied().collect();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A square of four faces, with its middle vertex almost on one side.
+    fn square_with_a_sliver() -> (Surface, usize) {
+        let positions = [[0.0, 0.0, 0.0], [2.0, 0.0, 0.0], [2.0, 2.0, 0.0], [0.0, 2.0, 0.0], [1.0, 0.01, 0.0]];
+        let surface = Surface::new(&positions, &[[0, 1, 4], [1, 2, 4], [2, 3, 4], [3, 0, 4]]).unwrap();
+        let middle = surface.index_of_input[4] as usize;
+        (surface, middle)
+    }
+
+    #[test]
+    fn a_sliver_is_not_turned_over() {
+        let (surface, middle) = square_with_a_sliver();
+        let mut moves = vec![Offset::zeros(); 5];
+        moves[middle] = Offset::new(0.0, -0.03, 0.02);
+        guard(&surface, &mut moves);
+        assert!(Pose::new(&surface, &moves).area_normals.iter().all(|normal| normal.normalize().z > 0.45));
+    }
+
+    #[test]
+    fn a_border_may_rise_but_not_close_in() {
+        let (surface, middle) = square_with_a_sliver();
+        let centre = surface.points.iter().sum::<Point>() / 5.0;
+        let mut moves: Vec<Offset> =
+            surface.points.iter().map(|point| (centre - point).cast() * 0.1 + Offset::z()).collect();
+        moves[middle] = Offset::z();
+        let pose = Pose::new(&surface, &moves);
+        hold_borders(&surface, &pose, &mut moves);
+        assert!(moves.iter().all(|by| by.z == 1.0 && by.xy().norm() < 0.03), "{moves:?}");
+    }
+}
