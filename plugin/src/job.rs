@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, TryLockError};
 
 use scanmend_core::operation::{Input, Outcome, Topology};
 use scanmend_core::{Context, Error};
-use scanmend_job::{Job, Written};
+use scanmend_job::{FileRun, Job, Written};
 
 use crate::ScanmendProgress;
 use crate::arrays::HostArray;
@@ -41,10 +41,8 @@ pub struct Callback {
     pub user: *mut c_void,
 }
 
-// SAFETY: the header tells hosts that the callback runs on one of the library's threads.
+// SAFETY: the header tells hosts that the callback may run on any thread.
 unsafe impl Send for Callback {}
-// SAFETY: as above; calls never overlap.
-unsafe impl Sync for Callback {}
 
 impl Callback {
     fn wants_more(&self, done: f64) -> bool {
@@ -89,34 +87,23 @@ impl ScanmendJob {
         status
     }
 
-    /// Runs on the arrays that were set, or from one file to another.
-    pub(crate) fn run(&self, state: &mut State, files: Option<[&Path; 2]>) -> Result<(), Failure> {
+    /// Does `work` under the job's threads, progress and cancel, and keeps the message that it returns.
+    pub(crate) fn run(
+        &self,
+        state: &mut State,
+        work: impl FnOnce(&mut State, &Context) -> Result<String, Failure>,
+    ) -> Result<(), Failure> {
         state.outcome = None;
         self.progress.store(0, Relaxed);
-        let result = guarded(|| {
+        let message = guarded(|| {
             let context = self.context(state)?;
-            let job = state.job()?;
-            if let Some([input, output]) = files {
-                let Written { outcome, notes } = job.run_on_file(input, output, &context)?;
-                return Ok((
-                    Outcome { positions: Vec::new(), topology: Some(Topology::unchanged(0, &[])), ..outcome },
-                    notes,
-                ));
-            }
-            let positions = state.positions.as_deref().ok_or_else(|| Failure::argument("positions were not set"))?;
-            let cut = state.faces.triangulate(positions)?;
-            let input = Input { positions, triangles: &cut.triangles, weights: state.weights.as_deref() };
-            let mut outcome = job.run(&input, &context)?;
-            let topology = outcome.topology.get_or_insert_with(|| Topology::unchanged(positions.len(), &cut.triangles));
-            cut.name_faces(&mut topology.source_faces);
-            Ok((outcome, Vec::new()))
+            work(state, &context)
         });
         // Cleared after a run, not before, so that a cancel which races with its start counts.
         self.cancel.store(false, Relaxed);
-        let (outcome, notes) = result?;
-        *self.message() = [std::slice::from_ref(&outcome.summary), &notes].concat().join("\n");
+        let message = message?;
+        *self.message() = message;
         self.progress.store(1f64.to_bits(), Relaxed);
-        state.outcome = Some(outcome);
         Ok(())
     }
 
@@ -133,7 +120,7 @@ impl ScanmendJob {
 }
 
 impl State {
-    pub fn job(&self) -> Result<&Job, Failure> {
+    fn job(&self) -> Result<&Job, Failure> {
         self.job.as_ref().ok_or_else(no_operation)
     }
 
@@ -164,6 +151,25 @@ impl State {
             }
         }
         Ok(())
+    }
+
+    pub fn run_on_arrays(&mut self, context: &Context) -> Result<String, Failure> {
+        let job = self.job()?;
+        let positions = self.positions.as_deref().ok_or_else(|| Failure::argument("positions were not set"))?;
+        let cut = self.faces.triangulate(positions)?;
+        let mut outcome =
+            job.run(&Input { positions, triangles: &cut.triangles, weights: self.weights.as_deref() }, context)?;
+        let topology = outcome.topology.get_or_insert_with(|| Topology::unchanged(positions.len(), &cut.triangles));
+        cut.name_faces(&mut topology.source_faces);
+        Ok(self.outcome.insert(outcome).summary.clone())
+    }
+
+    pub fn run_on_file(&mut self, input: &Path, output: &Path, context: &Context) -> Result<String, Failure> {
+        let jobs = std::slice::from_ref(self.job()?);
+        let Written { outcome, mut notes } = FileRun::open(input, output, context)?.finish(jobs, context)?;
+        notes.insert(0, outcome.summary.clone());
+        self.outcome = Some(Outcome { positions: Vec::new(), topology: Some(Topology::unchanged(0, &[])), ..outcome });
+        Ok(notes.join("\n"))
     }
 
     fn outcome(&self) -> Result<&Outcome, Failure> {

@@ -5,6 +5,7 @@
 #![expect(clippy::missing_safety_doc)]
 
 mod arrays;
+mod batch;
 mod faces;
 mod job;
 mod status;
@@ -25,7 +26,7 @@ pub use status::ScanmendStatus;
 pub const SCANMEND_ABI_VERSION: u32 = 1;
 
 /// Gets the share of the work that is done, from 0 to 1, and returns false to cancel. It runs on
-/// one of the library's threads, never on two at once for one job, and must not throw.
+/// any thread, never on two at once for one job, and must not throw.
 pub type ScanmendProgress = Option<unsafe extern "C" fn(user: *mut c_void, done: f64) -> bool>;
 
 /// The library's `SCANMEND_ABI_VERSION`. Compare it with the header's before any other call.
@@ -52,12 +53,18 @@ pub unsafe extern "C" fn scanmend_job_new(operation: *const c_char, job: *mut *m
     // SAFETY: the host's promise about both pointers.
     unsafe {
         let Some(job) = job.as_mut() else { return ScanmendStatus::BadArgument };
-        *job = Box::into_raw(Box::new(ScanmendJob::new()));
+        *job = scanmend_job_new_batch();
         with_state(*job, |state| {
             state.job = Some(Job::new(text(operation)?)?);
             Ok(())
         })
     }
+}
+
+/// Makes a job without an operation, for `scanmend_job_run_batch`.
+#[unsafe(no_mangle)]
+pub extern "C" fn scanmend_job_new_batch() -> *mut ScanmendJob {
+    Box::into_raw(Box::new(ScanmendJob::new()))
 }
 
 /// Frees a job that no thread is using. Null is ignored.
@@ -152,7 +159,7 @@ pub unsafe extern "C" fn scanmend_job_set_array(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn scanmend_job_run(job: *mut ScanmendJob) -> ScanmendStatus {
     // SAFETY: the host's promise about `job`, which `with_state` checks for null.
-    unsafe { with_state(job, |state| (*job).run(state, None)) }
+    unsafe { with_state(job, |state| (*job).run(state, State::run_on_arrays)) }
 }
 
 /// Runs the operation from one file to another, as the command does. It ignores the job's inputs
@@ -164,7 +171,29 @@ pub unsafe extern "C" fn scanmend_job_run_file(
     output: *const c_char,
 ) -> ScanmendStatus {
     // SAFETY: the host's promise about all three pointers; `with_state` checks `job` for null.
-    unsafe { with_state(job, |state| (*job).run(state, Some([file_path(input)?, file_path(output)?]))) }
+    unsafe {
+        with_state(job, |state| {
+            (*job).run(state, |state, context| state.run_on_file(file_path(input)?, file_path(output)?, context))
+        })
+    }
+}
+
+/// Runs a batch from one folder to another, with the job's threads, progress and cancel. `request`
+/// is JSON, and so is the job's message afterwards: see docs/batch.md.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn scanmend_job_run_batch(
+    job: *mut ScanmendJob,
+    input: *const c_char,
+    output: *const c_char,
+    request: *const c_char,
+) -> ScanmendStatus {
+    // SAFETY: the host's promise about all four pointers; `with_state` checks `job` for null.
+    unsafe {
+        let serve = |_: &mut State, context: &_| {
+            Ok(batch::serve([file_path(input)?, file_path(output)?], text(request)?, context)?.to_string())
+        };
+        with_state(job, |state| (*job).run(state, serve))
+    }
 }
 
 /// The share of the current run that is done, from 0 to 1. Any thread may call it at any time.

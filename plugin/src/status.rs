@@ -60,15 +60,36 @@ impl From<scanmend_core::Error> for Failure {
     }
 }
 
+fn status_of_file(error: &scanmend_io::Error) -> ScanmendStatus {
+    use scanmend_io::Error::*;
+    match error {
+        Read { .. } | Write { .. } => ScanmendStatus::FileError,
+        Cancelled { .. } => ScanmendStatus::Cancelled,
+        _ => ScanmendStatus::BadInput,
+    }
+}
+
 impl From<scanmend_job::Error> for Failure {
     fn from(error: scanmend_job::Error) -> Self {
-        use scanmend_io::Error as File;
-        use scanmend_job::Error as Job;
+        use scanmend_job::Error::*;
         let status = match &error {
-            Job::Operation(cause) | Job::Content { cause, .. } => status_of(cause),
-            Job::Unreadable { .. } | Job::File(File::Read { .. } | File::Write { .. }) => ScanmendStatus::FileError,
-            Job::File(File::Cancelled { .. }) => ScanmendStatus::Cancelled,
-            Job::File(_) => ScanmendStatus::BadInput,
+            Operation(cause) | Content { cause, .. } => status_of(cause),
+            File(cause) => status_of_file(cause),
+            Unreadable { .. } => ScanmendStatus::FileError,
+            Recipe { .. } | NoOperation { .. } => ScanmendStatus::BadInput,
+        };
+        Self::new(status, error)
+    }
+}
+
+impl From<scanmend_batch::Error> for Failure {
+    fn from(error: scanmend_batch::Error) -> Self {
+        use scanmend_batch::Error::*;
+        let status = match &error {
+            Core(cause) => status_of(cause),
+            File(cause) => status_of_file(cause),
+            Folder { .. } => ScanmendStatus::FileError,
+            Refused(_) => ScanmendStatus::BadArgument,
         };
         Self::new(status, error)
     }

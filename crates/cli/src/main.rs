@@ -1,35 +1,60 @@
 //! The `scanmend` command.
 
+mod batch;
+mod compare;
 mod operation;
 mod terminal;
 mod train;
 
 use std::process::ExitCode;
 
-use clap::{Arg, ArgMatches, Args, Command, FromArgMatches, value_parser};
+use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, value_parser};
+use clap_complete::Shell;
 use scanmend_core::operation::{OPERATIONS, Operation};
 
-use terminal::{Terminal, say};
+use terminal::{Closing, Terminal, answer, say};
 
+const FAILED: u8 = 1;
+const SOME_FILES_FAILED: u8 = 3;
 /// What shells report for a command that Ctrl-C ended.
 const INTERRUPTED: u8 = 130;
 
+const AFTER_HELP: &str = "\
+Examples:
+  scanmend denoise scan.ply -o scan.clean.ply --preview scan.png
+  scanmend batch denoise scans -o clean
+  scanmend compare scan.ply scan.clean.ply
+
+Exit status: 0 done, 1 failed, 2 wrong usage, 3 some files of a batch failed, 130 interrupted";
+
 fn command() -> Command {
-    let threads = Arg::new("threads").long("threads").value_name("N").value_parser(value_parser!(usize));
+    let global = |name| Arg::new(name).long(name).global(true).help_heading("General");
+    let threads = global("threads").value_name("N").value_parser(value_parser!(usize));
+    let completions = Command::new("completions")
+        .about("Print a shell's completion script")
+        .after_help("Example:\n  source <(scanmend completions bash)")
+        .arg(Arg::new("shell").required(true).value_parser(value_parser!(Shell)));
     Command::new("scanmend")
         .version(env!("CARGO_PKG_VERSION"))
         .about("Restores 3D scans with learned sparse dictionaries")
+        .after_help(AFTER_HELP)
         .subcommand_required(true)
         .arg_required_else_help(true)
-        .arg(threads.global(true).help("How many threads to use [default: one for each core]"))
+        .arg(threads.help("How many threads to use [default: one for each core]"))
+        .arg(global("quiet").short('q').action(ArgAction::SetTrue).help("Print only errors, and what was asked for"))
+        .arg(global("json").action(ArgAction::SetTrue).help("Print the result as JSON on standard output"))
         .subcommands(OPERATIONS.iter().map(operation::command))
+        .subcommand(batch::command())
+        .subcommand(compare::Arguments::augment_args(Command::new("compare")))
         .subcommand(train::Arguments::augment_args(Command::new("train")))
+        .subcommand(completions)
 }
 
-/// Returns the closing line.
-fn run(name: &str, flags: &ArgMatches, terminal: &Terminal) -> anyhow::Result<String> {
+fn run(name: &str, flags: &ArgMatches, terminal: &Terminal) -> anyhow::Result<Closing> {
     let context = terminal.context(flags.get_one("threads").copied())?;
     match name {
+        "batch" => batch::run(flags, &context, terminal),
+        "compare" => compare::run(&compare::Arguments::from_arg_matches(flags)?, &context),
         "train" => train::run(&train::Arguments::from_arg_matches(flags)?, &context, terminal),
         _ => operation::run(Operation::named(name)?, flags, &context, terminal),
     }
@@ -38,21 +63,35 @@ fn run(name: &str, flags: &ArgMatches, terminal: &Terminal) -> anyhow::Result<St
 fn main() -> ExitCode {
     let matches = command().get_matches();
     let (name, flags) = matches.subcommand().expect("clap requires one");
-    let terminal = Terminal::new(name);
+    if name == "completions" {
+        let mut script = Vec::new();
+        clap_complete::generate(
+            *flags.get_one::<Shell>("shell").expect("clap requires it"),
+            &mut command(),
+            "scanmend",
+            &mut script,
+        );
+        answer(&String::from_utf8_lossy(&script));
+        return ExitCode::SUCCESS;
+    }
+    let terminal = Terminal::new(name, flags.get_flag("quiet"));
     let outcome = run(name, flags, &terminal);
     terminal.clear();
-    match outcome {
-        Ok(closing_line) => {
-            say(&closing_line);
-            ExitCode::SUCCESS
-        }
-        Err(_) if terminal.was_interrupted() => {
-            say("scanmend: interrupted; the output was not written");
-            ExitCode::from(INTERRUPTED)
+    let (closing, status) = match outcome {
+        Ok(closing) => {
+            closing.line.iter().for_each(|line| terminal.note(line));
+            let status = if closing.some_failed { SOME_FILES_FAILED } else { 0 };
+            (closing, status)
         }
         Err(error) => {
+            let (error, status) = match terminal.was_interrupted() {
+                true => ("interrupted; no unfinished output was written".into(), INTERRUPTED),
+                false => (error.to_string(), FAILED),
+            };
             say(&format!("scanmend: {error}"));
-            ExitCode::FAILURE
+            (Closing { json: serde_json::json!({ "error": error }), ..Closing::default() }, status)
         }
-    }
+    };
+    answer(&if flags.get_flag("json") { format!("{:#}\n", closing.json) } else { closing.text });
+    ExitCode::from(status)
 }

@@ -5,9 +5,12 @@ use std::path::PathBuf;
 use clap::{Arg, ArgMatches, Command, value_parser};
 use scanmend_core::Context;
 use scanmend_core::operation::{Kind, Operation, Parameter};
-use scanmend_job::Job;
+use scanmend_io::{check_target, replace_file};
+use scanmend_job::{FileRun, Job, Written};
+use scanmend_picture::Change;
+use serde_json::json;
 
-use crate::terminal::Terminal;
+use crate::terminal::{Closing, Terminal};
 
 pub fn command(operation: &Operation) -> Command {
     let path = |name| Arg::new(name).required(true).value_parser(value_parser!(PathBuf));
@@ -23,9 +26,16 @@ pub fn command(operation: &Operation) -> Command {
                 .help("Where to write the result; its extension picks the format"),
         )
         .args(operation.parameters.iter().map(flag))
+        .arg(
+            path("preview")
+                .required(false)
+                .long("preview")
+                .value_name("FILE.png")
+                .help("Also draw before, after and the displacement"),
+        )
 }
 
-fn flag(parameter: &Parameter) -> Arg {
+pub fn flag(parameter: &Parameter) -> Arg {
     let flag = Arg::new(parameter.name).long(parameter.name.replace('_', "-"));
     match parameter.kind {
         Kind::Number { default, least, most, .. } => flag
@@ -37,13 +47,8 @@ fn flag(parameter: &Parameter) -> Arg {
     }
 }
 
-/// Returns the closing line.
-pub fn run(
-    operation: &Operation,
-    flags: &ArgMatches,
-    context: &Context,
-    terminal: &Terminal,
-) -> anyhow::Result<String> {
+/// The operation, with the values of its flags.
+pub fn job(operation: &Operation, flags: &ArgMatches) -> anyhow::Result<Job> {
     let mut job = Job::new(operation.name)?;
     for &Parameter { name, kind, .. } in operation.parameters {
         let set = match kind {
@@ -52,8 +57,31 @@ pub fn run(
         };
         set.transpose()?;
     }
+    Ok(job)
+}
+
+pub fn run(
+    operation: &Operation,
+    flags: &ArgMatches,
+    context: &Context,
+    terminal: &Terminal,
+) -> anyhow::Result<Closing> {
+    let (job, preview) = (job(operation, flags)?, flags.get_one::<PathBuf>("preview"));
+    if let Some(preview) = preview {
+        let is_png = preview.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png"));
+        anyhow::ensure!(is_png, "{}: a preview's name must end in .png", preview.display());
+        check_target(preview)?;
+    }
     let [input, output] = ["input", "output"].map(|name| flags.get_one::<PathBuf>(name).expect("clap requires it"));
-    let written = job.run_on_file(input, output, context)?;
-    written.notes.iter().for_each(|note| terminal.note(note));
-    Ok(format!("{}: {}", output.display(), written.outcome.summary))
+    let run = FileRun::open(input, output, context)?;
+    let Written { outcome, notes } = run.finish(&[job], context)?;
+    notes.iter().for_each(|note| terminal.note(note));
+    if let Some(preview) = preview {
+        let change =
+            Change { before: run.document.positions(), after: &outcome.positions, triangles: run.document.triangles() };
+        replace_file(preview, &change.preview(), &|| false)?;
+    }
+    let mut json = json!({ "output": output.to_string_lossy(), "summary": outcome.summary, "notes": notes });
+    outcome.figures.iter().for_each(|&(name, value)| json[name] = value.into());
+    Ok(Closing { line: Some(format!("{}: {}", output.display(), outcome.summary)), json, ..Closing::default() })
 }

@@ -1,4 +1,4 @@
-//! The progress bar, messages and Ctrl-C. Everything goes to standard error.
+//! The progress bar, messages and Ctrl-C.
 
 use std::io::Write;
 use std::sync::Arc;
@@ -12,25 +12,43 @@ const BAR_STEPS: u64 = 1_000_000;
 pub struct Terminal {
     /// Draws only if standard error is a terminal.
     bar: ProgressBar,
+    quiet: bool,
     interrupted: Arc<AtomicBool>,
 }
 
-/// Prints one line. Control characters, which a file's name may hold, are shown as escapes.
+/// What a command has to say when it ends.
+#[derive(Default)]
+pub struct Closing {
+    /// For standard error.
+    pub line: Option<String>,
+    /// What was asked for, for standard output; `--json` prints `json` instead.
+    pub text: String,
+    pub json: serde_json::Value,
+    pub some_failed: bool,
+}
+
+/// Control characters, which a file's name may hold, as escapes.
+pub fn printable(line: &str) -> String {
+    line.chars().map(|c| if c.is_control() { c.escape_default().to_string() } else { c.to_string() }).collect()
+}
+
+/// Prints one line on standard error. A closed pipe is no reason to fail work that is done.
 pub fn say(message: &str) {
-    let visible = |c: char| if c.is_control() { c.escape_default().to_string() } else { c.to_string() };
-    // A closed pipe is no reason to fail work that is done.
-    let _ = writeln!(std::io::stderr(), "{}", message.chars().map(visible).collect::<String>());
+    let _ = writeln!(std::io::stderr(), "{}", printable(message));
+}
+
+/// Prints on standard output, likewise.
+pub fn answer(text: &str) {
+    let _ = std::io::stdout().write_all(text.as_bytes());
 }
 
 impl Terminal {
     /// `activity` stands beside the bar.
-    pub fn new(activity: &str) -> Self {
+    pub fn new(activity: &str, quiet: bool) -> Self {
         let style =
             ProgressStyle::with_template("{msg} {wide_bar} {percent:>3}%, {eta} left").expect("the template is sound");
-        Self {
-            bar: ProgressBar::new(BAR_STEPS).with_style(style).with_message(activity.to_owned()),
-            interrupted: Arc::default(),
-        }
+        let bar = if quiet { ProgressBar::hidden() } else { ProgressBar::new(BAR_STEPS) };
+        Self { bar: bar.with_style(style).with_message(activity.to_owned()), quiet, interrupted: Arc::default() }
     }
 
     /// A context that moves the bar, and that Ctrl-C or a termination signal cancels.
@@ -42,8 +60,14 @@ impl Terminal {
         Ok(Context::new(threads)?.with_cancel(self.interrupted.clone()).with_progress(show))
     }
 
-    /// Prints a line above the bar.
+    /// Prints a line above the bar, unless asked to be quiet.
     pub fn note(&self, message: &str) {
+        if !self.quiet {
+            self.error(message);
+        }
+    }
+
+    pub fn error(&self, message: &str) {
         self.bar.suspend(|| say(message));
     }
 

@@ -6,7 +6,7 @@ use scanmend_core::Context;
 use scanmend_io::{check_target, replace_file};
 use scanmend_train::{Event, Options, read_shapes, train};
 
-use crate::terminal::Terminal;
+use crate::terminal::{Closing, Terminal};
 
 /// Train a dictionary on a folder of clean meshes
 ///
@@ -30,8 +30,7 @@ pub struct Arguments {
     atoms: usize,
 }
 
-/// Returns the closing line.
-pub fn run(arguments: &Arguments, context: &Context, terminal: &Terminal) -> anyhow::Result<String> {
+pub fn run(arguments: &Arguments, context: &Context, terminal: &Terminal) -> anyhow::Result<Closing> {
     let Arguments { folder, output, steps, seed, atoms } = arguments;
     let mut options = Options { steps: *steps, seed: *seed, ..Options::default() };
     options.layout.atoms = *atoms;
@@ -55,5 +54,7 @@ pub fn run(arguments: &Arguments, context: &Context, terminal: &Terminal) -> any
     if checkpoint.exists() {
         std::fs::remove_file(&checkpoint)?;
     }
-    Ok(format!("{}: trained for {steps} steps on {} meshes", output.display(), shapes.len()))
+    let line = format!("{}: trained for {steps} steps on {} meshes", output.display(), shapes.len());
+    let json = serde_json::json!({ "output": output.to_string_lossy(), "steps": steps, "meshes": shapes.len() });
+    Ok(Closing { line: Some(line), json, ..Closing::default() })
 }

@@ -1,7 +1,7 @@
 //! What long work needs from its caller: threads, somewhere to report, and a way to be stopped.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::JoinHandle;
 
 use crate::Error;
@@ -13,7 +13,7 @@ pub struct Context {
     pool: rayon::ThreadPool,
     /// Dropped after the pool, which tells the threads to end.
     _workers: Workers,
-    progress: Box<dyn Fn(f64) + Send + Sync>,
+    progress: Arc<dyn Fn(f64) + Send + Sync>,
     cancel: Arc<AtomicBool>,
 }
 
@@ -41,17 +41,36 @@ impl Context {
             })
             .build()
             .map_err(|error| Error::Threads(error.to_string()))?;
-        Ok(Self { pool, _workers: workers, progress: Box::new(|_| ()), cancel: Arc::default() })
+        Ok(Self { pool, _workers: workers, progress: Arc::new(|_| ()), cancel: Arc::default() })
     }
 
-    /// `progress` gets the share of the work that is done, from 0 to 1, on one of the pool's threads.
-    pub fn with_progress(self, progress: impl Fn(f64) + Send + Sync + 'static) -> Self {
-        Self { progress: Box::new(progress), ..self }
+    /// `progress` gets the share of the work that is done, from 0 to 1, on any thread. Calls never
+    /// overlap, and the share never falls.
+    pub fn with_progress(self, progress: impl Fn(f64) + Send + 'static) -> Self {
+        let progress = Mutex::new((progress, 0.0));
+        // Parts report from several threads, and not always in order.
+        let in_turn = move |done: f64| {
+            let (progress, highest) = &mut *progress.lock().unwrap_or_else(PoisonError::into_inner);
+            *highest = done.max(*highest);
+            progress(*highest);
+        };
+        Self { progress: Arc::new(in_turn), ..self }
     }
 
     /// Work ends with [`Error::Cancelled`] soon after `cancel` is set.
     pub fn with_cancel(self, cancel: Arc<AtomicBool>) -> Self {
         Self { cancel, ..self }
+    }
+
+    /// A context with its own threads for one part of the work, which is cancelled with the whole.
+    /// `overall` turns the part's progress into that of the whole.
+    pub fn part(&self, threads: usize, overall: impl Fn(f64) -> f64 + Send + 'static) -> Result<Self, Error> {
+        let whole = self.progress.clone();
+        Ok(Self::new(Some(threads))?.with_cancel(self.cancel.clone()).with_progress(move |done| whole(overall(done))))
+    }
+
+    pub fn threads(&self) -> usize {
+        self.pool.current_num_threads()
     }
 
     /// Runs `work` so that its parallel loops use this context's threads.

@@ -5,8 +5,10 @@
 //! only matrices. An operation such as [`denoise`] composes the three.
 
 pub mod coding;
+pub mod compare;
 mod context;
 pub mod denoise;
+mod digits;
 mod error;
 pub mod geometry;
 pub mod lanes;
@@ -14,4 +16,5 @@ pub mod operation;
 pub mod patch;
 
 pub use context::Context;
+pub use digits::three_digits;
 pub use error::Error;

@@ -48,6 +48,8 @@ impl<T: Copy + PartialEq + Default> Attribute<T> {
 pub(crate) struct Attributes {
     /// Red, green and blue of each vertex, from 0 to 1.
     pub colours: Option<Vec<Vector>>,
+    /// A number for each vertex. Only PLY holds it, as `quality`.
+    pub quality: Option<Vec<f64>>,
     pub uvs: Option<Attribute<[f64; 2]>>,
     pub normals: Option<Attribute<Vector>>,
     /// Names, for the user, of what the source holds and the target will not.

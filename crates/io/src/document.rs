@@ -98,6 +98,13 @@ impl Document {
         .map_err(|Fault(fault)| Error::Damaged { path: self.path.clone(), fault })
     }
 
+    /// A PLY of the bare vertices and faces, with a colour (0 to 1) and a `quality` for each vertex.
+    pub fn encode_coloured(&self, colours: Vec<[f64; 3]>, quality: &[f64]) -> Vec<u8> {
+        let mut attributes =
+            Attributes { colours: Some(colours), quality: Some(quality.into()), ..Attributes::default() };
+        ply::write(self.positions(), &self.mesh.polygons, &mut attributes)
+    }
+
     fn movement<'a>(&'a self, new: &'a [Vector]) -> Result<Movement<'a>, String> {
         let old = self.positions();
         if new.len() != old.len() {

@@ -35,4 +35,4 @@ pub use document::{Document, Encoded, encode_mesh};
 pub use error::Error;
 pub use format::Format;
 pub use polygons::triangulate;
-pub use replace::{check_target, replace_file};
+pub use replace::{check_target, is_draft, replace_file};

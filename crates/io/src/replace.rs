@@ -15,6 +15,15 @@ const CHUNK: usize = 4 << 20;
 /// Linux's own limit on a chain of symbolic links.
 const MOST_LINKS: usize = 40;
 
+const DRAFT_PREFIX: &str = ".scanmend-";
+const DRAFT_SUFFIX: &str = ".tmp";
+
+/// Whether `path` is named like the temporary file that a killed [`replace_file`] leaves.
+pub fn is_draft(path: &Path) -> bool {
+    let name = path.file_name().and_then(|name| name.to_str());
+    name.is_some_and(|name| name.starts_with(DRAFT_PREFIX) && name.ends_with(DRAFT_SUFFIX))
+}
+
 /// Refuses a target that [`replace_file`] could not write, before long work is spent on it.
 pub fn check_target(path: &Path) -> Result<(), Error> {
     prepare(path).map(drop).map_err(|cause| Error::Write { path: path.into(), cause })
@@ -59,8 +68,8 @@ fn prepare(path: &Path) -> io::Result<(PathBuf, NamedTempFile)> {
     }
     // Opened like any new file, so that the umask applies instead of tempfile's private mode.
     let draft = tempfile::Builder::new()
-        .prefix(".scanmend-")
-        .suffix(".tmp")
+        .prefix(DRAFT_PREFIX)
+        .suffix(DRAFT_SUFFIX)
         .make_in(folder, |name| fs::File::create_new(name))?;
     if let Some(existing) = existing
         && existing.permissions() != draft.as_file().metadata()?.permissions()

@@ -4,6 +4,8 @@ smooth = scanmend.denoise(vertices, faces)
 scanmend.denoise_file("scan.ply", "scan.clean.ply")
 """
 
+from ._batch import BatchResult as BatchResult
+from ._batch import batch as batch
 from ._description import Operation as Operation
 from ._description import Parameter as Parameter
 from ._description import operations as operations

@@ -43,13 +43,16 @@ def encoded(text: FilePath) -> bytes:
 class Job:
     """Set the mesh, `start`, then `wait`, or poll `done` and `progress`. The functions of this package wrap it."""
 
-    def __init__(self, operation: str, *, threads: int | None = None, **parameters: float | FilePath | None) -> None:
-        self._handle = ctypes.c_void_p()
+    def __init__(
+        self, operation: str | None, *, threads: int | None = None, **parameters: float | FilePath | None
+    ) -> None:
+        """A job for `start_batch` has no operation."""
+        self._handle = ctypes.c_void_p(library().scanmend_job_new_batch() if operation is None else None)
         self._thread: threading.Thread | None = None
         self._ended = threading.Event()
         self._status = 0
         self._precision: type[np.floating[Any]] = np.float64
-        status = library().scanmend_job_new(encoded(operation), ctypes.byref(self._handle))
+        status = 0 if operation is None else library().scanmend_job_new(encoded(operation), ctypes.byref(self._handle))
         # Not at exit, when a thread may still be running the job.
         weakref.finalize(self, library().scanmend_job_free, self._handle).atexit = False
         self._check(status)
@@ -85,6 +88,10 @@ class Job:
     def start_file(self, source: FilePath, target: FilePath) -> Job:
         """Begins to run from one file to another."""
         return self._start(library().scanmend_job_run_file, encoded(source), encoded(target))
+
+    def start_batch(self, source: FilePath, target: FilePath, request: str) -> Job:
+        """Begins what the C interface's JSON request asks for. `scanmend.batch` is the easy way."""
+        return self._start(library().scanmend_job_run_batch, encoded(source), encoded(target), request.encode())
 
     @property
     def done(self) -> bool:

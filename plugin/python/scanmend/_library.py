@@ -17,6 +17,7 @@ _ARRAY = [c_void_p, c_char_p, c_void_p, c_uint32, c_size_t, c_size_t]
 _SIGNATURES: dict[str, tuple[Any, list[Any]]] = {
     "describe": (c_size_t, [c_void_p, c_size_t]),
     "job_new": (c_int, [c_char_p, c_void_p]),
+    "job_new_batch": (c_void_p, []),
     "job_free": (None, [c_void_p]),
     "job_message": (c_size_t, [c_void_p, c_void_p, c_size_t]),
     "job_set_number": (c_int, [c_void_p, c_char_p, c_double]),
@@ -25,6 +26,7 @@ _SIGNATURES: dict[str, tuple[Any, list[Any]]] = {
     "job_set_array": (c_int, _ARRAY),
     "job_run": (c_int, [c_void_p]),
     "job_run_file": (c_int, [c_void_p, c_char_p, c_char_p]),
+    "job_run_batch": (c_int, [c_void_p, c_char_p, c_char_p, c_char_p]),
     "job_progress": (c_double, [c_void_p]),
     "job_cancel": (None, [c_void_p]),
     "job_output_rows": (c_int, [c_void_p, c_char_p, c_void_p]),

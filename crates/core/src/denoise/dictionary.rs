@@ -18,6 +18,8 @@ use crate::lanes::LANES;
 use crate::operation::{Kind, Parameter, Setting, Value};
 use crate::patch::{FEATURES, Reach};
 
+pub(super) static BUILT_IN: &[u8] = include_bytes!("../../dictionaries/mesh.safetensors");
+
 const HEADER_KEY: &str = "scanmend";
 /// Covers the meaning of every feature and field too: a change to those needs a new version.
 const FORMAT_VERSION: u32 = 1;
@@ -86,8 +88,7 @@ impl Setting for Option<Dictionary> {
 impl Dictionary {
     /// The dictionary that ships with scanmend.
     pub fn built_in() -> Self {
-        Self::from_bytes(include_bytes!("../../dictionaries/mesh.safetensors"))
-            .expect("the built-in dictionary is sound")
+        Self::from_bytes(BUILT_IN).expect("the built-in dictionary is sound")
     }
 
     /// A dictionary that changes nothing.

@@ -28,11 +28,12 @@ use verdict::Verdict;
 /// The share of a run that goes on finding neighbours, for progress reports.
 const SET_UP_SHARE: f64 = 0.2;
 
-pub const OPERATION: Operation = Operation {
+pub static OPERATION: Operation = Operation {
     name: "denoise",
     label: "Denoise",
     help: "Remove noise from a mesh and keep its edges",
     parameters: Options::PARAMETERS,
+    built_in: dictionary::BUILT_IN,
     new_task: || Box::new(Options::default()),
 };
 

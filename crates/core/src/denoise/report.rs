@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::three_digits;
+
 /// Lengths are in the input's units.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Report {
@@ -39,13 +41,6 @@ impl fmt::Display for Report {
             length(self.mean_move),
             three_digits(self.largest_move)
         )
-    }
-}
-
-fn three_digits(value: f64) -> String {
-    match value.log10().floor() as i32 {
-        magnitude @ -4..=5 => format!("{value:.*}", (2 - magnitude).max(0) as usize),
-        _ => format!("{value:.2e}"),
     }
 }
 

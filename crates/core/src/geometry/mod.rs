@@ -1,5 +1,7 @@
 //! Surfaces, their connectivity and their neighbours.
 
+mod borders;
+mod closest;
 mod lists;
 mod nearest;
 mod pose;
@@ -9,6 +11,8 @@ mod surface;
 mod weld;
 mod winding;
 
+pub use borders::count_borders;
+pub use closest::Closest;
 pub use lists::Lists;
 pub use nearest::Nearest;
 pub use pose::{Node, Pose, normal_softness};

@@ -23,6 +23,9 @@ pub struct Operation {
     pub label: &'static str,
     pub help: &'static str,
     pub parameters: &'static [Parameter],
+    /// The embedded dictionaries that results depend on.
+    #[serde(skip)]
+    pub built_in: &'static [u8],
     /// Makes the options, at their defaults.
     #[serde(skip)]
     pub new_task: fn() -> Box<dyn Task>,

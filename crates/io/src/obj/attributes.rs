@@ -72,6 +72,7 @@ pub(crate) fn attributes(text: &[u8], layout: &Layout) -> Result<Attributes, Fau
         colours
     });
     Ok(Attributes {
+        quality: None,
         colours,
         uvs,
         normals: layout.normals.clone(),

@@ -10,7 +10,7 @@ use crate::{
 
 /// Adds to `attributes.left_out` what PLY cannot hold without renumbering vertices.
 pub(crate) fn write(positions: &[Vector], polygons: &Polygons, attributes: &mut Attributes) -> Vec<u8> {
-    let Attributes { colours, uvs, normals, left_out } = attributes;
+    let Attributes { colours, quality, uvs, normals, left_out } = attributes;
     let vertex_normals = normals.as_ref().and_then(|normals| normals.by_vertex(polygons, positions.len()));
     let corner_normals = normals.as_ref().filter(|_| vertex_normals.is_none());
     let face_normals = corner_normals.and_then(|normals| by_face(normals, polygons));
@@ -36,6 +36,7 @@ pub(crate) fn write(positions: &[Vector], polygons: &Polygons, attributes: &mut 
         declare(vertex_normals.is_some(), "float", &["nx", "ny", "nz"]),
         declare(vertex_uvs.is_some(), "float", &["s", "t"]),
         declare(colours.is_some(), "uchar", &["red", "green", "blue"]),
+        declare(quality.is_some(), "float", &["quality"]),
         format!("element face {}\nproperty list {length_name} int vertex_indices\n", polygons.len()),
         declare(corner_uvs.is_some(), &format!("list {length_name} float"), &["texcoord"]),
         declare(face_normals.is_some(), "float", &["nx", "ny", "nz"]),
@@ -55,6 +56,9 @@ pub(crate) fn write(positions: &[Vector], polygons: &Polygons, attributes: &mut 
         }
         if let Some(colours) = colours {
             put(Scalar::U8, &colours[vertex].map(|channel| (channel * 255.0).round()));
+        }
+        if let Some(quality) = quality {
+            put(Scalar::F32, &[quality[vertex]]);
         }
     }
     for (face, span) in polygons.spans().enumerate() {

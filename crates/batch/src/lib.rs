@@ -1,0 +1,125 @@
+//! Runs a recipe over a folder tree: resumably, within a memory budget, and with a report.
+//!
+//! All state is one record for each file, under the output folder. So any process that sees the
+//! folders can take any item, which is all that a cluster needs.
+
+#![forbid(unsafe_code)]
+
+mod plan;
+mod record;
+mod report;
+mod schedule;
+mod work;
+
+use std::fs::{self, File, TryLockError};
+use std::path::{Path, PathBuf};
+
+use scanmend_core::Context;
+use scanmend_job::Recipe;
+use serde::{Deserialize, Serialize};
+
+pub use plan::{Item, Plan};
+pub use report::{Failure, Tally};
+
+/// Under the output folder: the records and the lock.
+const STATE_FOLDER: &str = ".scanmend";
+/// The share of the machine's memory that is the default budget.
+const DEFAULT_MEMORY_SHARE: f64 = 0.75;
+
+/// What stops a whole batch. A bad file does not: it is recorded.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Core(#[from] scanmend_core::Error),
+    #[error(transparent)]
+    File(#[from] scanmend_io::Error),
+    #[error("{}: {cause}", path.display())]
+    Folder { path: PathBuf, cause: std::io::Error },
+    #[error("{0}")]
+    Refused(String),
+}
+
+fn about(path: &Path) -> impl FnOnce(std::io::Error) -> Error {
+    move |cause| Error::Folder { path: path.into(), cause }
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Options {
+    /// Patterns of which a file must match one, if there are any.
+    pub include: Vec<String>,
+    pub exclude: Vec<String>,
+    /// The outputs' extension; `None` keeps each input's.
+    pub format: Option<String>,
+    /// In gigabytes; `None` is most of the machine's.
+    pub memory: Option<f64>,
+}
+
+pub struct Batch {
+    recipe: Recipe,
+    fingerprint: String,
+    /// As the user gave them, for messages.
+    input: PathBuf,
+    output: PathBuf,
+    options: Options,
+    /// In bytes.
+    budget: u64,
+}
+
+impl Batch {
+    /// Touches no file.
+    pub fn new(recipe: Recipe, input: &Path, output: &Path, mut options: Options) -> Result<Self, Error> {
+        if let Some(format) = &mut options.format {
+            *format = format.trim_start_matches('.').to_ascii_lowercase();
+            if format.contains(['.', '/', '\\']) || scanmend_io::Format::of(format!("output.{format}")).is_err() {
+                return Err(Error::Refused(format!("format must be obj or ply, not {format:?}")));
+            }
+        }
+        let budget = match options.memory {
+            Some(gigabytes) if gigabytes > 0.0 => gigabytes * 1e9,
+            Some(other) => return Err(scanmend_core::Error::out_of_range("memory", "above 0 gigabytes", other).into()),
+            None => DEFAULT_MEMORY_SHARE * machine_memory() as f64,
+        };
+        Ok(Self {
+            fingerprint: recipe.fingerprint(),
+            recipe,
+            input: input.into(),
+            output: output.into(),
+            options,
+            budget: budget as u64,
+        })
+    }
+
+    /// Does all that is not yet done, and writes the report. A cancelled run writes it too.
+    pub fn run(&self, context: &Context, on_failure: impl Fn(&str) + Sync) -> Result<Tally, Error> {
+        let plan = self.plan()?;
+        let _lock = self.lock()?;
+        for (item, why) in &plan.refused {
+            on_failure(&format!("{}: {why}", self.input.join(&item.input).display()));
+        }
+        self.work_through(&plan.to_do, context, on_failure)?;
+        let tally = self.report(&plan, plan.finished.len())?;
+        context.report(1.0)?;
+        Ok(tally)
+    }
+
+    /// Two batches in one folder would delete each other's drafts.
+    fn lock(&self) -> Result<File, Error> {
+        let folder = self.output.join(STATE_FOLDER);
+        fs::create_dir_all(&folder).map_err(about(&self.output))?;
+        let lock = File::create(folder.join("lock")).map_err(about(&folder))?;
+        match lock.try_lock() {
+            Err(TryLockError::WouldBlock) => {
+                Err(Error::Refused(format!("{}: another batch is writing there", self.output.display())))
+            }
+            // Some cluster file systems have no locks.
+            Ok(()) | Err(TryLockError::Error(_)) => Ok(lock),
+        }
+    }
+}
+
+fn machine_memory() -> u64 {
+    let mut system = sysinfo::System::new();
+    system.refresh_memory();
+    system.cgroup_limits().map_or(u64::MAX, |limits| limits.total_memory).min(system.total_memory())
+}

@@ -1,0 +1,118 @@
+//! What is kept about each file, so that a rerun can skip it and the report can list it.
+
+use std::fs::{self, File, Metadata};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::{Xxh3, xxh3_128};
+
+use crate::{Batch, Item, STATE_FOLDER};
+
+const FORMAT_VERSION: u32 = 1;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Record {
+    version: u32,
+    /// The recipe's fingerprint.
+    recipe: String,
+    /// `None` if the input could not be read.
+    input: Option<Stamp>,
+    pub seconds: f64,
+    pub result: Result<Finished, String>,
+}
+
+/// Lengths are in the file's units.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Finished {
+    pub output: Stamp,
+    pub vertices: usize,
+    pub mean_edge: Option<f64>,
+    pub noise: Option<f64>,
+    pub mean_move: f64,
+    pub largest_move: f64,
+    pub holes_filled: usize,
+    pub holes_left: usize,
+    pub notes: Vec<String>,
+}
+
+/// Tells whether a file still has the contents that it had.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Stamp {
+    bytes: u64,
+    /// While these times stay, the file need not be read.
+    times: String,
+    hash: String,
+}
+
+fn times(metadata: &Metadata) -> String {
+    // A copy that keeps the old modification time still changes the inode's.
+    #[cfg(unix)]
+    let changed = {
+        use std::os::unix::fs::MetadataExt;
+        (metadata.ctime(), metadata.ctime_nsec())
+    };
+    #[cfg(not(unix))]
+    let changed = ();
+    format!(
+        "{:?} {changed:?}",
+        metadata.modified().ok().and_then(|time| time.duration_since(std::time::UNIX_EPOCH).ok())
+    )
+}
+
+impl Stamp {
+    pub fn of(path: &Path) -> io::Result<Self> {
+        let (mut file, mut hasher, mut buffer) = (File::open(path)?, Xxh3::new(), vec![0; 1 << 16]);
+        let metadata = file.metadata()?;
+        while let count @ 1.. = io::Read::read(&mut file, &mut buffer)? {
+            hasher.update(&buffer[..count]);
+        }
+        Ok(Self { bytes: metadata.len(), times: times(&metadata), hash: format!("{:032x}", hasher.digest128()) })
+    }
+
+    fn holds_for(&self, path: &Path) -> bool {
+        let same_contents = || Self::of(path).is_ok_and(|now| now.hash == self.hash);
+        fs::metadata(path).is_ok_and(|now| now.len() == self.bytes && (times(&now) == self.times || same_contents()))
+    }
+}
+
+impl Item {
+    /// A name for the item's record and thumbnail that is safe in any path or page.
+    pub(crate) fn key(&self) -> String {
+        format!("{:032x}", xxh3_128(&[self.input.as_encoded_bytes(), self.output.as_encoded_bytes()].join(&0)))
+    }
+}
+
+impl Batch {
+    fn record_path(&self, item: &Item) -> PathBuf {
+        self.output.join(STATE_FOLDER).join(item.key()).with_extension("json")
+    }
+
+    /// `input` must have been stamped before it was read.
+    pub(crate) fn keep_record(
+        &self,
+        item: &Item,
+        input: Option<Stamp>,
+        seconds: f64,
+        result: Result<Finished, String>,
+    ) -> io::Result<()> {
+        let record = Record { version: FORMAT_VERSION, recipe: self.fingerprint.clone(), input, seconds, result };
+        // Not synced: a record that a crash cuts short only means that the file is done again.
+        write_with_folder(&self.record_path(item), &serde_json::to_vec(&record)?)
+    }
+
+    /// The item's record, unless its input, its output or the recipe has changed since.
+    pub(crate) fn current_record(&self, item: &Item) -> Option<Record> {
+        let record: Record = serde_json::from_slice(&fs::read(self.record_path(item)).ok()?).ok()?;
+        let current = record.version == FORMAT_VERSION
+            && record.recipe == self.fingerprint
+            && record.input.as_ref().is_none_or(|stamp| stamp.holds_for(&self.input.join(&item.input)))
+            && record.result.as_ref().ok().is_none_or(|done| done.output.holds_for(&self.output.join(&item.output)));
+        current.then_some(record)
+    }
+}
+
+pub fn write_with_folder(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    path.parent().map(fs::create_dir_all).transpose()?;
+    fs::write(path, bytes)
+}

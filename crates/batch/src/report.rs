@@ -1,0 +1,177 @@
+//! `report.html`, `report.json` and `report.csv`: the same rows, those that most need a look first.
+
+use std::borrow::Cow;
+use std::ffi::OsStr;
+
+use scanmend_io::{is_draft, replace_file};
+use serde::Serialize;
+use walkdir::WalkDir;
+
+use crate::record::Record;
+use crate::{Batch, Error, Item, Plan};
+
+const FORMAT_VERSION: u32 = 1;
+const PAGE: &str = include_str!("report.html");
+/// Moves beyond these many edges deserve a look.
+const LARGE_MEAN_MOVE: f64 = 0.25;
+const LARGE_SINGLE_MOVE: f64 = 2.0;
+
+/// How a batch stands.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Tally {
+    /// Written by this run.
+    pub done: usize,
+    /// Up to date before it.
+    pub skipped: usize,
+    pub unfinished: usize,
+    pub failures: Vec<Failure>,
+    /// Files in formats that scanmend does not read.
+    pub other_files: usize,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Failure {
+    pub file: String,
+    pub error: String,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Status {
+    Failed,
+    #[default]
+    Unfinished,
+    Done,
+}
+
+#[derive(Debug, Clone, Default, Serialize)]
+struct Row {
+    file: String,
+    status: Status,
+    /// From 1 up, the result deserves a look.
+    concern: Option<f64>,
+    vertices: Option<usize>,
+    mean_edge: Option<f64>,
+    noise: Option<f64>,
+    mean_move: Option<f64>,
+    largest_move: Option<f64>,
+    holes_filled: Option<usize>,
+    holes_left: Option<usize>,
+    seconds: Option<f64>,
+    error: String,
+    notes: String,
+    output: String,
+    thumbnail: String,
+}
+
+#[derive(Serialize)]
+struct Report<'a> {
+    version: u32,
+    rows: &'a [Row],
+}
+
+impl std::fmt::Display for Tally {
+    fn fmt(&self, line: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(line, "{} done, {} already up to date, {} failed", self.done, self.skipped, self.failures.len())?;
+        let rest = [(self.unfinished, "unfinished"), (self.other_files, "in other formats")];
+        rest.iter().filter(|(count, _)| *count > 0).try_for_each(|(count, what)| write!(line, ", {count} {what}"))
+    }
+}
+
+fn shown(name: &OsStr) -> String {
+    name.to_string_lossy().into()
+}
+
+impl Row {
+    fn failed(item: &Item, error: String) -> Self {
+        Self { file: shown(&item.input), status: Status::Failed, error, ..Self::default() }
+    }
+
+    fn new(item: &Item, record: Option<Record>) -> Self {
+        let Some(Record { seconds, result, .. }) = record else {
+            return Self { file: shown(&item.input), ..Self::default() };
+        };
+        let done = match result {
+            Ok(done) => done,
+            Err(error) => return Self { seconds: Some(seconds), ..Self::failed(item, error) },
+        };
+        let concern = |edge| (done.mean_move / LARGE_MEAN_MOVE).max(done.largest_move / LARGE_SINGLE_MOVE) / edge;
+        Self {
+            file: shown(&item.input),
+            status: Status::Done,
+            concern: Some(done.mean_edge.map_or(0.0, concern)),
+            vertices: Some(done.vertices),
+            mean_edge: done.mean_edge,
+            noise: done.noise,
+            mean_move: Some(done.mean_move),
+            largest_move: Some(done.largest_move),
+            holes_filled: Some(done.holes_filled),
+            holes_left: Some(done.holes_left),
+            seconds: Some(seconds),
+            error: String::new(),
+            notes: done.notes.join("; "),
+            output: shown(&item.output),
+            thumbnail: item.thumbnail(),
+        }
+    }
+}
+
+impl Batch {
+    /// Writes the report from the records, and clears away what killed runs left. Of the finished
+    /// items, `skipped` were so before this run.
+    pub fn report(&self, plan: &Plan, skipped: usize) -> Result<Tally, Error> {
+        let recorded = plan.finished.iter().chain(&plan.to_do).map(|item| Row::new(item, self.current_record(item)));
+        let mut rows: Vec<Row> =
+            recorded.chain(plan.refused.iter().map(|(item, why)| Row::failed(item, why.clone()))).collect();
+        let concern = |row: &Row| row.concern.unwrap_or(0.0);
+        rows.sort_by(|a, b| {
+            a.status.cmp(&b.status).then(concern(b).total_cmp(&concern(a))).then_with(|| a.file.cmp(&b.file))
+        });
+
+        std::fs::create_dir_all(self.output.join(crate::STATE_FOLDER)).map_err(crate::about(&self.output))?;
+        let json =
+            serde_json::to_string(&Report { version: FORMAT_VERSION, rows: &rows }).expect("rows are plain data");
+        let write = |name, bytes: &[u8]| replace_file(&self.output.join(name), bytes, &|| false);
+        write("report.json", json.as_bytes())?;
+        // Without a `<`, nothing can end the script element that holds the data.
+        write("report.html", PAGE.replace("{{report}}", &json.replace('<', "\\u003c")).as_bytes())?;
+        write("report.csv", &spreadsheet(&rows).expect("rows are plain data"))?;
+        for draft in WalkDir::new(&self.output).into_iter().flatten().filter(|entry| is_draft(entry.path())) {
+            // One that cannot be deleted does no harm.
+            let _ = std::fs::remove_file(draft.path());
+        }
+
+        let with = |status| rows.iter().filter(move |row| row.status == status);
+        Ok(Tally {
+            done: with(Status::Done).count().saturating_sub(skipped),
+            skipped,
+            unfinished: with(Status::Unfinished).count(),
+            failures: with(Status::Failed)
+                .map(|row| Failure { file: row.file.clone(), error: row.error.clone() })
+                .collect(),
+            other_files: plan.other_files,
+        })
+    }
+}
+
+/// A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first.
+fn as_text(cell: &str) -> Cow<'_, str> {
+    if cell.trim_start().starts_with(['=', '+', '-', '@']) || cell.starts_with(['\t', '\r']) {
+        format!("'{cell}").into()
+    } else {
+        cell.into()
+    }
+}
+
+fn spreadsheet(rows: &[Row]) -> Result<Vec<u8>, Box<dyn std::error::Error>> {
+    // Excel reads UTF-8 only after a byte order mark.
+    let mut table =
+        csv::WriterBuilder::new().quote_style(csv::QuoteStyle::NonNumeric).from_writer(Vec::from("\u{feff}"));
+    for mut row in rows.iter().cloned() {
+        for cell in [&mut row.file, &mut row.error, &mut row.notes, &mut row.output] {
+            *cell = as_text(cell).into_owned();
+        }
+        table.serialize(row)?;
+    }
+    Ok(table.into_inner()?)
+}

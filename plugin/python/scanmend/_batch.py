@@ -1,0 +1,118 @@
+"""Whole folders, on this machine or on a Dask cluster."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+from ._errors import ArgumentError
+from ._job import FilePath, Job, Progress
+
+
+@dataclass(frozen=True)
+class BatchResult:
+    """`failures` has each failed file's message, by its name. `other_files` are in formats that are not read."""
+
+    done: int
+    skipped: int
+    unfinished: int
+    failures: dict[str, str]
+    other_files: int
+
+
+@dataclass(frozen=True)
+class Request:
+    """A batch as it travels to a worker, whose working folder may differ."""
+
+    source: str
+    target: str
+    body: dict[str, Any]
+
+    def ask(self, action: object, threads: int | None = None, progress: Progress | None = None) -> Any:
+        job = Job(None, threads=threads).start_batch(
+            self.source, self.target, json.dumps({**self.body, "action": action})
+        )
+        return json.loads(job.wait(progress).summary)
+
+
+def portable(name: str, value: object) -> float | str:
+    if isinstance(value, Real):
+        return float(value)
+    if isinstance(value, (str, os.PathLike)):
+        return os.path.abspath(value)
+    raise ArgumentError(f"{name} must be a number or a path, not {value!r}")
+
+
+def run_on_cluster(request: Request, client: Any, threads: int | None, progress: Progress | None) -> Any:
+    from distributed import KilledWorker, as_completed
+
+    plan = request.ask("plan")
+    futures = [
+        # A worker's threads take small files side by side.
+        client.submit(request.ask, {"work": entry["item"]}, threads or (None if entry["large"] else 1), pure=False)
+        for entry in plan["to_do"]
+    ]
+    try:
+        for count, future in enumerate(as_completed(futures, loop=client.loop), 1):  # type: ignore[no-untyped-call]
+            # Dask gives up on a file that kills worker after worker; the report lists it as unfinished.
+            if (fault := future.exception()) and not isinstance(fault, KilledWorker):
+                raise fault
+            future.release()  # or losing its worker would have Dask do it again
+            if progress:
+                progress(count / len(futures))
+    finally:
+        client.cancel(futures)
+    return request.ask({"report": {"skipped": plan["skipped"]}})
+
+
+def batch(
+    operation: str | None,
+    source: FilePath,
+    target: FilePath,
+    *,
+    recipe: FilePath | None = None,
+    include: str | Sequence[str] = (),
+    exclude: str | Sequence[str] = (),
+    format: str | None = None,
+    memory: float | None = None,
+    threads: int | None = None,
+    client: Any = None,
+    progress: Progress | None = None,
+    **parameters: float | FilePath | None,
+) -> BatchResult:
+    """Runs an operation on every scan under `source`, as `scanmend batch` does. A bad file is recorded, not raised.
+
+    Args:
+        operation: Its name, with its parameters as keywords; or None, with `recipe`.
+        source: The folder of scans.
+        target: Where to mirror it, with the report. Results that are up to date there are skipped.
+        recipe: A TOML file of steps.
+        include: Take only the files or folders that match one of these patterns.
+        exclude: Leave out those that match one of these.
+        format: "obj" or "ply"; by default each input's own.
+        memory: The budget in gigabytes; on a cluster, for each file.
+        threads: How many to use; on a cluster, for each file.
+        client: A `dask.distributed.Client` whose workers have scanmend, and see both folders under the same paths.
+        progress: Gets the share that is done, from 0 to 1. It may raise an exception to cancel.
+    """
+    given = {name: portable(name, value) for name, value in parameters.items() if value is not None}
+    if operation is None and given:
+        raise ArgumentError(f"{', '.join(given)}: a recipe takes its parameters from its file")
+    lists = {
+        name: [each] if isinstance(each, str) else list(each)
+        for name, each in (("include", include), ("exclude", exclude))
+    }
+    body = {
+        "step": None if operation is None else {"operation": operation, **given},
+        "recipe": None if recipe is None else os.path.abspath(recipe),
+        "options": {**lists, "format": format, "memory": memory},
+    }
+    request = Request(os.path.abspath(source), os.path.abspath(target), body)
+    tally = (
+        request.ask("run", threads, progress) if client is None else run_on_cluster(request, client, threads, progress)
+    )
+    return BatchResult(**{**tally, "failures": {failure["file"]: failure["error"] for failure in tally["failures"]}})

@@ -1,0 +1,76 @@
+"""`compare`, previews, and the command's habits."""
+
+import json
+
+import numpy as np
+import pytest
+from PIL import Image
+from plyfile import PlyData
+from support import COMMAND, SAMPLE, noisy_torus, run, succeed, write_obj
+
+
+def test_compare_gives_the_figures_and_colours_by_distance(tmp_path):
+    x, y = np.indices((11, 11)).reshape(2, -1)
+    quads = [(v, v + 11, v + 12, v + 1) for v in range(110) if v % 11 < 10]
+    ramp, floor = (
+        write_obj(tmp_path / f"{slope}.obj", np.column_stack([x, y, slope * x]), quads) for slope in (0.1, 0)
+    )
+    done = succeed(COMMAND, "compare", ramp, floor, "--json", "--heatmap", tmp_path / "heat.ply")
+    figures = json.loads(done.stdout)
+    assert figures["a_to_b"] == pytest.approx({"mean": 0.5, "rms": 0.35**0.5, "largest": 1})
+    assert figures["normal_error"] == pytest.approx(np.degrees(np.arctan(0.1))) and figures["volume_change"] is None
+    heat = PlyData.read(tmp_path / "heat.ply")["vertex"]
+    assert np.allclose(heat["quality"], 0.1 * x)
+    assert heat["blue"][0] > heat["red"][0] and heat["red"][-1] > heat["blue"][-1]
+
+    points, faces = noisy_torus()
+    small, large = (write_obj(tmp_path / f"{scale}.obj", points * scale, faces) for scale in (1, 1.1))
+    assert "(+33.100%)" in succeed(COMMAND, "compare", small, large).stdout
+    assert (
+        "overwrite" in run(COMMAND, "compare", tmp_path / "heat.ply", floor, "--heatmap", tmp_path / "heat.ply").stderr
+    )
+
+
+def test_a_preview_shows_a_rough_a_smooth_and_a_coloured_model(tmp_path):
+    succeed(COMMAND, "denoise", SAMPLE, "-o", tmp_path / "out.ply", "--preview", tmp_path / "look.png", env={})
+    before, after, heat = np.split(np.asarray(Image.open(tmp_path / "look.png"), float)[56:656], 3, axis=1)
+    assert all(0.2 < (panel.min(axis=2) < 250).mean() < 0.8 for panel in (before, after, heat))
+    assert np.abs(np.diff(after, axis=1)).mean() < 0.5 * np.abs(np.diff(before, axis=1)).mean()
+    assert np.ptp(heat, axis=2).mean() > 4 * np.ptp(after, axis=2).mean()
+    refused = run(COMMAND, "denoise", SAMPLE, "-o", tmp_path / "other.ply", "--preview", tmp_path / "out.ply")
+    assert "must end in .png" in refused.stderr and not (tmp_path / "other.ply").exists()
+
+
+@pytest.mark.parametrize(
+    "text", ["v 0 0 0", "v 0 0 0\nv 1 2 3\nv nan 0 0", "v 0 0 0\nf 1 1 1", "v 0 0 0\nv 1e99 0 0\nv 0 1 0\nf 1 2 3"]
+)
+def test_degenerate_models_can_be_drawn_and_compared(tmp_path, text):
+    (tmp_path / "odd.obj").write_text(text + "\n")
+    succeed(COMMAND, "denoise", "odd.obj", "-o", "out.obj", "--strength", 0, "--preview", "look.png", cwd=tmp_path)
+    assert Image.open(tmp_path / "look.png").width == 1800
+    assert (
+        json.loads(succeed(COMMAND, "compare", "odd.obj", "out.obj", "--json", cwd=tmp_path).stdout)["a_to_b"][
+            "largest"
+        ]
+        == 0
+    )
+
+
+def test_quiet_json_and_pipes(tmp_path):
+    line = [COMMAND, "denoise", SAMPLE, "-o", tmp_path / "out.ply"]
+    quiet = succeed(*line, "--quiet")
+    assert quiet.stdout == quiet.stderr == ""
+    assert 0 < json.loads(succeed(*line, "--json").stdout)["mean_move"] < 0.02
+    failed, misused = run(*line, "--strength", 99, "--json", "-q"), run(*line, "--strenght", 1)
+    assert (failed.returncode, misused.returncode) == (1, 2) and json.loads(failed.stdout)["error"] in failed.stderr
+    assert "--strength" in misused.stderr and "\x1b" not in misused.stderr
+
+
+@pytest.mark.parametrize("words", ["", "denoise", "batch", "batch denoise", "compare", "train", "completions"])
+def test_every_help_has_an_example(words):
+    assert "Example" in succeed(COMMAND, *words.split(), "--help").stdout
+
+
+def test_bash_completes_flags():
+    script = f"source <({COMMAND} completions bash); COMP_WORDS=(scanmend batch denoise --st); COMP_CWORD=3"
+    assert succeed("bash", "-c", f"{script}; _scanmend scanmend --st denoise; echo $COMPREPLY").stdout == "--strength\n"
