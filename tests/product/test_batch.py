@@ -157,7 +157,8 @@ def test_a_file_beyond_the_budget_fails_alone_and_a_second_batch_is_kept_out(tmp
 
 
 def test_a_recipe_chains_its_steps(tmp_path):
-    write_obj(tmp_path / "in/a.obj", *noisy_torus())
+    points, quads = noisy_torus()
+    write_obj(tmp_path / "in/a.obj", points, quads[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3))
     (tmp_path / "recipes").mkdir()
     (tmp_path / "recipes/mine").write_bytes(DICTIONARY.read_bytes())
     step = '[[step]]\noperation = "denoise"\n'
@@ -166,8 +167,7 @@ def test_a_recipe_chains_its_steps(tmp_path):
     succeed(COMMAND, "batch", "--recipe", "recipes/two.toml", "in", "-o", "out")
     succeed(COMMAND, "denoise", "in/a.obj", "-o", "half.obj", "--strength", 0.5)
     succeed(COMMAND, "denoise", "half.obj", "-o", "both.obj", "--strength", 2)
-    # The file in between was rounded to text.
-    assert np.abs(obj_points(tmp_path / "out/a.obj") - obj_points(tmp_path / "both.obj")).mean() < 5e-5
+    assert np.abs(obj_points(tmp_path / "out/a.obj") - obj_points(tmp_path / "both.obj")).max() < 1e-4
     assert run(COMMAND, "batch", "--recipe", "recipes/two.toml", "denoise", "in", "-o", "out").returncode != 0
 
 
