@@ -10,7 +10,6 @@ import time
 from pathlib import Path
 
 from playwright.sync_api import sync_playwright
-
 from support import COMMAND, noisy_torus, succeed, write_obj
 
 

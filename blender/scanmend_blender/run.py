@@ -16,14 +16,20 @@ from .target import Refusal, Target, reason_to_skip
 @contextmanager
 def object_mode(context: Any) -> Iterator[None]:
     """In Edit Mode a mesh's arrays are stale, and writes to them are lost."""
-    editing = context.mode == "EDIT_MESH"
-    if editing:
-        bpy.ops.object.mode_set(mode="OBJECT")
+    if context.mode != "EDIT_MESH":
+        yield
+        return
+    edited, selected = set(context.objects_in_mode), set(context.selected_objects)
+    bpy.ops.object.mode_set(mode="OBJECT")
     try:
         yield
     finally:
-        if editing:
-            bpy.ops.object.mode_set(mode="EDIT")
+        # Edit Mode takes in the selected objects, which need not be those that it had.
+        for each in edited ^ selected:
+            each.select_set(each in edited)
+        bpy.ops.object.mode_set(mode="EDIT")
+        for each in edited ^ selected:
+            each.select_set(each in selected)
 
 
 def chosen_objects(context: Any) -> list[Any]:

@@ -45,7 +45,7 @@ typedef enum {
 typedef struct ScanmendJob ScanmendJob;
 
 // Gets the share of the work that is done, from 0 to 1, and returns false to cancel. It runs on
-// one of the library's threads, never on two at once for one job, and must not throw.
+// any thread, never on two at once for one job, and must not throw.
 typedef bool (*ScanmendProgress)(void *user, double done);
 
 #ifdef __cplusplus
@@ -64,6 +64,9 @@ size_t scanmend_describe(char *buffer, size_t capacity);
 // Makes a job for the named operation. Unless `job` is null it gets a job even on failure, to
 // read the message from and to free.
 ScanmendStatus scanmend_job_new(const char *operation, ScanmendJob **job);
+
+// Makes a job without an operation, for `scanmend_job_run_batch`.
+ScanmendJob *scanmend_job_new_batch(void);
 
 // Frees a job that no thread is using. Null is ignored.
 void scanmend_job_free(ScanmendJob *job);
@@ -103,6 +106,10 @@ ScanmendStatus scanmend_job_run(ScanmendJob *job);
 // Runs the operation from one file to another, as the command does. It ignores the job's inputs
 // and leaves its outputs empty. On failure `output` is as it was.
 ScanmendStatus scanmend_job_run_file(ScanmendJob *job, const char *input, const char *output);
+
+// Runs a batch from one folder to another, with the job's threads, progress and cancel. `request`
+// is JSON, and so is the job's message afterwards: see docs/batch.md.
+ScanmendStatus scanmend_job_run_batch(ScanmendJob *job, const char *input, const char *output, const char *request);
 
 // The share of the current run that is done, from 0 to 1. Any thread may call it at any time.
 double scanmend_job_progress(const ScanmendJob *job);

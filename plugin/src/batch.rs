@@ -15,6 +15,8 @@ use crate::status::Failure;
 struct Request {
     step: Option<Step>,
     recipe: Option<PathBuf>,
+    /// The plan's, so that no part runs with other settings.
+    fingerprint: Option<String>,
     #[serde(default)]
     options: Options,
     #[serde(default)]
@@ -32,25 +34,33 @@ enum Action {
     Work(Item),
     Report {
         skipped: usize,
+        #[serde(default)]
+        lost: Vec<(Item, String)>,
     },
 }
 
 pub fn serve([input, output]: [&Path; 2], request: &str, context: &Context) -> Result<Value, Failure> {
-    let Request { step, recipe, options, action } = serde_json::from_str(request).map_err(Failure::argument)?;
+    let Request { step, recipe, fingerprint, options, action } =
+        serde_json::from_str(request).map_err(Failure::argument)?;
     let recipe = match (step, recipe) {
         (Some(step), None) => step.job(Path::new(""))?.into(),
         (None, Some(path)) => Recipe::read(&path)?,
         _ => return Err(Failure::argument("a batch takes either an operation or a recipe")),
     };
     let batch = Batch::new(recipe, input, output, options)?;
+    if fingerprint.is_some_and(|planned| planned != batch.fingerprint()) {
+        return Err(Failure::argument(
+            "the recipe, a dictionary or scanmend's version is not what the batch began with",
+        ));
+    }
     Ok(match action {
         Action::Run => json!(batch.run(context, |_| ())?),
         Action::Plan => {
-            let plan = batch.plan()?;
+            let plan = batch.plan_with_files()?;
             let entry = |item: &Item| json!({ "name": item.input.to_string_lossy(), "large": batch.is_large(item, 1), "item": item });
-            json!({ "to_do": plan.to_do.iter().map(entry).collect::<Vec<_>>(), "skipped": plan.finished.len() })
+            json!({ "to_do": plan.to_do.iter().map(entry).collect::<Vec<_>>(), "skipped": plan.finished.len(), "fingerprint": batch.fingerprint() })
         }
         Action::Work(item) => json!({ "error": batch.work(&item, context)? }),
-        Action::Report { skipped } => json!(batch.report(&batch.plan()?, skipped)?),
+        Action::Report { skipped, lost } => json!(batch.report(&batch.plan()?, skipped, &lost)?),
     })
 }

@@ -96,8 +96,9 @@ def test_edit_mode_moves_the_selection_and_is_still_on_afterwards():
     editing = bmesh.from_edit_mesh(thing.data)
     for vertex in editing.verts:
         vertex.select = vertex.co.z > 0
+    untouched.select_set(False)
     bpy.ops.scanmend.denoise()
-    assert thing.mode == untouched.mode == "EDIT"
+    assert thing.mode == untouched.mode == "EDIT" and not untouched.select_get()
     bpy.ops.object.mode_set(mode="OBJECT")
     assert (moved(thing) == (POINTS[:, 2] > 0)).all() and not moved(untouched).any()
     assert (seen(thing) == coordinates(thing.data.vertices)).all()

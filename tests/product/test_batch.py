@@ -123,6 +123,30 @@ def test_inputs_are_never_overwritten(tmp_path):
     assert [batch(target="in/clean")[key] for key in ("done", "done", "skipped")] == [3, 0, 3]
 
 
+def test_files_that_no_batch_made_are_kept_unless_asked(tmp_path):
+    write_obj(tmp_path / "in/a.obj", *noisy_torus(40))
+    batch()
+    before = contents(tmp_path / "in")
+    assert "no batch made it" in batch(source="out", target="in")["failures"][0]["error"]
+    assert contents(tmp_path / "in") == before
+    (tmp_path / "mine").mkdir()
+    for name in "report.csv", "a.obj":
+        (tmp_path / "mine" / name).write_text("my own")
+    assert "report.csv exists" in batch(target="mine")["error"]
+    assert batch("--overwrite", target="mine")["done"] == 1
+
+
+def test_what_a_run_cannot_see_or_redo_is_said(tmp_path):
+    write_obj(tmp_path / "in/a.obj", *noisy_torus(40))
+    assert [batch(target=f"in/{name}")["done"] for name in ("mild", "strong", "mild")] == [1, 1, 0]
+    assert "patterns" in batch("--include", "typo", target="in/mild")["error"] and len(rows(tmp_path / "in/mild")) == 1
+    (tmp_path / "in/a.obj").write_text("broken")
+    for name in "unmounted", "texture.png":
+        (tmp_path / "in" / name).symlink_to("nowhere")
+    spoiled, unmounted = batch("--include", "*.obj", target="in/mild")["failures"]
+    assert "from an earlier run" in spoiled["error"] and unmounted["file"] == "unmounted"
+
+
 def test_links_odd_names_and_clashing_outputs(tmp_path):
     mesh = noisy_torus(40)
     odd = ["-dash.obj", "new\nline.obj", os.fsdecode(b"latin\xe9.obj"), "名前.obj", ".hidden.obj", "x" * 240 + ".obj"]

@@ -43,3 +43,19 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_bytes(scanmend, tmp_path):
         assert contents(tmp_path / "out") == contents(tmp_path / "local")
         assert timeless_rows(tmp_path / "out") == timeless_rows(tmp_path / "local")
         assert scanmend.batch("denoise", tmp_path / "in", tmp_path / "local", client=client).skipped == len(good)
+
+        (tmp_path / "steps.toml").write_text('[[step]]\noperation = "denoise"')
+
+        def edit_recipe(_):
+            (tmp_path / "steps.toml").write_text('[[step]]\noperation = "denoise"\nstrength = 2')
+
+        with pytest.raises(scanmend.ArgumentError, match="began with"):
+            scanmend.batch(
+                None,
+                tmp_path / "in",
+                tmp_path / "mixed",
+                recipe=tmp_path / "steps.toml",
+                client=client,
+                progress=edit_recipe,
+            )
+        assert "unfinished" in {row["status"] for row in timeless_rows(tmp_path / "mixed")}

@@ -53,6 +53,8 @@ pub struct Options {
     pub format: Option<String>,
     /// In gigabytes; `None` is most of the machine's.
     pub memory: Option<f64>,
+    /// Whether files in the output folder that no batch made may be replaced.
+    pub overwrite: bool,
 }
 
 pub struct Batch {
@@ -92,15 +94,31 @@ impl Batch {
 
     /// Does all that is not yet done, and writes the report. A cancelled run writes it too.
     pub fn run(&self, context: &Context, on_failure: impl Fn(&str) + Sync) -> Result<Tally, Error> {
-        let plan = self.plan()?;
+        let plan = self.plan_with_files()?;
         let _lock = self.lock()?;
         for (item, why) in &plan.refused {
             on_failure(&format!("{}: {why}", self.input.join(&item.input).display()));
         }
         self.work_through(&plan.to_do, context, on_failure)?;
-        let tally = self.report(&plan, plan.finished.len())?;
+        let tally = self.report(&plan, plan.finished.len(), &[])?;
         context.report(1.0)?;
         Ok(tally)
+    }
+
+    /// Refuses a plan without files, which would only wipe the last report.
+    pub fn plan_with_files(&self) -> Result<Plan, Error> {
+        let (plan, Options { include, exclude, .. }) = (self.plan()?, &self.options);
+        if plan.to_do.len() + plan.finished.len() + plan.refused.len() > 0 {
+            return Ok(plan);
+        }
+        let chosen =
+            if include.len() + exclude.len() > 0 { " that the include and exclude patterns choose" } else { "" };
+        Err(Error::Refused(format!("{}: it holds no OBJ or PLY file{chosen}", self.input.display())))
+    }
+
+    /// Changes with anything in the recipe that could change a result.
+    pub fn fingerprint(&self) -> &str {
+        &self.fingerprint
     }
 
     /// Two batches in one folder would delete each other's drafts.

@@ -9,7 +9,11 @@ use scanmend_io::Format;
 use serde::{Deserialize, Serialize};
 use walkdir::{DirEntry, WalkDir};
 
+use crate::record::Times;
+use crate::report::REPORTS;
 use crate::{Batch, Error, STATE_FOLDER, about};
+
+const NOT_OURS: &str = "exists and no batch made it: move it away, or ask to overwrite";
 
 /// One file. Names are relative to their folders, and need not be text.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -57,7 +61,7 @@ impl Batch {
     pub fn plan(&self) -> Result<Plan, Error> {
         std::fs::read_dir(&self.input).map_err(about(&self.input))?;
         let (input, output) = (resolved(&self.input), resolved(&self.output));
-        self.check_nesting(&input, &output)?;
+        self.check_output(&input, &output)?;
         let mut plan = Plan::default();
         let (mut items, originals) = self.find(&input, &output, &mut plan)?;
 
@@ -90,7 +94,9 @@ impl Batch {
             } else if shared {
                 plan.refused
                     .push((item, format!("another input has the same result, {}: rename one", target.display())));
-            } else if self.current_record(&item).is_some_and(|record| record.result.is_ok()) {
+            } else if !self.options.overwrite && !self.has_claimed(&item) && target.exists() {
+                plan.refused.push((item, format!("{} {NOT_OURS}", target.display())));
+            } else if self.current_record(&item, Times::Keep).is_some_and(|record| record.result.is_ok()) {
                 plan.finished.push(item);
             } else {
                 plan.to_do.push(item);
@@ -99,12 +105,17 @@ impl Batch {
         Ok(plan)
     }
 
-    fn check_nesting(&self, input: &Path, output: &Path) -> Result<(), Error> {
+    fn check_output(&self, input: &Path, output: &Path) -> Result<(), Error> {
         let holds_scans = || WalkDir::new(output).into_iter().flatten().any(|entry| Format::of(entry.path()).is_ok());
+        let is_new = !output.join(STATE_FOLDER).is_dir();
+        let foreign_report =
+            REPORTS.into_iter().find(|name| is_new && !self.options.overwrite && output.join(name).exists());
         let cause = if input == output {
             "it is the input folder, and inputs are never overwritten"
-        } else if output.starts_with(input) && !output.join(STATE_FOLDER).is_dir() && holds_scans() {
+        } else if output.starts_with(input) && is_new && holds_scans() {
             "it is inside the input folder and holds scans that no batch made; choose a new folder"
+        } else if let Some(name) = foreign_report {
+            &format!("{name} {NOT_OURS}")
         } else {
             return Ok(());
         };
@@ -119,7 +130,8 @@ impl Batch {
         let enter = |entry: &DirEntry| {
             // macOS leaves a `._` twin of each file on foreign disks.
             let junk = entry.file_name() == STATE_FOLDER || entry.file_name().as_encoded_bytes().starts_with(b"._");
-            entry.depth() == 0 || !(junk || entry.file_type().is_dir() && is_result(&resolved(entry.path())))
+            let holds_results = || entry.path().join(STATE_FOLDER).is_dir() || is_result(&resolved(entry.path()));
+            entry.depth() == 0 || !(junk || entry.file_type().is_dir() && holds_results())
         };
         let (mut items, mut originals) = (Vec::new(), HashSet::new());
         for entry in WalkDir::new(input).follow_links(true).sort_by_file_name().into_iter().filter_entry(enter) {
@@ -129,10 +141,16 @@ impl Batch {
             let output = self.options.format.as_ref().map_or(name.into(), |format| name.with_extension(format));
             let mut item = Item { input: name.into(), output: output.into(), bytes: 0 };
             match &entry {
-                // A link back to a folder above it leads to nothing new, and has no I/O error.
-                Err(fault) => plan
-                    .refused
-                    .extend(fault.io_error().filter(|_| chosen).map(|cause| (item, format!("cannot read: {cause}")))),
+                Err(fault) => {
+                    // What cannot be read may be a folder full of chosen files.
+                    let may_be_folder = name.extension().is_none() || path.is_dir();
+                    let matters =
+                        if may_be_folder { !exclude.is_match(name) } else { chosen && Format::of(name).is_ok() };
+                    // A link back to a folder above it leads to nothing new, and has no I/O error.
+                    plan.refused.extend(
+                        fault.io_error().filter(|_| matters).map(|cause| (item, format!("cannot read: {cause}"))),
+                    );
+                }
                 Ok(entry) if !entry.file_type().is_file() => {}
                 Ok(_) if Format::of(path).is_err() => plan.other_files += usize::from(chosen),
                 Ok(entry) => {

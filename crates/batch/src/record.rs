@@ -70,16 +70,18 @@ impl Stamp {
         Ok(Self { bytes: metadata.len(), times: times(&metadata), hash: format!("{:032x}", hasher.digest128()) })
     }
 
-    fn holds_for(&self, path: &Path) -> bool {
-        let same_contents = || Self::of(path).is_ok_and(|now| now.hash == self.hash);
-        fs::metadata(path).is_ok_and(|now| now.len() == self.bytes && (times(&now) == self.times || same_contents()))
+    /// Takes on the file's times if only they have changed.
+    fn holds_for(&mut self, path: &Path) -> bool {
+        let Some(now) = fs::metadata(path).ok().filter(|now| now.len() == self.bytes) else { return false };
+        times(&now) == self.times
+            || Self::of(path).ok().filter(|now| now.hash == self.hash).map(|now| *self = now).is_some()
     }
 }
 
 impl Item {
     /// A name for the item's record and thumbnail that is safe in any path or page.
     pub(crate) fn key(&self) -> String {
-        format!("{:032x}", xxh3_128(&[self.input.as_encoded_bytes(), self.output.as_encoded_bytes()].join(&0)))
+        format!("{:032x}", xxh3_128(self.output.as_encoded_bytes()))
     }
 }
 
@@ -101,15 +103,40 @@ impl Batch {
         write_with_folder(&self.record_path(item), &serde_json::to_vec(&record)?)
     }
 
+    /// An empty record marks the output as the batch's own, should a kill come before the full one.
+    pub(crate) fn claim(&self, item: &Item) -> io::Result<()> {
+        write_with_folder(&self.record_path(item), &[])
+    }
+
+    pub(crate) fn has_claimed(&self, item: &Item) -> bool {
+        self.record_path(item).exists()
+    }
+
     /// The item's record, unless its input, its output or the recipe has changed since.
-    pub(crate) fn current_record(&self, item: &Item) -> Option<Record> {
-        let record: Record = serde_json::from_slice(&fs::read(self.record_path(item)).ok()?).ok()?;
+    /// `Times::Renew` saves later runs from reading a file whose times alone have changed.
+    pub(crate) fn current_record(&self, item: &Item, times: Times) -> Option<Record> {
+        let (path, input) = (self.record_path(item), self.input.join(&item.input));
+        let stored = fs::read(&path).ok()?;
+        let mut record: Record = serde_json::from_slice(&stored).ok()?;
         let current = record.version == FORMAT_VERSION
             && record.recipe == self.fingerprint
-            && record.input.as_ref().is_none_or(|stamp| stamp.holds_for(&self.input.join(&item.input)))
-            && record.result.as_ref().ok().is_none_or(|done| done.output.holds_for(&self.output.join(&item.output)));
+            && record.input.as_mut().map_or(record.result.is_err(), |stamp| stamp.holds_for(&input))
+            && record.result.as_mut().ok().is_none_or(|done| done.output.holds_for(&self.output.join(&item.output)));
+        if current
+            && times == Times::Renew
+            && let Some(renewed) = serde_json::to_vec(&record).ok().filter(|bytes| *bytes != stored)
+        {
+            // If this fails, the file is merely read or done again.
+            let _ = fs::write(path, renewed);
+        }
         current.then_some(record)
     }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Times {
+    Keep,
+    Renew,
 }
 
 pub fn write_with_folder(path: &Path, bytes: &[u8]) -> io::Result<()> {

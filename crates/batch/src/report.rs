@@ -1,16 +1,18 @@
 //! `report.html`, `report.json` and `report.csv`: the same rows, those that most need a look first.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 use std::ffi::OsStr;
 
 use scanmend_io::{is_draft, replace_file};
 use serde::Serialize;
 use walkdir::WalkDir;
 
-use crate::record::Record;
+use crate::record::{Record, Times};
 use crate::{Batch, Error, Item, Plan};
 
 const FORMAT_VERSION: u32 = 1;
+pub const REPORTS: [&str; 3] = ["report.json", "report.html", "report.csv"];
 const PAGE: &str = include_str!("report.html");
 /// Moves beyond these many edges deserve a look.
 const LARGE_MEAN_MOVE: f64 = 0.25;
@@ -118,9 +120,14 @@ impl Row {
 
 impl Batch {
     /// Writes the report from the records, and clears away what killed runs left. Of the finished
-    /// items, `skipped` were so before this run.
-    pub fn report(&self, plan: &Plan, skipped: usize) -> Result<Tally, Error> {
-        let recorded = plan.finished.iter().chain(&plan.to_do).map(|item| Row::new(item, self.current_record(item)));
+    /// items, `skipped` were so before this run. `lost` are failures that may have left no record.
+    pub fn report(&self, plan: &Plan, skipped: usize, lost: &[(Item, String)]) -> Result<Tally, Error> {
+        let lost: HashMap<_, _> = lost.iter().map(|(item, error)| (&item.input, error)).collect();
+        let row = |item: &Item| match (self.current_record(item, Times::Renew), lost.get(&item.input)) {
+            (None, Some(&error)) => Row::failed(item, error.clone()),
+            (record, _) => Row::new(item, record),
+        };
+        let recorded = plan.finished.iter().chain(&plan.to_do).map(row);
         let mut rows: Vec<Row> =
             recorded.chain(plan.refused.iter().map(|(item, why)| Row::failed(item, why.clone()))).collect();
         let concern = |row: &Row| row.concern.unwrap_or(0.0);
@@ -131,17 +138,24 @@ impl Batch {
         std::fs::create_dir_all(self.output.join(crate::STATE_FOLDER)).map_err(crate::about(&self.output))?;
         let json =
             serde_json::to_string(&Report { version: FORMAT_VERSION, rows: &rows }).expect("rows are plain data");
-        let write = |name, bytes: &[u8]| replace_file(&self.output.join(name), bytes, &|| false);
-        write("report.json", json.as_bytes())?;
         // Without a `<`, nothing can end the script element that holds the data.
-        write("report.html", PAGE.replace("{{report}}", &json.replace('<', "\\u003c")).as_bytes())?;
-        write("report.csv", &spreadsheet(&rows).expect("rows are plain data"))?;
-        for draft in WalkDir::new(&self.output).into_iter().flatten().filter(|entry| is_draft(entry.path())) {
-            // One that cannot be deleted does no harm.
-            let _ = std::fs::remove_file(draft.path());
+        let page = PAGE.replace("{{report}}", &json.replace('<', "\\u003c"));
+        for (name, bytes) in REPORTS.into_iter().zip([
+            json.as_bytes(),
+            page.as_bytes(),
+            &spreadsheet(&rows).expect("rows are plain data"),
+        ]) {
+            replace_file(&self.output.join(name), bytes, &|| false)?;
         }
 
         let with = |status| rows.iter().filter(move |row| row.status == status);
+        // While items are unfinished, a cluster's workers may still be writing.
+        if with(Status::Unfinished).count() == 0 {
+            for draft in WalkDir::new(&self.output).into_iter().flatten().filter(|entry| is_draft(entry.path())) {
+                // One that cannot be deleted does no harm.
+                let _ = std::fs::remove_file(draft.path());
+            }
+        }
         Ok(Tally {
             done: with(Status::Done).count().saturating_sub(skipped),
             skipped,

@@ -38,6 +38,7 @@ impl Batch {
     /// Does one item and records how it went. Returns why it failed, if it did.
     pub fn work(&self, item: &Item, context: &Context) -> Result<Option<String>, Error> {
         let (began, input) = (Instant::now(), self.input.join(&item.input));
+        self.claim(item).map_err(about(&self.output))?;
         let stamp = Stamp::of(&input).ok();
         let result = match catch_unwind(AssertUnwindSafe(|| self.attempt(item, &input, context))) {
             Ok(result) => result.map_err(|fault| fault.to_string()),
@@ -46,6 +47,8 @@ impl Batch {
         if result.is_err() && context.is_cancelled() {
             return Err(scanmend_core::Error::Cancelled.into());
         }
+        let stale = if self.output.join(&item.output).is_file() { "; the output is from an earlier run" } else { "" };
+        let result = result.map_err(|failure| failure + stale);
         let failure = result.as_ref().err().cloned();
         self.keep_record(item, stamp, began.elapsed().as_secs_f64(), result).map_err(about(&self.output))?;
         Ok(failure)

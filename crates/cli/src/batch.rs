@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use clap::parser::ValueSource;
 use clap::{Arg, ArgMatches, Args, Command, FromArgMatches, value_parser};
 use scanmend_batch::{Batch, Item, Options, Plan};
 use scanmend_core::Context;
@@ -12,6 +13,9 @@ use serde_json::json;
 use crate::operation::{flag, job};
 use crate::terminal::{Closing, Terminal, printable};
 
+const USAGE: &str = "\
+scanmend batch <OPERATION> <IN_DIR> -o <OUT_DIR> [OPTIONS]
+       scanmend batch --recipe <FILE.toml> <IN_DIR> -o <OUT_DIR> [OPTIONS]";
 const EXAMPLES: &str = "\
 Examples:
   scanmend batch denoise scans -o clean
@@ -40,6 +44,9 @@ struct Arguments {
     /// The memory budget in gigabytes [default: three quarters of the machine's]
     #[arg(long, value_name = "GB")]
     memory: Option<f64>,
+    /// Replace files in OUT_DIR that no batch made
+    #[arg(long)]
+    overwrite: bool,
     /// List what would be done, and write nothing
     #[arg(long)]
     dry_run: bool,
@@ -55,6 +62,7 @@ pub fn command() -> Command {
         .about("Run an operation or a recipe on every scan in a folder, and write a report")
         .arg(recipe.required(true).help("Steps to run in a row, in place of one operation"))
         .subcommands(OPERATIONS.iter().map(of_operation))
+        .override_usage(USAGE)
         .subcommand_value_name("OPERATION")
         .subcommand_help_heading("Operations")
         .subcommand_negates_reqs(true)
@@ -64,19 +72,16 @@ pub fn command() -> Command {
 pub fn run(flags: &ArgMatches, context: &Context, terminal: &Terminal) -> anyhow::Result<Closing> {
     let (recipe, flags) = match flags.subcommand() {
         Some((name, inner)) => {
-            let misplaced = ["recipe", "output", "include", "exclude", "format", "memory"]
-                .into_iter()
-                .any(|name| flags.contains_id(name));
-            anyhow::ensure!(
-                !misplaced && !flags.get_flag("dry_run"),
-                "give either --recipe or an operation, and its flags after it"
-            );
+            let given_early = |id: &str| flags.value_source(id) == Some(ValueSource::CommandLine);
+            let misplaced = command().get_arguments().any(|argument| given_early(argument.get_id().as_str()));
+            anyhow::ensure!(!misplaced, "give either --recipe or an operation, and its flags after it");
             (job(Operation::named(name)?, inner)?.into(), inner)
         }
         None => (Recipe::read(flags.get_one::<PathBuf>("recipe").expect("clap requires it"))?, flags),
     };
-    let Arguments { input, output, include, exclude, format, memory, dry_run } = Arguments::from_arg_matches(flags)?;
-    let batch = Batch::new(recipe, &input, &output, Options { include, exclude, format, memory })?;
+    let Arguments { input, output, include, exclude, format, memory, overwrite, dry_run } =
+        Arguments::from_arg_matches(flags)?;
+    let batch = Batch::new(recipe, &input, &output, Options { include, exclude, format, memory, overwrite })?;
     if dry_run {
         return Ok(listing(&batch.plan()?, &input, &output));
     }

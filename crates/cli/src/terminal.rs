@@ -54,7 +54,12 @@ impl Terminal {
     /// A context that moves the bar, and that Ctrl-C or a termination signal cancels.
     pub fn context(&self, threads: Option<usize>) -> anyhow::Result<Context> {
         let interrupted = self.interrupted.clone();
-        ctrlc::set_handler(move || interrupted.store(true, Ordering::Relaxed))?;
+        ctrlc::set_handler(move || {
+            // A second signal ends even a read that never returns.
+            if interrupted.swap(true, Ordering::Relaxed) {
+                std::process::exit(crate::INTERRUPTED.into());
+            }
+        })?;
         let bar = self.bar.clone();
         let show = move |done: f64| bar.set_position((done * BAR_STEPS as f64) as u64);
         Ok(Context::new(threads)?.with_cancel(self.interrupted.clone()).with_progress(show))

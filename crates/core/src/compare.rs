@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::geometry::{Closest, Point, Surface, area_normal, corners};
+use crate::geometry::{Closest, Point, Surface, area_normal, corners, enclosed_volume};
 use crate::operation::Input;
 use crate::{Context, Error};
 
@@ -100,8 +100,5 @@ fn summarise(distances: &[f64]) -> Distances {
 }
 
 fn volume(input: &Input) -> Result<Option<f64>, Error> {
-    let surface = Surface::new(input.positions, input.triangles)?;
-    let cone = |triangle| area_normal(corners(&surface.points, triangle)).dot(&surface.points[triangle[0] as usize]);
-    let closed = !surface.triangles.is_empty() && !surface.on_border.contains(&true);
-    Ok(closed.then(|| (surface.triangles.iter().map(cone).sum::<f64>() / 6.0).abs() * surface.unit.powi(3)))
+    Ok(enclosed_volume(&Surface::new(input.positions, input.triangles)?))
 }

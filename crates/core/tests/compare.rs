@@ -51,3 +51,22 @@ fn a_cloud_is_measured_to_by_its_points() {
     assert_near(found.b_to_a.largest, 34f64.sqrt());
     assert_eq!(found.normal_error, None);
 }
+
+#[test]
+fn a_stray_first_point_does_not_blur_a_survey_cloud() {
+    let cloud = |lift: f64| {
+        let mut positions = Mesh::square(30).mapped(|p| p * 0.01 + Point::new(5e5, 5e6, lift)).positions;
+        positions.insert(0, [0.0; 3]);
+        Mesh { positions, triangles: Vec::new() }
+    };
+    assert_near(compared(&cloud(0.0), &cloud(0.002)).a_to_b.largest, 0.002);
+}
+
+#[test]
+fn a_mirrored_part_adds_to_the_volume_and_a_cavity_takes_from_it() {
+    let (solid, inside_out) = (Mesh::cuboid([12; 3]), Mesh::cuboid([2; 3]).mapped(|p| -p));
+    let [beside, within] = [-1.0, 5.0].map(|shift| solid.joined(&inside_out.mapped(|p| p.add_scalar(shift))));
+    let found = compared(&beside, &within);
+    assert_near(found.volume_a.unwrap(), 1736.0);
+    assert_near(found.volume_b.unwrap(), 1720.0);
+}

@@ -66,6 +66,18 @@ fn a_clean_part_stays_still_beside_a_noisy_one() {
 }
 
 #[test]
+fn a_far_stray_vertex_does_not_disturb_its_neighbours() {
+    let truth = Mesh::square(40);
+    for (sigma, height) in [(0.0, 1e3), (0.2, 12.0), (0.2, 100.0), (0.2, 1e9)] {
+        let mut mesh = if sigma > 0.0 { truth.noisy(sigma) } else { truth.clone() };
+        mesh.positions[820][2] = height;
+        let mut misses = denoised(&mesh).distances_to(&truth);
+        misses.remove(820);
+        assert!(largest(&misses) <= 4.0 * sigma, "{height}: {}", largest(&misses));
+    }
+}
+
+#[test]
 fn patches_keep_to_their_own_side_of_a_wall_and_to_their_own_part() {
     let plate = Mesh::cuboid([30, 30, 1]).mapped(|p| Point::new(p.x, p.y, 0.2 * p.z));
     // The sheet faces the same way as the plate's top, and lies nearer to it than an edge is long.

@@ -34,11 +34,16 @@ impl<'a> FileRun<'a> {
     /// Replaces the output whole, or on any error leaves it as it was. `jobs` must not be empty.
     pub fn finish(&self, jobs: &[Job], context: &Context) -> Result<Written, Error> {
         let mut so_far: Option<Outcome> = None;
-        for job in jobs {
+        for (job, done) in jobs.iter().zip(0..) {
+            let count = jobs.len() as f64;
+            let step =
+                (count > 1.0).then(|| context.part(context.threads(), move |share| (f64::from(done) + share) / count));
+            let step = step.transpose()?;
             let positions = so_far.as_ref().map_or(self.document.positions(), |outcome| &outcome.positions);
             let input = Input { positions, triangles: self.document.triangles(), weights: None };
-            let mut outcome =
-                job.run(&input, context).map_err(|cause| Error::Content { path: self.input.into(), cause })?;
+            let mut outcome = job
+                .run(&input, step.as_ref().unwrap_or(context))
+                .map_err(|cause| Error::Content { path: self.input.into(), cause })?;
             if let Some(earlier) = so_far {
                 outcome.summary = format!("{}; then {}", earlier.summary, outcome.summary);
                 outcome.figures.splice(..0, earlier.figures);

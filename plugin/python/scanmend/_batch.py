@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
 
@@ -50,23 +50,28 @@ def portable(name: str, value: object) -> float | str:
 def run_on_cluster(request: Request, client: Any, threads: int | None, progress: Progress | None) -> Any:
     from distributed import KilledWorker, as_completed
 
-    plan = request.ask("plan")
-    futures = [
+    plan, lost = request.ask("plan"), []
+    pinned = replace(request, body={**request.body, "fingerprint": plan["fingerprint"]})
+    tasks = {
         # A worker's threads take small files side by side.
-        client.submit(request.ask, {"work": entry["item"]}, threads or (None if entry["large"] else 1), pure=False)
-        for entry in plan["to_do"]
-    ]
+        client.submit(pinned.ask, {"work": each["item"]}, threads or (None if each["large"] else 1), pure=False): each
+        for each in plan["to_do"]
+    }
     try:
-        for count, future in enumerate(as_completed(futures, loop=client.loop), 1):  # type: ignore[no-untyped-call]
-            # Dask gives up on a file that kills worker after worker; the report lists it as unfinished.
-            if (fault := future.exception()) and not isinstance(fault, KilledWorker):
-                raise fault
-            future.release()  # or losing its worker would have Dask do it again
+        for count, task in enumerate(as_completed(tasks, loop=client.loop), 1):  # type: ignore[no-untyped-call]
+            try:
+                error = task.result()["error"]
+            except KilledWorker:
+                error = "every worker that tried it died, perhaps for want of memory"
+            if error:
+                lost.append((tasks[task]["item"], error))
+            task.release()  # or losing its worker would have Dask do it again
             if progress:
-                progress(count / len(futures))
+                progress(count / len(tasks))
     finally:
-        client.cancel(futures)
-    return request.ask({"report": {"skipped": plan["skipped"]}})
+        client.cancel(list(tasks))
+        tally = request.ask({"report": {"skipped": plan["skipped"], "lost": lost}})
+    return tally
 
 
 def batch(
@@ -79,6 +84,7 @@ def batch(
     exclude: str | Sequence[str] = (),
     format: str | None = None,
     memory: float | None = None,
+    overwrite: bool = False,
     threads: int | None = None,
     client: Any = None,
     progress: Progress | None = None,
@@ -95,6 +101,7 @@ def batch(
         exclude: Leave out those that match one of these.
         format: "obj" or "ply"; by default each input's own.
         memory: The budget in gigabytes; on a cluster, for each file.
+        overwrite: Whether to replace files under `target` that no batch made.
         threads: How many to use; on a cluster, for each file.
         client: A `dask.distributed.Client` whose workers have scanmend, and see both folders under the same paths.
         progress: Gets the share that is done, from 0 to 1. It may raise an exception to cancel.
@@ -109,7 +116,7 @@ def batch(
     body = {
         "step": None if operation is None else {"operation": operation, **given},
         "recipe": None if recipe is None else os.path.abspath(recipe),
-        "options": {**lists, "format": format, "memory": memory},
+        "options": {**lists, "format": format, "memory": memory, "overwrite": overwrite},
     }
     request = Request(os.path.abspath(source), os.path.abspath(target), body)
     tally = (

@@ -19,7 +19,7 @@ pub use notes::{Note, PackedNote};
 pub use report::Report;
 pub use stage::Stage;
 
-use crate::geometry::{NONE, Offset, Pose, Surface};
+use crate::geometry::{NONE, Offset, Pose, Surface, without_strays};
 use crate::operation::{Input, Kind, Operation, Outcome, Task, parameters};
 use crate::patch::Neighbourhoods;
 use crate::{Context, Error};
@@ -77,7 +77,10 @@ pub fn denoise(input: &Input, options: &Options, context: &Context) -> Result<De
     }
     context.install(|| {
         context.report(0.0)?;
-        let surface = Surface::new(positions, triangles)?;
+        let mut surface = Surface::new(positions, triangles)?;
+        if let Some(sampled) = without_strays(&surface, triangles) {
+            surface = Surface::new(positions, &sampled)?;
+        }
         if surface.points.is_empty() {
             return Ok(unchanged());
         }

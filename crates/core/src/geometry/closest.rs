@@ -6,13 +6,13 @@ use parry3d_f64::math::Vector;
 use parry3d_f64::query::PointQueryWithLocation;
 use parry3d_f64::shape::TriMesh;
 
-use super::{Nearest, Point, Triangle, area_normal, corners};
+use super::{Nearest, Point, Triangle, area_normal, corners, median};
 
 pub enum Closest {
     /// The faces that have area, and their normals.
     Mesh(Box<TriMesh>, Vec<Point>),
-    /// The tree holds offsets from the first point.
-    Cloud(Box<Nearest>, Vec<Point>),
+    /// The tree holds offsets from `origin`, which lies amid the points.
+    Cloud { tree: Box<Nearest>, origin: Point, points: Vec<Point> },
 }
 
 impl Closest {
@@ -27,9 +27,9 @@ impl Closest {
             return Some(Self::Mesh(Box::new(mesh), normals));
         }
         let points: Vec<Point> = points.iter().copied().filter(|point| point.iter().all(|x| x.is_finite())).collect();
-        let origin = *points.first()?;
+        let origin = Point::from_fn(|axis, _| median(points.iter().map(|point| point[axis]).collect()));
         let offsets: Vec<[f32; 3]> = points.iter().map(|point| narrowed(point - origin)).collect();
-        Some(Self::Cloud(Box::new(Nearest::new(&offsets)), points))
+        (!points.is_empty()).then(|| Self::Cloud { tree: Box::new(Nearest::new(&offsets)), origin, points })
     }
 
     /// The distance from `point`, and on a mesh the unit normal of the closest face.
@@ -40,10 +40,10 @@ impl Closest {
                     mesh.project_local_point_and_get_location(Vector::from_array((*point).into()), false);
                 ((Point::from(found.point.to_array()) - point).norm(), Some(normals[face as usize]))
             }
-            Self::Cloud(tree, points) => {
+            Self::Cloud { tree, origin, points } => {
                 // The tree is in single precision, so several candidates are measured in double.
                 let candidates =
-                    tree.find(&narrowed(point - points[0]), const { NonZero::new(4).unwrap() }, f32::INFINITY);
+                    tree.find(&narrowed(point - origin), const { NonZero::new(4).unwrap() }, f32::INFINITY);
                 (candidates.map(|other| (points[other as usize] - point).norm()).fold(f64::INFINITY, f64::min), None)
             }
         }

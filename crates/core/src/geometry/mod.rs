@@ -7,7 +7,9 @@ mod nearest;
 mod pose;
 mod regions;
 mod spokes;
+mod strays;
 mod surface;
+mod volume;
 mod weld;
 mod winding;
 
@@ -17,7 +19,9 @@ pub use lists::Lists;
 pub use nearest::Nearest;
 pub use pose::{Node, Pose, normal_softness};
 pub use regions::Regions;
+pub use strays::without_strays;
 pub use surface::Surface;
+pub use volume::enclosed_volume;
 pub use weld::{Welded, weld};
 
 /// A position.
@@ -40,4 +44,10 @@ pub fn area_normal([a, b, c]: [Point; 3]) -> Point {
 #[inline]
 pub fn corners<T: Copy>(values: &[T], triangle: &Triangle) -> [T; 3] {
     triangle.map(|vertex| values[vertex as usize])
+}
+
+/// NaN if there are no values.
+fn median(mut values: Vec<f64>) -> f64 {
+    let middle = values.len() / 2;
+    if values.is_empty() { f64::NAN } else { *values.select_nth_unstable_by(middle, f64::total_cmp).1 }
 }
