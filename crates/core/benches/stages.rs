@@ -21,10 +21,14 @@ fn stages(criterion: &mut Criterion) {
     group.bench_function("surface", |timer| timer.iter(|| Surface::new(&mesh.positions, &mesh.triangles)));
     group.bench_function("neighbours", |timer| timer.iter(|| Neighbourhoods::new(&surface, &stage.pose)));
     group.bench_function("pose", |timer| timer.iter(|| Pose::at_rest(&surface)));
-    group.bench_function("pass", |timer| timer.iter(|| stage.advance(&surface, &neighbourhoods, pass, |_| Ok(()))));
+    let mut next = Stage::default();
+    group.bench_function("pass", |timer| {
+        timer.iter(|| stage.advance(&surface, &neighbourhoods, pass, &mut next, |_| Ok(())))
+    });
     group.finish();
 
-    let (mut batch, mut merge) = (Batch::new(pass), Merge::new(surface.points.len()));
+    let (mut batch, mut merge) = (Batch::new(pass), Merge::default());
+    merge.reset(surface.points.len());
     let (mut estimates, mut notes) = ([Estimates::default(); BATCH], [PackedNote::default(); BATCH]);
     batch.run(&surface, &neighbourhoods, pass, &stage, 0..BATCH);
     batch.read_out(&stage, &mut estimates, &mut notes);

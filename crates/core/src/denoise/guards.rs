@@ -7,13 +7,16 @@ use crate::geometry::{Offset, Point, Pose, Surface, area_normal, corners};
 /// A face counts as folded once it is 60° from the surface round it, and clearly worse than it was.
 const FOLDED_COSINE: f64 = 0.5;
 const CLEARLY_WORSE: f64 = 0.2;
+/// A face with less area than this, in squared local edges, is held to 37°. It is too small to be
+/// the side of a crease.
+const SLIVER_AREA: f32 = 0.04;
+const FOLDED_SLIVER_COSINE: f64 = 0.8;
 const UNFOLDING_ROUNDS: usize = 24;
 
-/// Amends `moves`. Vertices that stay still are not touched unless a neighbour's move folds a face.
-pub fn guard(surface: &Surface, moves: &mut [Offset]) {
-    let pose = Pose::new(surface, moves);
-    hold_borders(surface, &pose, moves);
-    unfold(surface, &pose, moves);
+/// Amends `moves`, which gave `pose`. Vertices that stay still are not touched unless a neighbour's move folds a face.
+pub fn guard(surface: &Surface, pose: &Pose, moves: &mut [Offset]) {
+    hold_borders(surface, pose, moves);
+    unfold(surface, pose, moves);
 }
 
 /// A scan's ragged border looks like noise. Its vertices may move onto the surface, but not across it.
@@ -36,7 +39,10 @@ fn unfold(surface: &Surface, pose: &Pose, moves: &mut [Offset]) {
         // NaN, for a face without area, fails both comparisons.
         let cosine = |corners: [Point; 3]| area_normal(corners).normalize().dot(&around.cast::<f64>().normalize());
         let now = cosine(triangle.map(|vertex| surface.points[vertex as usize] + moves[vertex as usize].cast()));
-        now < FOLDED_COSINE && now < cosine(corners(&surface.points, triangle)) - CLEARLY_WORSE
+        let is_sliver =
+            pose.area_normals[face as usize].norm() < 2.0 * SLIVER_AREA * surface.spacing[triangle[0] as usize].powi(2);
+        now < (if is_sliver { FOLDED_SLIVER_COSINE } else { FOLDED_COSINE })
+            && now < cosine(corners(&surface.points, triangle)) - CLEARLY_WORSE
     };
     let mut suspects: Vec<u32> =
         (0..surface.triangles.len() as u32).into_par_iter().filter(|&face| is_folded(face, moves)).collect();
@@ -73,7 +79,7 @@ mod tests {
         let (surface, middle) = square_with_a_sliver();
         let mut moves = vec![Offset::zeros(); 5];
         moves[middle] = Offset::new(0.0, -0.03, 0.02);
-        guard(&surface, &mut moves);
+        guard(&surface, &Pose::new(&surface, &moves), &mut moves);
         assert!(Pose::new(&surface, &moves).area_normals.iter().all(|normal| normal.normalize().z > 0.45));
     }
 

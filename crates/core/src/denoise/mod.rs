@@ -92,9 +92,10 @@ pub fn denoise(input: &Input, options: &Options, context: &Context) -> Result<De
         let share = options.strength.min(1.0) as f32;
         let mut moves: Vec<Offset> =
             stage.pose.nodes.par_iter().zip(&verdict.trust).map(|(node, trust)| node.moved * (trust * share)).collect();
-        drop(stage);
         smoothing::smooth_further(&surface, &mut moves, (options.strength - 1.0).max(0.0), context)?;
-        guards::guard(&surface, &mut moves);
+        let mut pose = stage.pose;
+        pose.set(&surface, |vertex| moves[vertex]);
+        guards::guard(&surface, &pose, &mut moves);
         if let Some(weights) = weights {
             apply_weights(&surface, weights, &mut moves);
         }
@@ -107,13 +108,14 @@ fn run_passes(surface: &Surface, dictionary: &Dictionary, context: &Context) -> 
     context.report(SET_UP_SHARE / 3.0)?;
     let pose = Pose::at_rest(surface);
     let neighbourhoods = Neighbourhoods::new(surface, &pose);
-    let mut stage = Stage::new(surface, pose);
+    let (mut stage, mut next) = (Stage::new(surface, pose), Stage::default());
     for (index, pass) in dictionary.passes.iter().enumerate() {
         let report = |share| {
             let passes_done = (index as f64 + share) / dictionary.passes.len() as f64;
             context.report(SET_UP_SHARE + (0.97 - SET_UP_SHARE) * passes_done)
         };
-        (stage, _) = stage.advance(surface, &neighbourhoods, pass, report)?;
+        stage.advance(surface, &neighbourhoods, pass, &mut next, report)?;
+        std::mem::swap(&mut stage, &mut next);
     }
     Ok(stage)
 }

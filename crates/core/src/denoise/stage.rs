@@ -8,17 +8,20 @@ use super::batch::{BATCH, Batch};
 use super::notes::regional_means;
 use super::{Note, PackedNote, Pass};
 use crate::Error;
-use crate::geometry::{Offset, Pose, Surface};
+use crate::geometry::{Pose, Surface};
 use crate::patch::{Estimates, Merge, Neighbourhoods};
 
 /// Batches that each thread codes before their estimates are merged and their memory is reused.
 const BATCHES_PER_WAVE: usize = 64;
 
+#[derive(Default)]
 pub struct Stage {
     pub pose: Pose,
     pub notes: Vec<PackedNote>,
     /// The mean note round each region.
     pub regional: Vec<Note>,
+    /// That of the pass which led here.
+    pub merge: Merge,
 }
 
 impl Stage {
@@ -26,22 +29,27 @@ impl Stage {
     pub fn new(surface: &Surface, pose: Pose) -> Self {
         Self {
             pose,
-            notes: vec![PackedNote::default(); surface.points.len()],
+            notes: rayon::iter::repeat_n(PackedNote::default(), surface.points.len()).collect(),
+            merge: Merge::default(),
             regional: vec![Note::default(); surface.regions.count()],
         }
     }
 
-    /// Runs one pass. `report` gets the share of it that is done, and may stop it.
+    /// Runs one pass into `next`, whose memory is reused: fresh pages cost a tenth of a pass.
+    /// `report` gets the share of it that is done, and may stop it.
     pub fn advance(
         &self,
         surface: &Surface,
         neighbourhoods: &Neighbourhoods,
         pass: &Pass,
+        next: &mut Self,
         report: impl Fn(f64) -> Result<(), Error>,
-    ) -> Result<(Self, Merge), Error> {
+    ) -> Result<(), Error> {
         let count = surface.points.len();
-        let mut notes = vec![PackedNote::default(); count];
-        let mut merge = Merge::new(count);
+        let Self { pose, notes, regional, merge } = next;
+        notes.truncate(count);
+        notes.par_extend(rayon::iter::repeat_n(PackedNote::default(), count - notes.len()));
+        merge.reset(count);
         let mut batches: Vec<Batch> = (0..rayon::current_num_threads()).map(|_| Batch::new(pass)).collect();
         let wave = batches.len() * BATCHES_PER_WAVE * BATCH;
         let mut estimates = vec![Estimates::default(); wave.min(count)];
@@ -59,9 +67,8 @@ impl Stage {
             estimates.iter().for_each(|estimates| merge.add(estimates));
             report((first + estimates.len()) as f64 / count as f64)?;
         }
-        let moved: Vec<Offset> =
-            self.pose.nodes.par_iter().enumerate().map(|(vertex, node)| node.moved + merge.mean(vertex)).collect();
-        let regional = regional_means(&surface.regions, &notes);
-        Ok((Self { pose: Pose::new(surface, &moved), notes, regional }, merge))
+        pose.set(surface, |vertex| self.pose.nodes[vertex].moved + merge.mean(vertex));
+        *regional = regional_means(&surface.regions, notes);
+        Ok(())
     }
 }

@@ -6,6 +6,11 @@ use crate::geometry::Surface;
 /// Log odds of noise at or below which nothing moves, and at or above which all of a move is made.
 const SURELY_CLEAN: f32 = -0.5;
 const SURELY_NOISY: f32 = 1.0;
+/// The grain of a finished scan looks like faint noise. So moves this small (RMS, in local edge
+/// lengths) need higher log odds, by `FAINT_DOUBT`.
+const FAINT_MOVE: f32 = 0.04;
+const PLAIN_MOVE: f32 = 0.07;
+const FAINT_DOUBT: f32 = 2.3;
 /// Rounds of averaging that hide the regions' outlines.
 const BLENDING_ROUNDS: usize = 4;
 
@@ -18,11 +23,16 @@ pub struct Verdict {
 
 impl Verdict {
     pub fn new(surface: &Surface, stage: &Stage) -> Self {
-        let trust_in = |&region: &u32| {
-            let odds = stage.regional[region as usize].scalars[Note::NOISY_ODDS];
-            ((odds - SURELY_CLEAN) / (SURELY_NOISY - SURELY_CLEAN)).clamp(0.0, 1.0)
+        let regions = &surface.regions;
+        let square = |vertex: usize| stage.pose.nodes[vertex].moved.norm_squared() / surface.spacing[vertex].powi(2);
+        let squares: Vec<f32> = (0..regions.count()).map(|region| regions.vertices(region).map(square).sum()).collect();
+        let trust_in = |region: usize| {
+            let total: f32 = regions.around[region].iter().map(|&other| squares[other as usize]).sum();
+            let faintness = 1.0 - ramp((total / regions.vertices_around(region) as f32).sqrt(), FAINT_MOVE, PLAIN_MOVE);
+            ramp(stage.regional[region].scalars[Note::NOISY_ODDS] - FAINT_DOUBT * faintness, SURELY_CLEAN, SURELY_NOISY)
         };
-        let mut trust: Vec<f32> = surface.regions.of_vertex.iter().map(trust_in).collect();
+        let by_region: Vec<f32> = (0..regions.count()).map(trust_in).collect();
+        let mut trust: Vec<f32> = regions.of_vertex.iter().map(|&region| by_region[region as usize]).collect();
         for _ in 0..BLENDING_ROUNDS {
             trust = surface.ring_mean(&trust);
         }
@@ -33,4 +43,9 @@ impl Verdict {
         let noise = (0..trust.len()).map(noise_at).sum::<f64>() / trust.len() as f64;
         Self { trust, noise }
     }
+}
+
+/// Rises from 0 at `low` to 1 at `high`.
+fn ramp(value: f32, low: f32, high: f32) -> f32 {
+    ((value - low) / (high - low)).clamp(0.0, 1.0)
 }

@@ -19,11 +19,13 @@ pub struct Node {
     pub border: f32,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Pose {
     pub nodes: Vec<Node>,
     /// Each triangle's normal, as long as twice its area.
     pub area_normals: Vec<Offset>,
+    /// The nodes' positions, kept only so that their memory is reused.
+    points: Vec<Point>,
 }
 
 /// Added to an area normal's squared length before normalising, so that a sliver's normal fades
@@ -41,21 +43,37 @@ impl Pose {
     }
 
     pub fn new(surface: &Surface, moved: &[Offset]) -> Self {
-        let points = surface.moved_points(moved);
-        let area_normals: Vec<Offset> =
-            surface.triangles.par_iter().map(|triangle| area_normal(corners(&points, triangle)).cast()).collect();
+        let mut pose = Self::default();
+        pose.set(surface, |vertex| moved[vertex]);
+        pose
+    }
+
+    /// Reuses the memory of an earlier pose. `moved` gives each vertex's move.
+    pub fn set(&mut self, surface: &Surface, moved: impl Fn(usize) -> Offset + Sync) {
+        let Self { nodes, area_normals, points } = self;
+        surface
+            .points
+            .par_iter()
+            .enumerate()
+            .map(|(vertex, point)| point + moved(vertex).cast())
+            .collect_into_vec(points);
+        surface
+            .triangles
+            .par_iter()
+            .map(|triangle| area_normal(corners(points, triangle)).cast())
+            .collect_into_vec(area_normals);
         let node = |(vertex, &position): (usize, &Point)| {
             let normal: Offset = surface.fans[vertex].iter().map(|&face| area_normals[face as usize]).sum();
             let ring = &surface.rings[vertex];
             let towards_ring: Point = ring.iter().map(|&other| points[other as usize] - position).sum();
             Node {
                 position,
-                moved: moved[vertex],
+                moved: moved(vertex),
                 normal: normal / (normal.norm_squared() + normal_softness(surface.spacing[vertex])).sqrt(),
                 umbrella: towards_ring.cast() / ring.len() as f32,
                 border: surface.on_border[vertex].into(),
             }
         };
-        Self { nodes: points.par_iter().enumerate().map(node).collect(), area_normals }
+        points.par_iter().enumerate().map(node).collect_into_vec(nodes);
     }
 }

@@ -13,15 +13,17 @@ pub struct Estimates {
 }
 
 /// Sums depend on the order of [`Merge::add`], so patches are added in the order of their centres.
+#[derive(Default)]
 pub struct Merge {
     /// The weighted move, then the weight.
     sums: Vec<[f32; 4]>,
 }
 
 impl Merge {
-    /// A vertex that no patch speaks for stays where it is.
-    pub fn new(vertices: usize) -> Self {
-        Self { sums: vec![[0.0, 0.0, 0.0, 1e-9]; vertices] }
+    /// Starts afresh. A vertex that no patch speaks for stays where it is.
+    pub fn reset(&mut self, vertices: usize) {
+        self.sums.clear();
+        self.sums.resize(vertices, [0.0, 0.0, 0.0, 1e-9]);
     }
 
     pub fn add(&mut self, estimates: &Estimates) {

@@ -7,7 +7,6 @@ mod pose;
 
 use scanmend_core::denoise::{Dictionary, Stage};
 use scanmend_core::geometry::Pose;
-use scanmend_core::patch::Merge;
 
 pub use pose::{PoseGradient, through_normalising};
 
@@ -17,18 +16,17 @@ use pass::PassRecord;
 /// Each pass but the last also pays a little for its own result, which steadies early training.
 const INTERIM_WEIGHT: f32 = 0.02;
 
-/// Every stage of a run, from the input on, and the merges between them.
-pub fn forward(dictionary: &Dictionary, lesson: &Lesson) -> (Vec<Stage>, Vec<Merge>) {
+/// Every stage of a run, from the input on.
+fn forward(dictionary: &Dictionary, lesson: &Lesson) -> Vec<Stage> {
     let mut stages = vec![Stage::new(&lesson.surface, Pose::at_rest(&lesson.surface))];
-    let mut merges = Vec::new();
     for (index, pass) in dictionary.passes.iter().enumerate() {
-        let (stage, merge) = stages[index]
-            .advance(&lesson.surface, &lesson.neighbourhoods, pass, |_| Ok(()))
+        let mut next = Stage::default();
+        stages[index]
+            .advance(&lesson.surface, &lesson.neighbourhoods, pass, &mut next, |_| Ok(()))
             .expect("nothing stops the pass");
-        stages.push(stage);
-        merges.push(merge);
+        stages.push(next);
     }
-    (stages, merges)
+    stages
 }
 
 /// `dictionary` with each matrix transposed, as [`gradient`] needs it.
@@ -40,20 +38,20 @@ pub fn transposed(dictionary: &Dictionary) -> Dictionary {
 
 /// The errors of denoising one lesson, and the loss's gradient with respect to every matrix.
 pub fn gradient(dictionary: &Dictionary, transposed: &Dictionary, lesson: &Lesson) -> (Errors, Dictionary) {
-    let (stages, merges) = forward(dictionary, lesson);
+    let stages = forward(dictionary, lesson);
     let mut gradient = Dictionary::zeros(&dictionary.layout()).expect("the layout is in use");
-    let last = &stages[merges.len()];
+    let last = &stages[dictionary.passes.len()];
     let mut by_pose = PoseGradient::new(&lesson.surface);
     let mut errors = lesson.shape_loss(&last.pose, 1.0, &mut by_pose);
     let (verdict_loss, mut by_notes) = lesson.verdict_loss(last);
     errors.loss += verdict_loss;
-    for (index, merge) in merges.iter().enumerate().rev() {
+    for index in (0..dictionary.passes.len()).rev() {
         let by_moves = by_pose.into_moves(&lesson.surface, &stages[index + 1].pose);
         let record = PassRecord {
             pass: &dictionary.passes[index],
             transposed: &transposed.passes[index],
             before: &stages[index],
-            merge,
+            merge: &stages[index + 1].merge,
         };
         (by_pose, by_notes) = record.backward(lesson, &by_moves, &by_notes, &mut gradient.passes[index]);
         if index > 0 {

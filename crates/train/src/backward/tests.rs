@@ -25,11 +25,11 @@ fn lesson(rng: &mut ChaCha8Rng) -> Lesson {
 }
 
 fn loss(dictionary: &Dictionary, lesson: &Lesson) -> f32 {
-    let (stages, merges) = forward(dictionary, lesson);
+    let stages = forward(dictionary, lesson);
     let (count, mut unused) = (lesson.surface.points.len(), PoseGradient::new(&lesson.surface));
-    let mut total = lesson.verdict_loss(&stages[merges.len()]).0;
+    let mut total = lesson.verdict_loss(&stages[dictionary.passes.len()]).0;
     for (index, pass) in dictionary.passes.iter().enumerate() {
-        let weight = if index + 1 == merges.len() { 1.0 } else { INTERIM_WEIGHT };
+        let weight = if index + 1 == dictionary.passes.len() { 1.0 } else { INTERIM_WEIGHT };
         let mut batch = Batch::new(pass);
         batch.run(&lesson.surface, &lesson.neighbourhoods, pass, &stages[index], 0..count);
         total += lesson.shape_loss(&stages[index + 1].pose, weight, &mut unused).loss;
