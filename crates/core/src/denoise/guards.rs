@@ -11,6 +11,8 @@ const CLEARLY_WORSE: f64 = 0.2;
 /// the side of a crease.
 const SLIVER_AREA: f32 = 0.04;
 const FOLDED_SLIVER_COSINE: f64 = 0.8;
+/// Bounds the work beside the hub of a huge fan.
+const LONGEST_RING: usize = 32;
 const UNFOLDING_ROUNDS: usize = 24;
 
 /// Amends `moves`, which gave `pose`. Vertices that stay still are not touched unless a neighbour's move folds a face.
@@ -35,12 +37,17 @@ fn hold_borders(surface: &Surface, pose: &Pose, moves: &mut [Offset]) {
 fn unfold(surface: &Surface, pose: &Pose, moves: &mut [Offset]) {
     let is_folded = |face: u32, moves: &[Offset]| {
         let triangle = &surface.triangles[face as usize];
-        let around: Offset = triangle.iter().map(|&vertex| pose.nodes[vertex as usize].normal).sum();
+        let is_sliver =
+            pose.area_normals[face as usize].norm() < 2.0 * SLIVER_AREA * surface.spacing[triangle[0] as usize].powi(2);
+        let normals =
+            |vertices: &[u32]| vertices.iter().map(|&vertex| pose.nodes[vertex as usize].normal).sum::<Offset>();
+        // Among slivers, the corners' own normals may have turned with the face.
+        let ring =
+            |&vertex: &u32| normals(surface.rings[vertex as usize].chunks(LONGEST_RING).next().unwrap_or_default());
+        let around = if is_sliver { triangle.iter().map(ring).sum() } else { normals(triangle) };
         // NaN, for a face without area, fails both comparisons.
         let cosine = |corners: [Point; 3]| area_normal(corners).normalize().dot(&around.cast::<f64>().normalize());
         let now = cosine(triangle.map(|vertex| surface.points[vertex as usize] + moves[vertex as usize].cast()));
-        let is_sliver =
-            pose.area_normals[face as usize].norm() < 2.0 * SLIVER_AREA * surface.spacing[triangle[0] as usize].powi(2);
         now < (if is_sliver { FOLDED_SLIVER_COSINE } else { FOLDED_COSINE })
             && now < cosine(corners(&surface.points, triangle)) - CLEARLY_WORSE
     };
