@@ -13,7 +13,7 @@ use crate::record::{Finished, Stamp, write_with_folder};
 use crate::{Batch, Error, Item, about};
 
 /// A run's peak is about this for each vertex, and three times the file for reading and writing.
-const BYTES_PER_VERTEX: u64 = 900;
+const BYTES_PER_VERTEX: u64 = 1000;
 const COPIES_OF_FILE: u64 = 3;
 /// In a binary mesh, the densest kind of file.
 const LEAST_FILE_BYTES_PER_VERTEX: u64 = 36;
