@@ -57,6 +57,23 @@ fn clean_meshes_are_left_exactly_as_they_are() {
 }
 
 #[test]
+fn modelled_cones_of_any_fineness_are_left_as_they_are() {
+    for sides in [8, 32, 96, 200, 400, 1500] {
+        let turn = |k: u32| std::f64::consts::TAU * f64::from(k) / f64::from(sides);
+        let cone = Mesh {
+            positions: (0..sides)
+                .map(|k| [turn(k).cos(), turn(k).sin(), 0.0])
+                .chain([[0.0, 0.0, 2.0], [0.0; 3]])
+                .collect(),
+            triangles: (0..sides)
+                .flat_map(|k| [[k, (k + 1) % sides, sides], [(k + 1) % sides, k, sides + 1]])
+                .collect(),
+        };
+        assert!(denoised(&cone) == cone, "{sides} sides");
+    }
+}
+
+#[test]
 fn a_clean_part_stays_still_beside_a_noisy_one() {
     let clean = Mesh::sphere(8.0);
     let result = denoised(&clean.joined(&Mesh::sphere(8.5).noisy(0.2)));

@@ -5,9 +5,6 @@
 
 use std::ops::{Add, Mul};
 
-use rayon::prelude::*;
-
-use crate::geometry::Regions;
 use crate::lanes::{LANES, Lanes, Vectors, settled};
 use crate::patch::Frame;
 
@@ -97,17 +94,6 @@ impl Mul<f32> for Note {
     fn mul(self, factor: f32) -> Self {
         Self { vectors: self.vectors * factor, scalars: self.scalars * factor }
     }
-}
-
-/// For each region, the mean note over it and the regions that it touches.
-pub fn regional_means(regions: &Regions, notes: &[PackedNote]) -> Vec<Note> {
-    let sum = |region| notes[regions.vertices(region)].iter().fold(Note::default(), |sum, note| sum + note.unpack());
-    let sums: Vec<Note> = (0..regions.count()).into_par_iter().map(sum).collect();
-    let mean = |region| {
-        let total = regions.around[region].iter().fold(Note::default(), |total, &other| total + sums[other as usize]);
-        total * (regions.vertices_around(region) as f32).recip()
-    };
-    (0..regions.count()).into_par_iter().map(mean).collect()
 }
 
 #[cfg(test)]

@@ -5,7 +5,6 @@ use std::sync::Mutex;
 use rayon::prelude::*;
 
 use super::batch::{BATCH, Batch};
-use super::notes::regional_means;
 use super::{Note, PackedNote, Pass};
 use crate::Error;
 use crate::geometry::{Pose, Surface};
@@ -68,7 +67,7 @@ impl Stage {
             report((first + estimates.len()) as f64 / count as f64)?;
         }
         pose.set(surface, |vertex| self.pose.nodes[vertex].moved + merge.mean(vertex));
-        *regional = regional_means(&surface.regions, notes);
+        *regional = surface.regions.means_around(|vertex| notes[vertex].unpack());
         Ok(())
     }
 }

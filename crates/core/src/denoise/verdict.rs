@@ -1,7 +1,7 @@
 //! Reads from the last notes where there is noise, and how much.
 
 use super::{Note, Stage};
-use crate::geometry::Surface;
+use crate::geometry::{Surface, area_normal, corners};
 
 /// Log odds of noise at or below which nothing moves, and at or above which all of a move is made.
 const SURELY_CLEAN: f32 = -0.5;
@@ -11,6 +11,14 @@ const SURELY_NOISY: f32 = 1.0;
 const FAINT_MOVE: f32 = 0.04;
 const PLAIN_MOVE: f32 = 0.07;
 const FAINT_DOUBT: f32 = 2.3;
+/// A part with a few dozen vertices is too small a sample to tell noise from a primitive's corners.
+const FEW_VERTICES: f32 = 60.0;
+const ENOUGH_VERTICES: f32 = 160.0;
+const FEW_DOUBT: f32 = 6.0;
+/// An area whose faces are mostly this many times as long as wide was modelled, not scanned.
+const NEEDLE_RATIO: f64 = 25.0;
+const MANY_NEEDLES: f32 = 0.5;
+const MOSTLY_NEEDLES: f32 = 0.75;
 /// Rounds of averaging that hide the regions' outlines.
 const BLENDING_ROUNDS: usize = 4;
 
@@ -25,11 +33,13 @@ impl Verdict {
     pub fn new(surface: &Surface, stage: &Stage) -> Self {
         let regions = &surface.regions;
         let square = |vertex: usize| stage.pose.nodes[vertex].moved.norm_squared() / surface.spacing[vertex].powi(2);
-        let squares: Vec<f32> = (0..regions.count()).map(|region| regions.vertices(region).map(square).sum()).collect();
+        let (squares, needles) =
+            (regions.means_around(square), regions.means_around(|vertex| needle_share(surface, vertex)));
         let trust_in = |region: usize| {
-            let total: f32 = regions.around[region].iter().map(|&other| squares[other as usize]).sum();
-            let faintness = 1.0 - ramp((total / regions.vertices_around(region) as f32).sqrt(), FAINT_MOVE, PLAIN_MOVE);
-            ramp(stage.regional[region].scalars[Note::NOISY_ODDS] - FAINT_DOUBT * faintness, SURELY_CLEAN, SURELY_NOISY)
+            let doubt = FAINT_DOUBT * (1.0 - ramp(squares[region].sqrt(), FAINT_MOVE, PLAIN_MOVE))
+                + FEW_DOUBT * (1.0 - ramp(regions.vertices_around(region) as f32, FEW_VERTICES, ENOUGH_VERTICES));
+            let odds = stage.regional[region].scalars[Note::NOISY_ODDS] - doubt;
+            ramp(odds, SURELY_CLEAN, SURELY_NOISY) * (1.0 - ramp(needles[region], MANY_NEEDLES, MOSTLY_NEEDLES))
         };
         let by_region: Vec<f32> = (0..regions.count()).map(trust_in).collect();
         let mut trust: Vec<f32> = regions.of_vertex.iter().map(|&region| by_region[region as usize]).collect();
@@ -48,4 +58,13 @@ impl Verdict {
 /// Rises from 0 at `low` to 1 at `high`.
 fn ramp(value: f32, low: f32, high: f32) -> f32 {
     ((value - low) / (high - low)).clamp(0.0, 1.0)
+}
+
+fn needle_share(surface: &Surface, vertex: usize) -> f32 {
+    let is_needle = |&&face: &&u32| {
+        let [a, b, c] = corners(&surface.points, &surface.triangles[face as usize]);
+        let longest_square = (a - b).norm_squared().max((b - c).norm_squared()).max((c - a).norm_squared());
+        NEEDLE_RATIO * area_normal([a, b, c]).norm() < longest_square
+    };
+    surface.fans[vertex].iter().filter(is_needle).count() as f32 / surface.fans[vertex].len() as f32
 }

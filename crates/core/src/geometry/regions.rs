@@ -4,7 +4,9 @@
 //! the areas over which noise is judged.
 
 use std::collections::VecDeque;
-use std::ops::Range;
+use std::ops::{Add, Mul, Range};
+
+use rayon::prelude::*;
 
 use super::{Lists, Triangle};
 
@@ -71,6 +73,20 @@ impl Regions {
 
     pub fn vertices(&self, region: usize) -> Range<usize> {
         self.starts[region] as usize..self.starts[region + 1] as usize
+    }
+
+    /// For each region, the mean of a vertex's `value` over it and the regions that it touches.
+    pub fn means_around<T>(&self, value: impl Fn(usize) -> T + Sync) -> Vec<T>
+    where
+        T: Copy + Default + Send + Sync + Add<Output = T> + Mul<f32, Output = T>,
+    {
+        let sum = |region| self.vertices(region).map(&value).fold(T::default(), T::add);
+        let sums: Vec<T> = (0..self.count()).into_par_iter().map(sum).collect();
+        let mean = |region: usize| {
+            let total = self.around[region].iter().map(|&other| sums[other as usize]).fold(T::default(), T::add);
+            total * (self.vertices_around(region) as f32).recip()
+        };
+        (0..self.count()).into_par_iter().map(mean).collect()
     }
 
     /// How many vertices lie in a region and those that it touches.
