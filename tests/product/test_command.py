@@ -144,7 +144,7 @@ def test_training_survives_ctrl_c_and_gives_a_dictionary_that_denoises(tmp_path)
     write_obj(tmp_path / "clean/deeper/torus.obj", *noisy_torus(sigma=0))
     (tmp_path / "clean/notes.txt").write_text("not a mesh")
     dictionary = tmp_path / "mine.safetensors"
-    line = ["train", tmp_path / "clean", "-o", dictionary, "--steps", 60, "--atoms", 32, "--seed", 3]
+    line = ["train", tmp_path / "clean", "-o", dictionary, "--steps", 150, "--atoms", 32, "--seed", 3]
     status, _ = interrupted_on_a_terminal(*line, cue=rb"[1-9]%")
     assert status == 130 and not dictionary.exists()
     assert "going on from step" in succeed(COMMAND, *line).stderr
