@@ -157,17 +157,19 @@ impl State {
         let job = self.job()?;
         let positions = self.positions.as_deref().ok_or_else(|| Failure::argument("positions were not set"))?;
         let cut = self.faces.triangulate(positions)?;
-        let mut outcome =
-            job.run(&Input { positions, triangles: &cut.triangles, weights: self.weights.as_deref() }, context)?;
+        let mut outcome = job.run(
+            &Input { positions, triangles: &cut.triangles, weights: self.weights.as_deref(), grid: None },
+            context,
+        )?;
         let topology = outcome.topology.get_or_insert_with(|| Topology::unchanged(positions.len(), &cut.triangles));
         cut.name_faces(&mut topology.source_faces);
-        Ok(self.outcome.insert(outcome).summary.clone())
+        Ok(self.outcome.insert(outcome).account.summary.clone())
     }
 
     pub fn run_on_file(&mut self, input: &Path, output: &Path, context: &Context) -> Result<String, Failure> {
         let jobs = std::slice::from_ref(self.job()?);
         let Written { outcome, mut notes } = FileRun::open(input, output, context)?.finish(jobs, context)?;
-        notes.insert(0, outcome.summary.clone());
+        notes.insert(0, outcome.account.summary.clone());
         self.outcome = Some(Outcome { positions: Vec::new(), topology: Some(Topology::unchanged(0, &[])), ..outcome });
         Ok(notes.join("\n"))
     }
@@ -191,7 +193,7 @@ impl State {
     }
 
     pub fn figure(&self, name: &str) -> Result<f64, Failure> {
-        look_up("figure", name, self.outcome()?.figures.clone())
+        look_up("figure", name, self.outcome()?.account.figures.clone())
     }
 }
 

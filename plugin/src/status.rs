@@ -50,6 +50,8 @@ fn status_of(error: &scanmend_core::Error) -> ScanmendStatus {
         | BadWeight { .. }
         | NoFaces
         | TooLarge(_)
+        | Unsuitable(_)
+        | NoRoom { .. }
         | Dictionary(_) => ScanmendStatus::BadInput,
     }
 }

@@ -79,7 +79,7 @@ impl Batch {
         write_with_folder(&thumbnail, &change.thumbnail()).map_err(about(&thumbnail))?;
         let surface = context.install(|| Surface::new(&outcome.positions, triangles))?;
         let moves: Vec<f64> = change.displacements().into_iter().filter(|length| length.is_finite()).collect();
-        let figure = |name| outcome.figures.iter().find(|figure| figure.0 == name).map(|figure| figure.1);
+        let figure = |name| outcome.account.figures.iter().find(|figure| figure.0 == name).map(|figure| figure.1);
         Ok(Finished {
             output: Stamp::of(&output).map_err(about(&output))?,
             vertices: outcome.positions.len(),

@@ -43,7 +43,7 @@ pub fn run(arguments: &Arguments, context: &Context) -> anyhow::Result<Closing> 
     let [a, b] = documents.each_ref().map(|each| Input {
         positions: each.positions(),
         triangles: each.triangles(),
-        weights: None,
+        ..Input::default()
     });
     let comparison = compare(&a, &b, context)?;
 

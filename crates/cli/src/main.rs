@@ -2,6 +2,9 @@
 
 mod batch;
 mod compare;
+mod convert;
+mod info;
+mod learn;
 mod operation;
 mod terminal;
 mod train;
@@ -46,6 +49,9 @@ fn command() -> Command {
         .subcommands(OPERATIONS.iter().map(operation::command))
         .subcommand(batch::command())
         .subcommand(compare::Arguments::augment_args(Command::new("compare")))
+        .subcommand(convert::Arguments::augment_args(Command::new("convert")))
+        .subcommand(info::Arguments::augment_args(Command::new("info")))
+        .subcommand(learn::command())
         .subcommand(train::Arguments::augment_args(Command::new("train")))
         .subcommand(completions)
 }
@@ -55,6 +61,9 @@ fn run(name: &str, flags: &ArgMatches, terminal: &Terminal) -> anyhow::Result<Cl
     match name {
         "batch" => batch::run(flags, &context, terminal),
         "compare" => compare::run(&compare::Arguments::from_arg_matches(flags)?, &context),
+        "convert" => convert::run(&convert::Arguments::from_arg_matches(flags)?, &context, terminal),
+        "info" => info::run(&info::Arguments::from_arg_matches(flags)?, &context),
+        "learn" => learn::run(flags, &context, terminal),
         "train" => train::run(&train::Arguments::from_arg_matches(flags)?, &context, terminal),
         _ => operation::run(Operation::named(name)?, flags, &context, terminal),
     }

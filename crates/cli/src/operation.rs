@@ -44,6 +44,7 @@ pub fn flag(parameter: &Parameter) -> Arg {
             .allow_negative_numbers(true)
             .help(format!("{} [{least} to {most}; default: {default}]", parameter.help)),
         Kind::File => flag.value_name("FILE").value_parser(value_parser!(PathBuf)).help(parameter.help),
+        _ => flag.hide(true),
     }
 }
 
@@ -54,6 +55,7 @@ pub fn job(operation: &Operation, flags: &ArgMatches) -> anyhow::Result<Job> {
         let set = match kind {
             Kind::Number { .. } => flags.get_one(name).map(|&number| job.set_number(name, number)),
             Kind::File => flags.get_one::<PathBuf>(name).map(|path| job.set_file(name, path)),
+            _ => None,
         };
         set.transpose()?;
     }
@@ -81,7 +83,7 @@ pub fn run(
             Change { before: run.document.positions(), after: &outcome.positions, triangles: run.document.triangles() };
         replace_file(preview, &change.preview(), &|| false)?;
     }
-    let mut json = json!({ "output": output.to_string_lossy(), "summary": outcome.summary, "notes": notes });
-    outcome.figures.iter().for_each(|&(name, value)| json[name] = value.into());
-    Ok(Closing { line: Some(format!("{}: {}", output.display(), outcome.summary)), json, ..Closing::default() })
+    let mut json = json!({ "output": output.to_string_lossy(), "summary": outcome.account.summary, "notes": notes });
+    outcome.account.figures.iter().for_each(|&(name, value)| json[name] = value.into());
+    Ok(Closing { line: Some(format!("{}: {}", output.display(), outcome.account.summary)), json, ..Closing::default() })
 }

@@ -50,7 +50,7 @@ pub fn run(arguments: &Arguments, context: &Context, terminal: &Terminal) -> any
         });
     };
     let dictionary = train(&shapes, &options, &checkpoint, context, observe)?;
-    replace_file(output, &dictionary.to_bytes(), &|| false)?;
+    replace_file(output, &dictionary.to_stored(scanmend_core::passes::Purpose::Meshes).to_bytes(), &|| false)?;
     if checkpoint.exists() {
         std::fs::remove_file(&checkpoint)?;
     }

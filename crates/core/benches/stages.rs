@@ -5,13 +5,14 @@ mod shapes;
 
 use criterion::{Criterion, Throughput};
 use scanmend_core::Context;
-use scanmend_core::denoise::batch::{BATCH, Batch};
-use scanmend_core::denoise::{Dictionary, PackedNote, Stage};
 use scanmend_core::geometry::{Pose, Surface};
+use scanmend_core::passes::batch::{BATCH, Batch};
+use scanmend_core::passes::{Dictionary, PackedNote, Purpose, Stage};
 use scanmend_core::patch::{Estimates, Merge, Neighbourhoods};
 
 fn stages(criterion: &mut Criterion) {
-    let (mesh, dictionary) = (shapes::Mesh::sphere(86.0).noisy(0.2), Dictionary::built_in());
+    let (mesh, dictionary) =
+        (shapes::Mesh::sphere(86.0).noisy(0.2), Dictionary::chosen(None, Purpose::Meshes).unwrap());
     let surface = Surface::new(&mesh.positions, &mesh.triangles).unwrap();
     let (pass, stage) = (&dictionary.passes[0], Stage::new(&surface, Pose::at_rest(&surface)));
     let neighbourhoods = Neighbourhoods::new(&surface, &stage.pose);

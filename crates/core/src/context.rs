@@ -10,11 +10,15 @@ const MOST_THREADS: usize = 1024;
 
 /// Owns its thread pool, because rayon's global one hangs in a forked child.
 pub struct Context {
+    threads: Arc<Threads>,
+    progress: Arc<dyn Fn(f64) + Send + Sync>,
+    cancel: Arc<AtomicBool>,
+}
+
+struct Threads {
     pool: rayon::ThreadPool,
     /// Dropped after the pool, which tells the threads to end.
     _workers: Workers,
-    progress: Arc<dyn Fn(f64) + Send + Sync>,
-    cancel: Arc<AtomicBool>,
 }
 
 /// Waits for its threads when dropped, so that a host may then unload the library or fork.
@@ -41,7 +45,8 @@ impl Context {
             })
             .build()
             .map_err(|error| Error::Threads(error.to_string()))?;
-        Ok(Self { pool, _workers: workers, progress: Arc::new(|_| ()), cancel: Arc::default() })
+        let threads = Arc::new(Threads { pool, _workers: workers });
+        Ok(Self { threads, progress: Arc::new(|_| ()), cancel: Arc::default() })
     }
 
     /// `progress` gets the share of the work that is done, from 0 to 1, on any thread. Calls never
@@ -69,13 +74,20 @@ impl Context {
         Ok(Self::new(Some(threads))?.with_cancel(self.cancel.clone()).with_progress(move |done| whole(overall(done))))
     }
 
+    /// The same threads, for the stage that takes the whole from the share `from` to the share `to`.
+    pub fn span(&self, from: f64, to: f64) -> Self {
+        let whole = self.progress.clone();
+        let progress = Arc::new(move |done: f64| whole(from * (1.0 - done) + to * done));
+        Self { threads: self.threads.clone(), progress, cancel: self.cancel.clone() }
+    }
+
     pub fn threads(&self) -> usize {
-        self.pool.current_num_threads()
+        self.threads.pool.current_num_threads()
     }
 
     /// Runs `work` so that its parallel loops use this context's threads.
     pub fn install<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
-        self.pool.install(work)
+        self.threads.pool.install(work)
     }
 
     pub fn is_cancelled(&self) -> bool {

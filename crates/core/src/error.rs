@@ -8,7 +8,7 @@ pub enum Error {
     #[error("{name} must be {range}, not {value}")]
     OutOfRange { name: &'static str, range: String, value: f64 },
     #[error("{name} takes {expected}")]
-    WrongKind { name: &'static str, expected: &'static str },
+    WrongKind { name: &'static str, expected: String },
     #[error("there is no {what} called {name:?}; the choices are: {known}")]
     Unknown { what: &'static str, name: String, known: String },
     #[error("triangle {triangle} uses vertex {vertex}, but there are only {count} vertices")]
@@ -19,8 +19,13 @@ pub enum Error {
     WeightCount { weights: usize, vertices: usize },
     #[error("the weight of vertex {vertex} must be from 0 to 1, not {weight}")]
     BadWeight { vertex: usize, weight: f32 },
-    #[error("there are no faces, and denoising needs a mesh: mesh the points first")]
+    #[error("there are no faces, and this needs a mesh: reconstruct one from the points first")]
     NoFaces,
+    /// The input or the settings are sound, but not for this operation. It says why, and what to do.
+    #[error("{0}")]
+    Unsuitable(String),
+    #[error("the result would have {count:.0} {what} and take {gigabytes:.1} GB; there is room for {most:.0}")]
+    NoRoom { count: f64, what: &'static str, gigabytes: f64, most: f64 },
     #[error("the mesh has more than {0} vertices or triangles")]
     TooLarge(usize),
     #[error("not a usable dictionary: {0}")]

@@ -9,7 +9,8 @@ use scanmend_core::operation::Input;
 use shapes::Mesh;
 
 fn compared(a: &Mesh, b: &Mesh) -> Comparison {
-    let [a, b] = [a, b].map(|mesh| Input { positions: &mesh.positions, triangles: &mesh.triangles, weights: None });
+    let [a, b] =
+        [a, b].map(|mesh| Input { positions: &mesh.positions, triangles: &mesh.triangles, ..Input::default() });
     compare(&a, &b, &Context::new(None).unwrap()).unwrap()
 }
 

@@ -4,15 +4,17 @@ mod shapes;
 
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
-use scanmend_core::denoise::{Dictionary, Options, Report, denoise};
+use scanmend_core::denoise::{Options, Report, denoise};
 use scanmend_core::geometry::{Point, Pose, Surface};
 use scanmend_core::operation::Input;
+use scanmend_core::passes::{Dictionary, Purpose};
 use scanmend_core::patch::{Neighbourhoods, Reach};
+use scanmend_core::stored::Stored;
 use scanmend_core::{Context, Error};
 use shapes::{Mesh, largest, mean};
 
 fn run(mesh: &Mesh, strength: f64, weights: Option<&[f32]>, threads: usize) -> Result<(Mesh, Report), Error> {
-    let input = Input { positions: &mesh.positions, triangles: &mesh.triangles, weights };
+    let input = Input { positions: &mesh.positions, triangles: &mesh.triangles, weights, grid: None };
     let result = denoise(&input, &Options { strength, ..Options::default() }, &Context::new(Some(threads))?)?;
     Ok((Mesh { positions: result.positions, ..mesh.clone() }, result.report))
 }
@@ -224,9 +226,11 @@ fn a_cloud_and_bad_settings_are_refused() {
 
 #[test]
 fn a_dictionary_survives_its_file_and_a_damaged_one_is_refused_with_the_reason() {
-    let bytes = Dictionary::built_in().to_bytes();
-    assert!(bytes.len() < 10_000_000 && Dictionary::from_bytes(&bytes) == Ok(Dictionary::built_in()));
-    let refusal = |bytes: &[u8]| Dictionary::from_bytes(bytes).unwrap_err().to_string();
+    let built_in = Dictionary::chosen(None, Purpose::Meshes).unwrap();
+    let bytes = built_in.to_stored(Purpose::Meshes).to_bytes();
+    let read = |bytes: &[u8]| Dictionary::from_stored(&Stored::from_bytes(bytes)?, Purpose::Meshes);
+    assert!(bytes.len() < 10_000_000 && read(&bytes) == Ok(built_in));
+    let refusal = |bytes: &[u8]| read(bytes).unwrap_err().to_string();
     let edited = |old: &str, new: &str| {
         let at = bytes.windows(old.len()).position(|window| window == old.as_bytes()).unwrap();
         [&bytes[..at], new.as_bytes(), &bytes[at + old.len()..]].concat()

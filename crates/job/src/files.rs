@@ -40,13 +40,12 @@ impl<'a> FileRun<'a> {
                 (count > 1.0).then(|| context.part(context.threads(), move |share| (f64::from(done) + share) / count));
             let step = step.transpose()?;
             let positions = so_far.as_ref().map_or(self.document.positions(), |outcome| &outcome.positions);
-            let input = Input { positions, triangles: self.document.triangles(), weights: None };
+            let input = Input { positions, triangles: self.document.triangles(), ..Input::default() };
             let mut outcome = job
                 .run(&input, step.as_ref().unwrap_or(context))
                 .map_err(|cause| Error::Content { path: self.input.into(), cause })?;
             if let Some(earlier) = so_far {
-                outcome.summary = format!("{}; then {}", earlier.summary, outcome.summary);
-                outcome.figures.splice(..0, earlier.figures);
+                outcome.account = earlier.account.then(outcome.account);
             }
             so_far = Some(outcome);
         }

@@ -63,7 +63,7 @@ impl Job {
 
     /// Differs between two jobs whenever their results might.
     pub(crate) fn identity(&self) -> String {
-        let Operation { name, built_in, .. } = self.operation;
-        format!("{} {name} {:x} {:?}", env!("CARGO_PKG_VERSION"), xxh3_128(built_in), self.changed)
+        let (name, built_in) = (self.operation.name, scanmend_core::built_in::ALL.map(|(_, bytes)| xxh3_128(bytes)));
+        format!("{} {name} {built_in:x?} {:?}", env!("CARGO_PKG_VERSION"), self.changed)
     }
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
-use scanmend_core::denoise::Layout;
+use scanmend_core::passes::Layout;
 use serde::{Deserialize, Serialize};
 
 use crate::Error;

@@ -5,7 +5,7 @@ use rand_distr::{Distribution, StandardNormal};
 use rayon::prelude::*;
 use scanmend_core::Error;
 use scanmend_core::coding::Matrix;
-use scanmend_core::denoise::{Dictionary, Layout, Note};
+use scanmend_core::passes::{Dictionary, Layout, Note};
 
 use crate::backward;
 use crate::lesson::{Errors, Lesson};

@@ -1,8 +1,8 @@
 //! A noisy surface with its truth, and the loss that measures a result against it.
 
 use scanmend_core::Error;
-use scanmend_core::denoise::{Note, Stage};
 use scanmend_core::geometry::{NONE, Offset, Point, Pose, Surface, corners, normal_softness};
+use scanmend_core::passes::{Note, Stage};
 use scanmend_core::patch::Neighbourhoods;
 
 use crate::backward::{PoseGradient, through_normalising};

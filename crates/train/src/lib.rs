@@ -5,6 +5,7 @@
 
 mod backward;
 mod checkpoint;
+pub mod depth;
 mod error;
 mod learner;
 mod lesson;

@@ -6,7 +6,7 @@ use rand::SeedableRng;
 use rand::rngs::ChaCha8Rng;
 use rayon::prelude::*;
 use scanmend_core::Context;
-use scanmend_core::denoise::{Dictionary, Layout};
+use scanmend_core::passes::{Dictionary, Layout};
 use scanmend_core::patch::Reach::{Near, Wide, Widest};
 
 use crate::Error;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use scanmend_core::Context;
-use scanmend_core::denoise::{Dictionary, Layout};
+use scanmend_core::passes::{Dictionary, Layout};
 use scanmend_core::patch::Reach;
 use scanmend_train::synthesis::Shape;
 use scanmend_train::{Error, Event, Options, train};

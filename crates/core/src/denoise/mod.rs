@@ -1,148 +1,84 @@
-//! Removes noise from a triangle mesh.
-//!
-//! Each pass of the dictionary cuts a patch round every vertex, sparse-codes it, and merges the
-//! patches' estimates. The last pass also says whether there was noise at all.
+//! Removes noise from a mesh, a point cloud, a range scan or a depth image.
 
-pub mod batch;
-mod dictionary;
 mod guards;
-mod notes;
+mod mesh;
 mod report;
 mod smoothing;
-mod stage;
 mod verdict;
 
-use rayon::prelude::*;
-
-pub use dictionary::{Dictionary, Layout, Pass};
-pub use notes::{Note, PackedNote};
+pub use mesh::{Denoised, denoise};
 pub use report::Report;
-pub use stage::Stage;
 
-use crate::geometry::{NONE, Offset, Pose, Surface, without_strays};
-use crate::operation::{Input, Kind, Operation, Outcome, Task, parameters};
-use crate::patch::Neighbourhoods;
-use crate::{Context, Error};
-use verdict::Verdict;
-
-/// The share of a run that goes on finding neighbours, for progress reports.
-const SET_UP_SHARE: f64 = 0.2;
+use crate::depth::{self, Camera, DepthImage, Request};
+use crate::operation::{DepthOutcome, Input, Kind, Operation, Outcome, Task, choices, parameters};
+use crate::stored::Stored;
+use crate::{Context, Error, cloud, published};
 
 pub static OPERATION: Operation = Operation {
     name: "denoise",
     label: "Denoise",
-    help: "Remove noise from a mesh and keep its edges",
+    help: "Remove noise from a mesh, a point cloud or a depth image, and keep its edges",
     parameters: Options::PARAMETERS,
-    built_in: dictionary::BUILT_IN,
     new_task: || Box::new(Options::default()),
 };
 
-parameters! {
-    #[derive(Debug, Clone)]
-    pub struct Options {
-        /// 0 changes nothing, 1 removes the noise that was found, and more smooths more
-        strength("Strength"): f64 = Kind::Number { default: 1.0, least: 0.0, most: 10.0, usual_most: 3.0 },
-        /// A dictionary from the train command, in place of the built-in one
-        dictionary("Dictionary"): Option<Dictionary> = Kind::File,
+choices! {
+    pub enum Method {
+        Trained = "trained",
+        Local = "local",
+        Global = "global",
     }
 }
 
-#[derive(Debug, Clone, PartialEq)]
-pub struct Denoised {
-    /// One for each input vertex. A vertex that did not move keeps its exact bits.
-    pub positions: Vec<[f64; 3]>,
-    pub report: Report,
+parameters! {
+    #[derive(Debug, Clone)]
+    pub struct Options in Main {
+        /// 0 changes nothing, 1 removes the noise that was found, and more smooths more
+        strength("Strength"): f64 = Kind::Number { default: 1.0, least: 0.0, most: 10.0, usual_most: 3.0, whole: false },
+        /// trained uses a dictionary trained on clean shapes; local and global learn one from the scan itself
+        method("Method"): Method = Method::KIND,
+        /// A dictionary from the train command, or for the local and global methods from the learn command
+        dictionary("Dictionary"): Option<Stored> = Kind::File,
+        ..cloud: cloud::Options,
+        ..published: published::Options,
+        ..camera: Camera,
+    }
+}
+
+impl Options {
+    pub(crate) fn request(&self) -> Request<'_> {
+        Request {
+            strength: self.strength,
+            fill: None,
+            enlarge: None,
+            method: self.method,
+            dictionary: self.dictionary.as_ref(),
+            published: &self.published,
+            camera: self.camera,
+        }
+    }
 }
 
 impl Task for Options {
     fn run(&self, input: &Input, context: &Context) -> Result<Outcome, Error> {
-        let Denoised { positions, report } = denoise(input, self, context)?;
-        Ok(Outcome { positions, topology: None, summary: report.to_string(), figures: report.figures() })
-    }
-}
-
-/// Denoises any triangle mesh: open, non-manifold, split at seams or inconsistently wound.
-///
-/// The result is the same at any thread count, and in any units.
-pub fn denoise(input: &Input, options: &Options, context: &Context) -> Result<Denoised, Error> {
-    options.check()?;
-    input.check()?;
-    let &Input { positions, triangles, weights } = input;
-    let unchanged = || Denoised { positions: positions.to_vec(), report: Report::default() };
-    if options.strength == 0.0 {
-        return Ok(unchanged());
-    }
-    if triangles.is_empty() {
-        return Err(Error::NoFaces);
-    }
-    context.install(|| {
-        context.report(0.0)?;
-        let mut surface = Surface::new(positions, triangles)?;
-        if let Some(sampled) = without_strays(&surface, triangles) {
-            surface = Surface::new(positions, &sampled)?;
+        self.check()?;
+        input.check()?;
+        if input.is_range_scan() && !self.cloud.is_wanted() {
+            depth::mend_scan(input, &self.request(), context)
+        } else if input.triangles.is_empty() {
+            cloud::denoise(input, self, context)
+        } else {
+            let Denoised { positions, report } = denoise(input, self, context)?;
+            Ok(Outcome { positions, account: report.account(), ..Outcome::default() })
         }
-        if surface.points.is_empty() {
-            return Ok(unchanged());
-        }
-        let stage = match &options.dictionary {
-            Some(dictionary) => run_passes(&surface, dictionary, context)?,
-            None => run_passes(&surface, &Dictionary::built_in(), context)?,
-        };
-        let verdict = Verdict::new(&surface, &stage);
-        let share = options.strength.min(1.0) as f32;
-        let mut moves: Vec<Offset> =
-            stage.pose.nodes.par_iter().zip(&verdict.trust).map(|(node, trust)| node.moved * (trust * share)).collect();
-        smoothing::smooth_further(&surface, &mut moves, (options.strength - 1.0).max(0.0), context)?;
-        let mut pose = stage.pose;
-        pose.set(&surface, |vertex| moves[vertex]);
-        guards::guard(&surface, &pose, &mut moves);
-        if let Some(weights) = weights {
-            apply_weights(&surface, weights, &mut moves);
-        }
-        context.report(1.0)?;
-        Ok(moved_input(positions, &surface, &moves, verdict.noise))
-    })
-}
-
-fn run_passes(surface: &Surface, dictionary: &Dictionary, context: &Context) -> Result<Stage, Error> {
-    context.report(SET_UP_SHARE / 3.0)?;
-    let pose = Pose::at_rest(surface);
-    let neighbourhoods = Neighbourhoods::new(surface, &pose);
-    let (mut stage, mut next) = (Stage::new(surface, pose), Stage::default());
-    for (index, pass) in dictionary.passes.iter().enumerate() {
-        let report = |share| {
-            let passes_done = (index as f64 + share) / dictionary.passes.len() as f64;
-            context.report(SET_UP_SHARE + (0.97 - SET_UP_SHARE) * passes_done)
-        };
-        stage.advance(surface, &neighbourhoods, pass, &mut next, report)?;
-        std::mem::swap(&mut stage, &mut next);
     }
-    Ok(stage)
-}
 
-fn apply_weights(surface: &Surface, weights: &[f32], moves: &mut [Offset]) {
-    let mut least = vec![1.0f32; moves.len()];
-    for (&vertex, &weight) in surface.index_of_input.iter().zip(weights).filter(|(vertex, _)| **vertex != NONE) {
-        least[vertex as usize] = least[vertex as usize].min(weight);
+    fn run_on_depth(&self, image: &DepthImage, context: &Context) -> Result<DepthOutcome, Error> {
+        self.check()?;
+        depth::mend_image(image, &self.request(), context)
     }
-    moves.iter_mut().zip(least).for_each(|(by, weight)| *by *= weight);
-}
 
-fn moved_input(positions: &[[f64; 3]], surface: &Surface, moves: &[Offset], noise: f64) -> Denoised {
-    let place = |(position, &vertex): (&[f64; 3], &u32)| match moves.get(vertex as usize) {
-        Some(by) if *by != Offset::zeros() => {
-            std::array::from_fn(|axis| position[axis] + f64::from(by[axis]) * surface.unit)
-        }
-        _ => *position,
-    };
-    let lengths = moves.iter().map(|by| f64::from(by.norm()) * surface.unit);
-    Denoised {
-        positions: positions.par_iter().zip(&surface.index_of_input).map(place).collect(),
-        report: Report {
-            noise: Some(noise * surface.unit),
-            mean_edge: surface.unit,
-            mean_move: lengths.clone().sum::<f64>() / moves.len() as f64,
-            largest_move: lengths.fold(0.0, f64::max),
-        },
+    fn camera(&self) -> Camera {
+        self.camera
     }
 }

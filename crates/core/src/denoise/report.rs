@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::operation::Account;
 use crate::three_digits;
 
 /// Lengths are in the input's units.
@@ -16,10 +17,10 @@ pub struct Report {
 }
 
 impl Report {
-    /// The figures that were measured, by name.
-    pub fn figures(&self) -> Vec<(&'static str, f64)> {
+    pub fn account(&self) -> Account {
         let found = self.noise.into_iter().flat_map(|noise| [("noise", noise), ("mean_edge", self.mean_edge)]);
-        found.chain([("mean_move", self.mean_move), ("largest_move", self.largest_move)]).collect()
+        let figures = found.chain([("mean_move", self.mean_move), ("largest_move", self.largest_move)]).collect();
+        Account { summary: self.to_string(), figures, notes: Vec::new() }
     }
 }
 

@@ -1,7 +1,7 @@
 //! Reads from the last notes where there is noise, and how much.
 
-use super::{Note, Stage};
 use crate::geometry::{Surface, area_normal, corners};
+use crate::passes::{Note, Stage};
 
 /// Log odds of noise at or below which nothing moves, and at or above which all of a move is made.
 const SURELY_CLEAN: f32 = -0.5;

@@ -10,9 +10,8 @@ use super::weld::weld;
 use super::winding::unify_winding;
 use super::{Lists, NONE, Offset, Point, Regions, Triangle, corners};
 use crate::Error;
+use crate::memory::MOST_ELEMENTS;
 
-/// Keeps every count of corners and edge ends within 32 bits.
-const MOST_ELEMENTS: usize = 500_000_000;
 /// Squares of lengths must not overflow.
 const LARGEST_COORDINATE: f64 = 1e100;
 /// Keeps fourth powers of local lengths within the range of `f32`.

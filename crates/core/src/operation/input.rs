@@ -1,7 +1,8 @@
 //! What every operation works on.
 
 use crate::Error;
-use crate::geometry::{Surface, Triangle};
+use crate::depth::Grid;
+use crate::geometry::{NONE, Surface, Triangle};
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Input<'a> {
@@ -9,12 +10,25 @@ pub struct Input<'a> {
     pub triangles: &'a [Triangle],
     /// For each vertex, the share of its move that it makes, from 0 (pinned exactly) to 1.
     /// Vertices at one position move together, by the least of their weights.
+    /// Operations that add geometry add it only where the weights are above 0.
     pub weights: Option<&'a [f32]>,
+    pub grid: Option<&'a Grid>,
 }
 
 impl Input<'_> {
+    /// A scan that has faces as well as its grid counts as a mesh.
+    pub fn is_range_scan(&self) -> bool {
+        self.grid.is_some() && self.triangles.is_empty()
+    }
+
     pub fn check(&self) -> Result<(), Error> {
         Surface::check(self.positions, self.triangles)?;
+        if let Some(grid) = self.grid {
+            let exists = |&vertex: &u32| vertex == NONE || (vertex as usize) < self.positions.len();
+            if grid.rows.checked_mul(grid.columns) != Some(grid.vertices.len()) || !grid.vertices.iter().all(exists) {
+                return Err(Error::Unsuitable("the range grid does not match its size or the vertices".into()));
+            }
+        }
         let Some(weights) = self.weights else { return Ok(()) };
         if weights.len() != self.positions.len() {
             return Err(Error::WeightCount { weights: weights.len(), vertices: self.positions.len() });

@@ -3,19 +3,26 @@
 //! To add one: declare its options with `parameters!`, implement [`Task`], and list it in
 //! [`OPERATIONS`].
 
+mod carry;
 mod input;
 mod parameter;
+mod setting;
+mod topology;
 
 use serde::Serialize;
 
 pub use input::Input;
-pub(crate) use parameter::parameters;
-pub use parameter::{Kind, Parameter, Parameters, Setting, Value};
+pub use parameter::{Kind, Parameter, Parameters, Section, Value};
+pub(crate) use parameter::{joined, parameters};
+pub use setting::Setting;
+pub(crate) use setting::choices;
+pub use topology::{Blend, Topology};
 
-use crate::geometry::Triangle;
-use crate::{Context, Error};
+use crate::depth::{Camera, DepthImage};
+use crate::{Context, Error, denoise, fill, reconstruct, restore, upsample};
 
-pub static OPERATIONS: &[Operation] = &[crate::denoise::OPERATION];
+pub static OPERATIONS: &[Operation] =
+    &[denoise::OPERATION, fill::OPERATION, restore::OPERATION, upsample::OPERATION, reconstruct::OPERATION];
 
 #[derive(Debug, Clone, Copy, Serialize)]
 pub struct Operation {
@@ -23,9 +30,6 @@ pub struct Operation {
     pub label: &'static str,
     pub help: &'static str,
     pub parameters: &'static [Parameter],
-    /// The embedded dictionaries that results depend on.
-    #[serde(skip)]
-    pub built_in: &'static [u8],
     /// Makes the options, at their defaults.
     #[serde(skip)]
     pub new_task: fn() -> Box<dyn Task>,
@@ -43,37 +47,50 @@ impl Operation {
 
 /// An operation with its options.
 pub trait Task: Parameters + Send + Sync {
+    /// On a mesh, a point cloud or a range scan.
     fn run(&self, input: &Input, context: &Context) -> Result<Outcome, Error>;
+
+    fn run_on_depth(&self, image: &DepthImage, context: &Context) -> Result<DepthOutcome, Error>;
+
+    /// What took a depth image that is given to this task, as far as the user has said.
+    fn camera(&self) -> Camera;
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Outcome {
     pub positions: Vec<[f64; 3]>,
     /// `None` if the vertices only moved.
     pub topology: Option<Topology>,
-    /// One line that tells a user what was found and done.
+    /// A unit normal for each vertex, if they were asked for.
+    pub normals: Option<Vec<[f32; 3]>>,
+    pub account: Account,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct DepthOutcome {
+    pub image: DepthImage,
+    /// The task's camera, adjusted to the new image's size.
+    pub camera: Camera,
+    pub account: Account,
+}
+
+/// What an operation found and did.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Account {
+    /// One line for a user.
     pub summary: String,
     /// The same for programs. Lengths are in the input's units.
     pub figures: Vec<(&'static str, f64)>,
+    /// A line for each thing left undone, such as a hole that could not be filled.
+    pub notes: Vec<String>,
 }
 
-/// The triangles of a result, and where its elements should take their attributes from.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Topology {
-    pub triangles: Vec<Triangle>,
-    /// For each vertex, the input vertex that it is, or for a new one the nearest.
-    pub source_vertices: Vec<u32>,
-    /// The same for each triangle.
-    pub source_faces: Vec<u32>,
-}
-
-impl Topology {
-    /// That of an operation which adds nothing.
-    pub fn unchanged(vertices: usize, triangles: &[Triangle]) -> Self {
-        Self {
-            triangles: triangles.to_vec(),
-            source_vertices: (0..vertices as u32).collect(),
-            source_faces: (0..triangles.len() as u32).collect(),
-        }
+impl Account {
+    /// That of this step and the next together.
+    pub fn then(mut self, next: Self) -> Self {
+        self.summary = format!("{}; then {}", self.summary, next.summary);
+        self.figures.extend(next.figures);
+        self.notes.extend(next.notes);
+        self
     }
 }

@@ -12,63 +12,67 @@ pub struct Parameter {
     pub name: &'static str,
     pub label: &'static str,
     pub help: &'static str,
+    pub section: Section,
     #[serde(flatten)]
     pub kind: Kind,
+}
+
+/// Where a parameter stands in help and in panels.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Section {
+    Main,
+    /// For point clouds only.
+    Cloud,
+    /// The settings of a published algorithm, which few users need.
+    Method,
+    /// For depth images and range scans only, which the hosts do not hold.
+    Depth,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Kind {
-    /// Sliders stop at `usual_most`; larger values can be typed.
-    Number { default: f64, least: f64, most: f64, usual_most: f64 },
+    /// An `f64`, or a `usize` if `whole`. Sliders stop at `usual_most`; larger values can be typed.
+    Number { default: f64, least: f64, most: f64, usual_most: f64, whole: bool },
+    /// The same in an `Option`, chosen by the operation unless it is set.
+    Automatic { least: f64, most: f64, whole: bool },
+    /// An `Option<f64>`: a positive length in the input's units.
+    Length,
+    /// A `bool`, off by default.
+    Flag,
+    /// An enum from [`choices!`]. The first choice is the default.
+    Choice { choices: &'static [&'static str] },
+    /// An `Option<[f64; N]>` of finite numbers, with a name for each.
+    Numbers { parts: &'static [&'static str] },
+    /// An `Option<String>`: a name of letters, digits and underscores, which every format can hold.
+    Name,
     /// The contents of a file that the user may name.
     File,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Value<'a> {
+    /// A flag takes 0 or 1.
     Number(f64),
+    Numbers(&'a [f64]),
+    /// A choice or a name.
+    Text(&'a str),
     File(&'a [u8]),
-}
-
-/// A type that an options struct can hold.
-pub trait Setting: Sized {
-    fn default_of(kind: Kind) -> Self;
-    fn from_value(parameter: &Parameter, value: Value) -> Result<Self, Error>;
-    /// Refuses a value that is out of range.
-    fn check(&self, _parameter: &Parameter) -> Result<(), Error> {
-        Ok(())
-    }
 }
 
 impl Parameter {
     pub fn wrong_kind(&self) -> Error {
         let expected = match self.kind {
-            Kind::Number { .. } => "a number",
-            Kind::File => "a file's path",
+            Kind::Number { whole: true, .. } | Kind::Automatic { whole: true, .. } => "a whole number".into(),
+            Kind::Number { .. } | Kind::Automatic { .. } | Kind::Length => "a number".into(),
+            Kind::Flag => "true or false".into(),
+            Kind::Choice { choices } => format!("one of: {}", choices.join(", ")),
+            Kind::Numbers { parts } => format!("{} finite numbers: {}", parts.len(), parts.join(",")),
+            Kind::Name => "a name of up to 60 letters, digits and underscores that starts with a letter".into(),
+            Kind::File => "a file's path".into(),
         };
         Error::WrongKind { name: self.name, expected }
-    }
-}
-
-impl Setting for f64 {
-    fn default_of(kind: Kind) -> Self {
-        let Kind::Number { default, .. } = kind else { unreachable!("an f64 is declared as a number") };
-        default
-    }
-
-    fn from_value(parameter: &Parameter, value: Value) -> Result<Self, Error> {
-        let Value::Number(number) = value else { return Err(parameter.wrong_kind()) };
-        number.check(parameter).map(|()| number)
-    }
-
-    fn check(&self, parameter: &Parameter) -> Result<(), Error> {
-        match parameter.kind {
-            Kind::Number { least, most, .. } if !(least..=most).contains(self) => {
-                Err(Error::out_of_range(parameter.name, format!("from {least} to {most}"), *self))
-            }
-            _ => Ok(()),
-        }
     }
 }
 
@@ -77,47 +81,79 @@ pub trait Parameters {
     fn set(&mut self, name: &str, value: Value) -> Result<(), Error>;
 }
 
+/// The lists end to end. `COUNT` must be their total length.
+pub(crate) const fn joined<const COUNT: usize>(lists: &[&[Parameter]]) -> [Parameter; COUNT] {
+    let mut all = [Parameter { name: "", label: "", help: "", section: Section::Main, kind: Kind::Flag }; COUNT];
+    let (mut list, mut filled) = (0, 0);
+    while list < lists.len() {
+        all.split_at_mut(filled).1.split_at_mut(lists[list].len()).0.copy_from_slice(lists[list]);
+        filled += lists[list].len();
+        list += 1;
+    }
+    all
+}
+
 /// Declares an options struct with its defaults, its range check and its `PARAMETERS`.
-/// Each field's doc comment is the help that users see.
+/// Each field's doc comment is the help that users see. `..name: Type` takes in another such struct.
 macro_rules! parameters {
     (
         $(#[$meta:meta])*
-        pub struct $options:ident { $($(#[doc = $help:literal])+ $name:ident($label:literal): $type:ty = $kind:expr,)* }
+        pub struct $options:ident in $section:ident {
+            $($(#[doc = $help:literal])+ $name:ident($label:literal): $type:ty = $kind:expr,)*
+            $(..$group:ident: $members:ty,)*
+        }
     ) => {
         $(#[$meta])*
         pub struct $options {
             $($(#[doc = $help])+ pub $name: $type,)*
+            $(pub $group: $members,)*
         }
 
         const _: () = {
-            use $crate::operation::{Parameter, Parameters, Setting, Value};
+            use $crate::operation::{Parameter, Parameters, Value, joined};
 
             // Each field's declaration, under the field's own name.
             $(#[expect(non_upper_case_globals)]
-            const $name: Parameter =
-                Parameter { name: stringify!($name), label: $label, help: concat!($($help),+).trim_ascii(), kind: $kind };)*
+            const $name: Parameter = Parameter {
+                name: stringify!($name),
+                label: $label,
+                help: concat!($($help),+).trim_ascii(),
+                section: $crate::operation::Section::$section,
+                kind: $kind,
+            };)*
+            const OWN: &[Parameter] = &[$($name),*];
 
             impl $options {
-                pub const PARAMETERS: &[Parameter] = &[$($name),*];
+                pub const PARAMETERS: &[Parameter] =
+                    &joined::<{ OWN.len() $(+ <$members>::PARAMETERS.len())* }>(&[OWN $(, <$members>::PARAMETERS)*]);
 
                 /// Refuses values that are out of range.
                 pub fn check(&self) -> Result<(), $crate::Error> {
-                    $(Setting::check(&self.$name, &$name)?;)*
+                    $($crate::operation::Setting::check(&self.$name, &$name)?;)*
+                    $(self.$group.check()?;)*
                     Ok(())
                 }
             }
 
             impl Default for $options {
                 fn default() -> Self {
-                    Self { $($name: Setting::default_of($name.kind),)* }
+                    Self { $($name: $crate::operation::Setting::default_of($name.kind),)* $($group: Default::default(),)* }
                 }
             }
 
             impl Parameters for $options {
                 fn set(&mut self, name: &str, value: Value) -> Result<(), $crate::Error> {
+                    let names = |list: &'static [Parameter]| list.iter().map(|parameter| parameter.name);
                     match name {
-                        $(stringify!($name) => self.$name = Setting::from_value(&$name, value)?,)*
-                        _ => return Err($crate::Error::unknown("parameter", name, [$(stringify!($name)),*])),
+                        $(stringify!($name) => {
+                            let setting: $type = $crate::operation::Setting::from_value(&$name, value)?;
+                            $crate::operation::Setting::check(&setting, &$name)?;
+                            self.$name = setting;
+                        })*
+                        $(_ if names(<$members>::PARAMETERS).any(|known| known == name) => {
+                            self.$group.set(name, value)?;
+                        })*
+                        _ => return Err($crate::Error::unknown("parameter", name, names(Self::PARAMETERS))),
                     }
                     Ok(())
                 }

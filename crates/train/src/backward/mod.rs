@@ -5,8 +5,8 @@ mod features;
 mod pass;
 mod pose;
 
-use scanmend_core::denoise::{Dictionary, Stage};
 use scanmend_core::geometry::Pose;
+use scanmend_core::passes::{Dictionary, Stage};
 
 pub use pose::{PoseGradient, through_normalising};
 

@@ -1,12 +1,12 @@
 //! Gradients through one pass. Each batch is coded again, which is cheaper than keeping them all.
 
 use scanmend_core::coding::{Factor, Matrix, multiply, multiply_add};
-use scanmend_core::denoise::batch::{
-    BATCH, Batch, Decoded, MOST_CONFIDENCE, MOVE_UNIT, PatchVector, REGIONAL_VECTORS, pooling_weights, reproject,
-};
-use scanmend_core::denoise::{Note, Pass, Stage};
 use scanmend_core::geometry::{Offset, Regions};
 use scanmend_core::lanes::{LANES, Lanes, Vectors, settled, vectorised};
+use scanmend_core::passes::batch::{
+    BATCH, Batch, Decoded, MOST_CONFIDENCE, MOVE_UNIT, PatchVector, REGIONAL_VECTORS, pooling_weights, reproject,
+};
+use scanmend_core::passes::{Note, Pass, Stage};
 use scanmend_core::patch::{FEATURES, MEMBERS, Merge, Patch};
 
 use super::PoseGradient;

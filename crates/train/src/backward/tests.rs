@@ -3,10 +3,10 @@
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 use scanmend_core::coding::Matrix;
-use scanmend_core::denoise::batch::Batch;
-use scanmend_core::denoise::{Layout, Note};
 use scanmend_core::geometry::{Offset, Point};
 use scanmend_core::lanes::Lanes;
+use scanmend_core::passes::batch::Batch;
+use scanmend_core::passes::{Layout, Note};
 use scanmend_core::patch::{FEATURES, Patch, Reach};
 
 use super::*;

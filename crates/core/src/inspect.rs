@@ -1,0 +1,1 @@
+//! What a mesh or a cloud is made of, and what is wrong with it.

@@ -1,0 +1,61 @@
+//! The one-step repair: fill, then denoise.
+
+use crate::depth::{self, Camera, DepthImage, Request};
+use crate::operation::{DepthOutcome, Input, Operation, Outcome, Task, parameters};
+use crate::{Context, Error, denoise, fill};
+
+pub static OPERATION: Operation = Operation {
+    name: "restore",
+    label: "Restore",
+    help: "Fill the holes and remove the noise of a mesh, a range scan or a depth image",
+    parameters: Options::PARAMETERS,
+    new_task: || Box::new(Options::default()),
+};
+
+parameters! {
+    #[derive(Debug, Clone)]
+    pub struct Options in Main {
+        ..denoise: denoise::Options,
+        ..holes: fill::Holes,
+    }
+}
+
+impl Options {
+    fn request(&self) -> Request<'_> {
+        Request { fill: Some(&self.holes), ..self.denoise.request() }
+    }
+}
+
+impl Task for Options {
+    fn run(&self, input: &Input, context: &Context) -> Result<Outcome, Error> {
+        self.check()?;
+        input.check()?;
+        if input.is_range_scan() {
+            return depth::mend_scan(input, &self.request(), context);
+        }
+        if input.triangles.is_empty() {
+            return self.denoise.run(input, context);
+        }
+        let filled = fill::fill(input, &self.holes, None, &context.span(0.0, 0.3))?;
+        let topology = filled.topology.as_ref();
+        let weights: Option<Vec<f32>> = (input.weights.zip(topology))
+            .map(|(weights, topology)| topology.source_vertices.iter().map(|&old| weights[old as usize]).collect());
+        let closed = Input {
+            positions: &filled.positions,
+            triangles: topology.map_or(input.triangles, |topology| &topology.triangles),
+            weights: weights.as_deref().or(input.weights),
+            grid: None,
+        };
+        let denoised = self.denoise.run(&closed, &context.span(0.3, 1.0))?;
+        Ok(Outcome { topology: filled.topology, account: filled.account.then(denoised.account), ..denoised })
+    }
+
+    fn run_on_depth(&self, image: &DepthImage, context: &Context) -> Result<DepthOutcome, Error> {
+        self.check()?;
+        depth::mend_image(image, &self.request(), context)
+    }
+
+    fn camera(&self) -> Camera {
+        self.denoise.camera
+    }
+}

@@ -1,0 +1,70 @@
+//! Raises the resolution of a mesh, a point cloud, a range scan or a depth image.
+
+use crate::depth::{self, Camera, DepthImage, Enlarging, Request};
+use crate::fill::ForDepth;
+use crate::operation::{DepthOutcome, Input, Kind, Operation, Outcome, Task, parameters};
+use crate::stored::Stored;
+use crate::{Context, Error, cloud};
+
+pub static OPERATION: Operation = Operation {
+    name: "upsample",
+    label: "Upsample",
+    help: "Raise the resolution of a mesh, a point cloud or a depth image, and keep its edges",
+    parameters: Options::PARAMETERS,
+    new_task: || Box::new(Options::default()),
+};
+
+parameters! {
+    #[derive(Debug, Clone)]
+    pub struct Options in Main {
+        /// How many times shorter edges become
+        factor("Factor"): usize = Kind::Number { default: 2.0, least: 1.0, most: 1000.0, usual_most: 8.0, whole: true },
+        /// In place of a factor: add vertices only where they are farther apart than about this
+        edge_length("Edge length"): Option<f64> = Kind::Length,
+        /// A dictionary from the train command, in place of the built-in one
+        dictionary("Dictionary"): Option<Stored> = Kind::File,
+        ..enlarging: Enlarging,
+        ..depth: ForDepth,
+        ..camera: Camera,
+    }
+}
+
+impl Options {
+    fn request(&self) -> Result<Request<'_>, Error> {
+        if self.edge_length.is_some() {
+            return Err(Error::Unsuitable("a depth image or range scan takes a factor, not an edge length".into()));
+        }
+        Ok(Request {
+            strength: 1.0,
+            fill: None,
+            enlarge: Some((self.factor, &self.enlarging)),
+            method: self.depth.method,
+            dictionary: self.dictionary.as_ref(),
+            published: &self.depth.published,
+            camera: self.camera,
+        })
+    }
+}
+
+impl Task for Options {
+    fn run(&self, input: &Input, context: &Context) -> Result<Outcome, Error> {
+        self.check()?;
+        input.check()?;
+        if input.is_range_scan() {
+            depth::mend_scan(input, &self.request()?, context)
+        } else if input.triangles.is_empty() {
+            cloud::upsample(input, self.factor, self.edge_length, context)
+        } else {
+            todo!()
+        }
+    }
+
+    fn run_on_depth(&self, image: &DepthImage, context: &Context) -> Result<DepthOutcome, Error> {
+        self.check()?;
+        depth::mend_image(image, &self.request()?, context)
+    }
+
+    fn camera(&self) -> Camera {
+        self.camera
+    }
+}

@@ -1,0 +1,1 @@
+//! Trains the dictionary for depth images.
