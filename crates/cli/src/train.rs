@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use scanmend_core::Context;
+use scanmend_core::passes::Purpose;
 use scanmend_io::{check_target, replace_file};
 use scanmend_train::{Event, Options, read_shapes, train};
 
@@ -14,26 +15,47 @@ use crate::terminal::{Closing, Terminal};
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  scanmend train clean-meshes -o mine.safetensors --steps 3000")]
 pub struct Arguments {
-    /// Holds clean OBJ or PLY meshes, in subfolders too
+    /// Holds clean meshes, in subfolders too
     folder: PathBuf,
     /// Where to write the dictionary
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
-    /// How long to train
-    #[arg(long, value_name = "N", default_value_t = Options::default().steps)]
-    steps: usize,
+    /// What the dictionary is to do
+    #[arg(long = "for", value_enum, default_value_t = Job::Meshes)]
+    job: Job,
+    /// How long to train [default: as long as the built-in dictionary was]
+    #[arg(long, value_name = "N")]
+    steps: Option<usize>,
     /// The same meshes, settings and seed give the same dictionary
-    #[arg(long, value_name = "N", default_value_t = Options::default().seed)]
+    #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
-    /// Atoms in each pass, a multiple of 16; fewer run faster
-    #[arg(long, value_name = "N", default_value_t = Options::default().layout.atoms)]
-    atoms: usize,
+    /// Atoms in each pass, a multiple of 16; fewer run faster [default: 128]
+    #[arg(long, value_name = "N")]
+    atoms: Option<usize>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Job {
+    /// Denoise meshes
+    Meshes,
+    /// Denoise point clouds
+    Clouds,
+    /// Fill holes in meshes
+    Holes,
+    /// Upsample meshes
+    Upsampling,
 }
 
 pub fn run(arguments: &Arguments, context: &Context, terminal: &Terminal) -> anyhow::Result<Closing> {
-    let Arguments { folder, output, steps, seed, atoms } = arguments;
-    let mut options = Options { steps: *steps, seed: *seed, ..Options::default() };
-    options.layout.atoms = *atoms;
+    let Arguments { folder, output, job, steps, seed, atoms } = arguments;
+    let mut options = Options::built_in(match job {
+        Job::Meshes => Purpose::Meshes,
+        Job::Clouds => Purpose::Clouds,
+        Job::Holes => Purpose::Holes,
+        Job::Upsampling => Purpose::Upsampling,
+    });
+    let steps = steps.unwrap_or(options.steps);
+    (options.steps, options.seed, options.layout.atoms) = (steps, *seed, atoms.unwrap_or(options.layout.atoms));
     check_target(output)?;
     let checkpoint = output.with_added_extension("checkpoint");
 
@@ -50,7 +72,7 @@ pub fn run(arguments: &Arguments, context: &Context, terminal: &Terminal) -> any
         });
     };
     let dictionary = train(&shapes, &options, &checkpoint, context, observe)?;
-    replace_file(output, &dictionary.to_stored(scanmend_core::passes::Purpose::Meshes).to_bytes(), &|| false)?;
+    replace_file(output, &dictionary.to_stored(options.purpose).to_bytes(), &|| false)?;
     if checkpoint.exists() {
         std::fs::remove_file(&checkpoint)?;
     }

@@ -5,11 +5,10 @@ use std::path::Path;
 
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
-use scanmend_core::passes::Layout;
+use scanmend_core::coding::Matrix;
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
-use crate::learner::Learner;
 use crate::synthesis::Shape;
 
 const HEADER_KEY: &str = "scanmend checkpoint";
@@ -18,19 +17,27 @@ const FORMAT_VERSION: u32 = 1;
 /// All that decides a run's result.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Run {
-    pub layout: Layout,
+    pub purpose: String,
+    pub layout: serde_json::Value,
     pub steps: usize,
     pub seed: u64,
     /// From [`fingerprint`].
     pub shapes: u64,
 }
 
+/// What a learner knows besides its matrices.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct Progress {
+    pub steps: usize,
+    /// A running mean of the lessons' clipped gradient lengths.
+    pub typical_gradient: f32,
+}
+
 #[derive(Serialize, Deserialize)]
 struct Header {
     version: u32,
     run: Run,
-    steps_done: usize,
-    typical_gradient: f32,
+    progress: Progress,
 }
 
 /// FNV-1a over whole words. The standard hasher may change between Rust releases.
@@ -42,14 +49,14 @@ pub fn fingerprint(shapes: &[Shape]) -> u64 {
     words.fold(0xcbf2_9ce4_8422_2325, |hash, word| (hash ^ word).wrapping_mul(0x0100_0000_01b3).rotate_left(5))
 }
 
-pub fn save(path: &Path, run: &Run, learner: &mut Learner) -> Result<(), Error> {
-    let header = Header {
-        version: FORMAT_VERSION,
-        run: run.clone(),
-        steps_done: learner.steps,
-        typical_gradient: learner.typical_gradient,
-    };
-    let views = learner.matrices_mut().enumerate().map(|(index, matrix)| {
+pub fn save<'a>(
+    path: &Path,
+    run: &Run,
+    progress: Progress,
+    matrices: impl Iterator<Item = &'a mut Matrix>,
+) -> Result<(), Error> {
+    let header = Header { version: FORMAT_VERSION, run: run.clone(), progress };
+    let views = matrices.enumerate().map(|(index, matrix)| {
         let view =
             TensorView::new(Dtype::F32, vec![matrix.rows(), matrix.columns()], bytemuck::cast_slice(matrix.values()));
         (index.to_string(), view.expect("the shape fits the data"))
@@ -59,8 +66,8 @@ pub fn save(path: &Path, run: &Run, learner: &mut Learner) -> Result<(), Error> 
     Ok(scanmend_io::replace_file(path, &bytes, &|| false)?)
 }
 
-/// Puts a new learner for `run` into the state that `path` holds.
-pub fn restore(path: &Path, run: &Run, learner: &mut Learner) -> Result<(), Error> {
+/// Puts the matrices of a new learner for `run` into the state that `path` holds.
+pub fn restore<'a>(path: &Path, run: &Run, matrices: impl Iterator<Item = &'a mut Matrix>) -> Result<Progress, Error> {
     let refuse = |cause: String| Error::Checkpoint { path: path.into(), cause };
     let damaged = || refuse("it is damaged, or not a checkpoint".into());
     let bytes = std::fs::read(path).map_err(|cause| refuse(cause.to_string()))?;
@@ -75,11 +82,10 @@ pub fn restore(path: &Path, run: &Run, learner: &mut Learner) -> Result<(), Erro
         return Err(refuse(format!("it is from a run with other meshes or settings ({steps} steps, seed {seed})")));
     }
     let archive = SafeTensors::deserialize(&bytes).map_err(|_| damaged())?;
-    for (index, matrix) in learner.matrices_mut().enumerate() {
+    for (index, matrix) in matrices.enumerate() {
         let target: &mut [u8] = bytemuck::cast_slice_mut(matrix.values_mut());
         let view = archive.tensor(&index.to_string()).ok().filter(|view| view.data().len() == target.len());
         target.copy_from_slice(view.ok_or_else(damaged)?.data());
     }
-    (learner.steps, learner.typical_gradient) = (header.steps_done, header.typical_gradient);
-    Ok(())
+    Ok(header.progress)
 }

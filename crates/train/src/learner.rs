@@ -8,6 +8,7 @@ use scanmend_core::coding::Matrix;
 use scanmend_core::passes::{Dictionary, Layout, Note};
 
 use crate::backward;
+use crate::checkpoint::Progress;
 use crate::lesson::{Errors, Lesson};
 use crate::optimiser::Soap;
 
@@ -17,10 +18,7 @@ const CLIP: f32 = 2.0;
 pub struct Learner {
     pub dictionary: Dictionary,
     optimisers: Vec<Soap>,
-    /// Steps taken.
-    pub steps: usize,
-    /// A running mean of the lessons' clipped gradient lengths.
-    pub typical_gradient: f32,
+    pub progress: Progress,
 }
 
 /// Random filters and codes, and atoms that take notes but move nothing yet.
@@ -45,7 +43,7 @@ pub fn random_dictionary(layout: &Layout, rng: &mut impl Rng) -> Result<Dictiona
 impl Learner {
     pub fn new(dictionary: Dictionary) -> Self {
         let optimisers = dictionary.matrices().map(Soap::new).collect();
-        Self { dictionary, optimisers, steps: 0, typical_gradient: 10.0 }
+        Self { dictionary, optimisers, progress: Progress { steps: 0, typical_gradient: 10.0 } }
     }
 
     /// The weights, then the optimiser's state.
@@ -63,11 +61,11 @@ impl Learner {
         };
         let mut results: Vec<_> = lessons.par_iter().with_max_len(1).map(study).collect();
         results.retain(|(_, _, length)| length.is_finite());
-        let limit = CLIP * self.typical_gradient;
+        let limit = CLIP * self.progress.typical_gradient;
         for (_, _, length) in &results {
-            self.typical_gradient += 0.01 * (length.min(limit) - self.typical_gradient);
+            self.progress.typical_gradient += 0.01 * (length.min(limit) - self.progress.typical_gradient);
         }
-        self.steps += 1;
+        self.progress.steps += 1;
         let jobs: Vec<_> = self.dictionary.matrices_mut().zip(&mut self.optimisers).enumerate().collect();
         jobs.into_par_iter().with_max_len(1).for_each(|(index, (weights, optimiser))| {
             let mut sum = Matrix::zeros(weights.rows(), weights.columns());
@@ -76,7 +74,7 @@ impl Learner {
                     (gradient.matrices().nth(index).expect("the layouts agree"), (limit / length).min(1.0));
                 sum.values_mut().iter_mut().zip(part.values()).for_each(|(sum, &part)| *sum += part * share);
             }
-            optimiser.step(weights, sum, rate, self.steps);
+            optimiser.step(weights, sum, rate, self.progress.steps);
         });
         results.into_iter().map(|(errors, ..)| errors).collect()
     }

@@ -1,10 +1,11 @@
-//! Trains a denoising dictionary on noisy copies of clean meshes.
+//! Trains dictionaries on damaged copies of clean meshes.
 //!
-//! The forward pass is the one that `denoise` runs; this crate adds examples, gradients and an
+//! The forward pass is the one that the operations run; this crate adds examples, gradients and an
 //! optimiser.
 
 mod backward;
 mod checkpoint;
+mod curriculum;
 pub mod depth;
 mod error;
 mod learner;
@@ -14,6 +15,7 @@ mod sources;
 pub mod synthesis;
 mod trainer;
 
+pub use curriculum::Options;
 pub use error::Error;
 pub use sources::read_shapes;
-pub use trainer::{Event, Options, Score, train};
+pub use trainer::{Event, Score, train};

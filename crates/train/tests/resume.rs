@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use scanmend_core::Context;
-use scanmend_core::passes::{Dictionary, Layout};
+use scanmend_core::passes::{Dictionary, Layout, Purpose};
 use scanmend_core::patch::Reach;
 use scanmend_train::synthesis::Shape;
 use scanmend_train::{Error, Event, Options, train};
@@ -16,7 +16,12 @@ fn run(seed: u64, threads: usize, stop_at: f64, checkpoint: &Path) -> (Result<Di
         positions: corners.map(Into::into).into(),
         triangles: vec![[0, 2, 1], [0, 1, 3], [1, 2, 3], [2, 0, 3]],
     };
-    let options = Options { steps: 8, seed, layout: Layout { reaches: vec![Reach::Near; 2], atoms: 16, steps: 2 } };
+    let options = Options {
+        purpose: Purpose::Meshes,
+        steps: 8,
+        seed,
+        layout: Layout { reaches: vec![Reach::Near; 2], atoms: 16, steps: 2 },
+    };
     let cancel = Arc::new(AtomicBool::new(false));
     let context = Context::new(Some(threads)).unwrap().with_cancel(cancel.clone());
     let context = context.with_progress(move |done| cancel.store(done >= stop_at, Ordering::Relaxed));

@@ -1,5 +1,7 @@
 //! Operations on point clouds.
 
+pub mod passes;
+
 use crate::operation::{Input, Kind, Outcome, parameters};
 use crate::{Context, Error, denoise};
 

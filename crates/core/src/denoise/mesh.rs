@@ -8,12 +8,11 @@ use super::verdict::Verdict;
 use super::{Method, Options, Report, guards, smoothing};
 use crate::geometry::{NONE, Offset, Pose, Surface, without_strays};
 use crate::operation::Input;
-use crate::passes::{Dictionary, Purpose, Stage};
-use crate::patch::Neighbourhoods;
+use crate::passes::{Dictionary, Purpose};
 use crate::{Context, Error, published};
 
-/// The share of a run that goes on finding neighbours, for progress reports.
-const SET_UP_SHARE: f64 = 0.2;
+/// The share of a run that goes on tidying the mesh, for progress reports.
+const SET_UP_SHARE: f64 = 0.07;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Denoised {
@@ -47,8 +46,10 @@ pub fn denoise(input: &Input, options: &Options, context: &Context) -> Result<De
         }
         let given = options.dictionary.as_ref();
         let (mut moves, noise, mut pose) = if options.method == Method::Trained {
-            let stage = run_passes(&surface, &Dictionary::chosen(given, Purpose::Meshes)?, context)?;
-            let Verdict { trust, noise } = Verdict::new(&surface, &stage);
+            let passes = context.span(SET_UP_SHARE, 0.97);
+            let stage = Dictionary::chosen(given, Purpose::Meshes)?.run(&surface, |done| passes.report(done))?;
+            let verdict = Verdict::of_mesh(&surface, &stage);
+            let (noise, trust) = (verdict.mean_noise(&surface, &stage), verdict.trust);
             (
                 stage.pose.nodes.par_iter().zip(trust).map(|(node, trust)| node.moved * trust).collect(),
                 noise,
@@ -69,22 +70,6 @@ pub fn denoise(input: &Input, options: &Options, context: &Context) -> Result<De
         context.report(1.0)?;
         Ok(moved_input(positions, &surface, &moves, noise))
     })
-}
-
-fn run_passes(surface: &Surface, dictionary: &Dictionary, context: &Context) -> Result<Stage, Error> {
-    context.report(SET_UP_SHARE / 3.0)?;
-    let pose = Pose::at_rest(surface);
-    let neighbourhoods = Neighbourhoods::new(surface, &pose);
-    let (mut stage, mut next) = (Stage::new(surface, pose), Stage::default());
-    for (index, pass) in dictionary.passes.iter().enumerate() {
-        let report = |share| {
-            let passes_done = (index as f64 + share) / dictionary.passes.len() as f64;
-            context.report(SET_UP_SHARE + (0.97 - SET_UP_SHARE) * passes_done)
-        };
-        stage.advance(surface, &neighbourhoods, pass, &mut next, report)?;
-        std::mem::swap(&mut stage, &mut next);
-    }
-    Ok(stage)
 }
 
 fn apply_weights(surface: &Surface, weights: &[f32], moves: &mut [Offset]) {

@@ -8,6 +8,7 @@ mod verdict;
 
 pub use mesh::{Denoised, denoise};
 pub use report::Report;
+pub(crate) use verdict::Verdict;
 
 use crate::depth::{self, Camera, DepthImage, Request};
 use crate::operation::{DepthOutcome, Input, Kind, Operation, Outcome, Task, choices, parameters};

@@ -25,12 +25,10 @@ const BLENDING_ROUNDS: usize = 4;
 pub struct Verdict {
     /// For each vertex, how much of its move to make: exactly 0 where the surface is clean.
     pub trust: Vec<f32>,
-    /// The mean of the noise's local RMS size, in the surface's unit.
-    pub noise: f64,
 }
 
 impl Verdict {
-    pub fn new(surface: &Surface, stage: &Stage) -> Self {
+    pub fn of_mesh(surface: &Surface, stage: &Stage) -> Self {
         let regions = &surface.regions;
         let square = |vertex: usize| stage.pose.nodes[vertex].moved.norm_squared() / surface.spacing[vertex].powi(2);
         let (squares, needles) =
@@ -41,17 +39,33 @@ impl Verdict {
             let odds = stage.regional[region].scalars[Note::NOISY_ODDS] - doubt;
             ramp(odds, SURELY_CLEAN, SURELY_NOISY) * (1.0 - ramp(needles[region], MANY_NEEDLES, MOSTLY_NEEDLES))
         };
+        Self::blended(surface, trust_in)
+    }
+
+    pub fn of_cloud(surface: &Surface, stage: &Stage) -> Self {
+        Self::blended(surface, |region| {
+            ramp(stage.regional[region].scalars[Note::NOISY_ODDS], SURELY_CLEAN, SURELY_NOISY)
+        })
+    }
+
+    fn blended(surface: &Surface, trust_in: impl Fn(usize) -> f32) -> Self {
+        let regions = &surface.regions;
         let by_region: Vec<f32> = (0..regions.count()).map(trust_in).collect();
         let mut trust: Vec<f32> = regions.of_vertex.iter().map(|&region| by_region[region as usize]).collect();
         for _ in 0..BLENDING_ROUNDS {
             trust = surface.ring_mean(&trust);
         }
-        let noise_at = |vertex: usize| {
-            let level = stage.notes[vertex].unpack().scalars[Note::NOISE_LEVEL].max(0.0);
-            f64::from(trust[vertex] * level * Note::LEVEL_UNIT * surface.spacing[vertex])
-        };
-        let noise = (0..trust.len()).map(noise_at).sum::<f64>() / trust.len() as f64;
-        Self { trust, noise }
+        Self { trust }
+    }
+
+    /// The noise's local RMS size, in the surface's unit.
+    pub fn noise_at(&self, surface: &Surface, stage: &Stage, vertex: usize) -> f64 {
+        let level = stage.notes[vertex].unpack().scalars[Note::NOISE_LEVEL].max(0.0);
+        f64::from(self.trust[vertex] * level * Note::LEVEL_UNIT * surface.spacing[vertex])
+    }
+
+    pub fn mean_noise(&self, surface: &Surface, stage: &Stage) -> f64 {
+        (0..self.trust.len()).map(|vertex| self.noise_at(surface, stage, vertex)).sum::<f64>() / self.trust.len() as f64
     }
 }
 

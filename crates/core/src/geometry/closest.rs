@@ -32,13 +32,19 @@ impl Closest {
         (!points.is_empty()).then(|| Self::Cloud { tree: Box::new(Nearest::new(&offsets)), origin, points })
     }
 
+    /// The closest point, with its face's unit normal and corners. `None` on a cloud.
+    pub fn on_mesh(&self, point: &Point) -> Option<(Point, Point, Triangle)> {
+        let Self::Mesh(mesh, normals) = self else { return None };
+        let (found, (face, _)) = mesh.project_local_point_and_get_location(Vector::from_array((*point).into()), false);
+        Some((found.point.to_array().into(), normals[face as usize], mesh.indices()[face as usize]))
+    }
+
     /// The distance from `point`, and on a mesh the unit normal of the closest face.
     pub fn find(&self, point: &Point) -> (f64, Option<Point>) {
         match self {
-            Self::Mesh(mesh, normals) => {
-                let (found, (face, _)) =
-                    mesh.project_local_point_and_get_location(Vector::from_array((*point).into()), false);
-                ((Point::from(found.point.to_array()) - point).norm(), Some(normals[face as usize]))
+            Self::Mesh(..) => {
+                let (found, normal, _) = self.on_mesh(point).expect("it is a mesh");
+                ((found - point).norm(), Some(normal))
             }
             Self::Cloud { tree, origin, points } => {
                 // The tree is in single precision, so several candidates are measured in double.

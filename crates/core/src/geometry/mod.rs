@@ -2,6 +2,7 @@
 
 mod borders;
 mod closest;
+mod cloud;
 mod lists;
 mod nearest;
 mod pose;
@@ -15,6 +16,7 @@ mod winding;
 
 pub use borders::count_borders;
 pub use closest::Closest;
+pub use cloud::{bounds, in_leaves, nearest_rings, scatter, thinnest};
 pub use lists::Lists;
 pub use nearest::Nearest;
 pub use pose::{Node, Pose, normal_softness};
@@ -47,7 +49,7 @@ pub fn corners<T: Copy>(values: &[T], triangle: &Triangle) -> [T; 3] {
 }
 
 /// NaN if there are no values.
-fn median(mut values: Vec<f64>) -> f64 {
+pub(crate) fn median(mut values: Vec<f64>) -> f64 {
     let middle = values.len() / 2;
     if values.is_empty() { f64::NAN } else { *values.select_nth_unstable_by(middle, f64::total_cmp).1 }
 }

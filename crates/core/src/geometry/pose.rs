@@ -2,7 +2,9 @@
 
 use rayon::prelude::*;
 
-use super::{Offset, Point, Surface, area_normal, corners};
+use super::{Offset, Point, Surface, area_normal, corners, scatter, thinnest};
+
+const PINNED_MARK: f32 = 1.5;
 
 /// All that a patch reads of one vertex, in one cache line. Lengths are in the surface's unit.
 #[derive(Debug, Clone, Copy)]
@@ -11,12 +13,12 @@ pub struct Node {
     pub position: Point,
     /// From the vertex's place in the input to `position`.
     pub moved: Offset,
-    /// Area-weighted; shorter than 1 where the faces have next to no area.
+    /// Area-weighted; shorter than 1 where the faces have next to no area. In a cloud, that of the ring's plane.
     pub normal: Offset,
     /// From `position` to the mean of its ring.
     pub umbrella: Offset,
-    /// 1 on an open border, else 0.
-    pub border: f32,
+    /// 1 on an open border, else 0; less by [`PINNED_MARK`] if the vertex is pinned.
+    pub mark: f32,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -69,9 +71,13 @@ impl Pose {
             Node {
                 position,
                 moved: moved(vertex),
-                normal: normal / (normal.norm_squared() + normal_softness(surface.spacing[vertex])).sqrt(),
+                normal: if surface.is_cloud() {
+                    thinnest(scatter(ring.iter().map(|&other| (points[other as usize] - position).cast())).0)
+                } else {
+                    normal / (normal.norm_squared() + normal_softness(surface.spacing[vertex])).sqrt()
+                },
                 umbrella: towards_ring.cast() / ring.len() as f32,
-                border: surface.on_border[vertex].into(),
+                mark: f32::from(surface.on_border[vertex]) - PINNED_MARK * f32::from(surface.pinned[vertex]),
             }
         };
         points.par_iter().enumerate().map(node).collect_into_vec(nodes);

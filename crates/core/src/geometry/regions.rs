@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use super::{Lists, Triangle};
 
 /// With its neighbours, a region this large holds enough samples to fix a noise level to 2%.
-const REGION_SIZE: usize = 256;
+pub(super) const REGION_SIZE: usize = 256;
 
 #[derive(Debug, Clone)]
 pub struct Regions {

@@ -15,7 +15,7 @@ use crate::memory::MOST_ELEMENTS;
 /// Squares of lengths must not overflow.
 const LARGEST_COORDINATE: f64 = 1e100;
 /// Keeps fourth powers of local lengths within the range of `f32`.
-const LEAST_SPACING: f32 = 1e-7;
+pub(super) const LEAST_SPACING: f32 = 1e-7;
 
 /// Welded, consistently wound, without unused vertices, and measured in mean edge lengths.
 #[derive(Debug, Clone)]
@@ -27,11 +27,15 @@ pub struct Surface {
     /// The vertices one edge away from each vertex.
     pub rings: Lists,
     pub on_border: Vec<bool>,
+    /// The vertices that are known to be right, which no pass moves. None is, at first.
+    pub pinned: Vec<bool>,
     /// The mean edge length within two rings of each vertex.
     pub spacing: Vec<f32>,
     pub regions: Regions,
     /// For each input vertex, its place in `points`, or [`NONE`] if no face touches its position.
     pub index_of_input: Vec<u32>,
+    /// Where the zero of `points` is in the input.
+    pub origin: Point,
     /// The mean edge length in the input's units.
     pub unit: f64,
 }
@@ -81,8 +85,19 @@ impl Surface {
         let lengths: Vec<f32> = lengths.iter().map(|length| ((length / unit) as f32).max(LEAST_SPACING)).collect();
 
         let regions = Regions::new(region_starts, &rings);
-        let mut surface =
-            Self { points, triangles, fans, rings, on_border, spacing: Vec::new(), regions, index_of_input, unit };
+        let mut surface = Self {
+            points,
+            triangles,
+            fans,
+            rings,
+            on_border,
+            pinned: vec![false; count],
+            spacing: Vec::new(),
+            regions,
+            index_of_input,
+            origin,
+            unit,
+        };
         surface.spacing = surface.ring_mean(&surface.ring_mean(&lengths));
         Ok(surface)
     }

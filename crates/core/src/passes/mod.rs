@@ -4,9 +4,13 @@
 
 pub mod batch;
 mod dictionary;
+mod halved;
 mod notes;
+mod run;
 mod stage;
 
 pub use dictionary::{Dictionary, Layout, Pass, Purpose};
+pub use halved::Halved;
 pub use notes::{Note, PackedNote};
+pub use run::new_patches;
 pub use stage::Stage;

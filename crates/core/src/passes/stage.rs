@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::batch::{BATCH, Batch};
 use super::{Note, PackedNote, Pass};
 use crate::Error;
-use crate::geometry::{Pose, Surface};
+use crate::geometry::{Offset, Pose, Surface};
 use crate::patch::{Estimates, Merge, Neighbourhoods};
 
 /// Batches that each thread codes before their estimates are merged and their memory is reused.
@@ -66,7 +66,10 @@ impl Stage {
             estimates.iter().for_each(|estimates| merge.add(estimates));
             report((first + estimates.len()) as f64 / count as f64)?;
         }
-        pose.set(surface, |vertex| self.pose.nodes[vertex].moved + merge.mean(vertex));
+        pose.set(surface, |vertex| match surface.pinned[vertex] {
+            true => Offset::zeros(),
+            false => self.pose.nodes[vertex].moved + merge.mean(vertex),
+        });
         *regional = surface.regions.means_around(|vertex| notes[vertex].unpack());
         Ok(())
     }

@@ -3,7 +3,7 @@
 //! Members are not splatted onto a grid, since a grid cannot hold detail finer than its cells.
 
 use super::{Frame, MEMBERS, Members, Neighbourhoods, Reach};
-use crate::geometry::{Pose, Surface, normal_softness};
+use crate::geometry::{Offset, Pose, Surface, normal_softness};
 use crate::lanes::{Lanes, Vectors, settled};
 
 /// Values that describe each member.
@@ -24,7 +24,8 @@ pub mod feature {
     pub const FACE_NORMAL: usize = 13;
     pub const HAS_FACE: usize = 16;
     pub const IS_CENTRE: usize = 17;
-    pub const ON_BORDER: usize = 18;
+    /// Whether the member is on a border, or pinned.
+    pub const MARK: usize = 18;
     /// The distance from the centre to the member's tangent plane.
     pub const PLANE_GAP: usize = 19;
     /// From the member to the mean of its ring.
@@ -65,7 +66,15 @@ pub struct Gathered {
     pub moved: Vectors,
     pub umbrellas: Vectors,
     pub area_normals: Vectors,
-    pub border: Lanes,
+    pub marks: Lanes,
+}
+
+/// A cloud's normals have no sign of their own, so they take that of their main direction.
+#[inline(always)]
+fn facing_one_way(normals: Vectors) -> Vectors {
+    let towards_main = |axis: Offset| (normals * normals.along(axis.into())).sum();
+    let agreement = normals.along(towards_main(towards_main(normals.get(0))).into());
+    normals * Lanes::from_fn(|slot| 1f32.copysign(agreement[slot]))
 }
 
 impl Patch {
@@ -104,12 +113,15 @@ impl Patch {
             all.normals.set(slot, node.normal.into());
             all.moved.set(slot, node.moved.into());
             all.umbrellas.set(slot, node.umbrella.into());
-            all.border[slot] = node.border;
+            all.marks[slot] = node.mark;
             if let Some(&normal) = pose.area_normals.get(self.faces[slot] as usize) {
                 all.area_normals.set(slot, normal.into());
             }
         }
         settled(&mut all);
+        if pose.area_normals.is_empty() {
+            all.normals = facing_one_way(all.normals);
+        }
         let per_edge = self.spacing.recip();
         all.offsets = all.offsets * (per_edge / reach.factor());
         all.moved = all.moved * per_edge;
@@ -148,7 +160,7 @@ impl Patch {
         features[ONE] = Lanes::splat(1.0);
         features[HAS_FACE] = has_face;
         features[IS_CENTRE] = Lanes::from_fn(|slot| f32::from(slot == 0));
-        features[ON_BORDER] = gathered.border;
+        features[MARK] = gathered.marks;
         features[PLANE_GAP] = normals.dot(offsets) * height_gain;
         features[BULGE] = normals.dot(umbrellas) * HEIGHT_GAIN;
     }

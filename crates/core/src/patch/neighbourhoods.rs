@@ -2,13 +2,13 @@
 //!
 //! The k-d tree proposes members, but one joins only through an edge to an earlier member, and only
 //! if it does not face the other way. So a patch never takes in a part that merely lies close, or
-//! the far side of a thin wall.
+//! the far side of a thin wall. A cloud has no edges or sides, so there the passes tell them apart.
 
 use std::num::NonZero;
 
 use rayon::prelude::*;
 
-use crate::geometry::{NONE, Nearest, Offset, Pose, Surface};
+use crate::geometry::{Lists, NONE, Nearest, Offset, Pose, Surface, nearest_rings};
 use crate::lanes::LANES;
 
 /// Vertices in a patch: one to a lane.
@@ -75,9 +75,30 @@ impl Neighbourhoods {
             .into_par_iter()
             .map_init(Vec::new, |scratch, centre| outline.near_patch(centre, &tree, scratch))
             .unzip();
-        let wide = outline.widened(&near);
-        let widest = outline.widened(&wide);
-        Self { members: [near, wide, widest], faces }
+        outline.at_every_reach(near, faces)
+    }
+
+    /// Of a cloud, by the neighbours that it came with.
+    pub fn of_rings(surface: &Surface, pose: &Pose) -> Self {
+        let smoothed = pose.nodes.par_iter().map(|node| (node.position.cast() + node.umbrella * 0.75).into());
+        Self::of_cloud(surface, smoothed.collect(), &surface.rings)
+    }
+
+    /// Of a cloud, by the neighbours that its points have in `pose`.
+    pub fn of_nearest(surface: &Surface, pose: &Pose) -> Self {
+        let points: Vec<[f32; 3]> = pose.nodes.par_iter().map(|node| node.position.cast().into()).collect();
+        let rings = nearest_rings(&points);
+        Self::of_cloud(surface, points, &rings)
+    }
+
+    fn of_cloud(surface: &Surface, points: Vec<[f32; 3]>, rings: &Lists) -> Self {
+        let members = |centre: usize| {
+            let mut members = [centre as u32; MEMBERS];
+            members[1..=rings[centre].len()].copy_from_slice(&rings[centre]);
+            members
+        };
+        let near: Vec<Members> = (0..points.len()).into_par_iter().map(members).collect();
+        Outline { surface, normals: vec![Offset::zeros(); points.len()], points }.at_every_reach(near, Vec::new())
     }
 
     #[inline]
@@ -88,7 +109,7 @@ impl Neighbourhoods {
     /// For each member, the face left of the edge from the centre to it, or [`NONE`].
     #[inline]
     pub fn faces(&self, reach: Reach, centre: usize) -> &Members {
-        if reach == Reach::Near { &self.faces[centre] } else { &[NONE; MEMBERS] }
+        self.faces.get(centre).filter(|_| reach == Reach::Near).unwrap_or(&[NONE; MEMBERS])
     }
 }
 
@@ -135,6 +156,12 @@ impl Outline<'_> {
             admit(&mut members, &mut scratch.iter().copied());
         }
         (members, faces)
+    }
+
+    fn at_every_reach(&self, near: Vec<Members>, faces: Vec<Members>) -> Neighbourhoods {
+        let wide = self.widened(&near);
+        let widest = self.widened(&wide);
+        Neighbourhoods { members: [near, wide, widest], faces }
     }
 
     /// Replaces each member by that one of its own members which lies twice as far out.

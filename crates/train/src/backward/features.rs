@@ -41,7 +41,9 @@ pub fn through_features(patch: &Patch, pose: &Pose, reach: Reach, by: &[Lanes; F
     for slot in 0..MEMBERS {
         let member = patch.members[slot] as usize;
         out.moved[member] += by_move.get(slot);
-        out.normals[member] += by_normal.get(slot);
+        // A patch may have turned a cloud's normal over.
+        out.normals[member] +=
+            by_normal.get(slot) * gathered.normals.get(slot).dot(&pose.nodes[member].normal).signum();
         out.umbrellas[member] += by_umbrella.get(slot);
         if let Some(sum) = out.area_normals.get_mut(patch.faces[slot] as usize) {
             *sum += by_face.get(slot);

@@ -1,12 +1,15 @@
-//! Back-propagation, by hand, through the passes that `denoise` runs.
+//! Back-propagation, by hand, through the passes that the operations run.
 
-mod coder;
+pub(crate) mod coder;
 mod features;
 mod pass;
 mod pose;
 
-use scanmend_core::geometry::Pose;
-use scanmend_core::passes::{Dictionary, Stage};
+use std::rc::Rc;
+
+use scanmend_core::geometry::{Pose, Surface};
+use scanmend_core::passes::{Dictionary, Stage, new_patches};
+use scanmend_core::patch::Neighbourhoods;
 
 pub use pose::{PoseGradient, through_normalising};
 
@@ -16,17 +19,18 @@ use pass::PassRecord;
 /// Each pass but the last also pays a little for its own result, which steadies early training.
 const INTERIM_WEIGHT: f32 = 0.02;
 
-/// Every stage of a run, from the input on.
-fn forward(dictionary: &Dictionary, lesson: &Lesson) -> Vec<Stage> {
-    let mut stages = vec![Stage::new(&lesson.surface, Pose::at_rest(&lesson.surface))];
+/// Every stage of a run, from the input on, and the patches of each pass.
+fn forward(dictionary: &Dictionary, surface: &Surface) -> (Vec<Stage>, Vec<Rc<Neighbourhoods>>) {
+    let (mut stages, mut patches) =
+        (vec![Stage::new(surface, Pose::at_rest(surface))], Vec::<Rc<Neighbourhoods>>::new());
     for (index, pass) in dictionary.passes.iter().enumerate() {
+        let new = new_patches(surface, &stages[index].pose, index);
+        patches.push(new.map_or_else(|| patches[index - 1].clone(), Rc::new));
         let mut next = Stage::default();
-        stages[index]
-            .advance(&lesson.surface, &lesson.neighbourhoods, pass, &mut next, |_| Ok(()))
-            .expect("nothing stops the pass");
+        stages[index].advance(surface, &patches[index], pass, &mut next, |_| Ok(())).expect("nothing stops the pass");
         stages.push(next);
     }
-    stages
+    (stages, patches)
 }
 
 /// `dictionary` with each matrix transposed, as [`gradient`] needs it.
@@ -36,26 +40,27 @@ pub fn transposed(dictionary: &Dictionary) -> Dictionary {
     transposed
 }
 
-/// The errors of denoising one lesson, and the loss's gradient with respect to every matrix.
+/// The errors of one lesson, and the loss's gradient with respect to every matrix.
 pub fn gradient(dictionary: &Dictionary, transposed: &Dictionary, lesson: &Lesson) -> (Errors, Dictionary) {
-    let stages = forward(dictionary, lesson);
+    let (stages, patches) = forward(dictionary, &lesson.surface);
     let mut gradient = Dictionary::zeros(&dictionary.layout()).expect("the layout is in use");
     let last = &stages[dictionary.passes.len()];
     let mut by_pose = PoseGradient::new(&lesson.surface);
-    let mut errors = lesson.shape_loss(&last.pose, 1.0, &mut by_pose);
-    let (verdict_loss, mut by_notes) = lesson.verdict_loss(last);
-    errors.loss += verdict_loss;
+    let targets = lesson.targets(&last.pose);
+    let mut errors = lesson.shape_loss(&targets, &last.pose, 1.0, &mut by_pose);
+    let mut by_notes = lesson.notes_loss(&targets, last, &mut errors);
     for index in (0..dictionary.passes.len()).rev() {
         let by_moves = by_pose.into_moves(&lesson.surface, &stages[index + 1].pose);
         let record = PassRecord {
             pass: &dictionary.passes[index],
             transposed: &transposed.passes[index],
+            patches: &patches[index],
             before: &stages[index],
             merge: &stages[index + 1].merge,
         };
-        (by_pose, by_notes) = record.backward(lesson, &by_moves, &by_notes, &mut gradient.passes[index]);
+        (by_pose, by_notes) = record.backward(&lesson.surface, &by_moves, &by_notes, &mut gradient.passes[index]);
         if index > 0 {
-            lesson.shape_loss(&stages[index].pose, INTERIM_WEIGHT, &mut by_pose);
+            lesson.shape_loss(&targets, &stages[index].pose, INTERIM_WEIGHT, &mut by_pose);
         }
     }
     (errors, gradient)

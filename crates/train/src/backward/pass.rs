@@ -1,18 +1,17 @@
 //! Gradients through one pass. Each batch is coded again, which is cheaper than keeping them all.
 
 use scanmend_core::coding::{Factor, Matrix, multiply, multiply_add};
-use scanmend_core::geometry::{Offset, Regions};
+use scanmend_core::geometry::{Offset, Regions, Surface};
 use scanmend_core::lanes::{LANES, Lanes, Vectors, settled, vectorised};
 use scanmend_core::passes::batch::{
     BATCH, Batch, Decoded, MOST_CONFIDENCE, MOVE_UNIT, PatchVector, REGIONAL_VECTORS, pooling_weights, reproject,
 };
 use scanmend_core::passes::{Note, Pass, Stage};
-use scanmend_core::patch::{FEATURES, MEMBERS, Merge, Patch};
+use scanmend_core::patch::{FEATURES, MEMBERS, Merge, Neighbourhoods, Patch};
 
 use super::PoseGradient;
 use super::coder::CoderBackward;
 use super::features::through_features;
-use crate::lesson::Lesson;
 
 /// The loss for each unit of a patch's codes, which keeps most atoms at zero.
 pub const SPARSITY: f32 = 1e-4;
@@ -21,6 +20,7 @@ pub const SPARSITY: f32 = 1e-4;
 pub struct PassRecord<'a> {
     pub pass: &'a Pass,
     pub transposed: &'a Pass,
+    pub patches: &'a Neighbourhoods,
     pub before: &'a Stage,
     pub merge: &'a Merge,
 }
@@ -30,12 +30,12 @@ impl PassRecord<'_> {
     /// `gradient`, and returns the gradients with respect to the pose and notes before it.
     pub fn backward(
         &self,
-        lesson: &Lesson,
+        surface: &Surface,
         by_moves: &[Offset],
         by_notes: &[Note],
         gradient: &mut Pass,
     ) -> (PoseGradient, Vec<Note>) {
-        let (surface, count) = (&lesson.surface, by_moves.len());
+        let count = by_moves.len();
         let mut by_pose = PoseGradient::new(surface);
         by_pose.moved.copy_from_slice(by_moves);
         let mut by_old_notes = by_notes.to_vec();
@@ -45,7 +45,7 @@ impl PassRecord<'_> {
         let mut by_decoded = Matrix::zeros(0, Decoded::WIDTH);
         let mut by_features = [[Lanes::ZERO; FEATURES]; BATCH];
         for first in (0..count).step_by(BATCH) {
-            batch.run(surface, &lesson.neighbourhoods, self.pass, self.before, first..count.min(first + BATCH));
+            batch.run(surface, self.patches, self.pass, self.before, first..count.min(first + BATCH));
             by_decoded.set_rows(batch.patches.len());
             let rows: &mut [Decoded] = bytemuck::cast_slice_mut(by_decoded.lanes_mut());
             vectorised(

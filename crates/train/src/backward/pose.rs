@@ -1,6 +1,7 @@
 //! Gradients through a pose: from normals and umbrellas back to the moves that they follow from.
 
-use scanmend_core::geometry::{Offset, Pose, Surface, normal_softness};
+use nalgebra::Matrix3;
+use scanmend_core::geometry::{Node, Offset, Pose, Surface, normal_softness, scatter};
 
 /// The loss's gradient with respect to each part of a [`Pose`].
 pub struct PoseGradient {
@@ -37,6 +38,9 @@ impl PoseGradient {
             let sum = fan.iter().map(|&face| pose.area_normals[face as usize]).sum();
             let by_sum = through_normalising(sum, normal_softness(surface.spacing[vertex]), self.normals[vertex]);
             fan.iter().for_each(|&face| self.area_normals[face as usize] += by_sum);
+            if surface.is_cloud() {
+                self.through_plane(vertex, ring, pose);
+            }
             let by_neighbour = self.umbrellas[vertex] / ring.len() as f32;
             ring.iter().for_each(|&other| self.moved[other as usize] += by_neighbour);
             self.moved[vertex] -= self.umbrellas[vertex];
@@ -47,6 +51,20 @@ impl PoseGradient {
                 self.moved[vertex as usize] += opposite.cast::<f32>().cross(by_normal);
             }
         }
+        self.moved.iter_mut().zip(&surface.pinned).filter(|(_, pinned)| **pinned).for_each(|(by, _)| by.fill(0.0));
         self.moved
+    }
+
+    /// A cloud's normal tilts as a least-squares plane does when its ring's heights change.
+    fn through_plane(&mut self, vertex: usize, ring: &[u32], pose: &Pose) {
+        let Node { position, normal, .. } = pose.nodes[vertex];
+        let offset = |&other: &u32| (pose.nodes[other as usize].position - position).cast();
+        let (spread, mean) = scatter(ring.iter().map(offset));
+        let stiff = spread + (normal * normal.transpose() + Matrix3::identity() * 0.01) * spread.trace();
+        let by_tilt = self.normals[vertex] - normal * normal.dot(&self.normals[vertex]);
+        let by_slope = stiff.try_inverse().unwrap_or_default() * by_tilt;
+        for other in ring.iter().chain(&[vertex as u32]) {
+            self.moved[*other as usize] -= normal * by_slope.dot(&(offset(other) - mean));
+        }
     }
 }

@@ -21,18 +21,21 @@ fn lesson(rng: &mut ChaCha8Rng) -> Lesson {
         clean.iter().map(|point| point + Point::from_fn(|_, _| rng.random_range(-0.2..0.2))).collect();
     let cells = (0..SIDE * (SIDE - 1)).filter(|v| v % SIDE + 1 < SIDE);
     let triangles: Vec<_> = cells.flat_map(|v| [[v, v + 1, v + SIDE + 1], [v, v + SIDE + 1, v + SIDE]]).collect();
-    Lesson::new(&noisy, &clean, &triangles).unwrap()
+    Lesson::of_mesh(&noisy, &clean, &triangles).unwrap()
 }
 
 fn loss(dictionary: &Dictionary, lesson: &Lesson) -> f32 {
-    let stages = forward(dictionary, lesson);
+    let (stages, patches) = forward(dictionary, &lesson.surface);
     let (count, mut unused) = (lesson.surface.points.len(), PoseGradient::new(&lesson.surface));
-    let mut total = lesson.verdict_loss(&stages[dictionary.passes.len()]).0;
+    let (last, mut errors) = (&stages[dictionary.passes.len()], Errors::default());
+    let targets = lesson.targets(&last.pose);
+    lesson.notes_loss(&targets, last, &mut errors);
+    let mut total = errors.loss;
     for (index, pass) in dictionary.passes.iter().enumerate() {
         let weight = if index + 1 == dictionary.passes.len() { 1.0 } else { INTERIM_WEIGHT };
         let mut batch = Batch::new(pass);
-        batch.run(&lesson.surface, &lesson.neighbourhoods, pass, &stages[index], 0..count);
-        total += lesson.shape_loss(&stages[index + 1].pose, weight, &mut unused).loss;
+        batch.run(&lesson.surface, &patches[index], pass, &stages[index], 0..count);
+        total += lesson.shape_loss(&targets, &stages[index + 1].pose, weight, &mut unused).loss;
         total += pass::SPARSITY * batch.codes.steps.last().unwrap().values().iter().sum::<f32>() / count as f32;
     }
     total
@@ -67,8 +70,9 @@ fn every_matrix_s_gradient_matches_finite_differences() {
 #[test]
 fn the_gradient_through_features_and_pose_matches_finite_differences() {
     let mut rng = ChaCha8Rng::seed_from_u64(1);
-    let Lesson { surface, neighbourhoods, .. } = &lesson(&mut rng);
+    let Lesson { surface, .. } = &lesson(&mut rng);
     let pose = Pose::at_rest(surface);
+    let neighbourhoods = &Neighbourhoods::new(surface, &pose);
     let direction: Vec<Offset> =
         surface.points.iter().map(|_| Offset::from_fn(|_, _| rng.random_range(-1.0..1.0))).collect();
     for (reach, centre) in [(Reach::Near, 0), (Reach::Near, 100), (Reach::Wide, 150)] {

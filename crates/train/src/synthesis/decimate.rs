@@ -41,6 +41,7 @@ struct Candidate {
 struct Collapser {
     shape: Shape,
     options: Decimation,
+    keeps_places: bool,
     faces: Vec<Vec<u32>>,
     quadrics: Vec<Matrix4<f64>>,
     on_border: Vec<bool>,
@@ -52,8 +53,17 @@ struct Collapser {
 
 /// Collapses edges until the share to keep is reached or no collapse is allowed.
 pub fn decimate(shape: &Shape, options: Decimation) -> Shape {
+    collapse_all(shape, options, false)
+}
+
+/// The same, but every vertex that remains stays where it was.
+pub fn thin_out(shape: &Shape, options: Decimation) -> Shape {
+    collapse_all(shape, options, true)
+}
+
+fn collapse_all(shape: &Shape, options: Decimation, keeps_places: bool) -> Shape {
     let target = (shape.triangles.len() as f64 * options.keep) as usize;
-    let mut collapser = Collapser::new(shape.clone(), options);
+    let mut collapser = Collapser::new(shape.clone(), options, keeps_places);
     while collapser.remaining > target.max(4)
         && let Some(Reverse(candidate)) = collapser.queue.pop()
     {
@@ -73,7 +83,7 @@ fn quality([a, b, c]: [Vector; 3], twice_area: f64) -> f64 {
 }
 
 impl Collapser {
-    fn new(shape: Shape, options: Decimation) -> Self {
+    fn new(shape: Shape, options: Decimation, keeps_places: bool) -> Self {
         let (count, adjacency) = (shape.positions.len(), Adjacency::new(&shape));
         let mut quadrics = vec![Matrix4::zeros(); count];
         for &triangle in &shape.triangles {
@@ -98,6 +108,7 @@ impl Collapser {
             rings: Default::default(),
             shape,
             options,
+            keeps_places,
             quadrics,
             on_border,
         };
@@ -109,14 +120,18 @@ impl Collapser {
     fn placement(&self, ends: [u32; 2]) -> (Vector, f64) {
         let quadric = self.quadrics[ends[0] as usize] + self.quadrics[ends[1] as usize];
         let [a, b] = ends.map(|v| self.shape.positions[v as usize]);
+        let length = (b - a).norm_squared();
+        let cost =
+            |at: Vector| at.push(1.0).dot(&(quadric * at.push(1.0))).max(0.0) + self.options.evenness * length * length;
+        if self.keeps_places {
+            return if cost(a) <= cost(b) { (a, cost(a)) } else { (b, cost(b)) };
+        }
         let (middle, curvature) = ((a + b) / 2.0, quadric.fixed_view::<3, 3>(0, 0));
         // A weak pull to the midpoint settles the directions in which a flat or a crease is free.
         let damped = curvature + Matrix3::identity() * (1e-4 * curvature.trace());
         let step = damped.try_inverse().map(|inverse| inverse * (quadric * middle.push(1.0)).xyz());
-        let length = (b - a).norm_squared();
         let best = middle - step.filter(|s| s.norm_squared() < length).unwrap_or_default();
-        let error = best.push(1.0).dot(&(quadric * best.push(1.0)));
-        (best, error.max(0.0) + self.options.evenness * length * length)
+        (best, cost(best))
     }
 
     fn version(&self, [a, b]: [u32; 2]) -> u32 {

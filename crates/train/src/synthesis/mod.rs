@@ -4,23 +4,25 @@
 //! and every [`Example`] is a freshly cropped, posed and corrupted piece of one of them.
 
 mod adjacency;
-mod crop;
+mod clouds;
+mod coarsenings;
+pub(crate) mod crop;
 mod decimate;
-mod field;
+pub(crate) mod field;
 mod marching_cubes;
 mod noise;
 mod origin;
-mod polycube;
-mod polyhedra;
-mod pose;
+pub(crate) mod polycube;
+pub(crate) mod polyhedra;
+pub(crate) mod pose;
 mod profile;
 mod range_scan;
 mod recipes;
-mod relief;
-mod shape;
-mod sources;
-mod subdivide;
-mod sweep;
+pub(crate) mod relief;
+pub(crate) mod shape;
+pub(crate) mod sources;
+pub(crate) mod subdivide;
+pub(crate) mod sweep;
 
 use nalgebra::Vector3;
 use rand::rngs::ChaCha8Rng;
@@ -28,6 +30,8 @@ use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
 
+pub use clouds::Cloud;
+pub use coarsenings::Coarsenings;
 use crop::Croppable;
 pub use noise::NoiseKind;
 pub use origin::Origin;
@@ -63,10 +67,7 @@ impl Stock {
             .into_par_iter()
             .filter(|&index| index == 0 || !stop())
             .map(|index| {
-                // A stream per mesh makes the result independent of the thread count.
-                let mut rng = ChaCha8Rng::seed_from_u64(seed);
-                rng.set_stream(index as u64);
-                let (shape, origin) = recipes::make(&sources, &mut rng);
+                let (shape, origin) = recipes::make(&sources, &mut stream(seed, index as u64));
                 (Croppable::new(shape), origin)
             })
             .collect();
@@ -74,13 +75,24 @@ impl Stock {
     }
 
     /// Draws a connected piece of about `vertices` vertices, or a whole mesh of up to 1.5 times that.
-    pub fn example(&self, vertices: usize, rng: &mut ChaCha8Rng) -> Example {
+    pub(crate) fn piece(&self, vertices: usize, rng: &mut ChaCha8Rng) -> (Shape, Origin) {
+        let (piece, origin, _) = self.piece_with_edge(vertices, rng);
+        (piece, origin)
+    }
+
+    /// The same, with the mean edge of the whole mesh.
+    fn piece_with_edge(&self, vertices: usize, rng: &mut ChaCha8Rng) -> (Shape, Origin, f64) {
         let (mesh, origin) = self.meshes.choose(rng).expect("a stock is never empty");
         let origin = *origin;
         // Flat faces teach little, and they are most of a machined surface.
         let at_crease = origin.is_machined() && rng.random_bool(0.85);
-        let mut piece = mesh.training_piece(vertices, at_crease.then_some(mesh.creases()), rng);
-        let stock_edge = mesh.mean_edge() / piece.mean_edge();
+        (mesh.training_piece(vertices, at_crease.then_some(mesh.creases()), rng), origin, mesh.mean_edge())
+    }
+
+    /// Such a piece with noise.
+    pub fn example(&self, vertices: usize, rng: &mut ChaCha8Rng) -> Example {
+        let (mut piece, origin, whole_edge) = self.piece_with_edge(vertices, rng);
+        let stock_edge = whole_edge / piece.mean_edge();
         piece.normalise();
         pose::deform(&mut piece, origin, rng);
         piece.normalise();
@@ -90,6 +102,13 @@ impl Stock {
         pose::turn(&mut example, rng);
         example
     }
+}
+
+/// Each mesh and lesson has its own random stream, so it depends neither on threads nor on the others.
+pub(crate) fn stream(seed: u64, index: u64) -> ChaCha8Rng {
+    let mut rng = ChaCha8Rng::seed_from_u64(seed);
+    rng.set_stream(index);
+    rng
 }
 
 #[cfg(test)]

@@ -55,7 +55,7 @@ impl Origin {
         matches!(self, Self::RangeScan | Self::OneView)
     }
 
-    pub(super) fn percentage(self) -> u32 {
+    pub(crate) fn percentage(self) -> u32 {
         match self {
             Self::Decimated => 20,
             Self::Machined | Self::Structured => 13,

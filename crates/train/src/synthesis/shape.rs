@@ -12,22 +12,22 @@ pub struct Shape {
 }
 
 /// The direction of `vector`, or zero if it has none.
-pub(super) fn unit(vector: Vector) -> Vector {
+pub(crate) fn unit(vector: Vector) -> Vector {
     vector.try_normalize(1e-150).unwrap_or_default()
 }
 
 impl Shape {
-    pub(super) fn corners(&self, triangle: [u32; 3]) -> [Vector; 3] {
+    pub(crate) fn corners(&self, triangle: [u32; 3]) -> [Vector; 3] {
         triangle.map(|v| self.positions[v as usize])
     }
 
     /// The normal, with twice the triangle's area as its length.
-    pub(super) fn area_normal(&self, triangle: [u32; 3]) -> Vector {
+    pub(crate) fn area_normal(&self, triangle: [u32; 3]) -> Vector {
         let [a, b, c] = self.corners(triangle);
         (b - a).cross(&(c - a))
     }
 
-    pub(super) fn area(&self) -> f64 {
+    pub(crate) fn area(&self) -> f64 {
         self.triangles.iter().map(|&t| self.area_normal(t).norm() / 2.0).sum()
     }
 
@@ -37,12 +37,12 @@ impl Shape {
     }
 
     /// The mean over all triangles' sides, so border edges weigh half.
-    pub(super) fn mean_edge(&self) -> f64 {
+    pub(crate) fn mean_edge(&self) -> f64 {
         self.triangles.iter().map(|&t| self.mean_side(t)).sum::<f64>() / self.triangles.len().max(1) as f64
     }
 
     /// For each vertex, the mean of `value` over its triangles.
-    pub(super) fn average_at_vertices(&self, value: impl Fn([u32; 3]) -> f64) -> Vec<f64> {
+    pub(crate) fn average_at_vertices(&self, value: impl Fn([u32; 3]) -> f64) -> Vec<f64> {
         let mut sums = vec![(0.0, 0.0_f64); self.positions.len()];
         for &triangle in &self.triangles {
             let value = value(triangle);
@@ -54,12 +54,12 @@ impl Shape {
         sums.iter().map(|(sum, count)| sum / count.max(1.0)).collect()
     }
 
-    pub(super) fn local_edges(&self) -> Vec<f64> {
+    pub(crate) fn local_edges(&self) -> Vec<f64> {
         self.average_at_vertices(|t| self.mean_side(t))
     }
 
     /// Area-weighted unit normals.
-    pub(super) fn vertex_normals(&self) -> Vec<Vector> {
+    pub(crate) fn vertex_normals(&self) -> Vec<Vector> {
         let mut sums = vec![Vector::zeros(); self.positions.len()];
         for &triangle in &self.triangles {
             let normal = self.area_normal(triangle);
@@ -71,7 +71,7 @@ impl Shape {
     }
 
     /// Normals averaged over two rings, which leaves them short at creases.
-    pub(super) fn smooth_normals(&self) -> Vec<Vector> {
+    pub(crate) fn smooth_normals(&self) -> Vec<Vector> {
         let mut normals = self.vertex_normals();
         for axis in [0, 1, 2, 0, 1, 2] {
             let smooth = self.average_at_vertices(|t| t.iter().map(|&v| normals[v as usize][axis]).sum::<f64>() / 3.0);
@@ -81,24 +81,24 @@ impl Shape {
     }
 
     /// The lowest and highest corner of the bounding box.
-    pub(super) fn bounds(&self) -> (Vector, Vector) {
+    pub(crate) fn bounds(&self) -> (Vector, Vector) {
         let far = Vector::repeat(f64::INFINITY);
         self.positions.iter().fold((far, -far), |(low, high), p| (low.inf(p), high.sup(p)))
     }
 
-    pub(super) fn transform(&mut self, map: impl Fn(Vector) -> Vector) {
+    pub(crate) fn transform(&mut self, map: impl Fn(Vector) -> Vector) {
         self.positions.iter_mut().for_each(|p| *p = map(*p));
     }
 
     /// Moves the centroid to the origin and makes the mean edge 1.
-    pub(super) fn normalise(&mut self) {
+    pub(crate) fn normalise(&mut self) {
         let centre = self.positions.iter().sum::<Vector>() / self.positions.len().max(1) as f64;
         let scale = 1.0 / self.mean_edge().max(f64::MIN_POSITIVE);
         self.transform(|p| (p - centre) * scale);
     }
 
     /// The triangles that pass `keep`, and only the vertices they use.
-    pub(super) fn retain(&self, mut keep: impl FnMut([u32; 3]) -> bool) -> Shape {
+    pub(crate) fn retain(&self, mut keep: impl FnMut([u32; 3]) -> bool) -> Shape {
         let mut renamed = vec![u32::MAX; self.positions.len()];
         let mut kept = Shape::default();
         for &triangle in self.triangles.iter().filter(|&&t| keep(t)) {
@@ -115,7 +115,7 @@ impl Shape {
 
     /// Merges vertices at exactly equal positions, and drops triangles that repeat a vertex or
     /// name a missing or non-finite one.
-    pub(super) fn welded(&self) -> Shape {
+    pub(crate) fn welded(&self) -> Shape {
         let usable = |&v: &u32| self.positions.get(v as usize).is_some_and(|p| p.iter().all(|x| x.is_finite()));
         let sound = self.retain(|triangle| triangle.iter().all(usable));
         let positions: Vec<[f64; 3]> = sound.positions.iter().map(|&p| p.into()).collect();
@@ -124,7 +124,7 @@ impl Shape {
 
     /// The enclosed volume. Panics unless the surface is closed and consistently wound.
     #[cfg(test)]
-    pub(super) fn closed_volume(&self) -> f64 {
+    pub(crate) fn closed_volume(&self) -> f64 {
         let mut forward: Vec<_> = self.triangles.iter().flat_map(|&[a, b, c]| [(a, b), (b, c), (c, a)]).collect();
         let mut backward: Vec<_> = forward.iter().map(|&(a, b)| (b, a)).collect();
         forward.sort_unstable();

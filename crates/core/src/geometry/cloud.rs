@@ -1,0 +1,129 @@
+//! A point cloud in the form that patches are cut from.
+
+use std::num::NonZero;
+
+use nalgebra::Matrix3;
+use rayon::prelude::*;
+
+use super::regions::REGION_SIZE;
+use super::surface::LEAST_SPACING;
+use super::{Lists, Nearest, Offset, Point, Regions, Surface, median};
+
+/// Neighbours that stand in for a point's ring.
+const RING_SIZE: usize = 15;
+/// The edge length of a mesh on the same points, as a share of the mean distance to the ring.
+const EDGE_PER_DISTANCE: f32 = 0.72;
+
+/// The points' indices in the order of a k-d tree's leaves, and where each leaf starts and the last ends.
+pub fn in_leaves(points: &[Point]) -> (Vec<u32>, Vec<u32>) {
+    fn split(items: &mut [(Point, u32)], first: usize) -> Vec<u32> {
+        if items.len() <= REGION_SIZE {
+            return vec![first as u32];
+        }
+        let (low, high) = bounds(items.iter().map(|item| item.0));
+        let (axis, half) = ((high - low).imax(), items.len() / 2);
+        items.select_nth_unstable_by(half, |a, b| a.0[axis].total_cmp(&b.0[axis]).then(a.1.cmp(&b.1)));
+        let (below, above) = items.split_at_mut(half);
+        let (below, above) = rayon::join(|| split(below, first), || split(above, first + half));
+        [below, above].concat()
+    }
+    let mut items: Vec<(Point, u32)> = points.iter().copied().zip(0..).collect();
+    let mut starts = split(&mut items, 0);
+    starts.push(points.len() as u32);
+    (items.iter().map(|item| item.1).collect(), starts)
+}
+
+/// The lowest and the highest corner of the box round `points`.
+pub fn bounds(points: impl IntoIterator<Item = Point>) -> (Point, Point) {
+    let far = Point::repeat(f64::INFINITY);
+    points.into_iter().fold((far, -far), |(low, high), point| (low.inf(&point), high.sup(&point)))
+}
+
+/// For each point, the nearest others.
+pub fn nearest_rings(points: &[[f32; 3]]) -> Lists {
+    let tree = Nearest::new(points);
+    Lists::of_sets(points.len(), |point, ring| {
+        let found = tree.find(&points[point], const { NonZero::new(RING_SIZE + 1).unwrap() }, f32::INFINITY);
+        ring.extend(found.filter(|&other| other as usize != point).take(RING_SIZE));
+    })
+}
+
+impl Surface {
+    /// The points must be finite, and at least two must differ. They keep no sign of a side.
+    pub fn of_cloud(given: &[Point]) -> Self {
+        let (order, starts) = in_leaves(given);
+        let (low, high) = bounds(given.iter().copied());
+        let (origin, extent) = ((low + high) / 2.0, (high - low).max());
+        let mut points: Vec<Point> = order.par_iter().map(|&old| (given[old as usize] - origin) / extent).collect();
+        let rings = nearest_rings(&points.par_iter().map(|point| point.cast().into()).collect::<Vec<_>>());
+        let reach = |(index, point): (usize, &Point)| {
+            let distances = rings[index].iter().map(|&other| (points[other as usize] - point).norm());
+            f64::from(EDGE_PER_DISTANCE) * distances.sum::<f64>() / rings[index].len() as f64
+        };
+        let lengths: Vec<f64> = points.par_iter().enumerate().map(reach).collect();
+        let usual = median(lengths.clone()).max(1e-12);
+        points.par_iter_mut().for_each(|point| *point /= usual);
+        let lengths: Vec<f32> = lengths.iter().map(|length| ((length / usual) as f32).max(LEAST_SPACING)).collect();
+        let mut index_of_input = vec![0; given.len()];
+        order.iter().zip(0..).for_each(|(&old, new)| index_of_input[old as usize] = new);
+        let mut surface = Self {
+            triangles: Vec::new(),
+            fans: Lists::fans(points.len(), &[]),
+            on_border: vec![false; points.len()],
+            pinned: vec![false; points.len()],
+            spacing: Vec::new(),
+            regions: Regions::new(starts, &rings),
+            points,
+            rings,
+            index_of_input,
+            origin,
+            unit: usual * extent,
+        };
+        surface.spacing = surface.ring_mean(&surface.ring_mean(&surface.ring_mean(&lengths)));
+        surface
+    }
+
+    pub fn is_cloud(&self) -> bool {
+        self.triangles.is_empty()
+    }
+}
+
+/// The scatter of a point and its ring about their mean, which is returned too, as an offset from the point.
+pub fn scatter(offsets: impl Iterator<Item = Offset>) -> (Matrix3<f32>, Offset) {
+    let (mut squares, mut sum, mut count) = (Matrix3::zeros(), Offset::zeros(), 1.0);
+    for offset in offsets {
+        squares += offset * offset.transpose();
+        sum += offset;
+        count += 1.0;
+    }
+    (squares - sum * (sum / count).transpose(), sum / count)
+}
+
+/// The unit direction in which a scatter is least. All lean one way, so that most neighbours agree in sign.
+pub fn thinnest(scatter: Matrix3<f32>) -> Offset {
+    /// Along no axis or diagonal, which flat faces would often be square to.
+    const LEANING: Offset = Offset::new(0.23, 0.46, 0.86);
+    let scatter = scatter / scatter.trace().max(1e-30) + Matrix3::identity() * 1e-4;
+    // The adjugate's strongest direction is the scatter's weakest, and powers single it out.
+    let [a, b, c] = [0, 1, 2].map(|column| scatter.column(column).into_owned());
+    let mut power = Matrix3::from_columns(&[b.cross(&c), c.cross(&a), a.cross(&b)]);
+    for _ in 0..3 {
+        power /= power.trace();
+        power *= power;
+    }
+    let normal = power.column(power.diagonal().imax()).try_normalize(0.0).unwrap_or_else(Offset::z);
+    normal * normal.dot(&LEANING).signum()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_thinnest_direction_of_a_plane_is_its_normal_and_that_of_a_line_is_across_it() {
+        let (u, v) = (Offset::new(1.0, 2.0, -1.0), Offset::new(0.5, 0.0, 3.0));
+        let plane = (0..15).map(|k| u * (k % 4) as f32 + v * (k / 4) as f32);
+        assert!(thinnest(scatter(plane).0).dot(&u.cross(&v).normalize()).abs() > 0.9999);
+        assert!(thinnest(scatter((0..15).map(|k| u * k as f32)).0).dot(&u).abs() < 1e-2);
+    }
+}

@@ -1,0 +1,79 @@
+//! What each kind of dictionary is taught with, and for how long.
+
+use rand::rngs::ChaCha8Rng;
+use scanmend_core::Error;
+use scanmend_core::passes::{Dictionary, Layout, Purpose};
+use scanmend_core::patch::Reach::{Near, Wide, Widest};
+
+use crate::lesson::Lesson;
+use crate::synthesis::{Coarsenings, Shape, Stock};
+
+/// Wide enough that a lesson's middle is out of sight of its border.
+const MESH_VERTICES: usize = 1200;
+const CLOUD_POINTS: usize = 1400;
+const LARGEST_STOCK: usize = 3000;
+
+#[derive(Debug, Clone)]
+pub struct Options {
+    pub purpose: Purpose,
+    pub steps: usize,
+    pub seed: u64,
+    pub layout: Layout,
+}
+
+impl Options {
+    /// The recipe of a built-in dictionary.
+    pub fn built_in(purpose: Purpose) -> Self {
+        let (steps, reaches) = match purpose {
+            Purpose::Meshes => (16_000, vec![Near, Wide, Near, Widest, Near, Near]),
+            Purpose::Clouds => (3000, vec![Wide, Widest, Near, Wide, Widest, Wide, Near, Near]),
+            Purpose::Holes => (5000, vec![Near, Wide, Widest, Wide, Widest, Wide, Near, Wide, Near, Near]),
+            Purpose::Upsampling => (2500, vec![Near, Wide, Near, Wide, Near]),
+        };
+        Self { purpose, steps, seed: 0, layout: Layout { reaches, atoms: 128, steps: 2 } }
+    }
+}
+
+pub enum Curriculum {
+    Meshes(Stock),
+    Clouds(Stock),
+    Holes(Stock),
+    Upsampling(Coarsenings),
+}
+
+impl Curriculum {
+    pub fn new(shapes: &[Shape], options: &Options, stop: &(dyn Fn() -> bool + Sync)) -> Self {
+        let share = if options.purpose == Purpose::Meshes { 2 } else { 4 };
+        let count = (options.steps / share).clamp(16, LARGEST_STOCK);
+        let stock = Stock::build(shapes, count, options.seed, stop);
+        match options.purpose {
+            Purpose::Meshes => Self::Meshes(stock),
+            Purpose::Clouds => Self::Clouds(stock),
+            Purpose::Holes => Self::Holes(stock),
+            Purpose::Upsampling => Self::Upsampling(Coarsenings::build(&stock, 2 * count, options.seed, stop)),
+        }
+    }
+
+    pub fn lessons_per_step(&self) -> usize {
+        match self {
+            Self::Meshes(_) | Self::Holes(_) => 6,
+            Self::Clouds(_) | Self::Upsampling(_) => 4,
+        }
+    }
+
+    /// `so_far` is the dictionary in training, whose own results some lessons start from.
+    pub fn lesson(&self, _so_far: &Dictionary, rng: &mut ChaCha8Rng) -> Result<Lesson, Error> {
+        match self {
+            Self::Meshes(stock) => {
+                let example = stock.example(MESH_VERTICES, rng);
+                Lesson::of_mesh(&example.noisy, &example.clean, &example.triangles)
+            }
+            Self::Clouds(stock) => Ok(Lesson::of_cloud(&stock.cloud(CLOUD_POINTS, rng))),
+            Self::Holes(_stock) => todo!(),
+            Self::Upsampling(pairs) => {
+                let (coarse, fine) = pairs.draw(rng);
+                Lesson::of_coarse(&coarse, &fine)
+            }
+        }
+    }
+}

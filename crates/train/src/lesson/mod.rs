@@ -1,0 +1,154 @@
+//! A surface with its truth, and the loss that measures a result against it.
+
+mod probes;
+mod twin;
+
+use scanmend_core::Error;
+use scanmend_core::geometry::{NONE, Offset, Point, Pose, Surface, Triangle};
+use scanmend_core::passes::{Halved, Note, Stage};
+
+use crate::backward::PoseGradient;
+use crate::synthesis::{Cloud, Shape};
+use probes::{Probes, Truth};
+use twin::Twin;
+
+const VERDICT_WEIGHT: f32 = 0.15;
+/// Clean examples are rare, and harming a good scan is worse than missing faint noise.
+const CLEAN_VERDICT_WEIGHT: f32 = 3.0 * VERDICT_WEIGHT;
+const LEVEL_WEIGHT: f32 = 0.15;
+const CLOUD_NORMAL_WEIGHT: f32 = 0.6;
+/// The verdict already keeps clean scans still, so their geometry need not weigh much.
+const CLEAN_WEIGHT: f32 = 0.25;
+
+pub struct Lesson {
+    pub surface: Surface,
+    /// False only for a clean example of denoising.
+    pub is_damaged: bool,
+    goal: Goal,
+    /// The noise round each vertex, in [`Note::LEVEL_UNIT`]s. Only denoising has it.
+    true_levels: Vec<f32>,
+}
+
+enum Goal {
+    Twin(Twin),
+    Cloud(Truth),
+    /// With each coarse face's corners and middles.
+    Curves(Truth, Vec<[Triangle; 2]>),
+    /// With the middle of each face that was removed, and its area.
+    Hole(Truth, Vec<(Point, f64)>),
+}
+
+/// What the stages of one run are measured against.
+pub enum Targets<'a> {
+    Twin(&'a Twin),
+    Probes(Probes),
+}
+
+/// How far a pose is from the truth.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Errors {
+    /// Mean normal error, in radians.
+    pub angle: f32,
+    /// Mean distance from the true surface, in mean edge lengths.
+    pub distance: f32,
+    pub loss: f32,
+}
+
+impl Lesson {
+    pub fn of_mesh(noisy: &[Point], clean: &[Point], triangles: &[Triangle]) -> Result<Self, Error> {
+        let surface = Surface::new(&arrays(noisy), triangles)?;
+        let mut true_moves = vec![Offset::zeros(); surface.points.len()];
+        for (input, &vertex) in surface.index_of_input.iter().enumerate().filter(|(_, vertex)| **vertex != NONE) {
+            true_moves[vertex as usize] = ((clean[input] - noisy[input]) / surface.unit).cast();
+        }
+        let true_levels = levels(&surface, true_moves.iter().map(Offset::norm_squared).collect());
+        let goal = Goal::Twin(Twin::new(&surface, true_moves));
+        Ok(Self { surface, is_damaged: noisy != clean, goal, true_levels })
+    }
+
+    pub fn of_cloud(cloud: &Cloud) -> Self {
+        let surface = Surface::of_cloud(&cloud.points);
+        let mut squares = vec![0.0; cloud.points.len()];
+        for (height, &index) in cloud.heights.iter().zip(&surface.index_of_input) {
+            squares[index as usize] = (height / surface.unit).powi(2) as f32;
+        }
+        let (true_levels, goal) = (levels(&surface, squares), Goal::Cloud(Truth::new(&cloud.truth, &surface)));
+        Self { surface, is_damaged: cloud.heights.iter().any(|&height| height != 0.0), goal, true_levels }
+    }
+
+    pub fn of_coarse(coarse: &Shape, truth: &Shape) -> Result<Self, Error> {
+        let Halved { surface, middles } = Halved::new(&arrays(&coarse.positions), &coarse.triangles)?;
+        let corners = coarse.triangles.iter().map(|face| face.map(|vertex| surface.index_of_input[vertex as usize]));
+        let faces = corners.zip(middles).map(Into::<[Triangle; 2]>::into);
+        let faces = faces.filter(|face| !face.as_flattened().contains(&NONE)).collect();
+        let goal = Goal::Curves(Truth::new(truth, &surface), faces);
+        Ok(Self { surface, is_damaged: true, goal, true_levels: Vec::new() })
+    }
+
+    /// `surface` spans the place of `missing`, which is a part of `truth`.
+    pub fn of_hole(surface: Surface, truth: &Shape, missing: &Shape) -> Self {
+        let sample = |&face: &Triangle| {
+            let middle = missing.corners(face).iter().sum::<Point>() / 3.0;
+            ((middle - surface.origin) / surface.unit, missing.area_normal(face).norm())
+        };
+        let goal = Goal::Hole(Truth::new(truth, &surface), missing.triangles.iter().map(sample).collect());
+        Self { surface, is_damaged: true, goal, true_levels: Vec::new() }
+    }
+
+    /// Where vertices have no twins in the truth, their targets are the places nearest to `last`.
+    pub fn targets(&self, last: &Pose) -> Targets<'_> {
+        match &self.goal {
+            Goal::Twin(twin) => Targets::Twin(twin),
+            Goal::Cloud(truth) => Targets::Probes(Probes::of_cloud(&self.surface, last, truth)),
+            Goal::Curves(truth, faces) => Targets::Probes(Probes::of_curves(&self.surface, last, truth, faces)),
+            Goal::Hole(truth, missing) => Targets::Probes(Probes::of_hole(&self.surface, last, truth, missing)),
+        }
+    }
+
+    /// Measures `pose`, and adds `weight` times the loss's gradient to `gradient`.
+    pub fn shape_loss(&self, targets: &Targets, pose: &Pose, weight: f32, gradient: &mut PoseGradient) -> Errors {
+        let weight = if self.is_damaged { weight } else { weight * CLEAN_WEIGHT };
+        match targets {
+            Targets::Twin(twin) => twin.loss(&self.surface, pose, weight, gradient),
+            Targets::Probes(probes) => probes.loss(&self.surface, pose, weight, gradient),
+        }
+    }
+
+    /// Adds to `errors` the loss of what the last notes say of the noise and of a cloud's normals.
+    /// Returns its gradient.
+    pub fn notes_loss(&self, targets: &Targets, stage: &Stage, errors: &mut Errors) -> Vec<Note> {
+        let (share, mut loss) = ((stage.notes.len() as f32).recip(), 0.0);
+        let mut gradient = vec![Note::default(); stage.notes.len()];
+        for ((note, level), gradient) in stage.notes.iter().zip(&self.true_levels).zip(&mut gradient) {
+            let scalars = note.unpack().scalars;
+            let (sign, weight) = if self.is_damaged { (1.0, VERDICT_WEIGHT) } else { (-1.0, CLEAN_VERDICT_WEIGHT) };
+            let wrong_odds = (-sign * scalars[Note::NOISY_ODDS]).exp();
+            let miss = scalars[Note::NOISE_LEVEL] - level;
+            let size = (miss * miss + 0.01).sqrt();
+            loss += share * (weight * wrong_odds.ln_1p() + LEVEL_WEIGHT * size);
+            gradient.scalars[Note::NOISY_ODDS] = -share * weight * sign * wrong_odds / (1.0 + wrong_odds);
+            gradient.scalars[Note::NOISE_LEVEL] = share * LEVEL_WEIGHT * miss / size;
+        }
+        if let (Goal::Cloud(_), Targets::Probes(probes)) = (&self.goal, targets) {
+            for ((note, truth), gradient) in stage.notes.iter().zip(&probes.vertex_normals).zip(&mut gradient) {
+                let normal = note.unpack().vectors.get(Note::NORMAL);
+                let miss = normal - truth * truth.dot(&normal).signum();
+                let size = (miss.norm_squared() + 1e-4).sqrt();
+                errors.angle += share * size;
+                loss += share * CLOUD_NORMAL_WEIGHT * size;
+                gradient.vectors.set(Note::NORMAL, (miss * (share * CLOUD_NORMAL_WEIGHT / size)).into());
+            }
+        }
+        errors.loss += loss;
+        gradient
+    }
+}
+
+pub fn arrays(points: &[Point]) -> Vec<[f64; 3]> {
+    points.iter().map(|&point| point.into()).collect()
+}
+
+fn levels(surface: &Surface, squares: Vec<f32>) -> Vec<f32> {
+    let squares = (0..8).fold(squares, |squares, _| surface.ring_mean(&squares));
+    squares.iter().zip(&surface.spacing).map(|(square, spacing)| square.sqrt() / spacing / Note::LEVEL_UNIT).collect()
+}
