@@ -1,8 +1,32 @@
 //! Fills the holes of a mesh, a range scan or a depth image.
+//!
+//! On a mesh: find the loops of open edges, choose the holes among them, span each with a thin
+//! plate, shape the plates with the dictionary, and stitch them to the input.
+
+mod cholesky;
+mod draft;
+mod fair;
+mod faults;
+mod guess;
+mod least_area;
+mod loops;
+mod openings;
+mod patch;
+mod plan;
+mod projected;
+mod remesh;
+mod rim;
+pub mod shaping;
+mod sheets;
+mod stitch;
+mod web;
+
+pub use draft::{Draft, DraftHole, draft};
+pub use patch::Patch;
 
 use crate::denoise::Method;
 use crate::depth::{self, Camera, DepthImage, Request};
-use crate::operation::{DepthOutcome, Input, Kind, Operation, Outcome, Task, parameters};
+use crate::operation::{Account, DepthOutcome, Input, Kind, Operation, Outcome, Task, parameters};
 use crate::stored::Stored;
 use crate::{Context, Error, published};
 
@@ -83,6 +107,57 @@ impl Task for Options {
 }
 
 /// Fills the holes of a mesh that has passed [`Input::check`].
-pub fn fill(_: &Input, _: &Holes, _: Option<&Stored>, _: &Context) -> Result<Outcome, Error> {
-    todo!()
+pub fn fill(input: &Input, holes: &Holes, dictionary: Option<&Stored>, context: &Context) -> Result<Outcome, Error> {
+    if input.triangles.is_empty() {
+        return Err(Error::NoFaces);
+    }
+    context.install(|| {
+        let mut plan = plan::Plan::new(input, holes, &context.span(0.0, 0.45))?;
+        let mut draft = Draft::new(&plan);
+        shaping::restore(&mut draft, dictionary, &context.span(0.45, 0.9))?;
+        draft.hand_back(&mut plan);
+        drop(draft);
+        context.report(0.95)?;
+        let (positions, mut topology) = stitch::stitch(input, &plan);
+        topology.group.clone_from(&holes.group);
+        let account = account(plan, topology.triangles.len() - topology.old_triangles);
+        context.report(1.0)?;
+        Ok(Outcome { positions, topology: Some(topology), normals: None, account })
+    })
+}
+
+fn account(plan: plan::Plan, new_faces: usize) -> Account {
+    let mut summary = match (plan.sites.len(), plan.holes_left) {
+        (0, 0) => "found no holes".into(),
+        (0, _) => "filled no holes".into(),
+        (filled, _) => format!("filled {} with {}", counted(filled, "hole"), counted(new_faces, "triangle")),
+    };
+    let left = [(plan.holes_left, "hole"), (plan.borders_left, "outer border")];
+    let left: Vec<String> =
+        left.iter().filter(|(count, _)| *count > 0).map(|&(count, what)| counted(count, what)).collect();
+    if !left.is_empty() {
+        summary += &format!("; left {} open", left.join(" and "));
+    }
+    let figures = vec![("holes_filled", plan.sites.len() as f64), ("holes_left", plan.holes_left as f64)];
+    Account { summary, figures, notes: plan.notes }
+}
+
+fn counted(count: usize, what: &str) -> String {
+    format!("{count} {what}{}", if count == 1 { "" } else { "s" })
+}
+
+/// The openings of a mesh, as [`fill`] sees them.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Survey {
+    /// What is filled by default.
+    pub holes: usize,
+    /// What stays open by default.
+    pub outer_borders: usize,
+}
+
+/// Counts the openings of a mesh that has passed [`Input::check`]. Call it within [`Context::install`].
+pub fn survey(input: &Input) -> Survey {
+    let (openings, _) = openings::find_openings(&mut sheets::Sheets::new(input));
+    let outer_borders = openings.iter().filter(|opening| opening.is_outer).count();
+    Survey { holes: openings.len() - outer_borders, outer_borders }
 }

@@ -1,6 +1,7 @@
 //! The vertices and faces of a result, and how they stand to the input's.
 
 use crate::depth::Grid;
+use crate::fill::Patch;
 use crate::geometry::Triangle;
 
 /// A weighted mean of input vertices. The weights are not negative and sum to 1.
@@ -28,6 +29,8 @@ pub struct Topology {
     pub source_faces: Vec<u32>,
     /// For each new vertex, where it lies among the input's.
     pub blends: Vec<Blend>,
+    /// The filled holes of a mesh, over which values are spread from the whole rim and not by `blends`.
+    pub patches: Vec<Patch>,
     /// A range scan's new grid.
     pub grid: Option<Grid>,
     /// The name of a group to put the new triangles in.

@@ -1,5 +1,7 @@
 //! Raises the resolution of a mesh, a point cloud, a range scan or a depth image.
 
+pub mod curved;
+
 use crate::depth::{self, Camera, DepthImage, Enlarging, Request};
 use crate::fill::ForDepth;
 use crate::operation::{DepthOutcome, Input, Kind, Operation, Outcome, Task, parameters};

@@ -1,0 +1,134 @@
+//! Chains the open edges into loops.
+
+use std::f64::consts::TAU;
+
+use super::sheets::{Sheets, sides};
+use crate::geometry::{NONE, Point};
+
+/// Where more open edges than this meet, they are paired as they come.
+const MOST_GAPS: usize = 64;
+
+/// An open edge, directed as the patch will run along it: against its one face.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Edge {
+    pub from: u32,
+    pub to: u32,
+    pub face: u32,
+}
+
+pub type Loop = Vec<Edge>;
+
+/// The loops, and the open edges that are in none, such as those of a fin.
+///
+/// A loop goes round one gap in the surface. So two holes that touch at a vertex are two loops,
+/// and the loop of a hole passes twice through the vertex by which a scrap hangs in it.
+pub fn find_loops(sheets: &Sheets) -> (Vec<Loop>, Vec<Edge>) {
+    let mut edges = Vec::new();
+    for ((triangle, across), face) in sheets.triangles.iter().zip(&sheets.across).zip(0..) {
+        let open = sides(*triangle).into_iter().zip(across).filter(|(_, other)| **other == NONE);
+        edges.extend(open.map(|([to, from], _)| Edge { from, to, face }));
+    }
+    edges.sort_unstable();
+    let mut loose = take_dead_ends(&mut edges);
+    let mut next = successors(sheets, &edges);
+    let (mut loops, mut seen) = (Vec::new(), vec![false; edges.len()]);
+    for first in 0..edges.len() {
+        let (mut chain, mut at) = (Vec::new(), Some(first));
+        while let Some(edge) = at.filter(|&edge| !std::mem::replace(&mut seen[edge], true)) {
+            chain.push(edges[edge]);
+            at = next[edge].take();
+        }
+        if at == Some(first) && !chain.is_empty() { loops.push(chain) } else { loose.extend(chain) }
+    }
+    (loops, loose)
+}
+
+/// Where the edges that leave `vertex` stand among the sorted `edges`.
+fn leaving(edges: &[Edge], vertex: u32) -> std::ops::Range<usize> {
+    edges.partition_point(|edge| edge.from < vertex)..edges.partition_point(|edge| edge.from <= vertex)
+}
+
+/// Removes the chains that start or end nowhere, so that they lead no loop astray.
+fn take_dead_ends(edges: &mut Vec<Edge>) -> Vec<Edge> {
+    let mut dead = Vec::new();
+    // Forwards, then backwards.
+    for _ in 0..2 {
+        let mut arriving = vec![0u32; edges.len()];
+        for onward in edges.iter().map(|edge| leaving(edges, edge.to)).filter(|onward| !onward.is_empty()) {
+            arriving[onward.start] += 1;
+        }
+        let is_start = |&index: &usize| arriving[leaving(edges, edges[index].from).start] == 0;
+        let mut front: Vec<usize> = (0..edges.len()).filter(is_start).collect();
+        let mut alive = vec![true; edges.len()];
+        while let Some(index) = front.pop() {
+            alive[index] = false;
+            dead.push(edges[index]);
+            let onward = leaving(edges, edges[index].to);
+            if !onward.is_empty() {
+                arriving[onward.start] -= 1;
+                if arriving[onward.start] == 0 {
+                    front.extend(onward);
+                }
+            }
+        }
+        let kept = edges.iter().zip(alive).filter(|(_, alive)| *alive);
+        *edges = kept.map(|(edge, _)| edge.reversed()).collect();
+        edges.sort_unstable();
+    }
+    dead
+}
+
+impl Edge {
+    pub fn reversed(&self) -> Self {
+        Self { from: self.to, to: self.from, face: self.face }
+    }
+}
+
+fn successors(sheets: &Sheets, edges: &[Edge]) -> Vec<Option<usize>> {
+    let mut by_end: Vec<usize> = (0..edges.len()).collect();
+    by_end.sort_by_key(|&index| edges[index].to);
+    let (mut next, mut taken) = (vec![None; edges.len()], vec![false; edges.len()]);
+    for arriving in by_end.chunk_by(|&a, &b| edges[a].to == edges[b].to) {
+        let onward = leaving(edges, edges[arriving[0]].to);
+        let pairs = if (3..=2 * MOST_GAPS).contains(&(arriving.len() + onward.len())) {
+            likeliest_first(sheets, edges, arriving, onward)
+        } else {
+            arriving.iter().copied().zip(onward).collect()
+        };
+        for (before, after) in pairs {
+            if next[before].is_none() && !std::mem::replace(&mut taken[after], true) {
+                next[before] = Some(after);
+            }
+        }
+    }
+    next
+}
+
+/// Pairs of edges at one vertex, by the angle of the gap between them.
+fn likeliest_first(
+    sheets: &Sheets,
+    edges: &[Edge],
+    arriving: &[usize],
+    onward: std::ops::Range<usize>,
+) -> Vec<(usize, usize)> {
+    let vertex = edges[arriving[0]].to;
+    let unit = |vector: Point| vector.try_normalize(0.0).unwrap_or_default();
+    let towards = |other: u32| unit(sheets.points[other as usize] - sheets.points[vertex as usize]);
+    let up = unit(sheets.fans[vertex as usize].iter().map(|&face| unit(sheets.normal(face))).sum());
+    let mut pairs = Vec::new();
+    for &before in arriving {
+        let own_end = sheets.fan_from(edges[before].face, vertex).last();
+        for after in onward.clone() {
+            let (back, on) = (towards(edges[before].from), towards(edges[after].to));
+            let gap = on.cross(&back).dot(&up).atan2(on.dot(&back) - on.dot(&up) * back.dot(&up)).rem_euclid(TAU);
+            let faces = [before, after].map(|index| edges[index].face);
+            let [a, b] = faces.map(|face| sheets.sheet_of_face[face as usize]);
+            let [first, second] = faces.map(|face| unit(sheets.normal(face)));
+            // Going round the end of a fan would leave the vertex pinched, but is better than joining strangers.
+            let rank = if a != b && first.dot(&second) < -0.5 { 2 } else { u8::from(own_end == Some(faces[1])) };
+            pairs.push((f64::from(rank) * TAU + gap, before, after));
+        }
+    }
+    pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
+    pairs.into_iter().map(|(_, before, after)| (before, after)).collect()
+}
