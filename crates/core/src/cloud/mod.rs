@@ -1,9 +1,19 @@
 //! Operations on point clouds.
 
+mod denoise;
+pub(crate) mod neighbours;
+mod normals;
 pub mod passes;
+pub(crate) mod samples;
+pub(crate) mod sifted;
+mod smoothing;
+mod strays;
+mod upsample;
 
-use crate::operation::{Input, Kind, Outcome, parameters};
-use crate::{Context, Error, denoise};
+pub use denoise::denoise;
+pub use upsample::upsample;
+
+use crate::operation::{Kind, parameters};
 
 parameters! {
     #[derive(Debug, Clone)]
@@ -19,13 +29,4 @@ impl Options {
     pub(crate) fn is_wanted(&self) -> bool {
         self.remove_outliers || self.normals
     }
-}
-
-pub fn denoise(_: &Input, _: &denoise::Options, _: &Context) -> Result<Outcome, Error> {
-    todo!()
-}
-
-/// Adds points until they are `factor` times closer, or no farther apart than `spacing` if it is given.
-pub fn upsample(_: &Input, _factor: usize, _spacing: Option<f64>, _: &Context) -> Result<Outcome, Error> {
-    todo!()
 }

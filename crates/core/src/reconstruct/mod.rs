@@ -1,7 +1,24 @@
 //! Meshes a point cloud by dictionary learning (Xiong and others 2014).
+//!
+//! The vertices are the dictionary, and a point's barycentric coordinates are its sparse code.
+
+mod coding;
+mod decimate;
+mod energy;
+mod first;
+mod flips;
+mod groups;
+mod guard;
+mod learn;
+mod mesh;
+mod run;
+mod update;
+
+pub(crate) use first::{outward_signs, triangles_on};
 
 use crate::depth::{Camera, DepthImage};
 use crate::operation::{DepthOutcome, Input, Kind, Operation, Outcome, Task, parameters};
+use crate::stored::Stored;
 use crate::{Context, Error};
 
 pub static OPERATION: Operation = Operation {
@@ -15,16 +32,37 @@ pub static OPERATION: Operation = Operation {
 parameters! {
     #[derive(Debug, Clone)]
     pub struct Options in Main {
-        /// About how many vertices the mesh gets
+        /// About how many vertices the mesh gets; one for three points unless it is set
         vertices("Vertices"): Option<usize> = Kind::Automatic { least: 4.0, most: 1e8, whole: true },
-        /// Fill the gaps that the scanner missed
+        /// Fill the gaps that the scanner missed, so that the mesh is closed
         close("Close gaps"): bool = Kind::Flag,
+        /// A dictionary for clouds from the train command, in place of the built-in one
+        dictionary("Dictionary"): Option<Stored> = Kind::File,
+        ..learning: Learning,
+    }
+}
+
+parameters! {
+    #[derive(Debug, Clone)]
+    pub struct Learning in Method {
+        /// The power of a point's distance from the mesh; the lower, the less far points pull
+        q("Distance power"): f64 = Kind::Number { default: 0.3, least: 0.01, most: 2.0, usual_most: 2.0, whole: false },
+        /// How much even triangles count
+        edge_weight("Edge weight"): f64 =
+            Kind::Number { default: 2.5, least: 0.0, most: 1000.0, usual_most: 25.0, whole: false },
+        /// How much it counts that faces agree with the points' normals
+        normal_weight("Normal weight"): f64 =
+            Kind::Number { default: 1.6, least: 0.0, most: 100.0, usual_most: 10.0, whole: false },
+        /// Rounds of learning, where 0 gives the first mesh; unless it is set, until the energy settles
+        rounds("Rounds"): Option<usize> = Kind::Automatic { least: 0.0, most: 1000.0, whole: true },
     }
 }
 
 impl Task for Options {
-    fn run(&self, _: &Input, _: &Context) -> Result<Outcome, Error> {
-        todo!()
+    fn run(&self, input: &Input, context: &Context) -> Result<Outcome, Error> {
+        self.check()?;
+        input.check()?;
+        context.install(|| run::reconstruct(input, self, context))
     }
 
     fn run_on_depth(&self, _: &DepthImage, _: &Context) -> Result<DepthOutcome, Error> {

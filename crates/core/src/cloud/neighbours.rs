@@ -1,0 +1,105 @@
+//! Each point's nearest others, and the plane that they lie in.
+
+use std::num::NonZero;
+use std::ops::Index;
+
+use nalgebra::Matrix3;
+use rayon::prelude::*;
+
+use crate::geometry::{Nearest, Point, thinnest};
+use crate::{Context, Error};
+
+/// Points between two progress reports.
+const BLOCK: usize = 4096;
+
+/// The same number for each point, nearest first, without the point itself.
+pub struct Neighbours {
+    count: usize,
+    items: Vec<u32>,
+}
+
+impl Neighbours {
+    /// There must be more than `count` points.
+    pub fn new(points: &[Point], count: usize, context: &Context) -> Result<Self, Error> {
+        let tree = Tree::new(points.iter());
+        let mut items = vec![0; points.len() * count];
+        let blocks = points.len().div_ceil(BLOCK);
+        let done = std::sync::atomic::AtomicUsize::new(0);
+        items.par_chunks_mut(BLOCK * count).enumerate().try_for_each(|(block, lists)| {
+            for (list, own) in lists.chunks_mut(count).zip(block * BLOCK..) {
+                let others = tree.find(&points[own], count + 1).filter(|&other| other as usize != own);
+                list.iter_mut().zip(others).for_each(|(slot, other)| *slot = other);
+            }
+            context.report(done.fetch_add(1, std::sync::atomic::Ordering::Relaxed) as f64 / blocks as f64)
+        })?;
+        Ok(Self { count, items })
+    }
+
+    pub fn farthest(&self, point: usize) -> usize {
+        self[point][self.count - 1] as usize
+    }
+}
+
+impl Index<usize> for Neighbours {
+    type Output = [u32];
+    fn index(&self, point: usize) -> &[u32] {
+        &self.items[point * self.count..][..self.count]
+    }
+}
+
+/// Finds the nearest of points that lie round the origin.
+pub struct Tree(Nearest);
+
+impl Tree {
+    pub fn new<'a>(points: impl Iterator<Item = &'a Point>) -> Self {
+        Self(Nearest::new(&points.map(narrowed).collect::<Vec<_>>()))
+    }
+
+    /// Up to `count`, nearest first.
+    pub fn find(&self, point: &Point, count: usize) -> impl Iterator<Item = u32> + use<> {
+        self.0.find(&narrowed(point), NonZero::new(count).unwrap_or(NonZero::<usize>::MIN), f32::INFINITY)
+    }
+}
+
+fn narrowed(point: &Point) -> [f32; 3] {
+    point.cast::<f32>().into()
+}
+
+/// The least-squares plane of some points.
+pub struct Plane {
+    pub middle: Point,
+    pub normal: Point,
+    /// The RMS spread of the points along the normal, and along the plane's short and long axes.
+    pub spread: [f64; 3],
+}
+
+impl Plane {
+    pub fn through(points: impl Iterator<Item = Point> + Clone) -> Self {
+        let count = points.clone().count() as f64;
+        let middle = points.clone().sum::<Point>() / count;
+        let scatter: Matrix3<f64> = points.map(|point| (point - middle) * (point - middle).transpose()).sum();
+        let size = scatter.trace().max(f64::MIN_POSITIVE);
+        let unit = scatter / size;
+        let normal = thinnest(unit.cast()).cast::<f64>().normalize();
+        // The other two eigenvalues follow from the trace, which is 1, and the sum of all three's squares.
+        let least = normal.dot(&(unit * normal));
+        let half = (1.0 - least) / 2.0;
+        let gap = ((unit.norm_squared() - least * least) / 2.0 - half * half).max(0.0).sqrt();
+        let spread = [least, half - gap, half + gap].map(|share| (share.max(0.0) * size / count).sqrt());
+        Self { middle, normal, spread }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_turned_box_gives_its_half_sides_and_its_thin_axis() {
+        let turn = nalgebra::Rotation3::from_euler_angles(0.3, 1.1, -0.7);
+        let corner = |k: usize| turn * Point::from_fn(|axis, _| [5.0, 2.0, 0.5][axis] * [-1.0, 1.0][k >> axis & 1]);
+        let plane = Plane::through((0..8).map(corner));
+        assert!((Point::from(plane.spread) - Point::new(0.5, 2.0, 5.0)).norm() < 1e-5);
+        assert!(plane.normal.cross(&(turn * Point::z())).norm() < 1e-5);
+    }
+}
