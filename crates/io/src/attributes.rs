@@ -1,8 +1,10 @@
 //! What a mesh carries besides positions and faces, in a form that no format owns.
 
-use crate::{polygons::Polygons, vector::Vector};
+use std::{collections::BTreeSet, path::PathBuf};
 
-/// Marks a corner that has no value.
+use crate::{change::Change, normals, polygons::Polygons, vector::Vector};
+
+/// Marks a corner or a face that has no value.
 pub(crate) const ABSENT: u32 = u32::MAX;
 
 /// Values that belong to vertices or to face corners.
@@ -13,7 +15,7 @@ pub(crate) struct Attribute<T> {
     pub of_corner: Option<Vec<u32>>,
 }
 
-impl<T: Copy + PartialEq + Default> Attribute<T> {
+impl<T: Copy + PartialEq> Attribute<T> {
     pub fn per_vertex(values: Vec<T>) -> Self {
         Self { values, of_corner: None }
     }
@@ -25,7 +27,10 @@ impl<T: Copy + PartialEq + Default> Attribute<T> {
     }
 
     /// One value per vertex, unless two corners at a vertex disagree.
-    pub fn by_vertex(&self, polygons: &Polygons, vertex_count: usize) -> Option<Vec<T>> {
+    pub fn by_vertex(&self, polygons: &Polygons, vertex_count: usize) -> Option<Vec<T>>
+    where
+        T: Default,
+    {
         if self.of_corner.is_none() {
             return Some(self.values.clone());
         }
@@ -43,24 +48,159 @@ impl<T: Copy + PartialEq + Default> Attribute<T> {
     }
 }
 
+/// A named number for each vertex, such as an intensity or a class.
+pub(crate) struct Field {
+    pub name: String,
+    pub values: Vec<f64>,
+}
+
+impl Field {
+    /// Whether this is the field that other programs call `name`, which is in lower case.
+    pub fn is(&self, name: &str) -> bool {
+        let own = self.name.to_ascii_lowercase();
+        own.strip_prefix("scalar_").unwrap_or(&own) == name
+    }
+}
+
+/// Whether a new vertex may take a mean of these values. Labels, counts and times are copied.
+pub(crate) fn is_smooth(name: &str, values: &[f64]) -> bool {
+    const MEASURES: &[&str] =
+        &["red", "green", "blue", "alpha", "r", "g", "b", "a", "u", "v", "s", "t", "quality", "confidence", "weight"];
+    let name = name.to_ascii_lowercase();
+    let is_measure = MEASURES.contains(&name.rsplit('_').next().unwrap_or_default()) || name.contains("intensity");
+    // The Point Cloud Library packs three channels into the bits of one number.
+    let is_label = name.contains("time") || name.starts_with("rgb");
+    is_measure || !is_label && values.iter().any(|value| value.is_finite() && value.fract() != 0.0)
+}
+
+/// Things that faces share, such as materials.
+pub(crate) struct Shared<T> {
+    pub items: Vec<T>,
+    pub of_face: Vec<u32>,
+}
+
+impl<T> Shared<T> {
+    /// `None` if no face has any.
+    pub fn new(items: Vec<T>, of_face: Vec<u32>) -> Option<Self> {
+        of_face.iter().any(|&item| item != ABSENT).then_some(Self { items, of_face })
+    }
+
+    fn follow(self, change: &Change) -> Self {
+        Self { of_face: change.carry_faces(&self.of_face, ABSENT), ..self }
+    }
+}
+
+/// The part of a material that all formats with materials agree on.
+pub(crate) struct Material {
+    pub name: String,
+    /// Red, green, blue and opacity.
+    pub colour: [f64; 4],
+    pub texture: Option<Texture>,
+}
+
+pub(crate) enum Texture {
+    /// As written in a file that lies in the subfolder `base` of the model's.
+    Named {
+        base: PathBuf,
+        name: Vec<u8>,
+    },
+    Embedded {
+        bytes: Vec<u8>,
+        extension: &'static str,
+    },
+}
+
 /// What a conversion carries from one format to another.
 #[derive(Default)]
 pub(crate) struct Attributes {
     /// Red, green and blue of each vertex, from 0 to 1.
     pub colours: Option<Vec<Vector>>,
-    /// A number for each vertex. Only PLY holds it, as `quality`.
-    pub quality: Option<Vec<f64>>,
+    pub face_colours: Option<Vec<Vector>>,
+    pub fields: Vec<Field>,
+    /// From the texture's lower left corner.
     pub uvs: Option<Attribute<[f64; 2]>>,
     pub normals: Option<Attribute<Vector>>,
+    pub groups: Option<Shared<String>>,
+    pub materials: Option<Shared<Material>>,
+    /// The map projection, as well-known text.
+    pub projection: Option<String>,
     /// Names, for the user, of what the source holds and the target will not.
-    pub left_out: Vec<String>,
+    pub left_out: BTreeSet<String>,
+}
+
+impl Attributes {
+    /// Those of an operation's result.
+    pub fn follow(mut self, change: &Change) -> Self {
+        self.normals = normals::follow(self.normals.as_ref(), change);
+        if change.topology.is_none() {
+            return self;
+        }
+        self.colours = self.colours.map(|colours| change.carry_vertices(&colours));
+        self.face_colours = self.face_colours.map(|colours| change.carry_faces(&colours, WHITE));
+        for Field { name, values } in &mut self.fields {
+            let copied = || change.vertices().map(|vertex| values[change.source(vertex)]).collect();
+            *values = change.mix(name, values).unwrap_or_else(copied);
+        }
+        self.uvs = self.uvs.map(|uvs| change.carry(&uvs));
+        self.materials = self.materials.map(|materials| materials.follow(change));
+        self.groups = self.groups.map(|groups| groups.follow(change));
+        if let Some(name) = change.group() {
+            let ungrouped = || Shared { items: Vec::new(), of_face: vec![ABSENT; change.polygons().len()] };
+            let groups = self.groups.get_or_insert_with(ungrouped);
+            groups.of_face[change.first_appended()..].fill(groups.items.len() as u32);
+            groups.items.push(name.into());
+        }
+        self
+    }
+
+    pub fn leave_out(&mut self, name: &str) {
+        if !self.left_out.contains(name) {
+            self.left_out.insert(name.into());
+        }
+    }
+
+    /// Takes the normals, if there is one for each vertex.
+    pub fn take_vertex_normals(&mut self, polygons: &Polygons, vertex_count: usize) -> Option<Vec<Vector>> {
+        self.normals.as_ref()?.by_vertex(polygons, vertex_count).inspect(|_| self.normals = None)
+    }
+
+    pub fn take_vertex_uvs(&mut self, polygons: &Polygons, vertex_count: usize) -> Option<Vec<[f64; 2]>> {
+        self.uvs.as_ref()?.by_vertex(polygons, vertex_count).inspect(|_| self.uvs = None)
+    }
+
+    /// The names of all that is here or was left out.
+    pub fn names(&self) -> Vec<String> {
+        let held = [
+            (self.colours.is_some(), "colours"),
+            (self.face_colours.is_some(), "face colours"),
+            (self.uvs.is_some(), "UVs"),
+            (self.normals.is_some(), "normals"),
+            (self.materials.is_some(), "materials"),
+            (self.groups.is_some(), "object and group names"),
+            (self.projection.is_some(), "the map projection"),
+        ];
+        let held = held.into_iter().filter(|entry| entry.0).map(|entry| entry.1.into());
+        let fields = self.fields.iter().map(|field| field.name.clone());
+        held.chain(fields).chain(self.left_out.iter().cloned()).collect()
+    }
+}
+
+/// For vertices and faces without a colour in a file where others have one.
+pub(crate) const WHITE: Vector = [1.0; 3];
+
+/// Brings colours stored as whole numbers into 0 to 1. Some 16-bit fields hold only 8 bits.
+pub(crate) fn whole_colours(mut colours: Vec<Vector>) -> Vec<Vector> {
+    let full = if colours.as_flattened().iter().any(|&channel| channel > 255.0) { 65535.0 } else { 255.0 };
+    colours.as_flattened_mut().iter_mut().for_each(|channel| *channel /= full);
+    colours
 }
 
 /// Brings colours stored as floats into 0 to 1; some exporters write them from 0 to 255.
-pub(crate) fn unit_colours(mut colours: Vec<Vector>) -> Vec<Vector> {
+pub(crate) fn unit_colours(colours: Vec<Vector>) -> Vec<Vector> {
+    if exceed_unit(&colours) { whole_colours(colours) } else { colours }
+}
+
+pub(crate) fn exceed_unit(colours: &[Vector]) -> bool {
     // A little over 1 is an overexposed colour, not a nearly black model.
-    if colours.as_flattened().iter().any(|&channel| channel >= 2.0) {
-        colours.as_flattened_mut().iter_mut().for_each(|channel| *channel /= 255.0);
-    }
-    colours
+    colours.as_flattened().iter().any(|&channel| channel >= 2.0)
 }

@@ -1,75 +1,64 @@
-//! A mesh file in memory, whatever its format.
+//! A file in memory, whatever its format.
 
 use std::path::{Path, PathBuf};
 
+use scanmend_core::depth::{DepthImage, Grid};
+
 use crate::{
-    attributes::Attributes,
+    depth::{self, Picture},
     error::{Error, Fault},
-    format::{Format, mistaken_content},
-    movement::Movement,
-    normals, obj, ply,
-    polygons::Polygons,
-    references::{Relocation, folder_of, resolve},
-    vector::{Vector, is_finite},
+    folder::{Folder, folder_of, read_whole, resolve},
+    format::{Format, Holds, mistaken_content},
+    layout::{self, Layout, Source},
+    limits,
+    mesh::Mesh,
+    output::Encoded,
 };
 
-/// The most vertices, and the most face corners, in a file: what a signed 32-bit index can count.
-pub(crate) const MOST_ITEMS: usize = i32::MAX as usize;
-
-/// The geometry that a reader found. Every corner is a valid index.
-#[derive(Default)]
-pub(crate) struct Mesh {
-    pub positions: Vec<Vector>,
-    pub polygons: Polygons,
+pub(crate) enum Content {
+    Shape(Box<dyn Layout>),
+    Depth(Picture),
 }
 
-impl Mesh {
-    /// The first vertex that a face uses and that is NaN or infinite.
-    pub fn unusable_vertex(&self) -> Option<usize> {
-        if self.positions.iter().all(|&position| is_finite(position)) {
-            return None;
-        }
-        let used = self.polygons.corners.iter().map(|&vertex| vertex as usize);
-        used.filter(|&vertex| !is_finite(self.positions[vertex])).min()
-    }
-}
-
-enum Layout {
-    Obj(obj::Layout),
-    Ply(ply::Layout),
-}
-
-/// A mesh or point cloud together with everything else its file holds.
+/// A mesh, a point cloud or a depth image, together with everything else its file holds.
 pub struct Document {
-    path: PathBuf,
-    /// Resolved on reading, as the working directory may change before encoding.
-    folder: PathBuf,
+    pub(crate) path: PathBuf,
+    pub(crate) content: Content,
+    format: Format,
+    folder: Folder,
     bytes: Vec<u8>,
-    layout: Layout,
     mesh: Mesh,
-    /// `None` where every face is a triangle already.
-    triangles: Option<Vec<[u32; 3]>>,
-}
-
-/// The content of an output file.
-#[derive(Debug)]
-pub struct Encoded {
-    pub bytes: Vec<u8>,
-    /// One line each on what the user should know, such as what a conversion left out.
-    pub notes: Vec<String>,
 }
 
 impl Document {
     /// Reads a file in the format that its extension names.
     pub fn read(path: &Path) -> Result<Self, Error> {
-        let format = Format::of(path)?;
-        let bytes = std::fs::read(path).map_err(|cause| Error::Read { path: path.into(), cause })?;
-        let (mesh, layout) = parse(&bytes, format).map_err(|Fault(fault)| Error::Damaged {
+        Format::of(path)?;
+        let bytes = read_whole(path).map_err(|cause| Error::Read { path: path.into(), cause })?;
+        Self::from_encoded(Encoded { bytes, beside: Vec::new(), notes: Vec::new() }, path)
+    }
+
+    /// What reading `path` would give, had `encoded` been saved there.
+    pub fn from_encoded(encoded: Encoded, path: &Path) -> Result<Self, Error> {
+        let (format, bytes) = (Format::of(path)?, encoded.bytes);
+        let folder = Folder { path: resolve(folder_of(path)), unsaved: encoded.beside };
+        let damaged = |Fault(fault)| Error::Damaged {
             path: path.into(),
-            fault: mistaken_content(&bytes, format).map_or(fault, String::from),
-        })?;
-        let triangles = mesh.polygons.triangulate(&mesh.positions);
-        Ok(Self { path: path.into(), folder: resolve(folder_of(path)), bytes, layout, mesh, triangles })
+            fault: mistaken_content(&bytes, format).unwrap_or(fault),
+        };
+        let (mesh, content) = if format.holds() == Holds::Depth {
+            let picture = depth::read(&bytes, format).map_err(damaged)?;
+            (Mesh::default(), Content::Depth(picture.ok_or_else(|| Error::NotDepth { path: path.into() })?))
+        } else {
+            let (mesh, layout) = layout::read(&bytes, format, &folder).map_err(damaged)?;
+            check_size(&mesh).map_err(damaged)?;
+            (mesh.triangulated(), Content::Shape(layout))
+        };
+        Ok(Self { path: path.into(), content, format, folder, bytes, mesh })
+    }
+
+    pub fn format(&self) -> Format {
+        self.format
     }
 
     /// The vertices in file order. Only those that no face uses can be NaN or infinite.
@@ -79,86 +68,59 @@ impl Document {
 
     /// The faces cut into triangles, with their winding. Empty for a point cloud.
     pub fn triangles(&self) -> &[[u32; 3]] {
-        self.triangles.as_deref().unwrap_or(self.mesh.polygons.corners.as_chunks().0)
+        self.mesh.triangles()
     }
 
-    /// The file with its vertices at `positions`, in the format that `target`'s extension names.
-    ///
-    /// Nothing is written. `target`'s folder decides how materials and textures are referred to.
-    pub fn encode(&self, positions: &[[f64; 3]], target: &Path) -> Result<Encoded, Error> {
-        let format = Format::of(target)?;
-        let movement = self.movement(positions).map_err(|fault| Error::Positions { path: target.into(), fault })?;
-        let relocation = Relocation { from: &self.folder, to: &resolve(folder_of(target)) };
-        let (bytes, polygons) = (&self.bytes, &self.mesh.polygons);
-        match (&self.layout, format) {
-            (Layout::Obj(layout), Format::Obj) => Ok(obj::rewrite(bytes, layout, polygons, movement, &relocation)),
-            (Layout::Ply(layout), Format::Ply) => ply::rewrite(bytes, layout, polygons, movement, &relocation),
-            _ => self.convert(movement, format),
-        }
-        .map_err(|Fault(fault)| Error::Damaged { path: self.path.clone(), fault })
+    /// How many faces the file has, of any size.
+    pub fn face_count(&self) -> usize {
+        self.mesh.polygons.len()
     }
 
-    /// A PLY of the bare vertices and faces, with a colour (0 to 1) and a `quality` for each vertex.
-    pub fn encode_coloured(&self, colours: Vec<[f64; 3]>, quality: &[f64]) -> Vec<u8> {
-        let mut attributes =
-            Attributes { colours: Some(colours), quality: Some(quality.into()), ..Attributes::default() };
-        ply::write(self.positions(), &self.mesh.polygons, &mut attributes)
+    /// The `range_grid` of a PLY range scan.
+    pub fn grid(&self) -> Option<&Grid> {
+        self.mesh.grid.as_ref()
     }
 
-    fn movement<'a>(&'a self, new: &'a [Vector]) -> Result<Movement<'a>, String> {
-        let old = self.positions();
-        if new.len() != old.len() {
-            return Err(format!("{} positions were given for {} vertices", new.len(), old.len()));
-        }
-        let movement = Movement { old, new };
-        match (0..new.len()).find(|&vertex| !is_finite(new[vertex]) && movement.moved(vertex)) {
-            Some(vertex) => Err(format!("the new position of vertex {vertex} is not finite")),
-            None => Ok(movement),
+    /// The image, if this is one; there are then no positions or triangles.
+    pub fn depth(&self) -> Option<&DepthImage> {
+        match &self.content {
+            Content::Depth(picture) => Some(&picture.image),
+            Content::Shape(_) => None,
         }
     }
 
-    fn convert(&self, movement: Movement, format: Format) -> Result<Encoded, Fault> {
-        let polygons = &self.mesh.polygons;
-        let mut attributes = match &self.layout {
-            Layout::Obj(layout) => obj::attributes(&self.bytes, layout)?,
-            Layout::Ply(layout) => ply::attributes(&self.bytes, layout, polygons)?,
-        };
-        attributes.normals = attributes.normals.map(|stored| normals::refresh(&stored, polygons, movement).normals);
-        let bytes = write(movement, polygons, &mut attributes, format);
-        let mut notes = Vec::new();
-        if !attributes.left_out.is_empty() {
-            notes.push(format!("left out in the conversion: {}", attributes.left_out.join(", ")));
+    /// The names of what the file holds besides positions and faces.
+    pub fn attribute_names(&self) -> Result<Vec<String>, Error> {
+        match &self.content {
+            Content::Depth(picture) => Ok(picture.metadata.clone()),
+            Content::Shape(layout) => {
+                Ok(layout.attributes(self.source()).map_err(|fault| self.damaged(fault))?.names())
+            }
         }
-        Ok(Encoded { bytes, notes })
+    }
+
+    /// The target to encode a result for that the next step of a recipe takes. Nothing is to be
+    /// saved there. It is in this file's own format, unless that has no place for the faces.
+    pub fn interim_path(&self, has_faces: bool) -> PathBuf {
+        match self.format.holds() {
+            Holds::Points if has_faces => self.path.with_extension(Format::Ply.extension()),
+            _ => self.path.clone(),
+        }
+    }
+
+    pub(crate) fn source(&self) -> Source<'_> {
+        Source { bytes: &self.bytes, mesh: &self.mesh, folder: &self.folder }
+    }
+
+    pub(crate) fn damaged(&self, Fault(fault): Fault) -> Error {
+        Error::Damaged { path: self.path.clone(), fault }
     }
 }
 
-/// A new file that holds only these vertices and triangles, whose indices must be in range.
-///
-/// PLY is binary, in floats if they hold every coordinate exactly and in doubles otherwise. OBJ
-/// has the shortest digits that read back the same, so round positions first for a small file.
-pub fn encode_mesh(positions: &[[f64; 3]], triangles: &[[u32; 3]], format: Format) -> Vec<u8> {
-    let still = Movement { old: positions, new: positions };
-    write(still, &Polygons::from_triangles(triangles), &mut Attributes::default(), format)
-}
-
-fn parse(bytes: &[u8], format: Format) -> Result<(Mesh, Layout), Fault> {
-    let (mesh, layout) = match format {
-        Format::Obj => obj::read(bytes).map(|(mesh, layout)| (mesh, Layout::Obj(layout)))?,
-        Format::Ply => ply::read(bytes).map(|(mesh, layout)| (mesh, Layout::Ply(layout)))?,
-    };
+fn check_size(mesh: &Mesh) -> Result<(), Fault> {
     if mesh.positions.is_empty() {
         return Err(Fault("the file has no vertices".into()));
     }
-    if mesh.positions.len().max(mesh.polygons.corners.len()) > MOST_ITEMS {
-        return Err(Fault(format!("too many vertices or face corners; the limit is {MOST_ITEMS}")));
-    }
-    Ok((mesh, layout))
-}
-
-fn write(movement: Movement, polygons: &Polygons, attributes: &mut Attributes, format: Format) -> Vec<u8> {
-    match format {
-        Format::Obj => obj::write(movement, polygons, attributes),
-        Format::Ply => ply::write(movement.new, polygons, attributes),
-    }
+    limits::check_vertices(mesh.positions.len() as u64, 0)?;
+    limits::check_corners(mesh.polygons.corners.len() as u64, 0)
 }

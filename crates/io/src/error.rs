@@ -9,9 +9,7 @@ use bstr::ByteSlice;
 #[non_exhaustive]
 pub enum Error {
     /// The extension is not that of a format we handle.
-    #[error(
-        "{path}: unsupported format; the name must end in .obj (OBJ) or .ply (PLY), both of which Blender and MeshLab export"
-    )]
+    #[error("{path}: {}", crate::format::unsupported(path))]
     UnknownFormat { path: PathBuf },
     /// The system refused to read the file.
     #[error("{path}: cannot read: {cause}")]
@@ -19,6 +17,14 @@ pub enum Error {
     /// The content is not a usable model. `fault` gives the place and the cause.
     #[error("{path}: {fault}")]
     Damaged { path: PathBuf, fault: String },
+    /// A sound picture, but not of depth.
+    #[error(
+        "{path}: this is a colour picture, not a depth image; depth has one channel, with a distance in each pixel"
+    )]
+    NotDepth { path: PathBuf },
+    /// The target's format cannot hold the result.
+    #[error("{path}: {fault}")]
+    Unfit { path: PathBuf, fault: String },
     /// The positions to encode do not fit the document.
     #[error("{path}: cannot write: {fault}")]
     Positions { path: PathBuf, fault: String },
@@ -42,6 +48,11 @@ impl Fault {
             .filter(|&end| text[end] == b'\n' || text.get(end + 1) != Some(&b'\n'));
         Self(format!("line {}: {cause}", ends.count() + 1))
     }
+}
+
+/// A name or another library's complaint as it may stand in one line.
+pub(crate) fn printable(text: impl AsRef<[u8]>) -> String {
+    text.as_ref().to_str_lossy().replace(char::is_control, "?")
 }
 
 /// File content made fit for a message: short, and with control characters escaped.

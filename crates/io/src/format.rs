@@ -2,46 +2,125 @@
 
 use std::path::Path;
 
-use crate::error::Error;
+use crate::{error::Error, text::BYTE_ORDER_MARK};
 
-/// The UTF-8 byte order mark, which Windows editors put before the first line.
-pub(crate) const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
-
-/// A mesh file format.
+/// A file format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
-    /// Wavefront OBJ.
     Obj,
-    /// Stanford PLY, ASCII or binary.
     Ply,
+    Png,
+    Tiff,
+    Pfm,
+}
+
+/// The most that a format holds. One for meshes holds bare points too, but for STL.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Holds {
+    Mesh,
+    Points,
+    Depth,
+}
+
+const FORMATS: &[(Format, &str, &[&str], Holds)] = &[
+    (Format::Obj, "OBJ", &["obj"], Holds::Mesh),
+    (Format::Ply, "PLY", &["ply"], Holds::Mesh),
+    (Format::Png, "PNG", &["png"], Holds::Depth),
+    (Format::Tiff, "TIFF", &["tif", "tiff"], Holds::Depth),
+    (Format::Pfm, "PFM", &["pfm"], Holds::Depth),
+];
+
+const THROUGH_BLENDER: &str = "use the Blender add-on, or convert it to or from GLB or OBJ in Blender";
+
+/// Formats that users have and we do not read: extensions, name, and a way in.
+const FOREIGN: &[(&[&str], &str, &str)] = &[
+    (&["fbx"], "FBX", THROUGH_BLENDER),
+    (&["usd", "usda", "usdc", "usdz"], "USD", THROUGH_BLENDER),
+    (&["abc"], "Alembic", THROUGH_BLENDER),
+    (&["blend"], "Blender's own format", THROUGH_BLENDER),
+    (&["dae"], "Collada", "convert it to or from OBJ in MeshLab"),
+    (&["3ds", "wrl", "x3d", "3mf"], "this mesh format", "convert it to or from OBJ or PLY in MeshLab"),
+    (&["drc"], "Draco", "unpack it to PLY with draco_decoder"),
+    (&["step", "stp", "iges", "igs"], "CAD geometry", "export a mesh as STL or OBJ from the CAD program"),
+    (&["pcd", "ptx"], "this cloud format", "convert it to or from PLY or E57 in CloudCompare"),
+    (&["rcp", "rcs", "fls"], "this scanner format", "export E57 from the program that made it"),
+    (&["txt", "asc"], "plain text", "if it is a table of points, name it .xyz or .csv"),
+    (&["exr"], "OpenEXR", "save the depth channel as a 32-bit TIFF or a PFM"),
+    (&["jpg", "jpeg"], "JPEG", "it cannot hold depth, so use the camera's 16-bit PNG or TIFF"),
+    (&["zip", "gz", "7z"], "an archive", "unpack it first"),
+];
+
+fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension().is_some_and(|found| extensions.iter().any(|extension| found.eq_ignore_ascii_case(extension)))
 }
 
 impl Format {
     /// The format that the extension of `path` names, in any letter case.
     pub fn of(path: impl AsRef<Path>) -> Result<Self, Error> {
         let path = path.as_ref();
-        match path.extension() {
-            Some(extension) if extension.eq_ignore_ascii_case("obj") => Ok(Self::Obj),
-            Some(extension) if extension.eq_ignore_ascii_case("ply") => Ok(Self::Ply),
-            _ => Err(Error::UnknownFormat { path: path.into() }),
-        }
+        let found = FORMATS.iter().find(|entry| has_extension(path, entry.2));
+        found.map(|entry| entry.0).ok_or_else(|| Error::UnknownFormat { path: path.into() })
+    }
+
+    pub fn name(self) -> &'static str {
+        FORMATS[self as usize].1
+    }
+
+    /// The usual one, without its dot.
+    pub fn extension(self) -> &'static str {
+        FORMATS[self as usize].2[0]
+    }
+
+    pub fn holds(self) -> Holds {
+        FORMATS[self as usize].3
+    }
+
+    /// Whether a file of this format can be written as `other` by changing only how it is packed.
+    pub(crate) fn is_kin_of(self, other: Self) -> bool {
+        self == other
+    }
+
+    pub(crate) fn needs_faces(self) -> bool {
+        false
     }
 }
 
+/// Why `path` names no format of ours, and what to do.
+pub(crate) fn unsupported(path: &Path) -> String {
+    if let Some((_, name, way)) = FOREIGN.iter().find(|entry| has_extension(path, entry.0)) {
+        return format!("{name} is not supported; {way}");
+    }
+    let known: Vec<_> = FORMATS.iter().map(|entry| entry.2[0]).collect();
+    format!("unsupported format; the name must end in .{}", known.join(", ."))
+}
+
 /// What an unreadable file really is, where that says more than the reader's own complaint.
-pub(crate) fn mistaken_content(bytes: &[u8], format: Format) -> Option<&'static str> {
+pub(crate) fn mistaken_content(bytes: &[u8], format: Format) -> Option<String> {
     let text = bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes).trim_ascii_start();
-    Some(match text {
+    let said = match text {
         [] => "the file is empty",
         [b'<', ..] => "this is a web page (HTML or XML), not a model; download the raw file again",
-        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => "this is UTF-16 text; save it as UTF-8",
+        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] if format.holds() == Holds::Mesh => "this is UTF-16 text; save it as UTF-8",
         [0x1f, 0x8b, ..] | [b'P', b'K', 3, 4, ..] => "this is a compressed archive; unpack it first",
+        [0xff, 0xd8, 0xff, ..] => "this is a JPEG colour photo, which holds neither depth nor a model",
         _ if text.starts_with(b"version https://git-lfs") => {
             "this is a Git LFS pointer, not a model; fetch the file with `git lfs pull`"
         }
-        [b'p', b'l', b'y', b'\r' | b'\n', ..] if format != Format::Ply => {
-            "this is a PLY file; rename it to end in .ply"
+        _ if text.starts_with(b"Kaydara FBX") => return Some(unsupported(Path::new("a.fbx"))),
+        _ => {
+            let real = signed_as(text).filter(|real| !real.is_kin_of(format))?;
+            return Some(format!("the content is {}; rename the file to end in .{}", real.name(), real.extension()));
         }
+    };
+    Some(said.into())
+}
+
+/// The format whose signature a file starts with.
+fn signed_as(bytes: &[u8]) -> Option<Format> {
+    Some(match bytes {
+        [b'p', b'l', b'y', b'\r' | b'\n', ..] => Format::Ply,
+        [0x89, b'P', b'N', b'G', ..] => Format::Png,
+        [b'I', b'I', 42, 0, ..] | [b'M', b'M', 0, 42, ..] => Format::Tiff,
         _ => return None,
     })
 }

@@ -1,38 +1,50 @@
-//! Mesh files as lossless documents.
+//! Meshes, point clouds and depth images as lossless documents.
 //!
-//! A [`Document`] keeps the bytes it was read from. Encoding it in the same format replaces the
-//! coordinates that moved and the normals that depend on them, and copies everything else.
+//! A [`Document`] keeps the bytes it was read from. Encoding it in the same format replaces what an
+//! operation changed and copies everything else. Another format gets what it can hold, and a note
+//! names the rest.
 //!
 //! ```no_run
 //! use std::path::Path;
-//! use scanmend_io::{Document, replace_file};
+//! use scanmend_io::Document;
 //!
 //! let document = Document::read(Path::new("scan.ply"))?;
 //! let lifted: Vec<_> = document.positions().iter().map(|&[x, y, z]| [x, y, z + 1.0]).collect();
 //! let target = Path::new("lifted.ply");
-//! replace_file(target, &document.encode(&lifted, target)?.bytes, &|| false)?;
+//! document.encode(&lifted, target)?.save(target, &|| false)?;
 //! # Ok::<(), scanmend_io::Error>(())
 //! ```
 
 #![forbid(unsafe_code)]
 
 mod attributes;
+mod change;
+mod depth;
 mod document;
+mod encode;
 mod error;
+mod folder;
 mod format;
+mod layout;
+mod limits;
+mod mesh;
 mod movement;
 mod normals;
 mod numbers;
 mod obj;
+mod output;
 mod ply;
 mod polygons;
-mod references;
 mod replace;
+mod scalar;
 mod splice;
+mod text;
 mod vector;
 
-pub use document::{Document, Encoded, encode_mesh};
+pub use document::Document;
+pub use encode::encode_mesh;
 pub use error::Error;
-pub use format::Format;
+pub use format::{Format, Holds};
+pub use output::{Encoded, SideFile};
 pub use polygons::triangulate;
 pub use replace::{check_target, is_draft, replace_file};

@@ -7,7 +7,12 @@ const MOVEMENT_RESOLUTION: f64 = 1e-2;
 /// Text resolves at least this share of the model's size, however far vertices moved.
 const SIZE_RESOLUTION: f64 = 1e-5;
 
-/// The positions before and after an operation; equally long.
+/// The same for a file with new vertices, whose movement says nothing of the detail that they hold.
+const NEW_RESOLUTION: f64 = 1e-6;
+/// Rounding by more than this share of the typical movement is worth a note.
+const NOTABLE_ROUNDING: f64 = 0.25;
+
+/// The positions before and after an operation; equally long. A new vertex was NaN.
 #[derive(Clone, Copy)]
 pub(crate) struct Movement<'a> {
     pub old: &'a [Vector],
@@ -48,14 +53,34 @@ impl Movement<'_> {
     /// Decimals for moved coordinates, given those of the file. One figure serves the whole
     /// file, so that equal positions print alike.
     pub fn decimals(&self, stored: i32) -> i32 {
-        let steps = [self.typical().unwrap_or(0.0) * MOVEMENT_RESOLUTION, size(self.new) * SIZE_RESOLUTION];
+        let share = if self.has_new() { NEW_RESOLUTION } else { SIZE_RESOLUTION };
+        let steps = [self.typical().unwrap_or(0.0) * MOVEMENT_RESOLUTION, size(self.new) * share];
         let needed = steps.into_iter().filter(|&step| step > 0.0);
         needed.map(|step| -step.log10().floor() as i32).fold(stored, i32::max)
     }
+
+    fn has_new(&self) -> bool {
+        self.old.iter().zip(self.new).any(|(&old, &new)| !is_finite(old) && is_finite(new))
+    }
+
+    /// A line for the user, if storing the result in the file's `numbers` spoils much of it.
+    pub fn rounding_note(&self, numbers: &str, stored: impl Fn(usize) -> Vector) -> Option<String> {
+        let worst =
+            self.moved_vertices().map(|vertex| length(sub(stored(vertex), self.new[vertex]))).fold(0.0, f64::max);
+        // Where vertices were only added there is no movement to judge by.
+        let limit = (worst > 0.0)
+            .then(|| self.typical())?
+            .map_or_else(|| SIZE_RESOLUTION * size(self.new), |typical| NOTABLE_ROUNDING * typical);
+        (worst > limit).then(|| {
+            format!(
+                "the file's {numbers} round the result by up to {worst:.1e}; another format, such as OBJ, keeps it all"
+            )
+        })
+    }
 }
 
-/// The longest side of the box round the finite positions.
-pub(crate) fn size(positions: &[Vector]) -> f64 {
+/// The lowest and highest corner of the box round the finite positions.
+pub(crate) fn bounds(positions: &[Vector]) -> [Vector; 2] {
     let (mut low, mut high) = ([f64::INFINITY; 3], [f64::NEG_INFINITY; 3]);
     for position in positions.iter().filter(|&&position| is_finite(position)) {
         for axis in 0..3 {
@@ -63,6 +88,12 @@ pub(crate) fn size(positions: &[Vector]) -> f64 {
             high[axis] = high[axis].max(position[axis]);
         }
     }
+    [low, high]
+}
+
+/// The longest side of that box.
+pub(crate) fn size(positions: &[Vector]) -> f64 {
+    let [low, high] = bounds(positions);
     sub(high, low).into_iter().fold(0.0, f64::max)
 }
 

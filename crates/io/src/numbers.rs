@@ -2,10 +2,20 @@
 
 use bstr::ByteSlice;
 
-use crate::error::quoted;
+use crate::{
+    error::quoted,
+    movement::{Movement, differs, fits_single, size},
+};
 
 /// Decimals of a unit normal: a millionth of a radian, and what most exporters print.
 const NORMAL_DECIMALS: i32 = 6;
+/// Enough to give back a 16-bit channel.
+pub(crate) const COLOUR_DECIMALS: i32 = 6;
+/// Significant digits of the model's size that moved coordinates keep: as many as a float has.
+const SIZE_DIGITS: f64 = 7.0;
+/// Up to this many model sizes from the origin, a float's shortest digits are within a quarter of
+/// a millionth of that size even when read as a double.
+const NEAR_ORIGIN: f64 = 4.0;
 
 /// Parses a decimal number, `nan` or `inf`.
 #[inline]
@@ -89,6 +99,43 @@ pub(crate) fn print_rounded(output: &mut Vec<u8>, value: f64, decimals: i32) {
 pub(crate) fn print_normal(output: &mut Vec<u8>, component: f64, length: f64) {
     let magnitude = length.log10().round().clamp(-300.0, 0.0) as i32;
     print_rounded(output, component, NORMAL_DECIMALS - magnitude);
+}
+
+/// Prints a value in full, but a whole one with no point, and a float without the nine further
+/// digits that it has as a double.
+pub(crate) fn print_plain(output: &mut Vec<u8>, value: f64) {
+    match value {
+        _ if value.fract() == 0.0 && value.abs() < 1e15 => print_integer(output, value as i64),
+        _ if fits_single(value) && value.abs() < 1e3 => print_shortest(output, value as f32),
+        _ => print_shortest(output, value),
+    }
+}
+
+/// Prints the positions of a new text file: those that did not move in full.
+pub(crate) struct Coordinates<'a> {
+    movement: Movement<'a>,
+    decimals: i32,
+    single: bool,
+}
+
+impl<'a> Coordinates<'a> {
+    pub fn new(movement: Movement<'a>) -> Self {
+        let size = size(movement.new);
+        let mut finite = movement.old.as_flattened().iter().filter(|value| value.is_finite());
+        let single = finite.all(|&value| fits_single(value) && value.abs() <= NEAR_ORIGIN * size);
+        Self { movement, decimals: movement.decimals((SIZE_DIGITS - size.log10().floor()) as i32), single }
+    }
+
+    pub fn print(&self, output: &mut Vec<u8>, vertex: usize, separator: u8) {
+        for axis in 0..3 {
+            output.extend((axis > 0).then_some(separator));
+            match self.movement.new[vertex][axis] {
+                new if differs(self.movement.old[vertex][axis], new) => print_rounded(output, new, self.decimals),
+                old if self.single => print_shortest(output, old as f32),
+                old => print_shortest(output, old),
+            }
+        }
+    }
 }
 
 #[cfg(test)]

@@ -30,6 +30,12 @@ impl Polygons {
         self.count += 1;
     }
 
+    #[inline]
+    pub fn push(&mut self, face: &[u32]) {
+        self.corners.extend_from_slice(face);
+        self.close_face();
+    }
+
     pub fn len(&self) -> usize {
         self.count
     }
@@ -56,6 +62,23 @@ impl Polygons {
     #[inline]
     pub fn face_of(&self, corner: usize) -> usize {
         if self.ends.is_empty() { corner / 3 } else { self.ends.partition_point(|&end| end <= corner) }
+    }
+
+    /// For each of the triangles, which of these corners it joins.
+    pub fn triangle_corners(&self, positions: &[Vector]) -> Vec<[u32; 3]> {
+        let mut ends = Vec::with_capacity(self.count);
+        let faces = self.spans().map(|span| &self.corners[span]);
+        let mut triangles = triangulate(faces, positions, |end| ends.push(end));
+        let (mut corner_at, mut start) = (vec![0; positions.len()], 0);
+        for (span, end) in self.spans().zip(ends) {
+            span.for_each(|corner| corner_at[self.corners[corner] as usize] = corner as u32);
+            triangles[start..end]
+                .as_flattened_mut()
+                .iter_mut()
+                .for_each(|vertex| *vertex = corner_at[*vertex as usize]);
+            start = end;
+        }
+        triangles
     }
 
     /// The triangles, wound like their faces, or `None` where `corners` already lists them.

@@ -8,7 +8,7 @@ use std::{
 
 use tempfile::NamedTempFile;
 
-use crate::{error::Error, references::folder_of};
+use crate::{error::Error, folder::folder_of};
 
 /// Bytes written between two looks at the cancel flag.
 const CHUNK: usize = 4 << 20;
@@ -34,6 +34,27 @@ pub fn check_target(path: &Path) -> Result<(), Error> {
 /// An existing file keeps its permissions. On an error, or once `cancelled` returns true, the
 /// target is untouched and nothing is left behind.
 pub fn replace_file(path: &Path, bytes: &[u8], cancelled: &dyn Fn() -> bool) -> Result<(), Error> {
+    let (target, draft) = write_draft(path, bytes, cancelled)?;
+    draft.persist(target).map(drop).map_err(|refusal| Error::Write { path: path.into(), cause: refusal.error })
+}
+
+/// Creates `path` atomically, and says whether it did: a file with the same content may be there.
+/// Any other file is an error, and stays as it is.
+pub(crate) fn create_file(path: &Path, bytes: &[u8], cancelled: &dyn Fn() -> bool) -> Result<bool, Error> {
+    match write_draft(path, bytes, cancelled)?.1.persist_noclobber(path) {
+        Ok(_) => Ok(true),
+        Err(_) if holds(path, bytes) => Ok(false),
+        Err(refusal) => Err(Error::Write { path: path.into(), cause: refusal.error }),
+    }
+}
+
+/// Whether `path` is a file with just this content.
+pub(crate) fn holds(path: &Path, bytes: &[u8]) -> bool {
+    fs::metadata(path).is_ok_and(|found| found.is_file() && found.len() == bytes.len() as u64)
+        && fs::read(path).is_ok_and(|content| content == bytes)
+}
+
+fn write_draft(path: &Path, bytes: &[u8], cancelled: &dyn Fn() -> bool) -> Result<(PathBuf, NamedTempFile), Error> {
     let failed = |cause| Error::Write { path: path.into(), cause };
     let proceed = || {
         if cancelled() { Err(Error::Cancelled { path: path.into() }) } else { Ok(()) }
@@ -45,7 +66,7 @@ pub fn replace_file(path: &Path, bytes: &[u8], cancelled: &dyn Fn() -> bool) -> 
     }
     draft.as_file().sync_all().map_err(failed)?;
     proceed()?;
-    draft.persist(target).map(drop).map_err(|refusal| failed(refusal.error))
+    Ok((target, draft))
 }
 
 /// The real target, and an empty temporary file beside it with the permissions it should have.

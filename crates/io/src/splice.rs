@@ -25,6 +25,11 @@ impl<'a> Splice<'a> {
         &mut self.output
     }
 
+    /// Copies up to `end`, and hands over all that has been written since the last call.
+    pub fn take(&mut self, end: usize) -> std::vec::Drain<'_, u8> {
+        self.replace(end..end).drain(..)
+    }
+
     pub fn finish(mut self) -> Vec<u8> {
         self.output.extend_from_slice(&self.source[self.copied..]);
         self.output

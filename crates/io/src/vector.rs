@@ -26,11 +26,17 @@ pub(crate) fn length(a: Vector) -> f64 {
     dot(a, a).sqrt()
 }
 
+/// Zero stays zero.
+pub(crate) fn unit(a: Vector) -> Vector {
+    let factor = length(a).recip();
+    if factor.is_normal() { scale(a, factor) } else { [0.0; 3] }
+}
+
 pub(crate) fn is_finite(a: Vector) -> bool {
     a.iter().all(|value| value.is_finite())
 }
 
 /// A key that is equal for equal vectors, with 0 and -0 alike.
-pub(crate) fn key(a: Vector) -> [u64; 3] {
+pub(crate) fn key<const N: usize>(a: [f64; N]) -> [u64; N] {
     a.map(|value| (value + 0.0).to_bits())
 }

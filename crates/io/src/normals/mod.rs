@@ -2,12 +2,14 @@
 
 mod cloud;
 mod corners;
+mod grown;
 
 use crate::{
     attributes::Attribute,
+    change::Change,
     movement::Movement,
     polygons::{Polygons, area_normal},
-    vector::{Vector, dot, length, scale},
+    vector::{Vector, dot, length, scale, unit},
 };
 
 /// Stored normals after a refresh.
@@ -29,16 +31,48 @@ pub(crate) fn refresh(stored: &Attribute<Vector>, polygons: &Polygons, movement:
     }
 }
 
-/// Refreshes one normal per face.
-pub(crate) fn refresh_faces(stored: &[Vector], polygons: &Polygons, movement: Movement) -> Vec<Vector> {
-    let refreshed = stored.iter().enumerate().map(|(face, &normal)| {
-        let face = polygons.face(face);
-        if !face.iter().any(|&vertex| movement.moved(vertex as usize)) {
-            return normal;
+/// The normals of a result's vertices or corners. Stored values keep their places; new ones follow.
+pub(crate) fn follow(stored: Option<&Attribute<Vector>>, change: &Change) -> Option<Attribute<Vector>> {
+    if let Some(given) = change.normals.filter(|_| stored.is_none_or(|stored| stored.of_corner.is_none())) {
+        return Some(Attribute::per_vertex(given.iter().map(|normal| normal.map(f64::from)).collect()));
+    }
+    let (stored, movement) = (stored?, change.movement());
+    let Some(topology) = change.topology else {
+        return Some(refresh(stored, change.polygons(), movement).normals);
+    };
+    if topology.triangles.is_empty() && stored.of_corner.is_none() {
+        let mut values: Vec<Vector> = change.vertices().map(|vertex| stored.values[change.source(vertex)]).collect();
+        if movement.any() {
+            values = cloud::refresh(&values, movement);
         }
-        redirect(normal, area_normal(face, movement.old), area_normal(face, movement.new))
-    });
-    refreshed.collect()
+        return Some(Attribute::per_vertex(values));
+    }
+    // New vertices get their normals first; to the refresh they have then always been there.
+    let settled = [&movement.old[..topology.old_vertices], &movement.new[topology.old_vertices..]].concat();
+    let grown = grown::normals(stored, change, topology);
+    Some(refresh(&grown, change.polygons(), Movement { old: &settled, new: movement.new }).normals)
+}
+
+/// The same, for formats that have a normal on each vertex or none.
+pub(crate) fn follow_vertices(stored: Option<Vec<Vector>>, change: &Change) -> Option<Vec<Vector>> {
+    follow(stored.map(Attribute::per_vertex).as_ref(), change).map(|normals| normals.values)
+}
+
+/// A normal for each of a result's faces, given those of the first faces of the input.
+pub(crate) fn follow_faces(stored: &[Vector], change: &Change) -> Vec<Vector> {
+    let (movement, input) = (change.movement(), change.mesh);
+    let normal = |face: usize| {
+        let (vertices, origin) = (change.polygons().face(face), change.origin(face));
+        let fresh = || area_normal(vertices, movement.new);
+        match origin.face.filter(|&source| source < stored.len()) {
+            None => unit(fresh()),
+            Some(source) if origin.is_kept() && !vertices.iter().any(|&v| movement.moved(v as usize)) => stored[source],
+            Some(source) => {
+                redirect(stored[source], area_normal(input.polygons.face(source), &input.positions), fresh())
+            }
+        }
+    };
+    (0..change.polygons().len()).map(normal).collect()
 }
 
 /// Points `stored` along `new`, or against it if it pointed against `old`. A stored normal with

@@ -1,81 +1,58 @@
 //! Gathers what a conversion carries out of an OBJ file, and names the rest.
 
-use std::collections::BTreeSet;
+use bstr::ByteSlice;
+use foldhash::HashMap;
 
 use super::{
-    read::{Layout, Pool},
-    scanner::{self, Scanner},
+    contents::{Contents, GROUP, MATERIAL, OBJECT, State},
+    materials,
+    read::Layout,
 };
 use crate::{
-    attributes::{ABSENT, Attribute, Attributes, unit_colours},
+    attributes::{ABSENT, Attributes, Shared, WHITE, unit_colours},
     error::Fault,
+    layout::Source,
 };
 
-/// For vertices without a colour in a file where others have one.
-const WHITE: [f64; 3] = [1.0; 3];
-
-pub(crate) fn attributes(text: &[u8], layout: &Layout) -> Result<Attributes, Fault> {
-    let (mut scanner, mut left_out) = (Scanner::new(text), BTreeSet::new());
-    let (mut colours, mut vertex_count, mut extras) = (Vec::new(), 0, Vec::new());
-    let (mut uvs, mut uv_of_corner, mut uv_pool) = (Vec::new(), Vec::new(), Pool::default());
-    while let Some(keyword) = scanner.statement() {
-        if matches!(keyword, b"v" | b"vt") {
-            extras.clear();
-            while let Some((value, _)) = scanner.number()? {
-                extras.push(value);
-            }
-        }
-        let lost = match keyword {
-            b"v" => {
-                vertex_count += 1;
-                if let [_, _, _, red, green, blue, ..] = extras[..] {
-                    colours.resize(vertex_count - 1, WHITE);
-                    colours.push([red, green, blue]);
-                }
-                (!matches!(extras[3..], [] | [1.0] | [_, _, _])).then_some("extra vertex values")
-            }
-            b"vt" => {
-                uvs.push([0, 1].map(|axis| extras.get(axis).copied().unwrap_or(0.0)));
-                uv_pool.count += 1;
-                extras.get(2).is_some_and(|&depth| depth != 0.0).then_some("third texture coordinates")
-            }
-            b"f" => {
-                while let Some(span) = scanner.word() {
-                    let index = scanner::corner(&text[span]).and_then(|[_, uv, _]| uv_pool.index(uv, 0));
-                    uv_of_corner.push(index.unwrap_or(ABSENT));
-                }
-                None
-            }
-            b"vn" => layout.normals.is_none().then_some("unused normals"),
-            b"mtllib" | b"usemtl" => Some("materials"),
-            b"o" | b"g" => Some("object and group names"),
-            b"s" => Some("smoothing groups"),
-            b"l" | b"p" => Some("line and point elements"),
-            _ => Some("other statements"),
-        };
-        left_out.extend(lost);
+pub(super) fn attributes(source: Source, layout: &Layout) -> Result<Attributes, Fault> {
+    let contents = Contents::gather(source.bytes);
+    let mut found = Attributes { normals: layout.normals.clone(), ..Attributes::default() };
+    if let Some(Shared { items, of_face }) = shared(&contents, |state| state[GROUP].or(state[OBJECT])) {
+        found.groups = Some(Shared { items: items.iter().map(|name| name.to_str_lossy().into()).collect(), of_face });
     }
-    left_out.extend(scanner.saw_comment.then_some("comments"));
-    let uvs = if uvs.is_empty() {
-        None
-    } else if uv_of_corner.iter().any(|&index| index != ABSENT) {
-        Some(Attribute { values: uvs, of_corner: Some(uv_of_corner) })
-    } else if uvs.len() == vertex_count {
-        Some(Attribute::per_vertex(uvs))
-    } else {
-        left_out.insert("unused UVs");
-        None
-    };
-    let colours = (!colours.is_empty()).then(|| {
-        let mut colours = unit_colours(colours);
-        colours.resize(vertex_count, WHITE);
-        colours
-    });
-    Ok(Attributes {
-        quality: None,
-        colours,
-        uvs,
-        normals: layout.normals.clone(),
-        left_out: left_out.into_iter().map(String::from).collect(),
-    })
+    if contents
+        .states
+        .iter()
+        .any(|state| state[GROUP].is_some() && state[OBJECT].is_some_and(|o| Some(o) != state[GROUP]))
+    {
+        found.leave_out("the objects that groups are in");
+    }
+    if let Some(Shared { items, of_face }) = shared(&contents, |state| state[MATERIAL]) {
+        let items = materials::read(source.folder, &contents.libraries, &items, &mut found);
+        found.materials = Some(Shared { items, of_face });
+    }
+    found.left_out.extend(contents.others.into_iter().map(String::from));
+    if contents.has_normals && layout.normals.is_none() {
+        found.leave_out("unused normals");
+    }
+    if !contents.colours.is_empty() {
+        let colours = unit_colours(contents.colours).into_iter();
+        found.colours = Some(colours.map(|colour| if colour[0].is_nan() { WHITE } else { colour }).collect());
+    }
+    Ok(Attributes { uvs: contents.uvs, ..found })
+}
+
+/// The distinct names that faces have, in order of appearance.
+fn shared<'a>(contents: &Contents<'a>, name: impl Fn(&State<'a>) -> Option<&'a [u8]>) -> Option<Shared<&'a [u8]>> {
+    let (mut names, mut numbers, mut of_face) = (Vec::new(), HashMap::default(), Vec::new());
+    for run in contents.state_of_face.chunk_by(|a, b| a == b) {
+        let number = name(&contents.states[run[0] as usize]).map_or(ABSENT, |name| {
+            *numbers.entry(name).or_insert_with(|| {
+                names.push(name);
+                names.len() as u32 - 1
+            })
+        });
+        of_face.resize(of_face.len() + run.len(), number);
+    }
+    Shared::new(names, of_face)
 }

@@ -1,12 +1,27 @@
 //! Wavefront OBJ.
 
 mod attributes;
+mod contents;
+mod materials;
 mod read;
+mod reshape;
 mod rewrite;
 mod scanner;
 mod write;
 
-pub(crate) use attributes::attributes;
-pub(crate) use read::{Layout, read};
-pub(crate) use rewrite::rewrite;
+use crate::{attributes::Attributes, change::Change, error::Fault, layout, layout::Source, output::Output};
+pub(crate) use read::read;
 pub(crate) use write::write;
+
+impl layout::Layout for read::Layout {
+    fn attributes(&self, source: Source) -> Result<Attributes, Fault> {
+        attributes::attributes(source, self)
+    }
+
+    fn rewrite(&self, source: Source, change: &Change, output: &mut Output) -> Result<Vec<u8>, Fault> {
+        match change.only_moves() {
+            true => Ok(rewrite::rewrite(source, self, change.movement(), output)),
+            false => Ok(reshape::reshape(source, self, change, output)),
+        }
+    }
+}

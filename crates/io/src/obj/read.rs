@@ -3,8 +3,9 @@
 use super::scanner::{self, Scanner};
 use crate::{
     attributes::{ABSENT, Attribute},
-    document::{MOST_ITEMS, Mesh},
     error::{Fault, quoted},
+    limits::MOST_CORNERS,
+    mesh::Mesh,
     numbers::DecimalsSample,
     vector::Vector,
 };
@@ -34,7 +35,7 @@ impl Pool {
             self.highest = (number, at);
         }
         let index = if number < 0 { self.count as i64 + number } else { number - 1 };
-        (0..MOST_ITEMS as i64).contains(&index).then_some(index as u32)
+        (0..MOST_CORNERS as i64).contains(&index).then_some(index as u32)
     }
 
     fn check(&self, text: &[u8], kind: &str) -> Result<(), Fault> {

@@ -1,36 +1,30 @@
 //! Copies an OBJ file with new positions and refreshed normals.
 
-use std::ops::Range;
-
 use bstr::ByteSlice;
 
 use super::{
+    materials,
     read::Layout,
     scanner::{self, Scanner},
 };
 use crate::{
-    document::Encoded,
+    layout::Source,
     movement::{Movement, differs},
     normals::{self, Refreshed},
     numbers,
+    output::Output,
     polygons::Polygons,
-    references::Relocation,
     splice::Splice,
     vector::{Vector, length},
 };
 
-pub(crate) fn rewrite(
-    text: &[u8],
-    layout: &Layout,
-    polygons: &Polygons,
-    movement: Movement,
-    relocation: &Relocation,
-) -> Encoded {
+pub(super) fn rewrite(source: Source, layout: &Layout, movement: Movement, output: &mut Output) -> Vec<u8> {
+    let (text, polygons) = (source.bytes, &source.mesh.polygons);
     let decimals = movement.decimals(layout.decimals);
     let stored = layout.normals.as_ref().filter(|_| movement.any());
     let mut normals =
         stored.map(|stored| NormalLines::new(&stored.values, normals::refresh(stored, polygons, movement), polygons));
-    let (mut scanner, mut splice, mut notes, mut vertex) = (Scanner::new(text), Splice::new(text), Vec::new(), 0);
+    let (mut scanner, mut splice, mut vertex) = (Scanner::new(text), Splice::new(text), 0);
     while let Some(keyword) = scanner.statement() {
         match (keyword, &mut normals) {
             (b"v", _) => {
@@ -47,21 +41,15 @@ pub(crate) fn rewrite(
             }
             (b"vn", Some(normals)) => normals.normal(&mut scanner, &mut splice),
             (b"f", Some(normals)) => normals.face(&mut scanner, &mut splice),
-            (b"mtllib", _) => {
-                for span in libraries(&mut scanner) {
-                    if let Some(name) = relocation.rename(&text[span.clone()], &mut notes) {
-                        splice.replace(span).extend(name);
-                    }
-                }
-            }
+            (b"mtllib", _) => materials::relocate(&mut scanner, &mut splice, source.folder, output),
             _ => {}
         }
     }
-    Encoded { bytes: splice.finish(), notes }
+    splice.finish()
 }
 
 /// Replaces those of the next three words whose values changed.
-fn replace_triple(
+pub(super) fn replace_triple(
     scanner: &mut Scanner,
     splice: &mut Splice,
     old: Vector,
@@ -75,23 +63,6 @@ fn replace_triple(
             print(splice.replace(span), new);
         }
     }
-}
-
-/// The names in a `mtllib` statement. A blank parts two names only after `.mtl`, as exporters
-/// also write single names with blanks.
-fn libraries(scanner: &mut Scanner) -> Vec<Range<usize>> {
-    let mut names = Vec::new();
-    while let Some(Range { mut start, end }) = scanner.name().filter(|span| !span.is_empty()) {
-        while start < end {
-            let rest = scanner.text[start..end].to_ascii_lowercase();
-            let length =
-                rest.windows(5).position(|w| matches!(w, b".mtl " | b".mtl\t")).map_or(rest.len(), |at| at + 4);
-            let quotes = usize::from(matches!(rest[..length], [b'"', .., b'"']));
-            names.push(start + quotes..start + length - quotes);
-            start = end - rest[length..].trim_ascii_start().len();
-        }
-    }
-    names
 }
 
 /// Writes refreshed `vn` lines. A normal that was split is followed by its new copies, so that
@@ -123,11 +94,7 @@ impl<'a> NormalLines<'a> {
         replace_triple(scanner, splice, self.old[index], values[index], print);
         self.written += 1;
         scanner.finish();
-        let line_end: &[u8] = match scanner.text[scanner.at..] {
-            [b'\r', b'\n', ..] => b"\r\n",
-            [b'\r', ..] => b"\r",
-            _ => b"\n",
-        };
+        let line_end = crate::text::line_end(&scanner.text[scanner.at..]);
         while let Some(&copy) = self.order.get(self.written).filter(|&&next| next as usize >= self.old.len()) {
             let output = splice.replace(scanner.at..scanner.at);
             output.extend(line_end.iter().chain(b"vn"));

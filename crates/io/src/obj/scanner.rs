@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 
-use crate::{error::Fault, format::BYTE_ORDER_MARK, numbers};
+use crate::{error::Fault, numbers, text::BYTE_ORDER_MARK};
 
 pub(super) struct Scanner<'a> {
     pub text: &'a [u8],

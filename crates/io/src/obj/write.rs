@@ -1,86 +1,99 @@
 //! Writes a new OBJ file.
 
+use super::materials;
 use crate::{
-    attributes::Attributes,
-    movement::{Movement, differs, fits_single, size},
-    numbers::{print_integer, print_normal, print_rounded, print_shortest},
+    attributes::{ABSENT, Attribute},
+    layout::Model,
+    numbers::{COLOUR_DECIMALS, Coordinates, print_integer, print_normal, print_plain, print_rounded},
+    output::Output,
     polygons::Polygons,
-    vector::length,
+    text::one_word,
+    vector::{Vector, length},
 };
 
-/// Enough to give back a 16-bit channel.
-const COLOUR_DECIMALS: i32 = 6;
-/// Significant digits of the model's size that moved coordinates keep: as many as a float has.
-const SIZE_DIGITS: f64 = 7.0;
-/// Up to this many model sizes from the origin, a float's shortest digits are within a quarter of
-/// a millionth of that size even when read as a double.
-const NEAR_ORIGIN: f64 = 4.0;
+pub(crate) fn write(model: &mut Model, output: &mut Output) -> Vec<u8> {
+    let (attributes, polygons, mut text) = (&mut model.attributes, model.polygons, Vec::new());
+    // For `g` and `usemtl`: the names, and each face's.
+    let mut labels = Vec::new();
+    if let Some(groups) = attributes.groups.take() {
+        labels.push(("g", groups.items.iter().map(|name| one_word(name)).collect(), groups.of_face));
+    }
+    if let Some(materials) = attributes.materials.take() {
+        let (library, names) = materials::write(&materials.items, model.folder, output);
+        text = [b"mtllib ", &library[..], b"\n"].concat();
+        labels.push(("usemtl", names, materials.of_face));
+    }
+    let (coordinates, colours) = (Coordinates::new(model.movement), attributes.colours.take());
+    for vertex in 0..model.movement.new.len() {
+        text.extend(b"v ");
+        coordinates.print(&mut text, vertex, b' ');
+        for &channel in colours.iter().flat_map(|colours| &colours[vertex]) {
+            text.push(b' ');
+            print_rounded(&mut text, channel, COLOUR_DECIMALS);
+        }
+        text.push(b'\n');
+    }
+    let (uvs, normals) = (attributes.uvs.take(), attributes.normals.take());
+    uvs.iter().flat_map(|uvs| &uvs.values).for_each(|uv| print_uv(&mut text, uv, b"\n"));
+    normals.iter().flat_map(|normals| &normals.values).for_each(|&normal| print_vn(&mut text, normal, b"\n"));
+    let (faces, mut current) = (Faces { polygons, uvs: uvs.as_ref(), normals: normals.as_ref() }, [ABSENT; 2]);
+    for face in 0..polygons.len() {
+        if polygons.span(face).len() < 3 {
+            attributes.leave_out("faces with fewer than three corners");
+            continue;
+        }
+        for ((keyword, names, of_face), current) in labels.iter().zip(&mut current) {
+            if std::mem::replace(current, of_face[face]) != of_face[face] {
+                let name = names.get(of_face[face] as usize).map_or("default", String::as_str);
+                text.extend(format!("{keyword} {name}\n").bytes());
+            }
+        }
+        faces.print(&mut text, face, b"\n");
+    }
+    text
+}
 
-/// Adds to `attributes.left_out` what OBJ cannot hold.
-pub(crate) fn write(movement: Movement, polygons: &Polygons, attributes: &mut Attributes) -> Vec<u8> {
-    let mut output = Vec::new();
-    write_vertices(&mut output, movement, attributes);
-    let Attributes { uvs, normals, left_out, .. } = attributes;
-    for uv in uvs.iter().flat_map(|uvs| &uvs.values) {
-        output.extend(b"vt");
-        for &value in uv {
-            output.push(b' ');
-            print_stored(&mut output, value, fits_single(value));
-        }
-        output.push(b'\n');
+pub(super) fn print_uv(text: &mut Vec<u8>, values: &[f64], line_end: &[u8]) {
+    text.extend(b"vt");
+    for &value in values {
+        text.push(b' ');
+        print_plain(text, value);
     }
-    for &normal in normals.iter().flat_map(|normals| &normals.values) {
-        output.extend(b"vn");
-        for value in normal {
-            output.push(b' ');
-            print_normal(&mut output, value, length(normal));
-        }
-        output.push(b'\n');
+    text.extend(line_end);
+}
+
+pub(super) fn print_vn(text: &mut Vec<u8>, normal: Vector, line_end: &[u8]) {
+    text.extend(b"vn");
+    for value in normal {
+        text.push(b' ');
+        print_normal(text, value, length(normal));
     }
-    if polygons.spans().any(|span| span.len() < 3) {
-        left_out.push("faces with fewer than three corners".into());
-    }
-    for span in polygons.spans().filter(|span| span.len() >= 3) {
-        output.push(b'f');
-        for corner in span {
-            let uv = uvs.as_ref().and_then(|uvs| uvs.index(corner, polygons));
-            let normal = normals.as_ref().and_then(|normals| normals.index(corner, polygons));
-            output.push(b' ');
-            print_integer(&mut output, u64::from(polygons.corners[corner]) + 1);
+    text.extend(line_end);
+}
+
+/// What `f` statements refer to.
+pub(super) struct Faces<'a> {
+    pub polygons: &'a Polygons,
+    pub uvs: Option<&'a Attribute<[f64; 2]>>,
+    pub normals: Option<&'a Attribute<Vector>>,
+}
+
+impl Faces<'_> {
+    pub fn print(&self, text: &mut Vec<u8>, face: usize, line_end: &[u8]) {
+        text.push(b'f');
+        for corner in self.polygons.span(face) {
+            let uv = self.uvs.and_then(|uvs| uvs.index(corner, self.polygons));
+            text.push(b' ');
+            print_integer(text, u64::from(self.polygons.corners[corner]) + 1);
             if let Some(uv) = uv {
-                output.push(b'/');
-                print_integer(&mut output, uv + 1);
+                text.push(b'/');
+                print_integer(text, uv + 1);
             }
-            if let Some(normal) = normal {
-                output.extend(if uv.is_some() { "/" } else { "//" }.bytes());
-                print_integer(&mut output, normal + 1);
+            if let Some(normal) = self.normals.and_then(|normals| normals.index(corner, self.polygons)) {
+                text.extend(if uv.is_some() { "/" } else { "//" }.bytes());
+                print_integer(text, normal + 1);
             }
         }
-        output.push(b'\n');
+        text.extend(line_end);
     }
-    output
-}
-
-fn write_vertices(output: &mut Vec<u8>, movement: Movement, attributes: &Attributes) {
-    let size = size(movement.old);
-    let decimals = movement.decimals((SIZE_DIGITS - size.log10().floor()) as i32);
-    let mut finite = movement.old.as_flattened().iter().filter(|value| value.is_finite());
-    let single = finite.all(|&value| fits_single(value) && value.abs() <= NEAR_ORIGIN * size);
-    for (vertex, (old, new)) in movement.old.iter().zip(movement.new).enumerate() {
-        output.push(b'v');
-        for (&old, &new) in old.iter().zip(new) {
-            output.push(b' ');
-            if differs(old, new) { print_rounded(output, new, decimals) } else { print_stored(output, old, single) }
-        }
-        for &channel in attributes.colours.iter().flat_map(|colours| &colours[vertex]) {
-            output.push(b' ');
-            print_rounded(output, channel, COLOUR_DECIMALS);
-        }
-        output.push(b'\n');
-    }
-}
-
-/// Prints a value in full, but a float without the nine further digits it has as a double.
-fn print_stored(output: &mut Vec<u8>, value: f64, single: bool) {
-    if single { print_shortest(output, value as f32) } else { print_shortest(output, value) }
 }

@@ -1,112 +1,138 @@
 //! Gathers what a conversion carries out of a PLY file, and names the rest.
 
+use std::path::PathBuf;
+
 use super::{
+    header::Element,
     read::{INDEX_LISTS, Layout},
-    scalar::Scalar,
 };
 use crate::{
-    attributes::{ABSENT, Attribute, Attributes, unit_colours},
+    attributes::{ABSENT, Attribute, Attributes, Field, Material, Shared, Texture, WHITE, unit_colours, whole_colours},
     error::Fault,
-    polygons::Polygons,
-    vector::scale,
+    layout::Source,
+    vector::Vector,
 };
 
 const COLOUR_NAMES: [[&str; 3]; 3] =
     [["red", "green", "blue"], ["diffuse_red", "diffuse_green", "diffuse_blue"], ["r", "g", "b"]];
 const UV_NAMES: [[&str; 2]; 4] = [["s", "t"], ["u", "v"], ["texture_u", "texture_v"], ["texture_s", "texture_t"]];
 
-pub(crate) fn attributes(bytes: &[u8], layout: &Layout, polygons: &Polygons) -> Result<Attributes, Fault> {
-    let mut found = Attributes::default();
-    let on_faces = match layout.faces {
-        Some(faces) => face_attributes(bytes, layout, faces, polygons, &mut found)?,
-        None => Vec::new(),
-    };
-    let on_vertices = vertex_attributes(bytes, layout, &mut found)?;
-    for (index, element) in layout.header.elements.iter().enumerate() {
-        let carried = match Some(index) {
-            _ if index == layout.vertices => &on_vertices,
-            index if index == layout.faces => &on_faces,
-            index if index == layout.strips => &Vec::from_iter(element.list(INDEX_LISTS)),
-            _ => {
-                found.left_out.extend((element.count > 0).then(|| format!("the {} element", element.name)));
-                continue;
+pub(super) fn attributes(source: Source, layout: &Layout) -> Result<Attributes, Fault> {
+    let (mut found, polygons) = (Attributes::default(), &source.mesh.polygons);
+    let mut vertices = Columns::new(source, layout, layout.vertices);
+    layout.axes.into_iter().for_each(|axis| vertices.values[axis] = None);
+    found.colours = vertices.take_colours();
+    found.normals = vertices.element.normal().map(|axes| Attribute::per_vertex(vertices.take(axes)));
+    let mut texture_of_face = vec![0; polygons.len()];
+    if let Some(index) = layout.faces {
+        let mut faces = Columns::new(source, layout, index);
+        found.face_colours = faces.take_colours();
+        found.face_colours.iter_mut().for_each(|colours| colours.resize(polygons.len(), WHITE));
+        found.uvs = corner_uvs(source, layout)?;
+        if let Some(axes) = faces.element.normal().filter(|_| found.normals.is_none()) {
+            let values = faces.take(axes);
+            let faces = (0..polygons.corners.len()).map(|corner| polygons.face_of(corner));
+            let of_corner = faces.map(|face| if face < values.len() { face as u32 } else { ABSENT }).collect();
+            found.normals = Some(Attribute { values, of_corner: Some(of_corner) });
+        }
+        if let Some(column) = faces.element.scalars(["texnumber"]).filter(|_| !layout.header.textures.is_empty()) {
+            for (texture, [number]) in texture_of_face.iter_mut().zip(faces.take(column)) {
+                *texture =
+                    if (0.0..layout.header.textures.len() as f64).contains(&number) { number as u32 } else { ABSENT };
             }
-        };
-        let rest = element.properties.iter().enumerate().filter(|(index, _)| !carried.contains(index));
-        found.left_out.extend(rest.map(|(_, property)| format!("{} {}", element.name, property.name)));
+        }
+        let lists =
+            [faces.element.list(INDEX_LISTS), faces.element.list(&["texcoord"]).filter(|_| found.uvs.is_some())];
+        lists.into_iter().flatten().for_each(|list| faces.values[list] = None);
+        let rest = faces.element.properties.iter().zip(&faces.values).filter(|column| column.1.is_some());
+        found.left_out.extend(rest.map(|(property, _)| format!("face {}", property.name)));
     }
-    found.left_out.extend((!layout.header.textures.is_empty()).then(|| "texture file names".into()));
+    if let Some(pair) = UV_NAMES.into_iter().find_map(|names| vertices.element.scalars(names)) {
+        found.uvs = found.uvs.or_else(|| Some(Attribute::per_vertex(vertices.take(pair))));
+    }
+    for (property, values) in vertices.element.properties.iter().zip(vertices.values) {
+        match (values, property.length) {
+            (Some(values), None) => found.fields.push(Field { name: property.name.clone(), values }),
+            (Some(_), Some(_)) => found.leave_out(&format!("vertex {}", property.name)),
+            (None, _) => {}
+        }
+    }
+    if !layout.header.textures.is_empty() {
+        let materials = layout.header.textures.iter().enumerate().map(|(number, span)| Material {
+            name: format!("material{number}"),
+            colour: [1.0; 4],
+            texture: Some(Texture::Named { base: PathBuf::new(), name: source.bytes[span.clone()].to_vec() }),
+        });
+        found.materials = Shared::new(materials.collect(), texture_of_face);
+        found.left_out.extend(found.materials.is_none().then(|| "texture file names".into()));
+    }
+    let known = [Some(layout.vertices), layout.faces, layout.strips, layout.grid];
+    let others = layout.header.elements.iter().enumerate().filter(|(k, it)| it.count > 0 && !known.contains(&Some(*k)));
+    found.left_out.extend(others.map(|(_, element)| format!("the {} element", element.name)));
     found.left_out.extend(layout.header.has_comments.then(|| "comments".into()));
     Ok(found)
 }
 
-/// Fills in what the vertices hold, and returns the properties used.
-fn vertex_attributes(bytes: &[u8], layout: &Layout, found: &mut Attributes) -> Result<Vec<usize>, Fault> {
-    let element = &layout.header.elements[layout.vertices];
-    let cursor = || layout.open(bytes, layout.vertices).1;
-    let mut carried = layout.axes.to_vec();
-    if let Some(channels) = COLOUR_NAMES.into_iter().find_map(|names| element.scalars(names)) {
-        let colours = cursor().columns(element, channels)?;
-        let divided = |full: f64| colours.iter().map(|&colour| scale(colour, 1.0 / full)).collect();
-        found.colours = Some(match element.properties[channels[0]].scalar {
-            Scalar::F32 | Scalar::F64 => unit_colours(colours),
-            Scalar::U16 if colours.as_flattened().iter().any(|&channel| channel > 255.0) => divided(65535.0),
-            _ => divided(255.0),
-        });
-        carried.extend(channels);
-    }
-    if found.uvs.is_none()
-        && let Some(pair) = UV_NAMES.into_iter().find_map(|names| element.scalars(names))
-    {
-        found.uvs = Some(Attribute::per_vertex(cursor().columns(element, pair)?));
-        carried.extend(pair);
-    }
-    if let Some(axes) = element.normal() {
-        found.normals = Some(Attribute::per_vertex(cursor().columns(element, axes)?));
-        carried.extend(axes);
-    }
-    Ok(carried)
+/// MeshLab's `texcoord` lists on the faces.
+pub(super) fn corner_uvs(source: Source, layout: &Layout) -> Result<Option<Attribute<[f64; 2]>>, Fault> {
+    let Some((element, mut cursor)) = layout.faces.map(|faces| layout.open(source.bytes, faces)) else {
+        return Ok(None);
+    };
+    let Some(list) = element.list(&["texcoord"]) else { return Ok(None) };
+    let polygons = &source.mesh.polygons;
+    let (mut values, mut of_corner, mut row) = (Vec::new(), vec![ABSENT; polygons.corners.len()], Vec::new());
+    let mut latest = vec![ABSENT; source.mesh.positions.len()];
+    cursor.walk(element, &[list], |cell| {
+        if cell.is_length {
+            row.clear()
+        } else {
+            row.push(cell.value)
+        }
+        let span = polygons.span(cell.row);
+        if cell.remaining == 0 && row.len() == 2 * span.len() {
+            for (corner, uv) in span.zip(row.as_chunks::<2>().0) {
+                // Corners that share a value are one island to a UV editor.
+                let index = &mut latest[polygons.corners[corner] as usize];
+                if values.get(*index as usize) != Some(uv) {
+                    *index = values.len() as u32;
+                    values.push(*uv);
+                }
+                of_corner[corner] = *index;
+            }
+        }
+        Ok(())
+    })?;
+    Ok((!values.is_empty()).then_some(Attribute { values, of_corner: Some(of_corner) }))
 }
 
-/// Fills in what the faces hold, and returns the properties used.
-fn face_attributes(
-    bytes: &[u8],
-    layout: &Layout,
-    faces: usize,
-    polygons: &Polygons,
-    found: &mut Attributes,
-) -> Result<Vec<usize>, Fault> {
-    let (element, mut cursor) = layout.open(bytes, faces);
-    let mut carried = Vec::from_iter(element.list(INDEX_LISTS));
-    if let Some(list) = element.list(&["texcoord"]) {
-        let (mut values, mut of_corner, mut row) = (Vec::new(), vec![ABSENT; polygons.corners.len()], Vec::new());
-        cursor.walk(element, &[list], |cell| {
-            if cell.is_length {
-                row.clear()
-            } else {
-                row.push(cell.value)
-            }
-            let span = polygons.span(cell.row);
-            if cell.remaining == 0 && row.len() == 2 * span.len() {
-                for (corner, &uv) in span.zip(row.as_chunks::<2>().0) {
-                    of_corner[corner] = values.len() as u32;
-                    values.push(uv);
-                }
-            }
-            Ok(())
-        })?;
-        if !values.is_empty() {
-            found.uvs = Some(Attribute { values, of_corner: Some(of_corner) });
-            carried.push(list);
+/// An element's properties, each `None` once it has been taken.
+struct Columns<'a> {
+    element: &'a Element,
+    values: Vec<Option<Vec<f64>>>,
+}
+
+impl<'a> Columns<'a> {
+    fn new(source: Source, layout: &'a Layout, index: usize) -> Self {
+        let (element, mut cursor) = layout.open(source.bytes, index);
+        Self { element, values: cursor.all_columns(element).into_iter().map(Some).collect() }
+    }
+
+    fn take<const N: usize>(&mut self, wanted: [usize; N]) -> Vec<[f64; N]> {
+        let columns = wanted.map(|index| self.values[index].take().unwrap_or_default());
+        (0..self.element.count).map(|row| columns.each_ref().map(|column| column[row])).collect()
+    }
+
+    fn take_colours(&mut self) -> Option<Vec<Vector>> {
+        let channels = COLOUR_NAMES.into_iter().find_map(|names| self.element.scalars(names))?;
+        // MeshLab writes an alpha whether or not anything is transparent.
+        if let Some([alpha]) = self.element.scalars(["alpha"]) {
+            self.values[alpha].take_if(|values| values.iter().all(|&value| value == 255.0));
         }
+        let colours = self.take(channels);
+        Some(if self.element.properties[channels[0]].scalar.is_float() {
+            unit_colours(colours)
+        } else {
+            whole_colours(colours)
+        })
     }
-    if layout.header.elements[layout.vertices].normal().is_none()
-        && let Some(values) = layout.normals(bytes, faces)?
-    {
-        let faces = (0..polygons.corners.len()).map(|corner| polygons.face_of(corner));
-        let of_corner = faces.map(|face| if face < values.len() { face as u32 } else { ABSENT }).collect();
-        found.normals = Some(Attribute { values, of_corner: Some(of_corner) });
-        carried.extend(element.normal().into_iter().flatten());
-    }
-    Ok(carried)
 }

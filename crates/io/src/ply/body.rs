@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
-use super::{
-    header::Element,
+use super::header::{Element, Property};
+use crate::{
+    error::Fault,
+    numbers,
     scalar::{Encoding, Scalar},
 };
-use crate::{error::Fault, numbers};
 
 const CUT_SHORT: &str = "the file is cut short: it ends before the data that its header declares";
 
@@ -76,6 +77,33 @@ impl Cursor<'_> {
             Ok(())
         })?;
         Ok(rows)
+    }
+
+    /// Each single-valued property's values, NaN where they are garbled. Lists get none.
+    /// The element must have been walked before.
+    pub fn all_columns(&mut self, element: &Element) -> Vec<Vec<f64>> {
+        let mut columns = vec![Vec::new(); element.properties.len()];
+        for _ in 0..element.rows() {
+            for (property, column) in element.properties.iter().zip(&mut columns) {
+                match property.length {
+                    None => column.push(self.value(property.scalar).map_or(f64::NAN, |cell| cell.0)),
+                    Some(_) => drop(self.pass(property)),
+                }
+            }
+        }
+        columns
+    }
+
+    /// Moves past one value or list of an element that has been walked before, and gives its place.
+    #[inline]
+    pub fn pass(&mut self, property: &Property) -> Range<usize> {
+        let (count, first) = match (property.length, self.encoding) {
+            (Some(length), _) => self.value(length).unwrap_or_default(),
+            (None, Encoding::Ascii) => (0.0, self.word().unwrap_or_default()),
+            (None, _) => (1.0, self.at..self.at),
+        };
+        self.skip(property.scalar, count as usize).ok();
+        first.start..self.at
     }
 
     /// Refuses text with more rows than were declared, as every later row was then misread.

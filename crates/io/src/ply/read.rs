@@ -1,16 +1,19 @@
 //! Finds the positions and faces, and checks that the whole file is there.
 
+use scanmend_core::{depth::Grid, geometry::NONE};
+
 use super::{
     body::Cursor,
     header::{Element, Header},
-    scalar::Encoding,
 };
 use crate::{
-    document::{MOST_ITEMS, Mesh},
     error::Fault,
+    limits,
+    mesh::Mesh,
     numbers::DecimalsSample,
     polygons::Polygons,
-    vector::Vector,
+    scalar::Encoding,
+    vector::{Vector, is_finite},
 };
 
 pub(super) const INDEX_LISTS: &[&str] = &["vertex_indices", "vertex_index"];
@@ -26,6 +29,7 @@ pub(crate) struct Layout {
     /// The face element, if it has rows. They are the first polygons; strips follow.
     pub(super) faces: Option<usize>,
     pub(super) strips: Option<usize>,
+    pub(super) grid: Option<usize>,
     /// Decimals of the coordinates, in a text file.
     pub(super) decimals: i32,
 }
@@ -51,7 +55,13 @@ pub(crate) fn read(bytes: &[u8]) -> Result<(Mesh, Layout), Fault> {
         .ok_or_else(|| Fault("the header gives the vertices no position: x, y or z is missing".into()))?;
     let filled = |name| header.element(name).filter(|&index| header.elements[index].count > 0);
     let (faces, strips) = (filled("face"), filled("tristrips"));
-    let vertex_count = header.elements[vertices].count.min(MOST_ITEMS);
+    let vertex_count = header.elements[vertices].count;
+    let grid_size = header.grid_size.clone().map(|side| side.map_or(0, |side| side.0));
+    let fills_grid = |&index: &usize| {
+        let element = &header.elements[index];
+        grid_size[0].checked_mul(grid_size[1]) == Some(element.count) && element.list(INDEX_LISTS).is_some()
+    };
+    let grid = filled("range_grid").filter(fills_grid);
 
     let mut cursor = Cursor { bytes, encoding: header.encoding, at: header.end };
     let (mut mesh, mut starts, mut decimals, mut unstripped) = (Mesh::default(), Vec::new(), 0, Vec::new());
@@ -59,24 +69,31 @@ pub(crate) fn read(bytes: &[u8]) -> Result<(Mesh, Layout), Fault> {
         starts.push(cursor.at);
         cursor.check_room(element)?;
         if index == vertices {
+            limits::check_vertices(element.count as u64, 24)?;
             (mesh.positions, decimals) = read_positions(&mut cursor, element, axes)?;
         } else if Some(index) == faces {
             mesh.polygons = read_faces(&mut cursor, element, vertex_count)?;
         } else if Some(index) == strips {
             unstripped = read_strips(&mut cursor, element, vertex_count)?;
+        } else if Some(index) == grid {
+            mesh.grid = Some(read_grid(&mut cursor, element, grid_size, vertex_count)?);
         } else {
             cursor.walk(element, &[], |_| Ok(()))?;
         }
     }
     cursor.check_end()?;
     for triangle in unstripped {
-        mesh.polygons.corners.extend(triangle);
-        mesh.polygons.close_face();
+        mesh.polygons.push(&triangle);
+    }
+    for vertex in mesh.grid.iter_mut().flat_map(|grid| &mut grid.vertices) {
+        if !mesh.positions.get(*vertex as usize).is_some_and(|&position| is_finite(position)) {
+            *vertex = NONE;
+        }
     }
     if let Some(vertex) = mesh.unusable_vertex() {
         return Err(Fault(format!("the vertex with index {vertex} is NaN or infinite, and a face uses it")));
     }
-    let layout = Layout { header, starts, vertices, axes, faces, strips, decimals };
+    let layout = Layout { header, starts, vertices, axes, faces, strips, grid, decimals };
     if layout.header.encoding == Encoding::Ascii {
         // A garbled normal would otherwise come to light only on encoding, after the long work.
         for element in faces.into_iter().chain([vertices]) {
@@ -133,6 +150,18 @@ fn read_strips(cursor: &mut Cursor, element: &Element, vertex_count: usize) -> R
         Ok(())
     })?;
     Ok(triangles)
+}
+
+/// A cell that lists several vertices counts with its last.
+fn read_grid(cursor: &mut Cursor, element: &Element, size: [usize; 2], vertex_count: usize) -> Result<Grid, Fault> {
+    let mut vertices = vec![NONE; element.count];
+    cursor.walk(element, &[index_list(element)?], |cell| {
+        if !cell.is_length {
+            vertices[cell.row] = vertex_index(cell.value, vertex_count)?;
+        }
+        Ok(())
+    })?;
+    Ok(Grid { columns: size[0], rows: size[1], vertices })
 }
 
 fn index_list(element: &Element) -> Result<usize, Fault> {

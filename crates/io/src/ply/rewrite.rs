@@ -1,97 +1,86 @@
 //! Copies a PLY file with new positions and refreshed normals.
 
-use super::{
-    read::Layout,
-    scalar::{Encoding, Scalar},
-};
+use std::ops::Range;
+
+use super::read::Layout;
 use crate::{
-    attributes::Attribute,
-    document::Encoded,
+    change::Change,
     error::Fault,
+    layout::Source,
     movement::{Movement, differs},
     normals, numbers,
-    polygons::Polygons,
-    references::Relocation,
+    output::Output,
+    scalar::{Encoding, Scalar},
     splice::Splice,
-    vector::{Vector, length, sub},
+    vector::{Vector, length},
 };
 
-/// Rounding to floats by more than this share of the typical movement is worth a note.
-const NOTABLE_ROUNDING: f64 = 0.25;
+/// What replaces a span of the header.
+pub(super) type Edit = (Range<usize>, Vec<u8>);
 
-pub(crate) fn rewrite(
-    bytes: &[u8],
-    layout: &Layout,
-    polygons: &Polygons,
-    movement: Movement,
-    relocation: &Relocation,
-) -> Result<Encoded, Fault> {
-    let mut rewrite = Rewrite { bytes, layout, splice: Splice::new(bytes), notes: Vec::new() };
-    let widen = rewrite.needs_doubles(movement);
-    rewrite.header(widen, relocation);
+pub(super) fn rewrite(source: Source, layout: &Layout, change: &Change, output: &mut Output) -> Result<Vec<u8>, Fault> {
+    let (bytes, movement) = (source.bytes, change.movement());
+    let mut rewrite = Rewrite { bytes, layout, splice: Splice::new(bytes) };
+    let widen = needs_doubles(layout, movement, output);
+    let mut edits = texture_edits(source, layout, output);
+    if widen {
+        let properties = &layout.header.elements[layout.vertices].properties;
+        edits.extend(layout.axes.map(|axis| (properties[axis].type_span.clone(), b"double".to_vec())));
+    }
+    apply(edits, &mut rewrite.splice);
     if movement.any() {
         for element in 0..layout.header.elements.len() {
             if element == layout.vertices {
-                let stored = layout.normals(bytes, element)?.map(Attribute::per_vertex);
-                let fresh = stored.map(|stored| normals::refresh(&stored, polygons, movement).normals.values);
+                let fresh = normals::follow_vertices(layout.normals(bytes, element)?, change);
                 rewrite.vertices(movement, widen, fresh.as_deref().unwrap_or_default())?;
             } else if Some(element) == layout.faces
                 && let Some(stored) = layout.normals(bytes, element)?
             {
-                rewrite.faces(element, &normals::refresh_faces(&stored, polygons, movement))?;
+                rewrite.faces(element, &normals::follow_faces(&stored, change))?;
             }
         }
     }
-    Ok(Encoded { bytes: rewrite.splice.finish(), notes: rewrite.notes })
+    Ok(rewrite.splice.finish())
+}
+
+/// Whether the coordinates' types cannot hold the result. Notes that, or coarse rounding.
+pub(super) fn needs_doubles(layout: &Layout, movement: Movement, output: &mut Output) -> bool {
+    let types = layout.axes.map(|axis| layout.header.elements[layout.vertices].properties[axis].scalar);
+    let stored = |vertex: usize| [0, 1, 2].map(|axis| types[axis].narrow(movement.new[vertex][axis]));
+    let is_lost = |vertex: usize| {
+        let mut axes = stored(vertex).into_iter().zip(movement.new[vertex]).zip(types);
+        axes.any(|((stored, new), scalar)| stored != new && (stored.is_infinite() || !scalar.is_float()))
+    };
+    if movement.moved_vertices().any(is_lost) {
+        output.notes.push("x, y and z are now doubles, as their type could not hold the new positions".into());
+        return true;
+    }
+    if layout.header.encoding != Encoding::Ascii {
+        output.notes.extend(movement.rounding_note("32-bit coordinates", stored));
+    }
+    false
+}
+
+pub(super) fn texture_edits(source: Source, layout: &Layout, output: &mut Output) -> Vec<Edit> {
+    let renamed =
+        |span: &Range<usize>| Some((span.clone(), output.relocate(source.folder, &source.bytes[span.clone()])?));
+    layout.header.textures.iter().filter_map(renamed).collect()
+}
+
+pub(super) fn apply(mut edits: Vec<Edit>, splice: &mut Splice) {
+    edits.sort_by_key(|(span, _)| span.start);
+    for (span, text) in edits {
+        splice.replace(span).extend(text);
+    }
 }
 
 struct Rewrite<'a> {
     bytes: &'a [u8],
     layout: &'a Layout,
     splice: Splice<'a>,
-    notes: Vec<String>,
 }
 
 impl Rewrite<'_> {
-    /// Whether the coordinates' types cannot hold the result. Notes that, or coarse rounding.
-    fn needs_doubles(&mut self, movement: Movement) -> bool {
-        let Layout { header, vertices, axes, .. } = self.layout;
-        let types = axes.map(|axis| header.elements[*vertices].properties[axis].scalar);
-        let mut worst = 0.0f64;
-        for position in movement.moved_vertices().map(|vertex| movement.new[vertex]) {
-            let error = sub([0, 1, 2].map(|axis| types[axis].narrow(position[axis])), position);
-            if (0..3).any(|axis| error[axis].is_infinite() || (error[axis] != 0.0 && !types[axis].is_float())) {
-                self.notes.push("x, y and z are now doubles, as their type could not hold the new positions".into());
-                return true;
-            }
-            worst = worst.max(length(error));
-        }
-        if header.encoding != Encoding::Ascii
-            && let Some(typical) = movement.typical()
-            && worst > NOTABLE_ROUNDING * typical
-        {
-            self.notes.push(format!(
-                "the file's 32-bit coordinates round the result by up to {worst:.1e}, against a typical movement of {typical:.1e}; write an OBJ to keep it all"
-            ));
-        }
-        false
-    }
-
-    fn header(&mut self, widen: bool, relocation: &Relocation) {
-        let Layout { header, vertices, axes, .. } = self.layout;
-        let mut edits = Vec::new();
-        for span in &header.textures {
-            edits.extend(relocation.rename(&self.bytes[span.clone()], &mut self.notes).map(|name| (span, name)));
-        }
-        if widen {
-            edits.extend(axes.map(|axis| (&header.elements[*vertices].properties[axis].type_span, b"double".to_vec())));
-        }
-        edits.sort_by_key(|(span, _)| span.start);
-        for (span, text) in edits {
-            self.splice.replace(span.clone()).extend(text);
-        }
-    }
-
     fn vertices(&mut self, movement: Movement, widen: bool, normals: &[Vector]) -> Result<(), Fault> {
         let (element, mut cursor) = self.layout.open(self.bytes, self.layout.vertices);
         let encoding = cursor.encoding;
@@ -133,11 +122,9 @@ impl Rewrite<'_> {
     }
 }
 
-fn put_normal(output: &mut Vec<u8>, normal: Vector, axis: usize, scalar: Scalar, encoding: Encoding) {
-    let value = if scalar.is_float() { normal[axis] } else { scalar.narrow(normal[axis].round()) };
+pub(super) fn put_normal(output: &mut Vec<u8>, normal: Vector, axis: usize, scalar: Scalar, encoding: Encoding) {
     match encoding {
-        Encoding::Ascii if scalar.is_float() => numbers::print_normal(output, value, length(normal)),
-        Encoding::Ascii => numbers::print_integer(output, value as i64),
-        _ => scalar.encode(output, value, encoding),
+        Encoding::Ascii if scalar.is_float() => numbers::print_normal(output, normal[axis], length(normal)),
+        _ => scalar.put(output, normal[axis], encoding),
     }
 }

@@ -1,14 +1,16 @@
-//! PLY's number types and their binary forms.
+//! The number types of binary files, by the names that PLY gives them.
+
+use crate::numbers::{print_integer, print_shortest};
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Encoding {
+pub(crate) enum Encoding {
     Ascii,
     LittleEndian,
     BigEndian,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Scalar {
+pub(crate) enum Scalar {
     I8,
     U8,
     I16,
@@ -55,6 +57,16 @@ impl Scalar {
         })
     }
 
+    pub fn name(self) -> &'static str {
+        ["char", "uchar", "short", "ushort", "int", "uint", "int64", "uint64", "float", "double"][self as usize]
+    }
+
+    /// The first of these types that holds every value exactly, or else a double.
+    pub fn fitting(values: &[f64], choices: &[Self]) -> Self {
+        let holds = |scalar: &Self| values.iter().all(|&value| !crate::movement::differs(value, scalar.narrow(value)));
+        choices.iter().copied().find(holds).unwrap_or(Self::F64)
+    }
+
     #[inline]
     pub fn size(self) -> usize {
         with_type!(self, Number => size_of::<Number>())
@@ -72,6 +84,35 @@ impl Scalar {
     #[inline]
     pub fn narrow(self, value: f64) -> f64 {
         with_type!(self, Number => value as Number as f64)
+    }
+
+    /// The nearest value that this type holds.
+    #[inline]
+    pub fn nearest(self, value: f64) -> f64 {
+        self.narrow(if self.is_float() { value } else { value.round() })
+    }
+
+    /// Appends the nearest value, as text or in binary.
+    pub fn put(self, output: &mut Vec<u8>, value: f64, encoding: Encoding) {
+        match (encoding, self) {
+            (Encoding::Ascii, Self::F32) => print_shortest(output, value as f32),
+            (Encoding::Ascii, Self::F64) => print_shortest(output, value),
+            (Encoding::Ascii, _) => print_integer(output, self.nearest(value) as i64),
+            _ => self.encode(output, self.nearest(value), encoding),
+        }
+    }
+
+    /// The little-endian number at `at`, which must lie within `bytes`.
+    #[inline]
+    pub fn get(self, bytes: &[u8], at: usize) -> f64 {
+        self.decode(&bytes[at..], Encoding::LittleEndian).expect("the caller checked the length").0
+    }
+
+    /// Overwrites it with the nearest value.
+    #[inline]
+    pub fn set(self, bytes: &mut [u8], at: usize, value: f64) {
+        let value = self.nearest(value);
+        with_type!(self, Number => bytes[at..][..self.size()].copy_from_slice(&(value as Number).to_le_bytes()))
     }
 
     /// The number at the start of `bytes`, and its size, if they are long enough.

@@ -1,0 +1,165 @@
+//! A document and an operation's result as the content of a file. Nothing is written here.
+
+use std::path::Path;
+
+use scanmend_core::{
+    depth::{Camera, DepthImage, to_mesh},
+    operation::{DepthOutcome, Outcome},
+};
+
+use crate::{
+    attributes::{Attributes, Field},
+    change::Change,
+    depth,
+    document::{Content, Document},
+    error::{Error, Fault},
+    folder::Folder,
+    format::{Format, Holds},
+    layout::{self, Model},
+    movement::Movement,
+    output::{Encoded, Output},
+    polygons::Polygons,
+    vector::Vector,
+};
+
+fn unfit(target: &Path) -> impl Fn(Fault) -> Error {
+    move |Fault(fault)| Error::Unfit { path: target.into(), fault }
+}
+
+impl Document {
+    /// Refuses a target whose format cannot hold the result, before any work is done. `makes_faces`
+    /// says whether a mesh will be made from the points.
+    pub fn check_output(&self, target: &Path, makes_faces: bool, camera: &Camera) -> Result<(), Error> {
+        let format = Format::of(target)?;
+        let (name, has_faces) = (format.name(), makes_faces || !self.triangles().is_empty());
+        let fault = match (&self.content, format.holds()) {
+            (Content::Depth(picture), Holds::Depth) => {
+                return picture.check_fit(self.format(), format).map_err(unfit(target));
+            }
+            (Content::Depth(_), _) if camera.intrinsics.is_none() => {
+                format!("a depth image becomes {name} only with its camera's intrinsics: FX,FY,CX,CY")
+            }
+            (Content::Shape(_), Holds::Depth) => {
+                format!("{name} holds depth images, not meshes or points; write a .ply")
+            }
+            (_, Holds::Points) if makes_faces => format!("{name} cannot hold faces; write a .ply, .obj, .stl or .glb"),
+            (Content::Shape(_), _) if format.needs_faces() && !has_faces => {
+                format!("{name} holds only triangles, and the input has none; write a .ply, or reconstruct a mesh")
+            }
+            _ => return Ok(()),
+        };
+        Err(Error::Unfit { path: target.into(), fault })
+    }
+
+    /// The file with its vertices at `positions`, in the format that `target`'s extension names.
+    /// `target`'s folder decides how materials and textures are referred to.
+    pub fn encode(&self, positions: &[[f64; 3]], target: &Path) -> Result<Encoded, Error> {
+        self.encode_change(Change::new(self.source().mesh, positions, None, None), target)
+    }
+
+    /// The same, with the result's own vertices, faces and normals. What is new gets attributes.
+    pub fn encode_outcome(&self, outcome: &Outcome, target: &Path) -> Result<Encoded, Error> {
+        let Outcome { positions, topology, normals, .. } = outcome;
+        self.encode_change(Change::new(self.source().mesh, positions, topology.as_ref(), normals.as_deref()), target)
+    }
+
+    /// A restored depth image as an image, or as a mesh or points.
+    pub fn encode_depth(&self, outcome: &DepthOutcome, target: &Path) -> Result<Encoded, Error> {
+        self.encode_image(&outcome.image, &outcome.camera, target)
+    }
+
+    /// The unchanged content in `target`'s format. Only a depth image needs the camera.
+    pub fn convert(&self, camera: &Camera, target: &Path) -> Result<Encoded, Error> {
+        self.check_output(target, false, camera)?;
+        match self.depth() {
+            Some(image) => self.encode_image(image, camera, target),
+            None => self.encode(self.positions(), target),
+        }
+    }
+
+    /// A PLY of the bare vertices and faces, with a colour (0 to 1) and a `quality` for each vertex.
+    pub fn encode_coloured(&self, colours: Vec<[f64; 3]>, quality: &[f64]) -> Vec<u8> {
+        let values = quality.iter().map(|&value| f64::from(value as f32)).collect();
+        let fields = vec![Field { name: "quality".into(), values }];
+        let attributes = Attributes { colours: Some(colours), fields, ..Attributes::default() };
+        let mut output = Output::new(Format::Ply, &self.path);
+        write_still(self.positions(), &self.source().mesh.polygons, attributes, &mut output)
+            .expect("PLY holds any mesh")
+    }
+
+    fn encode_change(&self, change: Result<Change, String>, target: &Path) -> Result<Encoded, Error> {
+        let (mut output, source) = (Output::new(Format::of(target)?, target), self.source());
+        let Content::Shape(layout) = &self.content else {
+            return Err(unfit(target)(Fault("the input is a depth image, which has no vertices".into())));
+        };
+        let change = change.map_err(|fault| Error::Positions { path: target.into(), fault })?;
+        let has_faces = change.polygons().spans().any(|span| span.len() >= 3);
+        self.check_output(target, has_faces && output.format.holds() == Holds::Mesh, &Camera::default())?;
+        let loses_faces = has_faces && output.format.holds() == Holds::Points;
+        let bytes = if self.format().is_kin_of(output.format) && layout.can_rewrite(&change) {
+            output
+                .notes
+                .extend(loses_faces.then(|| format!("left out, as {} cannot hold them: faces", output.format.name())));
+            layout.rewrite(source, &change, &mut output).map_err(|fault| self.damaged(fault))?
+        } else {
+            let attributes = layout.attributes(source).map_err(|fault| self.damaged(fault))?.follow(&change);
+            let (movement, polygons, grid) = (change.movement(), change.polygons(), change.grid());
+            let model = Model { movement, polygons, grid: grid.as_deref(), attributes, folder: source.folder };
+            write(model, &mut output).map_err(unfit(target))?
+        };
+        Ok(output.finish(bytes))
+    }
+
+    fn encode_image(&self, image: &DepthImage, camera: &Camera, target: &Path) -> Result<Encoded, Error> {
+        let Content::Depth(picture) = &self.content else {
+            return Err(unfit(target)(Fault("the input is not a depth image".into())));
+        };
+        self.check_output(target, false, camera)?;
+        let mut output = Output::new(Format::of(target)?, target);
+        let bytes = if output.format.holds() == Holds::Depth {
+            depth::write(picture, self.source().bytes, self.format(), image, &mut output)
+        } else {
+            let (positions, mut triangles) =
+                to_mesh(image, camera).map_err(|cause| unfit(target)(Fault(cause.to_string())))?;
+            if output.format.holds() == Holds::Points {
+                triangles.clear();
+            }
+            let attributes =
+                Attributes { left_out: picture.metadata.iter().cloned().collect(), ..Attributes::default() };
+            write_still(&positions, &Polygons::from_triangles(&triangles), attributes, &mut output)
+        };
+        Ok(output.finish(bytes.map_err(unfit(target))?))
+    }
+}
+
+/// A new OBJ or PLY file that holds only these vertices and triangles, whose indices must be in range.
+///
+/// PLY is binary, in floats if they hold every coordinate exactly and in doubles otherwise. OBJ
+/// has the shortest digits that read back the same, so round positions first for a small file.
+pub fn encode_mesh(positions: &[[f64; 3]], triangles: &[[u32; 3]], format: Format) -> Vec<u8> {
+    assert!(matches!(format, Format::Obj | Format::Ply), "only OBJ and PLY hold any mesh in one file");
+    let mut output = Output::new(format, Path::new(""));
+    write_still(positions, &Polygons::from_triangles(triangles), Attributes::default(), &mut output).expect("see above")
+}
+
+fn write_still(
+    at: &[Vector],
+    polygons: &Polygons,
+    attributes: Attributes,
+    output: &mut Output,
+) -> Result<Vec<u8>, Fault> {
+    let movement = Movement { old: at, new: at };
+    write(Model { movement, polygons, grid: None, attributes, folder: &Folder::default() }, output)
+}
+
+/// Writes a new file, and notes what it does not hold.
+fn write(mut model: Model, output: &mut Output) -> Result<Vec<u8>, Fault> {
+    let bytes = layout::write(&mut model, output)?;
+    let faces = (model.polygons.len() > 0 && output.format.holds() == Holds::Points).then(|| "faces".into());
+    let grid = model.grid.map(|_| "the range grid".into());
+    let left_out: Vec<String> = faces.into_iter().chain(grid).chain(model.attributes.names()).collect();
+    if !left_out.is_empty() {
+        output.notes.push(format!("left out in the conversion: {}", left_out.join(", ")));
+    }
+    Ok(bytes)
+}

@@ -1,0 +1,41 @@
+//! The geometry that a reader found.
+
+use scanmend_core::depth::Grid;
+
+use crate::{
+    polygons::Polygons,
+    vector::{Vector, is_finite},
+};
+
+/// Every corner is a valid index.
+#[derive(Default)]
+pub(crate) struct Mesh {
+    pub positions: Vec<Vector>,
+    pub polygons: Polygons,
+    pub grid: Option<Grid>,
+    /// `None` where every face is a triangle already.
+    cut: Option<Vec<[u32; 3]>>,
+}
+
+impl Mesh {
+    pub fn new(positions: Vec<Vector>, polygons: Polygons) -> Self {
+        Self { positions, polygons, ..Self::default() }
+    }
+
+    pub fn triangulated(self) -> Self {
+        Self { cut: self.polygons.triangulate(&self.positions), ..self }
+    }
+
+    pub fn triangles(&self) -> &[[u32; 3]] {
+        self.cut.as_deref().unwrap_or(self.polygons.corners.as_chunks().0)
+    }
+
+    /// The first vertex that a face uses and that is NaN or infinite.
+    pub fn unusable_vertex(&self) -> Option<usize> {
+        if self.positions.iter().all(|&position| is_finite(position)) {
+            return None;
+        }
+        let used = self.polygons.corners.iter().map(|&vertex| vertex as usize);
+        used.filter(|&vertex| !is_finite(self.positions[vertex])).min()
+    }
+}

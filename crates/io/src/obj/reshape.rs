@@ -1,0 +1,240 @@
+//! Copies an OBJ file whose vertices or faces are no longer the same.
+//!
+//! What is added goes at the end. If old faces were cut up, their pieces take their places, and
+//! since readers refuse an index that runs ahead, all `v`, `vt` and `vn` lines move before the faces.
+
+use scanmend_core::geometry::NONE;
+
+use super::{
+    contents::{Contents, GROUP, STATE_KEYWORDS},
+    materials,
+    read::{Layout, Pool},
+    rewrite::replace_triple,
+    scanner::{self, Scanner},
+    write::{Faces, print_uv, print_vn},
+};
+use crate::{
+    attributes::{Attribute, exceed_unit},
+    change::Change,
+    layout::Source,
+    normals,
+    numbers::{self, COLOUR_DECIMALS, print_integer, print_normal, print_rounded},
+    output::Output,
+    splice::Splice,
+    text::{BYTE_ORDER_MARK, end_line, line_end, next_line, one_word, span_in},
+    vector::{Vector, length},
+};
+
+/// What to say for a face that came before any `o`, `g`, `usemtl` or `s`.
+const UNSET: [&[u8]; 4] = [b"default", b"default", b"default", b"off"];
+
+pub(super) fn reshape(source: Source, layout: &Layout, change: &Change, output: &mut Output) -> Vec<u8> {
+    let text = source.bytes.strip_suffix(b"\0").unwrap_or(source.bytes);
+    let contents = Contents::gather(text);
+    let reshape = Reshape {
+        text,
+        change,
+        stored_normals: layout.normals.as_ref(),
+        uvs: contents.uvs.as_ref().map(|uvs| change.carry(uvs)),
+        normals: normals::follow(layout.normals.as_ref(), change),
+        contents,
+        survivors: change.survivors(),
+        decimals: change.movement().decimals(layout.decimals),
+        line_end: line_end(text),
+    };
+    let (mut head, tail) = reshape.old_statements(source, output);
+    reshape.new_vertices(&mut head);
+    reshape.new_uvs_and_normals(&mut head);
+    head.extend(tail);
+    reshape.new_faces(&mut head);
+    head
+}
+
+struct Reshape<'a> {
+    text: &'a [u8],
+    change: &'a Change<'a>,
+    contents: Contents<'a>,
+    stored_normals: Option<&'a Attribute<Vector>>,
+    uvs: Option<Attribute<[f64; 2]>>,
+    normals: Option<Attribute<Vector>>,
+    survivors: Vec<u32>,
+    decimals: i32,
+    line_end: &'static [u8],
+}
+
+impl Reshape<'_> {
+    /// The text before and after the place for new vertices.
+    fn old_statements(&self, source: Source, output: &mut Output) -> (Vec<u8>, Vec<u8>) {
+        let (text, change, faces) = (self.text, self.change, self.faces());
+        let hoists = change.replaces_faces() || (0..change.first_appended()).any(|face| self.has_split_normal(face));
+        let border = if hoists { self.contents.data_end } else { text.len() };
+        let (mut scanner, mut splice, mut parts) = (Scanner::new(text), Splice::new(text), [Vec::new(), Vec::new()]);
+        let (mut pools, mut faces_seen, mut next_face) = (<[Pool; 3]>::default(), 0, 0);
+        while let Some(keyword) = scanner.statement() {
+            let start = span_in(text, keyword).start;
+            parts[usize::from(start >= border)].extend(splice.take(start));
+            let list = [&b"v"[..], b"vt", b"vn"].iter().position(|&known| known == keyword);
+            let part = &mut parts[usize::from(start >= border && list.is_none())];
+            let mut stays = true;
+            if let Some(list) = list {
+                stays = self.old_value(list, pools[list].count, &mut scanner, &mut splice);
+                pools[list].count += 1;
+            } else if keyword == b"f" {
+                let counts_back = std::iter::from_fn(|| scanner.word()).any(|word| text[word].contains(&b'-'));
+                stays = false;
+                while next_face < change.first_appended() && change.origin(next_face).face == Some(faces_seen) {
+                    stays = !hoists
+                        || change.origin(next_face).is_kept() && !counts_back && !self.has_split_normal(next_face);
+                    if !stays {
+                        faces.print(part, next_face, self.line_end);
+                    }
+                    next_face += 1;
+                }
+                faces_seen += 1;
+            } else if matches!(keyword, b"l" | b"p") && (hoists || change.drops_vertices()) {
+                part.extend(self.renumbered(keyword, &mut scanner, &mut pools));
+                stays = false;
+            } else if keyword == b"mtllib" {
+                materials::relocate(&mut scanner, &mut splice, source.folder, output);
+            }
+            scanner.finish();
+            let line = splice.take(next_line(text, scanner.at));
+            if stays {
+                part.extend(line);
+                self.close(part);
+            }
+        }
+        let last = &mut parts[usize::from(hoists)];
+        last.extend(splice.take(text.len()));
+        if last != BYTE_ORDER_MARK {
+            self.close(last);
+        }
+        parts.into()
+    }
+
+    /// Ends the file's last line, so that the next does not continue it.
+    fn close(&self, part: &mut Vec<u8>) {
+        end_line(part, self.line_end);
+        if part.trim_ascii_end().ends_with(b"\\") {
+            part.extend(self.line_end);
+        }
+    }
+
+    /// Updates entry `number` of the `v`, `vt` or `vn` list, and says whether it stays.
+    fn old_value(&self, list: usize, number: usize, scanner: &mut Scanner, splice: &mut Splice) -> bool {
+        let is_paired = match list {
+            0 => true,
+            1 => self.uvs.as_ref().is_some_and(|uvs| uvs.of_corner.is_none()),
+            _ => self.stored_normals.is_some_and(|normals| normals.of_corner.is_none()),
+        };
+        let index = if is_paired { self.survivors[number] as usize } else { number };
+        match (list, self.stored_normals, &self.normals) {
+            _ if index == NONE as usize => return false,
+            (0, ..) => {
+                let (old, new) = (self.change.mesh.positions[number], self.change.positions[index]);
+                replace_triple(scanner, splice, old, new, |text, value| print_rounded(text, value, self.decimals));
+            }
+            (2, Some(stored), Some(fresh)) => {
+                let (old, new) = (stored.values[number], fresh.values[index]);
+                replace_triple(scanner, splice, old, new, |text, value| print_normal(text, value, length(new)));
+            }
+            // Unused normals would be in the way of the new ones.
+            (2, None, Some(_)) => return false,
+            _ => {}
+        }
+        true
+    }
+
+    fn has_split_normal(&self, face: usize) -> bool {
+        let (Some(stored), Some(fresh)) = (self.stored_normals, &self.normals) else { return false };
+        let polygons = self.change.polygons();
+        let is_added = |corner| fresh.index(corner, polygons).is_some_and(|index| index >= stored.values.len());
+        fresh.of_corner.is_some() && polygons.span(face).any(is_added)
+    }
+
+    /// An `l` or `p` statement with indices from the start, less the vertices that were dropped.
+    fn renumbered(&self, keyword: &[u8], scanner: &mut Scanner, pools: &mut [Pool; 3]) -> Vec<u8> {
+        let (mut line, mut count) = (keyword.to_vec(), 0);
+        for [vertex, uv, _] in
+            std::iter::from_fn(|| scanner.word()).filter_map(|word| scanner::corner(&self.text[word]))
+        {
+            let survivor = pools[0].index(vertex, 0).and_then(|vertex| self.survivors.get(vertex as usize));
+            let Some(&vertex) = survivor.filter(|&&vertex| vertex != NONE) else { continue };
+            line.push(b' ');
+            print_integer(&mut line, vertex + 1);
+            if let Some(uv) = pools[1].index(uv, 0).filter(|_| !self.change.drops_vertices()) {
+                line.push(b'/');
+                print_integer(&mut line, uv + 1);
+            }
+            count += 1;
+        }
+        line.extend(self.line_end);
+        if count > usize::from(keyword == b"l") { line } else { Vec::new() }
+    }
+
+    fn new_vertices(&self, text: &mut Vec<u8>) {
+        let (change, stored) = (self.change, &self.contents.colours);
+        let colours = if stored.is_empty() { Vec::new() } else { change.carry_vertices(stored) };
+        let least_decimals = if exceed_unit(stored) { 0 } else { COLOUR_DECIMALS };
+        let mut scanner = Scanner::new(self.text);
+        for vertex in change.old_vertices()..change.positions.len() {
+            text.push(b'v');
+            for value in change.positions[vertex] {
+                text.push(b' ');
+                print_rounded(text, value, self.decimals);
+            }
+            scanner.at = self.contents.extras[change.source(vertex)];
+            for (channel, word) in std::iter::from_fn(|| scanner.word()).map(|span| &self.text[span]).enumerate() {
+                text.push(b' ');
+                match colours.get(vertex).and_then(|colour| colour.get(channel)).filter(|value| value.is_finite()) {
+                    Some(&value) => print_rounded(text, value, numbers::decimals(word).clamp(least_decimals, 9)),
+                    None => text.extend(word),
+                }
+            }
+            self.close(text);
+        }
+    }
+
+    fn new_uvs_and_normals(&self, text: &mut Vec<u8>) {
+        fn written<T>(stored: Option<&Attribute<T>>, change: &Change) -> usize {
+            stored.map_or(0, |old| if old.of_corner.is_some() { old.values.len() } else { change.old_vertices() })
+        }
+        let (old_uvs, width) =
+            (written(self.contents.uvs.as_ref(), self.change), 2 + usize::from(self.contents.uvs_have_depth));
+        for uv in self.uvs.iter().flat_map(|uvs| &uvs.values[old_uvs..]) {
+            let [u, v] = uv.map(|value| f64::from(value as f32));
+            print_uv(text, &[u, v, 0.0][..width], self.line_end);
+        }
+        for &normal in self.normals.iter().flat_map(|all| &all.values[written(self.stored_normals, self.change)..]) {
+            print_vn(text, normal, self.line_end);
+        }
+    }
+
+    fn new_faces(&self, text: &mut Vec<u8>) {
+        let Contents { states, state_of_face, .. } = &self.contents;
+        let (last, group, faces) = (states[states.len() - 1], self.change.group().map(one_word), self.faces());
+        let mut current = last;
+        for face in self.change.first_appended()..self.change.polygons().len() {
+            let mut state = self.change.origin(face).face.map_or(last, |source| states[state_of_face[source] as usize]);
+            state[GROUP] = group.as_deref().map(str::as_bytes).or(state[GROUP]);
+            // Some readers forget the group and the material at a new object.
+            let is_new_object = state[0] != current[0];
+            for part in (0..4).filter(|&part| state[part] != current[part] || is_new_object && state[part].is_some()) {
+                text.extend([STATE_KEYWORDS[part], b" ", state[part].unwrap_or(UNSET[part])].concat());
+                self.close(text);
+            }
+            current = state;
+            faces.print(text, face, self.line_end);
+        }
+    }
+
+    /// Where old faces do not refer to values that are paired with vertices, new ones do not either.
+    fn faces(&self) -> Faces<'_> {
+        let is_first_mesh = self.change.mesh.triangles().is_empty();
+        Faces {
+            polygons: self.change.polygons(),
+            uvs: self.uvs.as_ref().filter(|uvs| uvs.of_corner.is_some() || is_first_mesh),
+            normals: self.normals.as_ref().filter(|normals| normals.of_corner.is_some() || is_first_mesh),
+        }
+    }
+}
