@@ -29,7 +29,7 @@ pub struct Arguments {
     /// The same meshes, settings and seed give the same dictionary
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
-    /// Atoms in each pass, a multiple of 16; fewer run faster [default: 128]
+    /// Atoms in each pass, a multiple of 16; fewer run faster [default: as in the built-in dictionary]
     #[arg(long, value_name = "N")]
     atoms: Option<usize>,
 }

@@ -10,7 +10,7 @@ use crate::synthesis::{Coarsenings, Shape, Stock};
 
 /// Wide enough that a lesson's middle is out of sight of its border.
 const MESH_VERTICES: usize = 1200;
-const CLOUD_POINTS: usize = 1400;
+const CLOUD_POINTS: usize = 1000;
 const LARGEST_STOCK: usize = 3000;
 
 #[derive(Debug, Clone)]
@@ -24,13 +24,13 @@ pub struct Options {
 impl Options {
     /// The recipe of a built-in dictionary.
     pub fn built_in(purpose: Purpose) -> Self {
-        let (steps, reaches) = match purpose {
-            Purpose::Meshes => (16_000, vec![Near, Wide, Near, Widest, Near, Near]),
-            Purpose::Clouds => (3000, vec![Wide, Widest, Near, Wide, Widest, Wide, Near, Near]),
-            Purpose::Holes => (5000, vec![Near, Wide, Widest, Wide, Widest, Wide, Near, Wide, Near, Near]),
-            Purpose::Upsampling => (2500, vec![Near, Wide, Near, Wide, Near]),
+        let (steps, atoms, reaches) = match purpose {
+            Purpose::Meshes => (16_000, 128, vec![Near, Wide, Near, Widest, Near, Near]),
+            Purpose::Clouds => (2600, 96, vec![Wide, Widest, Near, Wide, Near, Near]),
+            Purpose::Holes => (5000, 96, vec![Near, Wide, Widest, Wide, Widest, Wide, Near, Wide, Near, Near]),
+            Purpose::Upsampling => (2500, 96, vec![Near, Wide, Near, Wide, Near]),
         };
-        Self { purpose, steps, seed: 0, layout: Layout { reaches, atoms: 128, steps: 2 } }
+        Self { purpose, steps, seed: 0, layout: Layout { reaches, atoms, steps: 2 } }
     }
 }
 
@@ -56,8 +56,9 @@ impl Curriculum {
 
     pub fn lessons_per_step(&self) -> usize {
         match self {
-            Self::Meshes(_) | Self::Holes(_) => 6,
-            Self::Clouds(_) | Self::Upsampling(_) => 4,
+            Self::Meshes(_) => 6,
+            Self::Clouds(_) | Self::Holes(_) => 4,
+            Self::Upsampling(_) => 3,
         }
     }
 
