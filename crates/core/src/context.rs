@@ -81,6 +81,11 @@ impl Context {
         Self { threads: self.threads.clone(), progress, cancel: self.cancel.clone() }
     }
 
+    /// The same threads, for a short step that is neither reported nor cut short.
+    pub fn quiet(&self) -> Self {
+        Self { threads: self.threads.clone(), progress: Arc::new(|_| ()), cancel: Arc::default() }
+    }
+
     pub fn threads(&self) -> usize {
         self.threads.pool.current_num_threads()
     }

@@ -1,12 +1,15 @@
 //! What each kind of dictionary is taught with, and for how long.
 
 use rand::rngs::ChaCha8Rng;
-use scanmend_core::Error;
+use rand::RngExt;
+use scanmend_core::fill::{self, Holes};
+use scanmend_core::operation::Input;
+use scanmend_core::{Context, Error};
 use scanmend_core::passes::{Dictionary, Layout, Purpose};
 use scanmend_core::patch::Reach::{Near, Wide, Widest};
 
-use crate::lesson::Lesson;
-use crate::synthesis::{Coarsenings, Shape, Stock};
+use crate::lesson::{Lesson, arrays};
+use crate::synthesis::{Coarsenings, Punched, Shape, Stock};
 
 /// Wide enough that a lesson's middle is out of sight of its border.
 const MESH_VERTICES: usize = 1200;
@@ -63,18 +66,39 @@ impl Curriculum {
     }
 
     /// `so_far` is the dictionary in training, whose own results some lessons start from.
-    pub fn lesson(&self, _so_far: &Dictionary, rng: &mut ChaCha8Rng) -> Result<Lesson, Error> {
+    pub fn lesson(&self, so_far: &Dictionary, context: &Context, rng: &mut ChaCha8Rng) -> Result<Lesson, Error> {
         match self {
             Self::Meshes(stock) => {
                 let example = stock.example(MESH_VERTICES, rng);
                 Lesson::of_mesh(&example.noisy, &example.clean, &example.triangles)
             }
             Self::Clouds(stock) => Ok(Lesson::of_cloud(&stock.cloud(CLOUD_POINTS, rng))),
-            Self::Holes(_stock) => todo!(),
+            Self::Holes(stock) => loop {
+                if let Some(lesson) = stock.punched(rng).and_then(|hole| hole_lesson(&hole, so_far, context, rng)) {
+                    break Ok(lesson);
+                }
+            },
             Self::Upsampling(pairs) => {
                 let (coarse, fine) = pairs.draw(rng);
                 Lesson::of_coarse(&coarse, &fine)
             }
         }
     }
+}
+
+/// Filling runs the passes on one surface after another. The lesson is the first, or at times the second.
+fn hole_lesson(punched: &Punched, so_far: &Dictionary, context: &Context, rng: &mut ChaCha8Rng) -> Option<Lesson> {
+    let Punched { holed, selection, truth, missing } = punched;
+    let positions = &arrays(&holed.positions);
+    let input = Input { positions, triangles: &holed.triangles, weights: Some(selection), grid: None };
+    let draft = fill::draft(&input, &Holes::default(), &context.quiet()).ok()?;
+    let [hole] = &draft.holes[..] else { return None };
+    let (mut runs_left, mut last) = (if rng.random_bool(0.35) { 2 } else { 1 }, None);
+    // The error only ends the rehearsal early.
+    let _ = fill::rehearse(&draft, hole, &mut |surface| {
+        (runs_left, last) = (runs_left - 1, Some(surface.clone()));
+        let stage = so_far.run(surface, |_| if runs_left == 0 { Err(Error::Cancelled) } else { Ok(()) })?;
+        Ok(stage.pose.nodes.iter().map(|node| node.moved).collect())
+    });
+    Some(Lesson::of_hole(last?, truth, missing))
 }

@@ -52,6 +52,13 @@ impl Croppable {
         self.grow(centre, if whole { usize::MAX } else { vertices }, |_| 0.0)
     }
 
+    /// A piece with at most about `vertices` vertices, listed outward from its middle.
+    pub fn around(&self, vertices: usize, at_crease: bool, rng: &mut ChaCha8Rng) -> Shape {
+        let crease = self.creases.choose(rng).copied().filter(|_| at_crease);
+        let centre = crease.unwrap_or_else(|| rng.random_range(0..self.shape.positions.len() as u32));
+        self.grow(centre, if vertices >= self.shape.positions.len() { usize::MAX } else { vertices }, |_| 0.0)
+    }
+
     /// A piece around one of `centres` (or any vertex), at times with a scan's ragged border and holes.
     pub fn training_piece(&self, vertices: usize, centres: Option<&[u32]>, rng: &mut ChaCha8Rng) -> Shape {
         let count = self.shape.positions.len();

@@ -16,6 +16,7 @@ pub(crate) mod polycube;
 pub(crate) mod polyhedra;
 pub(crate) mod pose;
 mod profile;
+mod punches;
 mod range_scan;
 mod recipes;
 pub(crate) mod relief;
@@ -36,6 +37,7 @@ use crop::Croppable;
 pub use noise::NoiseKind;
 pub use origin::Origin;
 pub use shape::Shape;
+pub use punches::Punched;
 use sources::Sources;
 
 type Vector = Vector3<f64>;
