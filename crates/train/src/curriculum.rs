@@ -1,12 +1,12 @@
 //! What each kind of dictionary is taught with, and for how long.
 
-use rand::rngs::ChaCha8Rng;
 use rand::RngExt;
+use rand::rngs::ChaCha8Rng;
 use scanmend_core::fill::{self, Holes};
 use scanmend_core::operation::Input;
-use scanmend_core::{Context, Error};
 use scanmend_core::passes::{Dictionary, Layout, Purpose};
 use scanmend_core::patch::Reach::{Near, Wide, Widest};
+use scanmend_core::{Context, Error};
 
 use crate::lesson::{Lesson, arrays};
 use crate::synthesis::{Coarsenings, Punched, Shape, Stock};

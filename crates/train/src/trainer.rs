@@ -76,7 +76,8 @@ pub fn train(
             let count = curriculum.lessons_per_step();
             let first = learner.progress.steps * count;
             // The stock draws from `seed` itself.
-            let lesson = |index: usize| curriculum.lesson(&learner.dictionary, context, &mut stream(!seed, index as u64));
+            let lesson =
+                |index: usize| curriculum.lesson(&learner.dictionary, context, &mut stream(!seed, index as u64));
             let lessons: Vec<Lesson> = (first..first + count).into_par_iter().map(lesson).collect::<Result<_, _>>()?;
             recent.extend(learner.learn(&lessons, rate(learner.progress.steps, steps)));
             let outcome = context.report(learner.progress.steps as f64 / steps as f64);

@@ -22,6 +22,7 @@ mod stitch;
 mod web;
 
 pub use draft::{Draft, DraftHole, draft};
+pub use shaping::rehearse;
 pub use patch::Patch;
 
 use crate::denoise::Method;

@@ -36,8 +36,8 @@ pub use coarsenings::Coarsenings;
 use crop::Croppable;
 pub use noise::NoiseKind;
 pub use origin::Origin;
-pub use shape::Shape;
 pub use punches::Punched;
+pub use shape::Shape;
 use sources::Sources;
 
 type Vector = Vector3<f64>;

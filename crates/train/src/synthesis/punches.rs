@@ -48,7 +48,8 @@ impl Stock {
         let squeeze = Matrix3::from_diagonal(&Vector::from_fn(|_, _| log_uniform(1.0 / stretch, stretch, rng)));
         let (field, raggedness) = (Field::new(edge * rng.random_range(2.0..6.0), rng), rng.random_range(-1.0..1.0f64));
         let is_inside = |point: Vector| {
-            (squeeze * (point - truth.positions[centre])).norm() / edge + raggedness.max(0.0) * field.at(point) < radius - 0.5
+            (squeeze * (point - truth.positions[centre])).norm() / edge + raggedness.max(0.0) * field.at(point)
+                < radius - 0.5
         };
         let adjacency = Adjacency::new(&truth);
         let (mut is_gone, mut front) = (vec![false; edges.len()], vec![centre as u32]);
@@ -64,13 +65,17 @@ impl Stock {
         let missing = Shape { positions: truth.positions.clone(), triangles: gone }.retain(|_| true);
         let is_disc =
             missing.positions.len() + missing.triangles.len() == Adjacency::new(&missing).edges(&missing).len() + 1;
-        let meets_border = adjacency.edges(&truth).iter().any(|e| e.is_border() && e.ends.iter().any(|&v| selection[v as usize] > 0.0));
+        let meets_border = adjacency
+            .edges(&truth)
+            .iter()
+            .any(|e| e.is_border() && e.ends.iter().any(|&v| selection[v as usize] > 0.0));
         if !is_disc || meets_border || 2 * missing.triangles.len() > triangles.len() {
             return None;
         }
 
         let level = if rng.random_bool(0.15) { edge * log_uniform(0.03, 0.3, rng) } else { 0.0 };
-        let shaken = |(point, normal): (&Vector, Vector)| point + normal * (level * rng.sample::<f64, _>(StandardNormal));
+        let shaken =
+            |(point, normal): (&Vector, Vector)| point + normal * (level * rng.sample::<f64, _>(StandardNormal));
         let positions = truth.positions.iter().zip(truth.vertex_normals()).map(shaken).collect();
         Some(Punched { holed: Shape { positions, triangles }, selection, truth, missing })
     }

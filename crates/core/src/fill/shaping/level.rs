@@ -23,7 +23,9 @@ impl Level {
     fn new(sources: Vec<u32>, points: &[Point], is_new: impl Fn(usize) -> bool, triangles: Vec<Triangle>) -> Self {
         let fans = Lists::fans(sources.len(), &triangles);
         let rings = Lists::of_sets(sources.len(), |vertex, ring| {
-            ring.extend(fans[vertex].iter().flat_map(|&face| triangles[face as usize]).filter(|&v| v as usize != vertex));
+            ring.extend(
+                fans[vertex].iter().flat_map(|&face| triangles[face as usize]).filter(|&v| v as usize != vertex),
+            );
         });
         let (points, is_new) = sources.iter().map(|&source| (points[source as usize], is_new(source as usize))).unzip();
         Self { points, is_new, triangles, patch_triangles: 0, sources, rings }
@@ -81,7 +83,11 @@ impl Level {
     /// The triangles of the patch and of so many rings beyond its rim.
     pub fn within(&self, rings: u32) -> Vec<Triangle> {
         let steps = self.steps_from(true);
-        self.triangles.iter().copied().filter(|face| corners(&steps, face).iter().all(|&step| step <= rings + 1)).collect()
+        self.triangles
+            .iter()
+            .copied()
+            .filter(|face| corners(&steps, face).iter().all(|&step| step <= rings + 1))
+            .collect()
     }
 
     /// A level on about every fourth vertex, and which of those stands for each vertex here.
@@ -129,7 +135,8 @@ impl Level {
         let mut moves: Vec<Point> = (0..parents.len()).map(of_parent).collect();
         for _ in 0..SPREADING_ROUNDS {
             let spread = |vertex: usize| {
-                let (ring, is_kept) = (&self.rings[vertex], coarse.sources[parents[vertex] as usize] as usize == vertex);
+                let (ring, is_kept) =
+                    (&self.rings[vertex], coarse.sources[parents[vertex] as usize] as usize == vertex);
                 match self.is_new[vertex] && !is_kept {
                     true => ring.iter().map(|&other| moves[other as usize]).sum::<Point>() / ring.len() as f64,
                     false => moves[vertex],

@@ -58,7 +58,8 @@ fn old_fans(draft: &Draft) -> Lists {
 
 fn shaped(draft: &Draft, fans: &Lists, hole: &DraftHole, shaper: &mut Shaper) -> Result<Level, Error> {
     let depth = Level::round(draft, fans, hole, 0).depth();
-    let mut level = Level::round(draft, fans, hole, (COLLAR * depth.div_ceil(DEEPEST).next_power_of_two()).min(2 * depth + 1));
+    let mut level =
+        Level::round(draft, fans, hole, (COLLAR * depth.div_ceil(DEEPEST).next_power_of_two()).min(2 * depth + 1));
     from_coarse_to_fine(&mut level, shaper)?;
     // A crease needs edges along it, and they are easier to find once it is there.
     if flips::follow_creases(&mut level) {

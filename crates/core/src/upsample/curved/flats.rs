@@ -47,7 +47,8 @@ pub fn flat_faces(surface: &Surface, normals: &[Point]) -> Vec<bool> {
     }
     for vertex in 0..surface.points.len() {
         let fan = &surface.fans[vertex];
-        let (first, last) = (fan[0] as usize, fan.iter().find(|&&face| plane_of[face as usize] != plane_of[fan[0] as usize]));
+        let (first, last) =
+            (fan[0] as usize, fan.iter().find(|&&face| plane_of[face as usize] != plane_of[fan[0] as usize]));
         match (surface.pinned[vertex], last.map(|&face| face as usize)) {
             (true, None) => planes[plane_of[first]].has_inner_vertex |= !surface.on_border[vertex],
             (false, Some(last)) if normals[first].dot(&normals[last]) > GENTLE => {

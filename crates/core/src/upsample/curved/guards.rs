@@ -65,12 +65,14 @@ pub fn unfold(surface: &Surface, faces: Vec<[Triangle; 2]>, moves: &mut [Offset]
         let flat = area_normal(ends).normalize();
         (0..3).any(|corner| {
             let (next, last) = ((corner + 1) % 3, (corner + 2) % 3);
-            let normal = (ends[next] - ends[corner] + bulges[corner]).cross(&(ends[last] - ends[corner] + bulges[last]));
+            let normal =
+                (ends[next] - ends[corner] + bulges[corner]).cross(&(ends[last] - ends[corner] + bulges[last]));
             normal.dot(&flat) < FOLDED_COSINE * normal.norm()
         })
     };
     for round in 0.. {
-        let folded: Vec<Triangle> = faces.par_iter().filter(|face| is_folded(face, moves)).map(|face| face[1]).collect();
+        let folded: Vec<Triangle> =
+            faces.par_iter().filter(|face| is_folded(face, moves)).map(|face| face[1]).collect();
         if folded.is_empty() || round > 2 * UNFOLDING_ROUNDS {
             break;
         }
