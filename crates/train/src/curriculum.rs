@@ -29,7 +29,7 @@ impl Options {
     pub fn built_in(purpose: Purpose) -> Self {
         let (steps, atoms, reaches) = match purpose {
             Purpose::Meshes => (16_000, 128, vec![Near, Wide, Near, Widest, Near, Near]),
-            Purpose::Clouds => (2600, 96, vec![Wide, Widest, Near, Wide, Near, Near]),
+            Purpose::Clouds => (2400, 96, vec![Wide, Widest, Near, Wide, Near, Near]),
             Purpose::Holes => (5000, 96, vec![Near, Wide, Widest, Wide, Widest, Wide, Near, Wide, Near, Near]),
             Purpose::Upsampling => (2500, 96, vec![Near, Wide, Near, Wide, Near]),
         };
@@ -55,6 +55,11 @@ impl Curriculum {
             Purpose::Holes => Self::Holes(stock),
             Purpose::Upsampling => Self::Upsampling(Coarsenings::build(&stock, 2 * count, options.seed, stop)),
         }
+    }
+
+    /// As a share of the usual rate, at which training on clouds diverges.
+    pub fn pace(&self) -> f32 {
+        if matches!(self, Self::Clouds(_)) { 0.55 } else { 1.0 }
     }
 
     pub fn lessons_per_step(&self) -> usize {

@@ -79,7 +79,7 @@ pub fn train(
             let lesson =
                 |index: usize| curriculum.lesson(&learner.dictionary, context, &mut stream(!seed, index as u64));
             let lessons: Vec<Lesson> = (first..first + count).into_par_iter().map(lesson).collect::<Result<_, _>>()?;
-            recent.extend(learner.learn(&lessons, rate(learner.progress.steps, steps)));
+            recent.extend(learner.learn(&lessons, curriculum.pace() * rate(learner.progress.steps, steps)));
             let outcome = context.report(learner.progress.steps as f64 / steps as f64);
             let save = outcome.is_err() || learner.progress.steps.is_multiple_of(STEPS_PER_CHECKPOINT);
             if save {

@@ -39,7 +39,7 @@ impl PoseGradient {
             let by_sum = through_normalising(sum, normal_softness(surface.spacing[vertex]), self.normals[vertex]);
             fan.iter().for_each(|&face| self.area_normals[face as usize] += by_sum);
             if surface.is_cloud() {
-                self.through_plane(vertex, ring, pose);
+                self.through_plane(vertex, ring, surface.spacing[vertex], pose);
             }
             let by_neighbour = self.umbrellas[vertex] / ring.len() as f32;
             ring.iter().for_each(|&other| self.moved[other as usize] += by_neighbour);
@@ -56,11 +56,13 @@ impl PoseGradient {
     }
 
     /// A cloud's normal tilts as a least-squares plane does when its ring's heights change.
-    fn through_plane(&mut self, vertex: usize, ring: &[u32], pose: &Pose) {
+    fn through_plane(&mut self, vertex: usize, ring: &[u32], spacing: f32, pose: &Pose) {
         let Node { position, normal, .. } = pose.nodes[vertex];
         let offset = |&other: &u32| (pose.nodes[other as usize].position - position).cast();
         let (spread, mean) = scatter(ring.iter().map(offset));
-        let stiff = spread + (normal * normal.transpose() + Matrix3::identity() * 0.01) * spread.trace();
+        // A ring that has shrunk to a line or a point would have a boundless gradient.
+        let floor = 0.04 * spread.trace() + spacing * spacing;
+        let stiff = spread + normal * normal.transpose() * spread.trace() + Matrix3::identity() * floor;
         let by_tilt = self.normals[vertex] - normal * normal.dot(&self.normals[vertex]);
         let by_slope = stiff.try_inverse().unwrap_or_default() * by_tilt;
         for other in ring.iter().chain(&[vertex as u32]) {

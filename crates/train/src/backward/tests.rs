@@ -2,14 +2,16 @@
 
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
+use scanmend_core::Context;
 use scanmend_core::coding::Matrix;
 use scanmend_core::geometry::{Offset, Point};
 use scanmend_core::lanes::Lanes;
 use scanmend_core::passes::batch::Batch;
-use scanmend_core::passes::{Layout, Note};
+use scanmend_core::passes::{Layout, Note, Purpose};
 use scanmend_core::patch::{FEATURES, Patch, Reach};
 
 use super::*;
+use crate::curriculum::{Curriculum, Options};
 use crate::learner::random_dictionary;
 
 /// A noisy bent sheet, large enough for two regions.
@@ -92,5 +94,27 @@ fn the_gradient_through_features_and_pose_matches_finite_differences() {
             let slope = (value_at(1e-3) - value_at(-1e-3)) / 2e-3;
             assert!((slope - by_hand).abs() < 0.01 * (1.0 + slope.abs()), "feature {feature}: {slope} and {by_hand}");
         }
+    }
+}
+
+#[test]
+fn the_gradient_of_every_kind_of_lesson_matches_finite_differences() {
+    let (context, mut rng) = (Context::new(Some(1)).unwrap(), ChaCha8Rng::seed_from_u64(2));
+    for purpose in Purpose::ALL {
+        let options = Options { steps: 1, ..Options::built_in(purpose) };
+        let still = Dictionary::zeros(&options.layout).unwrap();
+        let lesson = Curriculum::new(&[], &options, &|| false).lesson(&still, &context, &mut rng).unwrap();
+        let (surface, pose) = (&lesson.surface, Pose::at_rest(&lesson.surface));
+        let (targets, mut by_pose) = (lesson.targets(&pose), PoseGradient::new(surface));
+        lesson.shape_loss(&targets, &pose, 1.0, &mut by_pose);
+        let along = by_pose.into_moves(surface, &pose);
+        let square: f32 = along.iter().map(Offset::norm_squared).sum();
+        let step = 1e-3 / along.iter().map(Offset::norm).fold(0.0, f32::max);
+        let loss_at = |step: f32| {
+            let moved = Pose::new(surface, &along.iter().map(|by| by * step).collect::<Vec<_>>());
+            lesson.shape_loss(&targets, &moved, 1.0, &mut PoseGradient::new(surface)).loss
+        };
+        let slope = (loss_at(step) - loss_at(-step)) / (2.0 * step);
+        assert!((slope / square - 1.0).abs() < 0.1, "{purpose:?}: {slope} by differences, {square} by hand");
     }
 }
