@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use scanmend_core::geometry::Surface;
-use scanmend_io::{Document, Format};
+use scanmend_io::{Document, Format, Holds};
 
 use crate::Error;
 use crate::synthesis::Shape;
@@ -24,7 +24,7 @@ pub fn read_shapes(folder: &Path) -> Result<Vec<Shape>, Error> {
         let entry = entry.map_err(|cause| {
             unreadable(cause.path().unwrap_or(folder), cause.io_error().map_or(cause.to_string(), ToString::to_string))
         })?;
-        if !entry.file_type().is_file() || Format::of(entry.path()).is_err() {
+        if !entry.file_type().is_file() || !Format::of(entry.path()).is_ok_and(|format| format.holds() == Holds::Mesh) {
             continue;
         }
         let document = Document::read(entry.path())?;
@@ -36,7 +36,7 @@ pub fn read_shapes(folder: &Path) -> Result<Vec<Shape>, Error> {
         shapes.push(Shape { positions: surface.points, triangles: surface.triangles });
     }
     if shapes.is_empty() {
-        return Err(unreadable(folder, "it holds no OBJ or PLY mesh".into()));
+        return Err(unreadable(folder, "it holds no mesh".into()));
     }
     Ok(shapes)
 }
