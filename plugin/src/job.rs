@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, TryLockError};
 
 use scanmend_core::operation::{Input, Outcome, Topology};
 use scanmend_core::{Context, Error};
-use scanmend_job::{FileRun, Job, Written};
+use scanmend_job::{FileRun, Job};
 
 use crate::ScanmendProgress;
 use crate::arrays::HostArray;
@@ -168,10 +168,10 @@ impl State {
 
     pub fn run_on_file(&mut self, input: &Path, output: &Path, context: &Context) -> Result<String, Failure> {
         let jobs = std::slice::from_ref(self.job()?);
-        let Written { outcome, mut notes } = FileRun::open(input, output, context)?.finish(jobs, context)?;
-        notes.insert(0, outcome.account.summary.clone());
-        self.outcome = Some(Outcome { positions: Vec::new(), topology: Some(Topology::unchanged(0, &[])), ..outcome });
-        Ok(notes.join("\n"))
+        let account = FileRun::open(input, output, context)?.finish(jobs, context)?.account;
+        let message = [std::slice::from_ref(&account.summary), &account.notes].concat().join("\n");
+        self.outcome = Some(Outcome { topology: Some(Topology::unchanged(0, &[])), account, ..Outcome::default() });
+        Ok(message)
     }
 
     fn outcome(&self) -> Result<&Outcome, Failure> {

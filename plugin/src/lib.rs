@@ -13,7 +13,7 @@ mod status;
 use std::ffi::{CStr, c_char, c_void};
 use std::path::Path;
 
-use scanmend_core::operation::OPERATIONS;
+use scanmend_core::operation::{OPERATIONS, Parameters, Value};
 use scanmend_job::Job;
 
 use arrays::HostArray;
@@ -92,7 +92,7 @@ pub unsafe extern "C" fn scanmend_job_set_number(
     value: f64,
 ) -> ScanmendStatus {
     // SAFETY: the host's promise about both pointers.
-    unsafe { with_state(job, |state| Ok(state.job_mut()?.set_number(text(name)?, value)?)) }
+    unsafe { with_state(job, |state| Ok(state.job_mut()?.set(text(name)?, Value::Number(value))?)) }
 }
 
 /// Sets a parameter of kind "file", and reads the file now.
@@ -103,7 +103,13 @@ pub unsafe extern "C" fn scanmend_job_set_file(
     path: *const c_char,
 ) -> ScanmendStatus {
     // SAFETY: the host's promise about all three pointers.
-    unsafe { with_state(job, |state| Ok(state.job_mut()?.set_file(text(name)?, file_path(path)?)?)) }
+    unsafe {
+        with_state(job, |state| {
+            let job = state.job_mut()?;
+            let parameter = scanmend_job::parameter(job.parameters(), text(name)?)?;
+            Ok(scanmend_job::set_file(job, parameter, file_path(path)?)?)
+        })
+    }
 }
 
 /// Sets how many threads a run starts. 0, the default, is one for each core.

@@ -9,6 +9,7 @@ mod plan;
 mod record;
 mod report;
 mod schedule;
+mod side_files;
 mod work;
 
 use std::fs::{self, File, TryLockError};
@@ -74,7 +75,9 @@ impl Batch {
         if let Some(format) = &mut options.format {
             *format = format.trim_start_matches('.').to_ascii_lowercase();
             if format.contains(['.', '/', '\\']) || scanmend_io::Format::of(format!("output.{format}")).is_err() {
-                return Err(Error::Refused(format!("format must be obj or ply, not {format:?}")));
+                return Err(Error::Refused(format!(
+                    "format must be the extension of one that scanmend writes, such as ply, not {format:?}"
+                )));
             }
         }
         let budget = match options.memory {
@@ -113,7 +116,7 @@ impl Batch {
         }
         let chosen =
             if include.len() + exclude.len() > 0 { " that the include and exclude patterns choose" } else { "" };
-        Err(Error::Refused(format!("{}: it holds no OBJ or PLY file{chosen}", self.input.display())))
+        Err(Error::Refused(format!("{}: it holds no scan{chosen}", self.input.display())))
     }
 
     /// Changes with anything in the recipe that could change a result.

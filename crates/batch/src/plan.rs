@@ -5,12 +5,14 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use globset::{GlobBuilder, GlobSet};
-use scanmend_io::Format;
+use scanmend_io::{Format, Holds};
+use scanmend_job::Job;
 use serde::{Deserialize, Serialize};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::record::Times;
 use crate::report::REPORTS;
+use crate::side_files::{is_photo, is_picture, named_by};
 use crate::{Batch, Error, STATE_FOLDER, about};
 
 const NOT_OURS: &str = "exists and no batch made it: move it away, or ask to overwrite";
@@ -30,7 +32,7 @@ pub struct Plan {
     pub finished: Vec<Item>,
     /// What cannot be attempted, and why.
     pub refused: Vec<(Item, String)>,
-    /// Files in formats that scanmend does not read.
+    /// Files that are not scans.
     pub other_files: usize,
 }
 
@@ -64,6 +66,17 @@ impl Batch {
         self.check_output(&input, &output)?;
         let mut plan = Plan::default();
         let (mut items, originals) = self.find(&input, &output, &mut plan)?;
+        if items.iter().any(|item| is_picture(item.input.as_ref())) {
+            let (textures, found): (HashSet<_>, _) =
+                (originals.iter().flat_map(|scan| named_by(scan)).collect(), items.len());
+            items.retain(|item| {
+                let path = input.join(&item.input);
+                // A picture that an earlier run finished need not be looked at again.
+                let is_known = || self.current_record(item, Times::Keep).is_some_and(|record| record.result.is_ok());
+                !is_picture(&path) || !textures.contains(&resolved(&path)) && (is_known() || !is_photo(&path))
+            });
+            plan.other_files += found - items.len();
+        }
 
         // Two names can be one file through a link, or on a file system that ignores case.
         let ignores_case = cfg!(any(windows, target_os = "macos"));
@@ -76,12 +89,10 @@ impl Batch {
             keys.iter().for_each(|key| *claims.entry(key).or_default() += 1);
             keys.iter().map(|key| claims[key] > 1).collect::<Vec<bool>>()
         };
-        if let Some(format) = &self.options.format {
-            // `a.obj` and `a.ply` become `a.obj.ply` and `a.ply`.
-            for (shared, item) in shared(&items).into_iter().zip(&mut items) {
-                if shared && item.input != item.output {
-                    item.output = Path::new(&item.input).with_added_extension(format).into();
-                }
+        // `a.obj` and `a.ply` become `a.obj.ply` and `a.ply`.
+        for (shared, item) in shared(&items).into_iter().zip(&mut items) {
+            if let Some(format) = self.new_format(item.input.as_ref()).filter(|_| shared && item.input != item.output) {
+                item.output = Path::new(&item.input).with_added_extension(format).into();
             }
         }
         for (shared, item) in shared(&items).into_iter().zip(items) {
@@ -103,6 +114,13 @@ impl Batch {
             }
         }
         Ok(plan)
+    }
+
+    /// The extension of an input's result, unless it keeps its own.
+    fn new_format(&self, input: &Path) -> Option<&str> {
+        let holds_no_faces = Format::of(input).is_ok_and(|format| format.holds() == Holds::Points);
+        let needs_faces = holds_no_faces && self.recipe.jobs().iter().any(Job::makes_faces);
+        self.options.format.as_deref().or(needs_faces.then(|| Format::Ply.extension()))
     }
 
     fn check_output(&self, input: &Path, output: &Path) -> Result<(), Error> {
@@ -138,7 +156,7 @@ impl Batch {
             let path = entry.as_ref().map_or_else(|fault| fault.path().unwrap_or(input), DirEntry::path);
             let name = path.strip_prefix(input).unwrap_or(path);
             let chosen = (include.is_empty() || include.is_match(name)) && !exclude.is_match(name);
-            let output = self.options.format.as_ref().map_or(name.into(), |format| name.with_extension(format));
+            let output = self.new_format(name).map_or(name.into(), |format| name.with_extension(format));
             let mut item = Item { input: name.into(), output: output.into(), bytes: 0 };
             match &entry {
                 Err(fault) => {

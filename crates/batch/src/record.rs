@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
+use crate::side_files::named_by;
 use crate::{Batch, Item, STATE_FOLDER};
 
 const FORMAT_VERSION: u32 = 1;
@@ -33,12 +34,20 @@ pub struct Finished {
     pub largest_move: f64,
     pub holes_filled: usize,
     pub holes_left: usize,
+    /// Whether an operation, rather than the format, had something to note.
+    pub left_undone: bool,
     pub notes: Vec<String>,
 }
 
-/// Tells whether a file still has the contents that it had.
+/// Tells whether a scan, and the files that it names, still have the contents that they had.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Stamp {
+    own: FileStamp,
+    beside: Vec<FileStamp>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+struct FileStamp {
     bytes: u64,
     /// While these times stay, the file need not be read.
     times: String,
@@ -62,6 +71,20 @@ fn times(metadata: &Metadata) -> String {
 
 impl Stamp {
     pub fn of(path: &Path) -> io::Result<Self> {
+        let beside = named_by(path).iter().filter_map(|file| FileStamp::of(file).ok()).collect();
+        Ok(Self { own: FileStamp::of(path)?, beside })
+    }
+
+    fn holds_for(&mut self, path: &Path) -> bool {
+        let files = named_by(path);
+        self.own.holds_for(path)
+            && files.len() == self.beside.len()
+            && self.beside.iter_mut().zip(files).all(|(stamp, file)| stamp.holds_for(&file))
+    }
+}
+
+impl FileStamp {
+    fn of(path: &Path) -> io::Result<Self> {
         let (mut file, mut hasher, mut buffer) = (File::open(path)?, Xxh3::new(), vec![0; 1 << 16]);
         let metadata = file.metadata()?;
         while let count @ 1.. = io::Read::read(&mut file, &mut buffer)? {

@@ -27,7 +27,7 @@ pub struct Tally {
     pub skipped: usize,
     pub unfinished: usize,
     pub failures: Vec<Failure>,
-    /// Files in formats that scanmend does not read.
+    /// Files that are not scans.
     pub other_files: usize,
 }
 
@@ -75,7 +75,7 @@ struct Report<'a> {
 impl std::fmt::Display for Tally {
     fn fmt(&self, line: &mut std::fmt::Formatter) -> std::fmt::Result {
         write!(line, "{} done, {} already up to date, {} failed", self.done, self.skipped, self.failures.len())?;
-        let rest = [(self.unfinished, "unfinished"), (self.other_files, "in other formats")];
+        let rest = [(self.unfinished, "unfinished"), (self.other_files, "passed over as not scans")];
         rest.iter().filter(|(count, _)| *count > 0).try_for_each(|(count, what)| write!(line, ", {count} {what}"))
     }
 }
@@ -101,7 +101,7 @@ impl Row {
         Self {
             file: shown(&item.input),
             status: Status::Done,
-            concern: Some(done.mean_edge.map_or(0.0, concern)),
+            concern: Some(done.mean_edge.map_or(0.0, concern).max(f64::from(done.left_undone))),
             vertices: Some(done.vertices),
             mean_edge: done.mean_edge,
             noise: done.noise,

@@ -5,7 +5,6 @@ use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use scanmend_core::Context;
 
-use crate::work::memory_bound;
 use crate::{Batch, Error, Item};
 
 /// From about 100,000 vertices on, one file keeps every core busy.
@@ -14,7 +13,7 @@ const LARGE_FILE_BYTES: u64 = 4_000_000;
 impl Batch {
     /// Whether an item should have `threads` threads, and the whole budget, to itself.
     pub fn is_large(&self, item: &Item, threads: usize) -> bool {
-        item.bytes >= LARGE_FILE_BYTES || memory_bound(item.bytes) > self.budget / threads as u64
+        item.bytes >= LARGE_FILE_BYTES || item.memory_bound() > self.budget / threads as u64
     }
 
     /// Runs small files side by side, then large ones in turn. It ends early, without an error,

@@ -6,7 +6,8 @@ use std::time::Instant;
 
 use scanmend_core::Context;
 use scanmend_core::geometry::{Surface, count_borders};
-use scanmend_job::{FileRun, Written};
+use scanmend_io::{Format, Holds};
+use scanmend_job::FileRun;
 use scanmend_picture::Change;
 
 use crate::record::{Finished, Stamp, write_with_folder};
@@ -15,19 +16,21 @@ use crate::{Batch, Error, Item, about};
 /// A run's peak is about this for each vertex, and three times the file for reading and writing.
 const BYTES_PER_VERTEX: u64 = 1000;
 const COPIES_OF_FILE: u64 = 3;
-/// In a binary mesh, the densest kind of file.
-const LEAST_FILE_BYTES_PER_VERTEX: u64 = 36;
-
-/// The most memory that a mesh file of this size can need.
-pub fn memory_bound(file_bytes: u64) -> u64 {
-    memory_needed(file_bytes, file_bytes / LEAST_FILE_BYTES_PER_VERTEX)
-}
 
 fn memory_needed(file_bytes: u64, vertices: u64) -> u64 {
     COPIES_OF_FILE * file_bytes + BYTES_PER_VERTEX * vertices
 }
 
 impl Item {
+    /// About the most memory that a file of this size and format can need.
+    pub(crate) fn memory_bound(&self) -> u64 {
+        let least_bytes_per_vertex = match Format::of(&self.input) {
+            Ok(format) if format.holds() == Holds::Depth || format.extension() == "laz" => 2,
+            _ => 12,
+        };
+        memory_needed(self.bytes, self.bytes / least_bytes_per_vertex)
+    }
+
     /// Relative to the output folder.
     pub(crate) fn thumbnail(&self) -> String {
         format!("report-pictures/{}.png", self.key())
@@ -70,26 +73,34 @@ impl Batch {
         let output = self.output.join(&item.output);
         output.parent().map(|folder| std::fs::create_dir_all(folder).map_err(about(folder))).transpose()?;
         let run = FileRun::open(input, &output, context)?;
-        let (before, triangles) = (run.document.positions(), run.document.triangles());
-        within_budget(before.len())?;
-        let Written { outcome, notes } = run.finish(self.recipe.jobs(), context)?;
+        within_budget(run.document.depth().map_or(run.document.positions().len(), |image| image.values.len()))?;
+        let written = run.finish(self.recipe.jobs(), context)?;
 
-        let change = Change { before, after: &outcome.positions, triangles };
+        let (change, account) = (run.change(&written), &written.account);
         let thumbnail = self.output.join(item.thumbnail());
-        write_with_folder(&thumbnail, &change.thumbnail()).map_err(about(&thumbnail))?;
-        let surface = context.install(|| Surface::new(&outcome.positions, triangles))?;
-        let moves: Vec<f64> = change.displacements().into_iter().filter(|length| length.is_finite()).collect();
-        let figure = |name| outcome.account.figures.iter().find(|figure| figure.0 == name).map(|figure| figure.1);
+        write_with_folder(&thumbnail, &context.install(|| change.thumbnail())).map_err(about(&thumbnail))?;
+        let mut moves = change.displacements();
+        let vertices = moves.len();
+        moves.retain(|length| length.is_finite());
+        let figures = |name| account.figures.iter().filter(move |figure| figure.0 == name).map(|figure| figure.1);
+        let holes_left = match (figures("holes_left").next_back(), &change) {
+            (Some(count), _) => count as usize,
+            (None, Change::Geometry { after, .. }) if !after.triangles.is_empty() => {
+                count_borders(&context.install(|| Surface::new(after.positions, after.triangles))?)
+            }
+            _ => 0,
+        };
         Ok(Finished {
             output: Stamp::of(&output).map_err(about(&output))?,
-            vertices: outcome.positions.len(),
-            mean_edge: figure("mean_edge"),
-            noise: figure("noise"),
+            vertices,
+            mean_edge: figures("mean_edge").next(),
+            noise: figures("noise").next(),
             mean_move: moves.iter().sum::<f64>() / moves.len().max(1) as f64,
             largest_move: moves.iter().copied().fold(0.0, f64::max),
-            holes_filled: figure("holes_filled").unwrap_or(0.0) as usize,
-            holes_left: count_borders(&surface),
-            notes,
+            holes_filled: figures("holes_filled").sum::<f64>() as usize,
+            holes_left,
+            left_undone: written.left_undone,
+            notes: account.notes.clone(),
         })
     }
 }

@@ -38,7 +38,7 @@ struct Arguments {
     /// Leave out files or folders that match; may be repeated
     #[arg(long, value_name = "PATTERN")]
     exclude: Vec<String>,
-    /// Write every result as obj or ply [default: each input's format]
+    /// Write every result in this format, such as ply [default: each input's format]
     #[arg(long, value_name = "EXTENSION")]
     format: Option<String>,
     /// The memory budget in gigabytes [default: three quarters of the machine's]

@@ -2,20 +2,22 @@
 
 use std::path::PathBuf;
 
-use anyhow::ensure;
-use scanmend_core::compare::{Comparison, Distances, compare};
-use scanmend_core::operation::Input;
+use anyhow::{bail, ensure};
+use scanmend_core::compare::{Comparison, Distances, compare, summarise};
+use scanmend_core::depth::DepthImage;
 use scanmend_core::{Context, three_digits};
 use scanmend_io::{Document, Format, check_target, replace_file};
+use scanmend_job::input_of;
 use scanmend_picture::Heat;
 
+use crate::operation::is_same_file;
 use crate::terminal::Closing;
 
-/// Measure how far apart two meshes or clouds are
+/// Measure how far apart two meshes, clouds or depth images are
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  scanmend compare scan.ply scan.clean.ply --heatmap distance.ply")]
 pub struct Arguments {
-    /// An OBJ or PLY file
+    /// A mesh, a point cloud or a depth image
     a: PathBuf,
     /// Another, in the same place and units
     b: PathBuf,
@@ -32,19 +34,21 @@ pub fn run(arguments: &Arguments, context: &Context) -> anyhow::Result<Closing> 
             "{}: a heat map's name must end in .ply",
             heatmap.display()
         );
-        let overwrites = heatmap
-            .canonicalize()
-            .is_ok_and(|target| paths.iter().any(|path| path.canonicalize().is_ok_and(|path| path == target)));
+        let overwrites = paths.iter().any(|path| is_same_file(path, heatmap));
         ensure!(!overwrites, "{}: the heat map would overwrite a file that is being compared", heatmap.display());
         check_target(heatmap)?;
     }
     let [a, b] = paths.map(|path| context.install(|| Document::read(path)));
     let documents = [a?, b?];
-    let [a, b] = documents.each_ref().map(|each| Input {
-        positions: each.positions(),
-        triangles: each.triangles(),
-        ..Input::default()
-    });
+    match documents.each_ref().map(Document::depth) {
+        [None, None] => {}
+        [Some(_), Some(_)] if arguments.heatmap.is_some() => {
+            bail!("depth images have no heat map; convert them to meshes first")
+        }
+        [Some(a), Some(b)] => return compare_depth(a, b),
+        _ => bail!("compare takes two depth images or none; convert the depth image to a mesh first"),
+    }
+    let [a, b] = documents.each_ref().map(input_of);
     let comparison = compare(&a, &b, context)?;
 
     let mut closing = Closing { text: table(&comparison), json: serde_json::json!(comparison), ..Closing::default() };
@@ -59,9 +63,26 @@ pub fn run(arguments: &Arguments, context: &Context) -> anyhow::Result<Closing> 
     Ok(closing)
 }
 
-fn table(comparison: &Comparison) -> String {
+/// Pixel by pixel, where both know the depth.
+fn compare_depth(a: &DepthImage, b: &DepthImage) -> anyhow::Result<Closing> {
+    let [size_a, size_b] = [a, b].map(|image| format!("{} by {}", image.width, image.height));
+    ensure!(size_a == size_b, "the depth images differ in size: {size_a} pixels, and {size_b}");
+    let gaps = a.values.iter().zip(&b.values).map(|(&a, &b)| (f64::from(a) - f64::from(b)).abs());
+    let difference = summarise(&gaps.collect::<Vec<_>>());
+    ensure!(!difference.mean.is_nan(), "no pixel has a depth in both images");
+    let [holes_a, holes_b] = [a, b].map(|image| image.values.iter().filter(|depth| depth.is_nan()).count());
+    let text = distances(&[("in depth", difference)]) + &format!("holes         {holes_a} to {holes_b} pixels\n");
+    let json = serde_json::json!({ "difference": difference, "holes_a": holes_a, "holes_b": holes_b });
+    Ok(Closing { text, json, ..Closing::default() })
+}
+
+fn distances(rows: &[(&str, Distances)]) -> String {
     let row = |label: &str, cells: [String; 3]| format!("{label:14}{:12}{:12}{}\n", cells[0], cells[1], cells[2]);
-    let distances = |label, &Distances { mean, rms, largest }| row(label, [mean, rms, largest].map(three_digits));
+    let figures = |(label, of): &(&str, Distances)| row(label, [of.mean, of.rms, of.largest].map(three_digits));
+    row("distance", ["mean", "RMS", "largest"].map(String::from)) + &rows.iter().map(figures).collect::<String>()
+}
+
+fn table(comparison: &Comparison) -> String {
     let normals = comparison.normal_error.map_or("none: both need faces".into(), |angle| format!("{angle:.2}°"));
     let volume = match (comparison.volume_a, comparison.volume_b, comparison.volume_change) {
         (Some(a), Some(b), Some(change)) => {
@@ -69,8 +90,6 @@ fn table(comparison: &Comparison) -> String {
         }
         _ => "none: both must be closed".into(),
     };
-    row("distance", ["mean", "RMS", "largest"].map(String::from))
-        + &distances("A to B", &comparison.a_to_b)
-        + &distances("B to A", &comparison.b_to_a)
+    distances(&[("A to B", comparison.a_to_b), ("B to A", comparison.b_to_a)])
         + &format!("normal error  {normals}\nvolume        {volume}\n")
 }

@@ -25,6 +25,8 @@ const INTERRUPTED: u8 = 130;
 const AFTER_HELP: &str = "\
 Examples:
   scanmend denoise scan.ply -o scan.clean.ply --preview scan.png
+  scanmend restore holed.obj -o whole.obj
+  scanmend reconstruct points.xyz -o mesh.ply
   scanmend batch denoise scans -o clean
   scanmend compare scan.ply scan.clean.ply
 

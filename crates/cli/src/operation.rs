@@ -1,13 +1,13 @@
 //! One subcommand for each operation, with flags made from its declared parameters.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use clap::{Arg, ArgMatches, Command, value_parser};
+use clap::builder::PossibleValuesParser;
+use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use scanmend_core::Context;
-use scanmend_core::operation::{Kind, Operation, Parameter};
+use scanmend_core::operation::{Account, Kind, Operation, Parameter, Parameters, Section, Value};
 use scanmend_io::{check_target, replace_file};
-use scanmend_job::{FileRun, Job, Written};
-use scanmend_picture::Change;
+use scanmend_job::{FileRun, Job, set_file};
 use serde_json::json;
 
 use crate::terminal::{Closing, Terminal};
@@ -17,7 +17,7 @@ pub fn command(operation: &Operation) -> Command {
     Command::new(operation.name)
         .about(operation.help)
         .after_help(format!("Example:\n  scanmend {} scan.ply -o scan.clean.ply", operation.name))
-        .arg(path("input").value_name("IN").help("An OBJ or PLY file"))
+        .arg(path("input").value_name("IN").help("A mesh, a point cloud or a depth image"))
         .arg(
             path("output")
                 .short('o')
@@ -36,30 +36,74 @@ pub fn command(operation: &Operation) -> Command {
 }
 
 pub fn flag(parameter: &Parameter) -> Arg {
-    let flag = Arg::new(parameter.name).long(parameter.name.replace('_', "-"));
-    match parameter.kind {
-        Kind::Number { default, least, most, .. } => flag
-            .value_name("NUMBER")
-            .value_parser(value_parser!(f64))
-            .allow_negative_numbers(true)
-            .help(format!("{} [{least} to {most}; default: {default}]", parameter.help)),
-        Kind::File => flag.value_name("FILE").value_parser(value_parser!(PathBuf)).help(parameter.help),
-        _ => flag.hide(true),
+    let Parameter { name, help, section, kind, .. } = *parameter;
+    let flag = Arg::new(name).long(name.replace('_', "-")).help(help).help_heading(match section {
+        Section::Main => None,
+        Section::Cloud => Some("Point clouds"),
+        Section::Method => Some("Settings of the method"),
+        Section::Depth => Some("Depth images and range scans"),
+    });
+    let number = |flag: Arg, unit| flag.value_name(unit).value_parser(value_parser!(f64)).allow_negative_numbers(true);
+    let ranged = |flag: Arg, whole, [least, most]: [f64; 2], default: &str| {
+        let [least, most] = [least, most].map(brief);
+        number(flag, if whole { "N" } else { "NUMBER" }).help(format!("{help} [{least} to {most}; default: {default}]"))
+    };
+    match kind {
+        Kind::Number { default, least, most, whole, .. } => ranged(flag, whole, [least, most], &brief(default)),
+        Kind::Automatic { least, most, whole } => ranged(flag, whole, [least, most], "automatic"),
+        Kind::Length => number(flag, "LENGTH"),
+        Kind::Flag => flag.action(ArgAction::SetTrue),
+        Kind::Choice { choices } => flag
+            .value_name(name.to_uppercase())
+            .value_parser(PossibleValuesParser::new(choices))
+            .default_value(choices[0]),
+        Kind::Numbers { parts } => flag.value_name(parts.join(",")).value_parser(numbers).allow_hyphen_values(true),
+        Kind::Name => flag.value_name("NAME"),
+        Kind::File => flag.value_name("FILE").value_parser(value_parser!(PathBuf)),
     }
+}
+
+fn brief(number: f64) -> String {
+    if number == 0.0 || (1e-4..1e6).contains(&number.abs()) { number.to_string() } else { format!("{number:e}") }
+}
+
+fn numbers(list: &str) -> Result<Vec<f64>, &'static str> {
+    list.split(',').map(|part| part.trim().parse().map_err(|_| "it takes numbers with commas between them")).collect()
+}
+
+/// Gives `options` the values of the flags that [`flag`] made from `parameters`.
+pub fn apply(parameters: &[Parameter], flags: &ArgMatches, options: &mut dyn Parameters) -> anyhow::Result<()> {
+    for parameter @ &Parameter { name, kind, .. } in parameters {
+        let value = match kind {
+            Kind::Number { .. } | Kind::Automatic { .. } | Kind::Length => {
+                flags.get_one(name).copied().map(Value::Number)
+            }
+            Kind::Flag => flags.get_flag(name).then_some(Value::Number(1.0)),
+            Kind::Choice { .. } | Kind::Name => flags.get_one::<String>(name).map(|text| Value::Text(text)),
+            Kind::Numbers { .. } => flags.get_one::<Vec<f64>>(name).map(|numbers| Value::Numbers(numbers)),
+            Kind::File => {
+                flags.get_one::<PathBuf>(name).map(|path| set_file(options, parameter, path)).transpose()?;
+                continue;
+            }
+        };
+        value.map(|value| options.set(name, value)).transpose()?;
+    }
+    Ok(())
 }
 
 /// The operation, with the values of its flags.
 pub fn job(operation: &Operation, flags: &ArgMatches) -> anyhow::Result<Job> {
     let mut job = Job::new(operation.name)?;
-    for &Parameter { name, kind, .. } in operation.parameters {
-        let set = match kind {
-            Kind::Number { .. } => flags.get_one(name).map(|&number| job.set_number(name, number)),
-            Kind::File => flags.get_one::<PathBuf>(name).map(|path| job.set_file(name, path)),
-            _ => None,
-        };
-        set.transpose()?;
-    }
+    apply(operation.parameters, flags, &mut job)?;
     Ok(job)
+}
+
+/// Neither file need exist yet.
+pub fn is_same_file(a: &Path, b: &Path) -> bool {
+    let in_its_folder =
+        |path: &Path| Some(Path::new(".").join(path).parent()?.canonicalize().ok()?.join(path.file_name()?));
+    let [a, b] = [a, b].map(|path| path.canonicalize().ok().or_else(|| in_its_folder(path)));
+    a.is_some() && a == b
 }
 
 pub fn run(
@@ -69,21 +113,22 @@ pub fn run(
     terminal: &Terminal,
 ) -> anyhow::Result<Closing> {
     let (job, preview) = (job(operation, flags)?, flags.get_one::<PathBuf>("preview"));
+    let [input, output] = ["input", "output"].map(|name| flags.get_one::<PathBuf>(name).expect("clap requires it"));
     if let Some(preview) = preview {
         let is_png = preview.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png"));
         anyhow::ensure!(is_png, "{}: a preview's name must end in .png", preview.display());
+        let overwrites = [input, output].iter().any(|scan| is_same_file(scan, preview));
+        anyhow::ensure!(!overwrites, "{}: the preview would overwrite the input or the output", preview.display());
         check_target(preview)?;
     }
-    let [input, output] = ["input", "output"].map(|name| flags.get_one::<PathBuf>(name).expect("clap requires it"));
     let run = FileRun::open(input, output, context)?;
-    let Written { outcome, notes } = run.finish(&[job], context)?;
+    let written = run.finish(&[job], context)?;
+    let Account { summary, figures, notes } = &written.account;
     notes.iter().for_each(|note| terminal.note(note));
     if let Some(preview) = preview {
-        let change =
-            Change { before: run.document.positions(), after: &outcome.positions, triangles: run.document.triangles() };
-        replace_file(preview, &change.preview(), &|| false)?;
+        replace_file(preview, &context.install(|| run.change(&written).preview()), &|| false)?;
     }
-    let mut json = json!({ "output": output.to_string_lossy(), "summary": outcome.account.summary, "notes": notes });
-    outcome.account.figures.iter().for_each(|&(name, value)| json[name] = value.into());
-    Ok(Closing { line: Some(format!("{}: {}", output.display(), outcome.account.summary)), json, ..Closing::default() })
+    let mut json = json!({ "output": output.to_string_lossy(), "summary": summary, "notes": notes });
+    figures.iter().for_each(|&(name, value)| json[name] = value.into());
+    Ok(Closing { line: Some(format!("{}: {summary}", output.display())), json, ..Closing::default() })
 }

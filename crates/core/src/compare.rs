@@ -89,7 +89,8 @@ impl<'a> Side<'a> {
     }
 }
 
-fn summarise(distances: &[f64]) -> Distances {
+/// NaN distances are left out.
+pub fn summarise(distances: &[f64]) -> Distances {
     let known = distances.iter().copied().filter(|distance| !distance.is_nan());
     let count = known.clone().count() as f64;
     Distances {

@@ -3,9 +3,13 @@
 use std::path::Path;
 
 use scanmend_core::Context;
-use scanmend_core::operation::{Input, Outcome};
-use scanmend_io::{Document, Format, check_target, replace_file};
+use scanmend_core::depth::{Camera, DepthImage};
+use scanmend_core::geometry::Triangle;
+use scanmend_core::operation::{Account, DepthOutcome, Input, Outcome};
+use scanmend_io::{Document, Encoded, Format, check_target};
+use scanmend_picture::{Change, Shape};
 
+use crate::origins::Origins;
 use crate::{Error, Job};
 
 /// An input that has been read, and an output that can be written.
@@ -16,10 +20,38 @@ pub struct FileRun<'a> {
 }
 
 pub struct Written {
-    /// The last job's positions, with every job's summary and figures.
-    pub outcome: Outcome,
-    /// What the user should know about the output file, a line each.
-    pub notes: Vec<String>,
+    /// Every job's, with what the user should know about the output file among its notes.
+    pub account: Account,
+    /// Whether a note tells of work that was left undone, such as a hole.
+    pub left_undone: bool,
+    after: After,
+}
+
+enum After {
+    /// `triangles` is `None` while they are the input's.
+    Geometry {
+        positions: Vec<[f64; 3]>,
+        triangles: Option<Vec<Triangle>>,
+        origins: Origins,
+    },
+    Depth(DepthImage),
+}
+
+pub fn input_of(document: &Document) -> Input<'_> {
+    Input { positions: document.positions(), triangles: document.triangles(), weights: None, grid: document.grid() }
+}
+
+/// Each job with its share of the progress.
+fn steps<'a>(jobs: &'a [Job], context: &Context) -> impl Iterator<Item = (&'a Job, Context)> {
+    let share = |done: usize| done as f64 / jobs.len() as f64;
+    jobs.iter().enumerate().map(move |(done, job)| (job, context.span(share(done), share(done + 1))))
+}
+
+impl Written {
+    fn new(accounts: Vec<Account>, after: After) -> Self {
+        let account = accounts.into_iter().reduce(Account::then).expect("there is a job");
+        Self { left_undone: !account.notes.is_empty(), account, after }
+    }
 }
 
 impl<'a> FileRun<'a> {
@@ -33,25 +65,86 @@ impl<'a> FileRun<'a> {
 
     /// Replaces the output whole, or on any error leaves it as it was. `jobs` must not be empty.
     pub fn finish(&self, jobs: &[Job], context: &Context) -> Result<Written, Error> {
-        let mut so_far: Option<Outcome> = None;
-        for (job, done) in jobs.iter().zip(0..) {
-            let count = jobs.len() as f64;
-            let step =
-                (count > 1.0).then(|| context.part(context.threads(), move |share| (f64::from(done) + share) / count));
-            let step = step.transpose()?;
-            let positions = so_far.as_ref().map_or(self.document.positions(), |outcome| &outcome.positions);
-            let input = Input { positions, triangles: self.document.triangles(), ..Input::default() };
-            let mut outcome = job
-                .run(&input, step.as_ref().unwrap_or(context))
-                .map_err(|cause| Error::Content { path: self.input.into(), cause })?;
-            if let Some(earlier) = so_far {
-                outcome.account = earlier.account.then(outcome.account);
+        let camera = jobs.iter().map(Job::camera).find(|camera| camera.intrinsics.is_some()).unwrap_or_default();
+        // Reconstruction has its own word for a depth image.
+        let makes_faces = jobs.iter().any(Job::makes_faces) && self.document.depth().is_none();
+        self.document.check_output(self.output, makes_faces, &camera)?;
+        let (mut written, encoded) = match self.document.depth() {
+            Some(image) => self.mend_depth(image, jobs, context)?,
+            None => self.mend_geometry(jobs, context)?,
+        };
+        written.account.notes.extend_from_slice(&encoded.notes);
+        encoded.save(self.output, &|| context.is_cancelled())?;
+        Ok(written)
+    }
+
+    /// Writes the input as it is, in the output's format. Only a depth image needs the camera.
+    pub fn convert(&self, camera: &Camera, context: &Context) -> Result<Account, Error> {
+        let encoded = context.install(|| self.document.convert(camera, self.output))?;
+        encoded.save(self.output, &|| context.is_cancelled())?;
+        let summary =
+            format!("converted from {} to {}", self.document.format().name(), Format::of(self.output)?.name());
+        Ok(Account { summary, figures: Vec::new(), notes: encoded.notes })
+    }
+
+    /// What to draw.
+    pub fn change<'b>(&'b self, written: &'b Written) -> Change<'b> {
+        let before = Shape { positions: self.document.positions(), triangles: self.document.triangles() };
+        match &written.after {
+            After::Geometry { positions, triangles, origins } => Change::Geometry {
+                before,
+                after: Shape { positions, triangles: triangles.as_deref().unwrap_or(before.triangles) },
+                origins: origins.places(before.positions),
+            },
+            After::Depth(after) => {
+                Change::Depth { before: self.document.depth().expect("a depth image gave it"), after }
             }
-            so_far = Some(outcome);
         }
-        let outcome = so_far.expect("there is a job");
-        let encoded = context.install(|| self.document.encode(&outcome.positions, self.output))?;
-        replace_file(self.output, &encoded.bytes, &|| context.is_cancelled())?;
-        Ok(Written { outcome, notes: encoded.notes })
+    }
+
+    fn blame(&self, cause: scanmend_core::Error) -> Error {
+        Error::Content { path: self.input.into(), cause }
+    }
+
+    fn mend_depth(&self, image: &DepthImage, jobs: &[Job], context: &Context) -> Result<(Written, Encoded), Error> {
+        let (mut last, mut accounts) = (None::<DepthOutcome>, Vec::new());
+        for (job, step) in steps(jobs, context) {
+            let (image, camera) = last.as_ref().map_or((image, Camera::default()), |last| (&last.image, last.camera));
+            let outcome = job.run_on_depth(image, camera, &step).map_err(|cause| self.blame(cause))?;
+            accounts.push(last.insert(outcome).account.clone());
+        }
+        let last = last.expect("there is a job");
+        let encoded = context.install(|| self.document.encode_depth(&last, self.output))?;
+        Ok((Written::new(accounts, After::Depth(last.image)), encoded))
+    }
+
+    fn mend_geometry(&self, jobs: &[Job], context: &Context) -> Result<(Written, Encoded), Error> {
+        let (mut reread, mut last, mut accounts) = (None::<Document>, None::<Outcome>, Vec::<Account>::new());
+        let (mut origins, mut notes) = (Origins::default(), Vec::new());
+        for (job, step) in steps(jobs, context) {
+            // A document takes one change of topology, so the next step starts from the file that it would give.
+            if let Some(outcome) = last.take_if(|last| last.topology.is_some() || last.normals.is_some()) {
+                let earlier = reread.as_ref().unwrap_or(&self.document);
+                let has_faces = outcome.topology.as_ref().is_some_and(|topology| !topology.triangles.is_empty());
+                let interim = earlier.interim_path(has_faces);
+                let encoded = context.install(|| earlier.encode_outcome(&outcome, &interim))?;
+                notes.extend_from_slice(&encoded.notes);
+                let document = context.install(|| Document::from_encoded(encoded, &interim))?;
+                origins.renumber(self.document.positions(), &outcome.positions, document.positions());
+                reread = Some(document);
+            }
+            let mut input = input_of(reread.as_ref().unwrap_or(&self.document));
+            input.positions = last.as_ref().map_or(input.positions, |last| &last.positions);
+            let outcome = job.run(&input, &step).map_err(|cause| self.blame(cause))?;
+            outcome.topology.iter().for_each(|topology| origins.follow(self.document.positions(), topology));
+            accounts.push(last.insert(outcome).account.clone());
+        }
+        let last = last.expect("there is a job");
+        let mut encoded =
+            context.install(|| reread.as_ref().unwrap_or(&self.document).encode_outcome(&last, self.output))?;
+        encoded.notes.splice(..0, notes);
+        let triangles = last.topology.map(|new| new.triangles).or_else(|| Some(reread?.triangles().into()));
+        let after = After::Geometry { positions: last.positions, triangles, origins };
+        Ok((Written::new(accounts, after), encoded))
     }
 }

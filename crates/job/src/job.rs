@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use scanmend_core::Context;
-use scanmend_core::operation::{Input, Kind, Operation, Outcome, Parameter, Task, Value};
+use scanmend_core::depth::{Camera, DepthImage};
+use scanmend_core::operation::{DepthOutcome, Input, Kind, Operation, Outcome, Parameter, Parameters, Task, Value};
 use xxhash_rust::xxh3::xxh3_128;
 
 use crate::Error;
@@ -12,8 +13,61 @@ use crate::Error;
 pub struct Job {
     operation: &'static Operation,
     task: Box<dyn Task>,
-    /// The values that are not the defaults: a number's bits, or the hash of a file's contents.
-    changed: BTreeMap<String, u128>,
+    /// The values that are not the defaults.
+    changed: BTreeMap<String, Kept>,
+}
+
+enum Kept {
+    Number(f64),
+    Numbers(Vec<f64>),
+    Text(String),
+    File(Vec<u8>),
+}
+
+impl Kept {
+    fn value(&self) -> Value<'_> {
+        match self {
+            Self::Number(number) => Value::Number(*number),
+            Self::Numbers(numbers) => Value::Numbers(numbers),
+            Self::Text(text) => Value::Text(text),
+            Self::File(bytes) => Value::File(bytes),
+        }
+    }
+}
+
+/// The parameter called `name`, or an error that lists the names.
+pub fn parameter<'a>(declared: &'a [Parameter], name: &str) -> Result<&'a Parameter, scanmend_core::Error> {
+    let unknown = || scanmend_core::Error::unknown("parameter", name, declared.iter().map(|each| each.name));
+    declared.iter().find(|each| each.name == name).ok_or_else(unknown)
+}
+
+/// Reads the file now, and gives its contents to `options`.
+pub fn set_file(options: &mut dyn Parameters, parameter: &Parameter, path: &Path) -> Result<(), Error> {
+    if parameter.kind != Kind::File {
+        return Err(parameter.wrong_kind().into());
+    }
+    let bytes = std::fs::read(path).map_err(|cause| Error::Unreadable { path: path.into(), cause })?;
+    options.set(parameter.name, Value::File(&bytes)).map_err(|cause| Error::Content { path: path.into(), cause })
+}
+
+impl Parameters for Job {
+    fn set(&mut self, name: &str, value: Value) -> Result<(), scanmend_core::Error> {
+        self.task.set(name, value)?;
+        let default = match parameter(self.parameters(), name)?.kind {
+            Kind::Number { default, .. } => Some(Value::Number(default)),
+            Kind::Flag => Some(Value::Number(0.0)),
+            Kind::Choice { choices } => Some(Value::Text(choices[0])),
+            _ => None,
+        };
+        match value {
+            _ if default == Some(value) => self.changed.remove(name),
+            Value::Number(number) => self.changed.insert(name.into(), Kept::Number(number)),
+            Value::Numbers(numbers) => self.changed.insert(name.into(), Kept::Numbers(numbers.into())),
+            Value::Text(text) => self.changed.insert(name.into(), Kept::Text(text.into())),
+            Value::File(bytes) => self.changed.insert(name.into(), Kept::File(bytes.into())),
+        };
+        Ok(())
+    }
 }
 
 impl Job {
@@ -22,48 +76,47 @@ impl Job {
         Ok(Self { operation, task: (operation.new_task)(), changed: BTreeMap::new() })
     }
 
-    fn parameter(&self, name: &str) -> Option<&Parameter> {
-        self.operation.parameters.iter().find(|parameter| parameter.name == name)
+    /// Whether it makes a mesh of points.
+    pub fn makes_faces(&self) -> bool {
+        self.operation.name == scanmend_core::reconstruct::OPERATION.name
     }
 
-    fn kind(&self, name: &str) -> Option<Kind> {
-        self.parameter(name).map(|parameter| parameter.kind)
+    pub fn parameters(&self) -> &'static [Parameter] {
+        self.operation.parameters
     }
 
-    pub fn set_number(&mut self, name: &str, value: f64) -> Result<(), Error> {
-        self.task.set(name, Value::Number(value))?;
-        match self.kind(name) {
-            Some(Kind::Number { default, .. }) if default == value => self.changed.remove(name),
-            _ => self.changed.insert(name.into(), value.to_bits().into()),
-        };
-        Ok(())
-    }
-
-    /// Reads and checks the file now.
-    pub fn set_file(&mut self, name: &str, path: &Path) -> Result<(), Error> {
-        if self.kind(name) != Some(Kind::File) {
-            return self.refuse(name);
-        }
-        let bytes = std::fs::read(path).map_err(|cause| Error::Unreadable { path: path.into(), cause })?;
-        self.task.set(name, Value::File(&bytes)).map_err(|cause| Error::Content { path: path.into(), cause })?;
-        self.changed.insert(name.into(), xxh3_128(&bytes));
-        Ok(())
-    }
-
-    /// Fails for a value that does not suit `name`, with what would, or with the names that exist.
-    pub(crate) fn refuse(&self, name: &str) -> Result<(), Error> {
-        let known = self.operation.parameters.iter().map(|parameter| parameter.name);
-        let unknown = || scanmend_core::Error::unknown("parameter", name, known);
-        Err(self.parameter(name).map_or_else(unknown, Parameter::wrong_kind).into())
+    pub fn camera(&self) -> Camera {
+        self.task.camera()
     }
 
     pub fn run(&self, input: &Input, context: &Context) -> Result<Outcome, scanmend_core::Error> {
         self.task.run(input, context)
     }
 
+    /// `earlier`, the camera of the step before, stands in for what this job does not say itself.
+    pub fn run_on_depth(
+        &self,
+        image: &DepthImage,
+        earlier: Camera,
+        context: &Context,
+    ) -> Result<DepthOutcome, scanmend_core::Error> {
+        let mut task = (self.operation.new_task)();
+        if parameter(self.parameters(), "intrinsics").is_ok() {
+            earlier.intrinsics.map(|known| task.set("intrinsics", Value::Numbers(&known))).transpose()?;
+            task.set("depth_unit", Value::Number(earlier.depth_unit))?;
+        }
+        self.changed.iter().try_for_each(|(name, kept)| task.set(name, kept.value()))?;
+        task.run_on_depth(image, context)
+    }
+
     /// Differs between two jobs whenever their results might.
     pub(crate) fn identity(&self) -> String {
         let (name, built_in) = (self.operation.name, scanmend_core::built_in::ALL.map(|(_, bytes)| xxh3_128(bytes)));
-        format!("{} {name} {built_in:x?} {:?}", env!("CARGO_PKG_VERSION"), self.changed)
+        let setting = |(name, kept): (&String, &Kept)| match kept.value() {
+            Value::File(bytes) => format!(" {name}={:x}", xxh3_128(bytes)),
+            value => format!(" {name}={value:?}"),
+        };
+        let settings: String = self.changed.iter().map(setting).collect();
+        format!("{} {name} {built_in:x?}{settings}", env!("CARGO_PKG_VERSION"))
     }
 }

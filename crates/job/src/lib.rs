@@ -4,12 +4,13 @@
 
 mod files;
 mod job;
+mod origins;
 mod recipe;
 
 use std::path::PathBuf;
 
-pub use files::{FileRun, Written};
-pub use job::Job;
+pub use files::{FileRun, Written, input_of};
+pub use job::{Job, parameter, set_file};
 pub use recipe::{Recipe, Step};
 
 /// Each message is one line, and names the file if there is one.

@@ -1,12 +1,13 @@
 //! Jobs in a row, and the TOML file that lists them.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
+use scanmend_core::operation::{Kind, Parameters, Value};
 use serde::Deserialize;
 use xxhash_rust::xxh3::xxh3_128;
 
-use crate::{Error, Job};
+use crate::{Error, Job, parameter, set_file};
 
 const FORMAT_VERSION: u32 = 1;
 
@@ -23,7 +24,9 @@ pub struct Step {
 #[serde(untagged)]
 enum Given {
     Number(f64),
-    Path(PathBuf),
+    Flag(bool),
+    Numbers(Vec<f64>),
+    Text(String),
     Other(serde::de::IgnoredAny),
 }
 
@@ -47,11 +50,14 @@ impl Step {
         let mut job = Job::new(self.operation.as_ref().ok_or_else(|| Error::NoOperation { keys: keys() })?)?;
         for (key, value) in &self.parameters {
             // People type a key as they know it from the flag.
-            let name = key.replace('-', "_");
-            match value {
-                Given::Number(number) => job.set_number(&name, *number)?,
-                Given::Path(path) => job.set_file(&name, &folder.join(path))?,
-                Given::Other(_) => job.refuse(&name)?,
+            let parameter = parameter(job.parameters(), &key.replace('-', "_"))?;
+            match (value, parameter.kind) {
+                (Given::Text(path), Kind::File) => set_file(&mut job, parameter, &folder.join(path))?,
+                (Given::Text(text), _) => job.set(parameter.name, Value::Text(text))?,
+                (Given::Flag(on), Kind::Flag) => job.set(parameter.name, Value::Number(f64::from(*on)))?,
+                (Given::Number(number), _) => job.set(parameter.name, Value::Number(*number))?,
+                (Given::Numbers(numbers), _) => job.set(parameter.name, Value::Numbers(numbers))?,
+                (Given::Flag(_) | Given::Other(_), _) => return Err(parameter.wrong_kind().into()),
             }
         }
         Ok(job)

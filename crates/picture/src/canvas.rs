@@ -14,6 +14,11 @@ fn eight_bits(colour: [f64; 3]) -> [u8; 3] {
     colour.map(|channel| (channel * 255.0 + 0.5) as u8)
 }
 
+/// A PNG of grey levels, row by row from the top.
+pub fn grey_png(width: usize, levels: &[u8]) -> Vec<u8> {
+    Canvas { width, pixels: levels.iter().map(|&level| [level; 3]).collect() }.png()
+}
+
 impl Canvas {
     pub fn new(width: usize, height: usize) -> Self {
         Self { width, pixels: vec![eight_bits(BACKGROUND); width * height] }

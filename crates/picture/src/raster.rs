@@ -2,11 +2,12 @@
 
 use scanmend_core::geometry::{Point, Triangle, area_normal, corners};
 
+use crate::Shape;
 use crate::canvas::{BACKGROUND, Canvas};
 use crate::view::View;
 
 /// Samples along each side of a pixel.
-const OVERSAMPLING: usize = 2;
+pub const OVERSAMPLING: usize = 2;
 /// From the upper left, low enough to show bumps.
 const LIGHT: Point = Point::new(-0.48, 0.56, 0.675);
 
@@ -24,8 +25,13 @@ pub struct Raster {
     samples: Vec<Option<Sample>>,
 }
 
+/// Back faces are lit as front ones, since scans are often wound either way.
+pub fn brightness(normal: Point) -> f64 {
+    0.2 + 0.8 * (normal.normalize().dot(&LIGHT) * normal.z.signum()).max(0.0)
+}
+
 impl Raster {
-    pub fn new(view: &View, positions: &[[f64; 3]], triangles: &[Triangle], pixels: usize) -> Self {
+    pub fn new(view: &View, &Shape { positions, triangles }: &Shape, pixels: usize) -> Self {
         let side = pixels * OVERSAMPLING;
         let mut raster = Self { side, samples: vec![None; side * side] };
         let points: Vec<Point> = positions.iter().map(|&position| view.project(position) * side as f64).collect();
@@ -57,8 +63,7 @@ impl Raster {
         let (low, high, normal) = (a.inf(&b).inf(&c), a.sup(&b).sup(&c), area_normal([a, b, c]));
         let span = |axis: usize| low[axis].ceil() as usize..((high[axis] + 1.0) as usize).min(self.side);
         let (columns, rows) = (span(0), span(1));
-        // Back faces are lit as front ones, since scans are often wound either way.
-        let light = (0.2 + 0.8 * (normal.normalize().dot(&LIGHT) * normal.z.signum()).max(0.0)) as f32;
+        let light = brightness(normal) as f32;
         for (x, y) in rows.flat_map(|y| columns.clone().map(move |x| (x, y))) {
             let [p, q, r] = [a, b, c].map(|corner| corner.xy() - nalgebra::Vector2::new(x as f64, y as f64));
             let shares = Point::new(q.perp(&r), r.perp(&p), p.perp(&q)) / normal.z;
