@@ -1,6 +1,9 @@
 //! Raises the resolution of a mesh, a point cloud, a range scan or a depth image.
 
 pub mod curved;
+mod cuts;
+mod mesh;
+mod pattern;
 
 use crate::depth::{self, Camera, DepthImage, Enlarging, Request};
 use crate::fill::ForDepth;
@@ -57,7 +60,7 @@ impl Task for Options {
         } else if input.triangles.is_empty() {
             cloud::upsample(input, self.factor, self.edge_length, context)
         } else {
-            todo!()
+            mesh::upsample(input, self, context)
         }
     }
 

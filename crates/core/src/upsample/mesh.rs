@@ -1,0 +1,163 @@
+//! Divides the triangles of a mesh, and lifts the new vertices onto the curved surface.
+
+use rayon::prelude::*;
+
+use super::Options;
+use super::curved::Curved;
+use super::cuts::Cuts;
+use super::pattern::Pattern;
+use crate::geometry::{Point, Triangle};
+use crate::memory::check_room;
+use crate::operation::{Account, Blend, Input, Outcome, Topology};
+use crate::{Context, Error};
+
+/// With its half of a vertex, their attributes, and their bytes in a file.
+const BYTES_PER_TRIANGLE: f64 = 160.0;
+/// About so many vertices are made by one thread at a time, and so many blocks between reports.
+const BLOCK: usize = 4096;
+const WAVE: usize = 64;
+
+/// New vertices and triangles.
+#[derive(Default)]
+struct Block {
+    positions: Vec<[f64; 3]>,
+    blends: Vec<Blend>,
+    triangles: Vec<Triangle>,
+    source_faces: Vec<u32>,
+}
+
+/// Upsamples a mesh that has passed [`Input::check`].
+pub fn upsample(input: &Input, options: &Options, context: &Context) -> Result<Outcome, Error> {
+    context.install(|| {
+        context.report(0.0)?;
+        let cuts = Cuts::new(input, options.factor, options.edge_length);
+        check_room(cuts.expected_triangles(), "triangles", BYTES_PER_TRIANGLE)?;
+        let mut positions = input.positions.to_vec();
+        let topology = match cuts.fineness() {
+            1 => Topology::unchanged(positions.len(), input.triangles),
+            fineness => {
+                let curved = Curved::new(input, fineness, options.dictionary.as_ref(), &context.span(0.02, 0.6))?;
+                Divider::new(input, cuts, curved).run(&mut positions, &context.span(0.6, 1.0))?
+            }
+        };
+        context.report(1.0)?;
+        let (added, triangles) = (positions.len() - input.positions.len(), topology.triangles.len());
+        let summary = match added {
+            0 => "added no vertices: no edge needs cutting".into(),
+            _ => format!("divided {} triangles into {triangles}; new vertices: {added}", input.triangles.len()),
+        };
+        let account = Account { summary, figures: vec![("vertices_added", added as f64)], notes: Vec::new() };
+        Ok(Outcome { positions, topology: Some(topology), normals: None, account })
+    })
+}
+
+/// Numbers the new vertices face by face. A face makes those within it, and those on each side
+/// that it is the first to use.
+struct Divider<'a> {
+    input: &'a Input<'a>,
+    cuts: Cuts<'a>,
+    curved: Curved,
+    /// For each side, three to a face, the first side with the same vertices, and the one whose
+    /// face places the points for all sides with the same positions.
+    leaders: Vec<[u32; 2]>,
+    /// The first vertex that each face makes, and then the count of all.
+    starts: Vec<u32>,
+}
+
+impl<'a> Divider<'a> {
+    fn new(input: &'a Input<'a>, cuts: Cuts<'a>, curved: Curved) -> Self {
+        let mut divider = Self { input, leaders: cuts.leaders(), cuts, curved, starts: Vec::new() };
+        let made = |face: usize| {
+            divider.made_on_sides(3 * face..3 * face + 3) + divider.cuts.division(face).inner_count() as u32
+        };
+        let counts: Vec<u32> = (0..input.triangles.len()).into_par_iter().map(made).collect();
+        divider.starts.push(input.positions.len() as u32);
+        counts.iter().enumerate().for_each(|(face, count)| divider.starts.push(divider.starts[face] + count));
+        divider
+    }
+
+    fn made_on_sides(&self, sides: std::ops::Range<usize>) -> u32 {
+        sides.filter(|&side| self.leaders[side][0] as usize == side).map(|side| self.cuts.pieces(side) - 1).sum()
+    }
+
+    fn run(&self, positions: &mut Vec<[f64; 3]>, context: &Context) -> Result<Topology, Error> {
+        let (faces, old_vertices) = (self.input.triangles.len(), positions.len());
+        let mut topology = Topology::unchanged(old_vertices, &[]);
+        let mut ends = vec![0];
+        for face in 1..=faces {
+            let first = ends[ends.len() - 1];
+            if face == faces || (self.starts[face] - self.starts[first]) as usize + face - first >= BLOCK {
+                ends.push(face);
+            }
+        }
+        let blocks: Vec<&[usize]> = ends.windows(2).collect();
+        for wave in blocks.chunks(WAVE) {
+            context.report(wave[0][0] as f64 / faces as f64)?;
+            for block in wave.par_iter().map(|ends| self.divide(ends[0]..ends[1])).collect::<Vec<_>>() {
+                let nearest = |blend: &Blend| blend.vertices[nalgebra::Vector3::from(blend.weights).imax()];
+                topology.source_vertices.extend(block.blends.iter().map(nearest));
+                positions.extend(block.positions);
+                topology.blends.extend(block.blends);
+                topology.triangles.extend(block.triangles);
+                topology.source_faces.extend(block.source_faces);
+            }
+        }
+        Ok(topology)
+    }
+
+    fn divide(&self, faces: std::ops::Range<usize>) -> Block {
+        let (mut block, mut pattern, mut vertices) = (Block::default(), Pattern::default(), Vec::new());
+        for face in faces {
+            let division = self.cuts.division(face);
+            vertices.clear();
+            for (side, pieces) in (3 * face..).zip(division.pieces) {
+                let ([from, to], leader) = (self.cuts.ends(side), self.leaders[side][0] as usize);
+                let first = self.starts[leader / 3] + self.made_on_sides(leader / 3 * 3..leader);
+                let is_along = self.cuts.ends(leader)[0] == from;
+                vertices.push(from);
+                vertices.extend((1..pieces).map(|step| first + if is_along { step } else { pieces - step } - 1));
+                for step in (1..pieces).filter(|_| leader == side) {
+                    let share = step as f32 / pieces as f32;
+                    block.positions.push(self.on_side(side, step, pieces).into());
+                    block.blends.push(Blend { vertices: [from, to, from], weights: [1.0 - share, share, 0.0] });
+                }
+            }
+            division.lay_out(&mut pattern);
+            vertices.extend(self.starts[face + 1] - pattern.inner.len() as u32..self.starts[face + 1]);
+            for &place in &pattern.inner {
+                block.positions.push((self.flat(face, place) + self.curved.offset(face, place)).into());
+                block
+                    .blends
+                    .push(Blend { vertices: self.input.triangles[face], weights: place.map(|share| share as f32) });
+            }
+            block
+                .triangles
+                .extend(pattern.triangles.iter().map(|triangle| triangle.map(|point| vertices[point as usize])));
+            block.source_faces.resize(block.triangles.len(), face as u32);
+        }
+        block
+    }
+
+    /// The same to the bit from every side with these ends' positions.
+    fn on_side(&self, side: usize, step: u32, pieces: u32) -> Point {
+        let placer = self.leaders[side][1] as usize;
+        let [[from, to], [own, _]] = [placer, side].map(|side| self.cuts.ends(side).map(|end| self.at(end)));
+        if from == to {
+            return from;
+        }
+        let share = f64::from(if own == from { step } else { pieces - step }) / f64::from(pieces);
+        let mut place = [1.0 - share, share, 0.0];
+        place.rotate_right(placer % 3);
+        from + (to - from) * share + self.curved.offset(placer / 3, place)
+    }
+
+    /// As steps from a corner, so that a coordinate which the three share stays exact.
+    fn flat(&self, face: usize, [_, to_b, to_c]: [f64; 3]) -> Point {
+        let [a, b, c] = self.input.triangles[face].map(|vertex| self.at(vertex));
+        a + (b - a) * to_b + (c - a) * to_c
+    }
+
+    fn at(&self, vertex: u32) -> Point {
+        self.input.positions[vertex as usize].into()
+    }
+}
