@@ -5,8 +5,8 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::Holes;
-use super::faults::sharpest_bend;
-use super::guess::Guess;
+use super::guess::{Guess, SHARPEST_CREASE};
+use super::mend::mend;
 use super::plan::{Plan, Site, clashes};
 use super::rim::Map;
 use super::sheets::sides;
@@ -14,9 +14,6 @@ use super::web::Web;
 use crate::geometry::{Point, Triangle};
 use crate::operation::Input;
 use crate::{Context, Error};
-
-/// The cosine of the sharpest bend that counts as a crease, and not as a fold.
-const SHARPEST_CREASE: f64 = -0.87;
 
 /// The welded, consistently wound input, followed by the patches. In the input's units.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -57,17 +54,17 @@ impl Draft {
         Self { points, triangles, old_points, old_triangles, holes }
     }
 
-    /// Gives the plan each patch that is still sound. The others keep their starting guess.
-    pub(super) fn hand_back(&self, plan: &mut Plan) {
+    /// Gives the plan each patch that is still sound, or can be mended. The others keep their starting guess.
+    pub(super) fn hand_back(&self, plan: &mut Plan, context: &Context) {
         let sheets = &plan.sheets;
         let adopt = |(site, hole): (&mut Site, &DraftHole)| {
-            let shaped = self.patch(site, hole)?;
-            let start = std::mem::replace(&mut site.patch, shaped);
-            if site.patch.sharpest_bend >= SHARPEST_CREASE.min(start.sharpest_bend) && !site.cuts_mesh(sheets) {
-                return Some(start);
-            }
-            site.patch = start;
-            None
+            let (mut web, obstacles) = (self.patch(site, hole)?, || site.obstacles(sheets));
+            let sharpest = SHARPEST_CREASE.min(site.patch.sharpest_bend);
+            let shaped = Guess::of(&web, sharpest, &obstacles).or_else(|| {
+                mend(&mut web, &obstacles, sharpest, context);
+                Guess::of(&web, sharpest, &obstacles)
+            })?;
+            Some(std::mem::replace(&mut site.patch, shaped))
         };
         let mut starts: Vec<Option<Guess>> = plan.sites.par_iter_mut().zip(&self.holes).map(adopt).collect();
         // Starting guesses do not cut each other, so this ends without a clash.
@@ -82,7 +79,7 @@ impl Draft {
     }
 
     /// One hole's patch in its rim's terms; `None` if it is unchanged, or no longer a manifold.
-    fn patch(&self, site: &Site, hole: &DraftHole) -> Option<Guess> {
+    fn patch<'a>(&self, site: &'a Site, hole: &DraftHole) -> Option<Web<'a>> {
         let (rim, new) = (&site.rim, &self.points[hole.points.clone()]);
         let old: Map<u32, u32> = rim.vertices[..rim.count].iter().copied().zip(0..).collect();
         let local = |vertex: u32| match (vertex as usize).checked_sub(hole.points.start) {
@@ -98,9 +95,6 @@ impl Draft {
         {
             return None;
         }
-        let triangles = Web::new(rim, triangles)?.triangles;
-        let points: Vec<Point> =
-            rim.points.iter().copied().chain(new.iter().map(|point| (point - rim.origin) / rim.unit)).collect();
-        Some(Guess { sharpest_bend: sharpest_bend(rim, &points, &triangles), points, triangles })
+        Some(Web::new(rim, triangles)?.with_points(new.iter().map(|point| (point - rim.origin) / rim.unit)))
     }
 }

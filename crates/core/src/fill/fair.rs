@@ -5,6 +5,26 @@ use super::sheets::sides;
 use super::web::Web;
 use crate::geometry::{Point, Triangle, area_normal, corners};
 
+/// For the side that leaves each corner, its weight, and the area that it gives each of its ends (Meyer and others 2003).
+pub fn cotangent_weights(at: [Point; 3]) -> ([f64; 3], [f64; 3]) {
+    let squares = [0, 1, 2].map(|k| (at[(k + 1) % 3] - at[k]).norm_squared());
+    let total: f64 = squares.iter().sum();
+    // A sliver counts as a little wider than it is, which bounds its weights.
+    let area = (area_normal(at).norm() / 2.0).max(0.002 * total).max(f64::MIN_POSITIVE);
+    let weights = squares.map(|square| (total - 2.0 * square) / (8.0 * area));
+    if weights.iter().all(|&weight| weight >= 0.0) {
+        (weights, [0, 1, 2].map(|k| weights[k] * squares[k] / 4.0))
+    } else {
+        (weights, weights.map(|weight| if weight < 0.0 { 0.0 } else { area / 4.0 }))
+    }
+}
+
+/// The rows and columns from `fixed` on.
+pub fn free_part(rows: &[Row], fixed: usize) -> Vec<Row> {
+    let free = |&(vertex, value): &(u32, f64)| Some((vertex.checked_sub(fixed as u32)?, value));
+    rows[fixed..].iter().map(|row| row.iter().filter_map(free).collect()).collect()
+}
+
 /// The cotangent Laplacian, with a positive diagonal at the start of each row, and each point's area.
 pub fn laplacian<'a>(points: &[Point], triangles: impl Iterator<Item = &'a Triangle>) -> (Vec<Row>, Vec<f64>) {
     let start = |vertex: u32| {
@@ -14,14 +34,8 @@ pub fn laplacian<'a>(points: &[Point], triangles: impl Iterator<Item = &'a Trian
     };
     let (mut rows, mut areas): (Vec<Row>, _) = ((0..points.len() as u32).map(start).collect(), vec![0.0; points.len()]);
     for triangle in triangles {
-        let at = corners(points, triangle);
-        let squares = [0, 1, 2].map(|k| (at[(k + 1) % 3] - at[k]).norm_squared());
-        let total: f64 = squares.iter().sum();
-        // A sliver counts as a little wider than it is, which bounds its weights.
-        let area = (area_normal(at).norm() / 2.0).max(0.002 * total).max(f64::MIN_POSITIVE);
-        let is_acute = squares.iter().all(|square| 2.0 * square <= total);
-        for (k, [a, b]) in sides(*triangle).into_iter().enumerate() {
-            let weight = (total - 2.0 * squares[k]) / (8.0 * area);
+        let (weights, shares) = cotangent_weights(corners(points, triangle));
+        for (([a, b], weight), share) in sides(*triangle).into_iter().zip(weights).zip(shares) {
             for (from, to) in [(a, b), (b, a)] {
                 let row = &mut rows[from as usize];
                 row[0].1 += weight;
@@ -30,8 +44,7 @@ pub fn laplacian<'a>(points: &[Point], triangles: impl Iterator<Item = &'a Trian
                     Some(entry) => entry.1 -= weight,
                     None => row.push((to, -weight)),
                 }
-                let obtuse_share = if weight < 0.0 { 0.0 } else { 0.25 };
-                areas[from as usize] += if is_acute { weight * squares[k] / 4.0 } else { area * obtuse_share };
+                areas[from as usize] += share;
             }
         }
     }
@@ -78,16 +91,24 @@ pub fn fair(web: &mut Web, stiffness: f64) -> Option<()> {
 
 /// Blows a soap film up into a dome with steep sides, whose top moves by `lift`.
 pub fn inflate(web: &mut Web, lift: Point) -> Option<()> {
-    let fixed = web.fixed() as u32;
+    let fixed = web.fixed();
     let (rows, areas) = laplacian(&web.points, web.triangles.iter());
-    let free =
-        |row: &Row| row.iter().filter_map(|&(vertex, value)| Some((vertex.checked_sub(fixed)?, value))).collect();
-    let system: Vec<Row> = rows[fixed as usize..].iter().map(free).collect();
-    let mut heights: Vec<Point> = areas[fixed as usize..].iter().map(|&area| Point::repeat(area)).collect();
-    Cholesky::new(&system, &web.points[fixed as usize..])?.solve(&mut heights);
+    let mut heights: Vec<Point> = areas[fixed..].iter().map(|&area| Point::repeat(area)).collect();
+    Cholesky::new(&free_part(&rows, fixed), &web.points[fixed..])?.solve(&mut heights);
     let top = heights.iter().map(|height| height.x).reduce(f64::max).filter(|top| top.is_normal())?;
-    for (point, height) in web.points[fixed as usize..].iter_mut().zip(heights) {
+    for (point, height) in web.points[fixed..].iter_mut().zip(heights) {
         *point += lift * (height.x / top).max(0.0).sqrt();
     }
+    Some(())
+}
+
+/// Moves the points that have a push by about that, and the rest smoothly with them.
+pub fn displace(web: &mut Web, pushes: &[Point]) -> Option<()> {
+    let fixed = web.fixed();
+    let mut system = free_part(&laplacian(&web.points, web.triangles.iter()).0, fixed);
+    let mut moves = pushes[fixed..].to_vec();
+    system.iter_mut().zip(&moves).filter(|(_, push)| **push != Point::zeros()).for_each(|(row, _)| row[0].1 += 1.0);
+    Cholesky::new(&system, &web.points[fixed..])?.solve(&mut moves);
+    web.points[fixed..].iter_mut().zip(moves).for_each(|(point, by)| *point += by);
     Some(())
 }

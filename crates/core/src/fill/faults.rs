@@ -6,13 +6,30 @@ use parry3d_f64::partitioning::{Bvh, BvhBuildStrategy};
 
 use super::rim::{Map, Rim};
 use super::sheets::sides;
-use crate::geometry::{Point, Triangle, area_normal, corners};
+use crate::geometry::{NONE, Point, Triangle, area_normal, corners};
 
 /// In rim edges: what comes no farther through a face only touches it.
 const TOUCH: f64 = 1e-7;
+/// A patch stays within this share of its rim's diagonal from the rim's box.
+const REACH: f64 = 0.6;
+
+pub type Face = [Point; 3];
+/// Lists the faces that a patch must not cut, in its rim's units.
+pub type Obstacles<'a> = &'a dyn Fn() -> Box<dyn Iterator<Item = Face> + 'a>;
+
+/// The unit normal. A face without area, which closes a crack, faces no way.
+pub fn facing(face: Face) -> Point {
+    area_normal(face).try_normalize(TOUCH).unwrap_or_default()
+}
 
 pub fn bounds(points: impl IntoIterator<Item = Point>) -> Aabb {
     Aabb::from_points(points.into_iter().map(|point| Vector::from_array(point.into())))
+}
+
+/// The box that a patch on this rim must stay in.
+pub fn reach(rim: impl IntoIterator<Item = Point>) -> Aabb {
+    let around = bounds(rim);
+    around.loosened(REACH * around.extents().length())
 }
 
 pub fn tree_of(boxes: &[Aabb]) -> Bvh {
@@ -24,8 +41,7 @@ pub fn sharpest_bend(rim: &Rim, points: &[Point], triangles: &[Triangle]) -> f64
     let mut waiting: Map<[u32; 2], Point> = Map::default();
     let mut sharpest = 1.0f64;
     for triangle in triangles {
-        // A face without area, which closes a crack, faces no way.
-        let normal = area_normal(corners(points, triangle)).try_normalize(TOUCH).unwrap_or_default();
+        let normal = facing(corners(points, triangle));
         for [a, b] in sides(*triangle) {
             match waiting.remove(&[b, a]).or_else(|| rim.beside.get(&[a, b]).copied()) {
                 Some(other) => sharpest = sharpest.min(normal.dot(&other)),
@@ -37,21 +53,41 @@ pub fn sharpest_bend(rim: &Rim, points: &[Point], triangles: &[Triangle]) -> f64
 }
 
 /// Whether the patch cuts itself or one of the `obstacles`, which are in the same units.
-pub fn cuts(points: &[Point], triangles: &[Triangle], obstacles: impl Iterator<Item = [Point; 3]>) -> bool {
-    let faces: Vec<[Point; 3]> = triangles.iter().map(|triangle| corners(points, triangle)).collect();
+pub fn cuts(points: &[Point], triangles: &[Triangle], obstacles: impl Iterator<Item = Face>) -> bool {
+    !find_cuts(points, triangles, obstacles, 1).is_empty()
+}
+
+/// Up to `most` of the patch's triangles that cut, each with the obstacle, or `None` for another of its own.
+pub fn find_cuts(
+    points: &[Point],
+    triangles: &[Triangle],
+    obstacles: impl Iterator<Item = Face>,
+    most: usize,
+) -> Vec<(u32, Option<Face>)> {
+    let faces: Vec<Face> = triangles.iter().map(|triangle| corners(points, triangle)).collect();
     let boxes: Vec<Aabb> = faces.iter().map(|&face| bounds(face)).collect();
     let (tree, whole) = (tree_of(&boxes), bounds(faces.iter().flatten().copied()));
-    let meets = |face: &[Point; 3], around: &Aabb, before: usize| {
-        let mut near = tree.intersect_aabb(around).map(|other| other as usize).filter(|&other| other < before);
-        near.any(|other| pierces(face, &faces[other]) || pierces(&faces[other], face))
-    };
-    let mut obstacles = obstacles.map(|face| (face, bounds(face))).filter(|(_, around)| around.intersects(&whole));
-    obstacles.any(|(face, around)| meets(&face, &around, faces.len()))
-        || (0..faces.len()).any(|face| meets(&faces[face], &boxes[face], face))
+    let walls = obstacles.map(|face| (face, bounds(face), NONE)).filter(|(_, around, _)| around.intersects(&whole));
+    let own = (0..faces.len()).map(|face| (faces[face], boxes[face], face as u32));
+    let mut found = Vec::new();
+    for (face, around, index) in walls.chain(own) {
+        for other in tree.intersect_aabb(&around).filter(|&other| other < index && cross(&face, &faces[other as usize]))
+        {
+            if index == NONE { found.push((other, Some(face))) } else { found.extend([(other, None), (index, None)]) }
+        }
+        if found.len() >= most {
+            break;
+        }
+    }
+    found
+}
+
+pub fn cross(a: &Face, b: &Face) -> bool {
+    pierces(a, b) || pierces(b, a)
 }
 
 /// Whether an edge of `face` passes through `other`. An edge from a shared corner never does.
-fn pierces(face: &[Point; 3], other: &[Point; 3]) -> bool {
+fn pierces(face: &Face, other: &Face) -> bool {
     let normal = area_normal(*other);
     let heights = face.map(|corner| (corner - other[0]).dot(&normal));
     let least = TOUCH * TOUCH * normal.norm_squared();

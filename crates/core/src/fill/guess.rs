@@ -3,8 +3,9 @@
 use std::cell::OnceCell;
 
 use super::fair::{fair, inflate};
-use super::faults::{cuts, sharpest_bend};
+use super::faults::{Obstacles, cuts, sharpest_bend};
 use super::least_area::{MOST_CORNERS, span_in_space};
+use super::mend::{mend, push_clear};
 use super::projected::span_projected;
 use super::remesh::Remesher;
 use super::rim::Rim;
@@ -12,9 +13,10 @@ use super::web::Web;
 use crate::Context;
 use crate::geometry::{Point, Triangle};
 
-/// Cosines of bends. A patch with none sharper than the first is taken at once, and one with a
-/// bend sharper than the second never.
+/// Cosines of bends: the sharpest that needs no mending, that counts as a crease, and that a patch
+/// may have if there is no better one.
 const GENTLE: f64 = -0.7;
+pub const SHARPEST_CREASE: f64 = -0.87;
 const FOLDED: f64 = -0.985;
 /// Up to so many edges, a hole may need no new point, and its bends alone choose the triangles.
 const SMALL_RIM: usize = 10;
@@ -40,29 +42,16 @@ enum Shape {
 }
 
 const FILM: Shape = Shape::Plate(0.0);
-const FOR_HOLES: &[Shape] = &[
-    Shape::Plate(100.0),
-    Shape::Plate(0.15),
-    FILM,
-    Shape::Dome(0.15),
-    Shape::Dome(-0.15),
-    Shape::Dome(0.5),
-    Shape::Bare,
-];
+const FOR_HOLES: &[Shape] = &[Shape::Plate(100.0), Shape::Plate(0.15), FILM, Shape::Bare, Shape::Dome(0.3)];
 /// An outer border has no slope worth continuing, and its patch must clear the back of the scan.
-const FOR_BORDERS: &[Shape] = &[FILM, Shape::Dome(0.15), Shape::Dome(0.5), Shape::Dome(1.0), Shape::Dome(-0.5)];
+const FOR_BORDERS: &[Shape] = &[FILM, Shape::Dome(0.15), Shape::Dome(0.5), Shape::Dome(1.0)];
 
 /// Fails with the reason, for a user.
-pub fn guess<Faces: Iterator<Item = [Point; 3]>>(
-    rim: &Rim,
-    is_outer: bool,
-    obstacles: impl Fn() -> Faces,
-    context: &Context,
-) -> Result<Guess, &'static str> {
+pub fn guess(rim: &Rim, is_outer: bool, obstacles: Obstacles, context: &Context) -> Result<Guess, &'static str> {
     let spans = [const { OnceCell::new() }; 3];
     let span = |attempt: usize| {
         let triangles = match (attempt, rim.beside.len()) {
-            (0, ..=SMALL_RIM) => Some(span_in_space(rim)),
+            (0, edges) if edges <= SMALL_RIM || rim.is_crack() => Some(span_in_space(rim)),
             (0, ..=MOST_CORNERS) => span_projected(rim, 0),
             (1, ..=SMALL_RIM) | (2, ..=MOST_CORNERS) | (0, _) => span_projected(rim, UNTANGLING_ROUNDS),
             (1, _) => Some(span_in_space(rim)),
@@ -70,30 +59,48 @@ pub fn guess<Faces: Iterator<Item = [Point; 3]>>(
         };
         Web::new(rim, triangles?)
     };
-    let first = (!is_outer && rim.is_flat_cut()).then_some(&FILM);
+    let first = if rim.is_crack() { Some(&Shape::Bare) } else { (!is_outer && rim.is_flat_cut()).then_some(&FILM) };
     let mut best: Result<Guess, _> = Err("its rim is too tangled to span without a fold");
     for &shape in first.into_iter().chain(if is_outer { FOR_BORDERS } else { FOR_HOLES }) {
         for (attempt, cell) in spans.iter().enumerate().take_while(|_| !context.is_cancelled()) {
-            let Some(Web { points, triangles, .. }) =
-                cell.get_or_init(|| span(attempt)).clone().and_then(|web| shaped(web, shape))
-            else {
+            let Some(start) = cell.get_or_init(|| span(attempt)).clone().and_then(|web| shaped(web, shape)) else {
                 continue;
             };
-            let bend = sharpest_bend(rim, &points, &triangles);
-            if bend <= best.as_ref().map_or(FOLDED, |best| best.sharpest_bend) {
-                continue;
+            // Three edges have one natural answer, however it lies.
+            let sharpest = if start.triangles.len() == 1 && !is_outer { f64::NEG_INFINITY } else { GENTLE };
+            if let Some(sound) = Guess::of(&start, sharpest, obstacles) {
+                return Ok(sound);
             }
-            if cuts(&points, &triangles, obstacles()) {
-                best = best.or(Err("a patch would cut through the mesh"));
-                continue;
-            }
-            best = Ok(Guess { points, triangles, sharpest_bend: bend });
-            if bend > GENTLE {
-                return best;
+
+            // The back of a scan lies behind it; a hole's patch may have to pass on either side.
+            for side in [None, Some(-1.0), Some(1.0)].into_iter().take(if is_outer { 2 } else { 3 }) {
+                let mut web = start.clone();
+                if side.is_some_and(|side| push_clear(&mut web, obstacles, side, context).is_none()) {
+                    break;
+                }
+                mend(&mut web, obstacles, GENTLE, context);
+                match Guess::of(&web, best.as_ref().map_or(FOLDED, |best| best.sharpest_bend), obstacles) {
+                    Some(mended) if mended.sharpest_bend > SHARPEST_CREASE => return Ok(mended),
+                    Some(mended) => best = Ok(mended),
+                    None if sharpest_bend(rim, &web.points, &web.triangles) > FOLDED => {
+                        best = best.or(Err("a patch would cut through the mesh"))
+                    }
+                    None => (),
+                }
             }
         }
     }
     best
+}
+
+impl Guess {
+    /// `None` if the patch cuts, or bends as sharply as the cosine `sharpest`.
+    pub fn of(web: &Web, sharpest: f64, obstacles: Obstacles) -> Option<Self> {
+        let Web { rim, points, triangles, .. } = web;
+        let bend = sharpest_bend(rim, points, triangles);
+        let is_sound = bend > sharpest && rim.reaches(points) && !cuts(points, triangles, obstacles());
+        is_sound.then(|| Self { points: points.clone(), triangles: triangles.clone(), sharpest_bend: bend })
+    }
 }
 
 fn shaped(mut web: Web, shape: Shape) -> Option<Web> {

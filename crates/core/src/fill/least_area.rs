@@ -96,7 +96,12 @@ fn bridged(rim: &Rim) -> Vec<u32> {
         let (from, to) = ways.min_by(|a, b| length(a).total_cmp(&length(b))).expect("loops have vertices");
         let pier = polygon[from];
         (is_pier[pier as usize], is_pier[shore[to] as usize]) = (true, true);
-        polygon.splice(from + 1..from + 1, shore[to..].iter().chain(&shore[..=to]).copied().chain([pier]));
+        let mut detour: Vec<u32> = shore[to..].iter().chain(&shore[..to]).copied().collect();
+        // An island that touches the rim needs no bridge.
+        if pier != shore[to] {
+            detour = [&[pier], &detour[..], &[shore[to]]].concat();
+        }
+        polygon.splice(from..from, detour);
     }
     polygon
 }

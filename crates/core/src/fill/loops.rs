@@ -125,7 +125,7 @@ fn likeliest_first(
             let [a, b] = faces.map(|face| sheets.sheet_of_face[face as usize]);
             let [first, second] = faces.map(|face| unit(sheets.normal(face)));
             // Going round the end of a fan would leave the vertex pinched, but is better than joining strangers.
-            let rank = if a != b && first.dot(&second) < -0.5 { 2 } else { u8::from(own_end == Some(faces[1])) };
+            let rank = if a != b && first.dot(&second) < -0.9 { 2 } else { u8::from(own_end == Some(faces[1])) };
             pairs.push((f64::from(rank) * TAU + gap, before, after));
         }
     }

@@ -8,22 +8,27 @@ mod draft;
 mod fair;
 mod faults;
 mod guess;
+mod islands;
 mod least_area;
 mod loops;
+mod mend;
 mod openings;
 mod patch;
 mod plan;
 mod projected;
 mod remesh;
 mod rim;
+mod seams;
 pub mod shaping;
 mod sheets;
+mod spread;
 mod stitch;
 mod web;
 
 pub use draft::{Draft, DraftHole, draft};
 pub use shaping::rehearse;
 pub use patch::Patch;
+pub(crate) use spread::Values;
 
 use crate::denoise::Method;
 use crate::depth::{self, Camera, DepthImage, Request};
@@ -116,7 +121,7 @@ pub fn fill(input: &Input, holes: &Holes, dictionary: Option<&Stored>, context: 
         let mut plan = plan::Plan::new(input, holes, &context.span(0.0, 0.45))?;
         let mut draft = Draft::new(&plan);
         shaping::restore(&mut draft, dictionary, &context.span(0.45, 0.9))?;
-        draft.hand_back(&mut plan);
+        draft.hand_back(&mut plan, context);
         drop(draft);
         context.report(0.95)?;
         let (positions, mut topology) = stitch::stitch(input, &plan);

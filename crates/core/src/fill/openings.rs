@@ -4,6 +4,7 @@ use std::f64::consts::PI;
 
 use rayon::prelude::*;
 
+use super::islands::adopt_islands;
 use super::least_area::least_area;
 use super::loops::{Edge, Loop, find_loops};
 use super::sheets::Sheets;
@@ -30,7 +31,7 @@ pub struct Opening {
     pub facing: Point,
 }
 
-/// The openings, and the open edges that belong to none.
+/// The holes and then the outer borders, and the open edges that belong to none.
 pub fn find_openings(sheets: &mut Sheets) -> (Vec<Opening>, Vec<Edge>) {
     let (loops, loose) = find_loops(sheets);
     let mut openings: Vec<Opening> = loops.into_iter().map(|rim| Opening::new(sheets, rim)).collect();
@@ -39,7 +40,7 @@ pub fn find_openings(sheets: &mut Sheets) -> (Vec<Opening>, Vec<Edge>) {
         whole_areas[sheets.sheet_of_face[opening.loops[0][0].face as usize] as usize] += opening.facing.norm();
     }
     openings.par_iter_mut().for_each(|opening| opening.is_outer = opening.bounds_its_part(sheets, &whole_areas));
-    (openings, loose)
+    (adopt_islands(sheets, openings), loose)
 }
 
 impl Opening {
@@ -110,6 +111,6 @@ impl Opening {
 
 /// Coordinates with the digits that it takes to find something of this `size`.
 pub fn place(point: Point, size: f64) -> String {
-    let decimals = (1.0 - size.log10().floor()).clamp(0.0, 17.0) as usize;
+    let decimals = (2.0 - size.log10().floor()).clamp(0.0, 17.0) as usize;
     format!("({:.decimals$}, {:.decimals$}, {:.decimals$})", point.x, point.y, point.z)
 }

@@ -15,6 +15,10 @@ pub struct Patch {
     pub(crate) rim: Vec<RimEdge>,
     /// How many edges each loop has.
     pub(crate) loops: Vec<usize>,
+    /// Whether the result winds the triangles the other way, as most of the faces along the rim are.
+    pub(crate) is_turned: bool,
+    /// Whether the new vertices are split between the rim and the islands.
+    pub(crate) has_split_shores: bool,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -27,15 +31,25 @@ pub(crate) struct RimEdge {
 }
 
 impl Patch {
-    /// Numbers the stretches of the rim between seams, and gives each edge's. Whatever `continues`
-    /// says, edges that share a vertex of the `input` stay together or part at the same places.
-    pub(crate) fn charts(&self, continues: impl Fn(&RimEdge, &RimEdge) -> bool, input: &[Triangle]) -> Vec<u32> {
+    /// The order in which the result lists a triangle's corners.
+    pub(super) fn winding(&self) -> [usize; 3] {
+        if self.is_turned { [0, 2, 1] } else { [0, 1, 2] }
+    }
+
+    /// Numbers the stretches of the rim between seams, and gives each edge's. Without seams, islands
+    /// share the rim's number unless they are `apart`.
+    pub(super) fn charts(
+        &self,
+        is_seam: impl Fn(&RimEdge, &RimEdge) -> bool,
+        apart: bool,
+        input: &[Triangle],
+    ) -> Vec<u32> {
         let vertex = |edge: &RimEdge, end: usize| input.as_flattened()[edge.corners[end]];
         let (mut charts, mut count) = (Vec::new(), 0);
         for &length in &self.loops {
             let edges = &self.rim[charts.len()..][..length];
             let before = |place: usize| &edges[(place + length - 1) % length];
-            let mut seams: Vec<usize> = (0..length).filter(|&place| !continues(before(place), &edges[place])).collect();
+            let mut seams: Vec<usize> = (0..length).filter(|&place| is_seam(before(place), &edges[place])).collect();
             // A seam that ends in the hole is led on to the far side, along split vertices if there are any.
             if let [only] = seams[..] {
                 let is_whole = |place: usize| vertex(before(place), 1) == vertex(&edges[place], 0);
@@ -49,8 +63,7 @@ impl Patch {
             );
             count += stretches;
         }
-        // An island in a mesh without split vertices must not be cut loose by a seam round it.
-        if count == self.loops.len() {
+        if count == self.loops.len() && !apart {
             charts.fill(0);
         }
         charts

@@ -1,13 +1,15 @@
 //! Chooses the holes, and gives each a patch that keeps clear of the mesh and of the other patches.
 
+use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use parry3d_f64::bounding_volume::{Aabb, BoundingVolume};
 use rayon::prelude::*;
 
 use super::Holes;
-use super::faults::{bounds, cuts, tree_of};
+use super::faults::{Face, bounds, cuts, find_cuts, reach, tree_of};
 use super::guess::{Guess, guess};
+use super::loops::Edge;
 use super::openings::{Opening, find_openings, place};
 use super::rim::Rim;
 use super::sheets::Sheets;
@@ -21,8 +23,6 @@ const POINTS_PER_EDGE: usize = 25;
 const BYTES_PER_POINT: f64 = 1000.0;
 /// Any machine has room for so many, and asking takes longer than filling a small hole.
 const FEW_POINTS: usize = 100_000;
-/// A patch stays within this share of its rim's diagonal from the rim's box.
-const REACH: f64 = 0.5;
 
 /// A hole with its patch.
 pub struct Site {
@@ -74,7 +74,7 @@ impl Plan {
             return false;
         }
         if let Some(weights) = input.weights {
-            let is_selected = |edge: &&super::loops::Edge| {
+            let is_selected = |edge: &&Edge| {
                 let own = input.triangles[self.sheets.sources[edge.face as usize] as usize];
                 own.iter().any(|&v| self.sheets.twins[v as usize] == edge.from && weights[v as usize] > 0.0)
             };
@@ -93,21 +93,33 @@ impl Plan {
 
     fn leave(&mut self, opening: &Opening, reason: &str) {
         self.holes_left += 1;
-        self.notes.push(format!("left a hole of {}: {reason}", opening.describe(&self.sheets)));
+        let what = if opening.is_outer { "an outer border" } else { "a hole" };
+        self.notes.push(format!("left {what} of {}: {reason}", opening.describe(&self.sheets)));
     }
 
     fn patch_all(&mut self, openings: Vec<Opening>, context: &Context) -> Result<(), Error> {
         let (sheets, done) = (&self.sheets, AtomicUsize::new(0));
         let (nearby, total) = (faces_near(sheets, &openings), openings.iter().flat_map(Opening::edges).count());
-        let attempt = |(opening, nearby): (&Opening, &Vec<u32>)| {
-            let rim = Rim::new(sheets, opening);
-            let patch = guess(&rim, opening.is_outer, || obstacles(sheets, &rim, nearby), context);
-            let edges = rim.beside.len();
-            context.report((done.fetch_add(edges, Ordering::Relaxed) + edges) as f64 / total as f64)?;
-            Ok((rim, patch))
+        let attempt = |(mut opening, mut nearby): (Opening, Vec<u32>)| {
+            let edges = opening.edges().count();
+            loop {
+                let rim = Rim::new(sheets, &opening);
+                excuse_tangles(sheets, &rim, &mut nearby);
+                let patch = guess(&rim, opening.is_outer, &|| obstacles(sheets, &rim, &nearby), context);
+                // What looked like islands may lie before or behind the hole.
+                if patch.is_err() && opening.loops.len() > 1 {
+                    opening.loops.truncate(1);
+                    continue;
+                }
+                context.report((done.fetch_add(edges, Ordering::Relaxed) + edges) as f64 / total as f64)?;
+                return Ok((opening, rim, patch, nearby, edges));
+            }
         };
-        let attempts: Vec<_> = openings.par_iter().zip(&nearby).map(attempt).collect::<Result<_, Error>>()?;
-        for ((opening, nearby), (rim, patch)) in openings.into_iter().zip(nearby).zip(attempts) {
+        let attempts: Vec<_> = openings.into_par_iter().zip(nearby).map(attempt).collect::<Result<_, Error>>()?;
+        for (opening, rim, patch, nearby, edges) in attempts {
+            if edges > rim.beside.len() && patch.is_ok() {
+                self.notes.push(format!("left the islands open in a hole of {}", opening.describe(&self.sheets)));
+            }
             match patch {
                 Ok(patch) => self.sites.push(Site { opening, rim, patch, nearby }),
                 Err(reason) => self.leave(&opening, reason),
@@ -123,13 +135,11 @@ impl Plan {
         clashing.dedup();
         let taken: Vec<Site> = clashing.into_iter().rev().map(|index| self.sites.remove(index)).collect();
         for mut site in taken.into_iter().rev() {
-            let reach = reach(&self.sheets, &site.opening);
+            let reach = reach_of(&self.sheets, &site.opening);
             let others: Vec<&Site> = self.sites.iter().filter(|other| other.bounds().intersects(&reach)).collect();
-            let in_the_way = || {
-                let patches = others.iter().flat_map(|other| other.faces_for(&site.rim));
-                obstacles(&self.sheets, &site.rim, &site.nearby).chain(patches)
-            };
-            match guess(&site.rim, site.opening.is_outer, in_the_way, context) {
+            let patches: Vec<Face> = others.iter().flat_map(|other| other.faces_for(&site.rim)).collect();
+            let in_the_way = || Box::new(site.obstacles(&self.sheets).chain(patches.iter().copied())) as _;
+            match guess(&site.rim, site.opening.is_outer, &in_the_way, context) {
                 Ok(patch) => {
                     site.patch = patch;
                     self.sites.push(site);
@@ -146,10 +156,8 @@ impl Site {
         self.patch.points[self.rim.points.len()..].iter().map(|point| self.rim.origin + point * self.rim.unit)
     }
 
-    /// Whether the patch cuts itself or the mesh, or strays to where that is not known.
-    pub fn cuts_mesh(&self, sheets: &Sheets) -> bool {
-        !reach(sheets, &self.opening).contains(&self.bounds())
-            || cuts(&self.patch.points, &self.patch.triangles, obstacles(sheets, &self.rim, &self.nearby))
+    pub fn obstacles<'a>(&'a self, sheets: &'a Sheets) -> Box<dyn Iterator<Item = Face> + 'a> {
+        obstacles(sheets, &self.rim, &self.nearby)
     }
 
     fn bounds(&self) -> Aabb {
@@ -190,13 +198,12 @@ pub fn clashes(sites: &[Site]) -> Vec<(usize, usize)> {
     (0..sites.len()).into_par_iter().flat_map_iter(of_site).collect()
 }
 
-fn reach(sheets: &Sheets, opening: &Opening) -> Aabb {
-    let around = bounds(opening.edges().map(|edge| sheets.points[edge.from as usize]));
-    around.loosened(REACH * around.extents().length())
+fn reach_of(sheets: &Sheets, opening: &Opening) -> Aabb {
+    reach(opening.edges().map(|edge| sheets.points[edge.from as usize]))
 }
 
 fn faces_near(sheets: &Sheets, openings: &[Opening]) -> Vec<Vec<u32>> {
-    let tree = tree_of(&openings.iter().map(|opening| reach(sheets, opening)).collect::<Vec<_>>());
+    let tree = tree_of(&openings.iter().map(|opening| reach_of(sheets, opening)).collect::<Vec<_>>());
     let in_block = |(block, triangles): (usize, &[[u32; 3]])| {
         let mut pairs = Vec::new();
         for (triangle, face) in triangles.iter().zip(block as u32 * 4096..) {
@@ -210,7 +217,22 @@ fn faces_near(sheets: &Sheets, openings: &[Opening]) -> Vec<Vec<u32>> {
     nearby
 }
 
-fn obstacles(sheets: &Sheets, rim: &Rim, faces: &[u32]) -> impl Iterator<Item = [Point; 3]> {
+fn obstacles<'a>(sheets: &'a Sheets, rim: &'a Rim, faces: &'a [u32]) -> Box<dyn Iterator<Item = Face> + 'a> {
     let face = |&face: &u32| corners(&sheets.points, &sheets.triangles[face as usize]);
-    faces.iter().map(face).map(|corners| corners.map(|point| (point - rim.origin) / rim.unit))
+    Box::new(faces.iter().map(face).map(|corners| corners.map(|point| (point - rim.origin) / rim.unit)))
+}
+
+/// Drops the faces at which the rim itself cuts the mesh, as noise makes it do. Every patch cuts those.
+fn excuse_tangles(sheets: &Sheets, rim: &Rim, faces: &mut Vec<u32>) {
+    let edges: Vec<_> = rim.edges().map(|[a, b]| [a, b, b]).collect();
+    let found = find_cuts(&rim.points, &edges, obstacles(sheets, rim, faces), usize::MAX);
+    let key = |point: Point| <[u64; 3]>::from(point.map(f64::to_bits));
+    let tangled: BTreeSet<_> = found.into_iter().filter_map(|(_, wall)| wall).flatten().map(key).collect();
+    if !tangled.is_empty() {
+        let with_corners = faces.iter().zip(obstacles(sheets, rim, faces));
+        *faces = with_corners
+            .filter(|(_, at)| !at.iter().any(|&p| tangled.contains(&key(p))))
+            .map(|(&face, _)| face)
+            .collect();
+    }
 }

@@ -3,7 +3,10 @@
 use std::collections::{HashMap, HashSet};
 
 use foldhash::fast::FixedState;
+use parry3d_f64::bounding_volume::BoundingVolume;
 
+use super::faults::{bounds, reach};
+use super::loops::Edge;
 use super::openings::Opening;
 use super::sheets::{Sheets, sides};
 use crate::geometry::{NONE, Point, Triangle, area_normal, corners};
@@ -21,7 +24,7 @@ pub struct Rim {
     pub loops: Vec<Vec<u32>>,
     /// The faces that touch the rim.
     pub collar: Vec<Triangle>,
-    /// For each rim edge, the unit normal of its face.
+    /// For each rim edge, the unit normal of its face, or zero if that says nothing.
     pub beside: Map<[u32; 2], Point>,
     /// Whether a rim point is on another opening as well.
     pub is_shared: Vec<bool>,
@@ -43,9 +46,9 @@ impl Rim {
         let loops: Vec<Vec<u32>> =
             opening.loops.iter().map(|rim| rim.iter().map(|edge| local(edge.from)).collect()).collect();
         let count = loops.iter().flatten().max().map_or(0, |&last| last as usize + 1);
-        let normal = |face: u32| sheets.normal(face).try_normalize(0.0).unwrap_or_default();
+
         let beside: Map<_, _> =
-            opening.edges().map(|edge| ([edge.from, edge.to].map(&mut local), normal(edge.face))).collect();
+            opening.edges().map(|edge| ([edge.from, edge.to].map(&mut local), trusted_normal(sheets, edge))).collect();
         let mut faces: Vec<u32> = opening.edges().flat_map(|edge| &sheets.fans[edge.from as usize]).copied().collect();
         faces.sort_unstable();
         faces.dedup();
@@ -86,6 +89,17 @@ impl Rim {
                 || self.is_shared[a as usize] && self.is_shared[b as usize])
     }
 
+    /// Whether all these points lie where the faces near the hole were looked for.
+    pub fn reaches(&self, points: &[Point]) -> bool {
+        reach(points[..self.count].iter().copied())
+            .contains(&bounds(points[self.points.len()..].iter().chain(&points[..1]).copied()))
+    }
+
+    /// Whether the rim has no width, as at a T-junction.
+    pub fn is_crack(&self) -> bool {
+        self.facing.norm() < 1e-4 * self.count as f64
+    }
+
     /// Whether the rim is a flat cut through steep walls, like a box without its lid.
     pub fn is_flat_cut(&self) -> bool {
         let Some(normal) = self.facing.try_normalize(0.0) else { return false };
@@ -116,4 +130,13 @@ impl Rim {
         }
         spacing
     }
+}
+
+/// Zero for a face that noise has folded over its neighbours: no patch could lie flat against it.
+fn trusted_normal(sheets: &Sheets, edge: &Edge) -> Point {
+    let unit = |vector: Point| vector.try_normalize(0.0).unwrap_or_default();
+    let own = unit(sheets.normal(edge.face));
+    let fans = [edge.from, edge.to].into_iter().flat_map(|end| sheets.fans[end as usize].iter().take(16));
+    let around: Point = fans.filter(|&&face| face != edge.face).map(|&face| unit(sheets.normal(face))).sum();
+    if own.dot(&unit(around)) < -0.5 { Point::zeros() } else { own }
 }

@@ -2,6 +2,7 @@
 
 use rayon::prelude::*;
 
+use super::seams::snapped;
 use crate::geometry::{Lists, NONE, Point, Triangle, area_normal, corners, weld};
 use crate::operation::Input;
 
@@ -26,6 +27,12 @@ pub struct Sheets {
 
 impl Sheets {
     pub fn new(input: &Input) -> Self {
+        let exact = Self::welded(input);
+        let Some(positions) = snapped(&exact) else { return exact };
+        Self { points: exact.points, ..Self::welded(&Input { positions: &positions, ..*input }) }
+    }
+
+    fn welded(input: &Input) -> Self {
         let welded = weld(input.positions, input.triangles);
         let (twins, triangles) = (welded.twins, welded.triangles);
         let mut sources = Vec::with_capacity(triangles.len());

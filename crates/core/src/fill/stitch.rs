@@ -15,12 +15,15 @@ use crate::operation::{Blend, Input, Topology};
 pub fn stitch(input: &Input, plan: &Plan) -> (Vec<[f64; 3]>, Topology) {
     let mut positions = input.positions.to_vec();
     let mut topology = Topology::unchanged(positions.len(), input.triangles);
-    let patches: Vec<Patch> = plan.sites.par_iter().map(|site| patch_of(input, &plan.sheets, site)).collect();
+    let has_seams = input.triangles.as_flattened().iter().any(|&vertex| plan.sheets.twins[vertex as usize] != vertex);
+    let patches: Vec<Patch> =
+        plan.sites.par_iter().map(|site| patch_of(input, &plan.sheets, site, has_seams)).collect();
     for (mut patch, site) in patches.into_iter().zip(&plan.sites) {
         let rim = &site.rim;
         let own = |edge: &RimEdge| edge.corners.map(|corner| input.triangles.as_flattened()[corner]);
         // Where the input's vertices are split at a seam, the new ones are too.
-        let charts = patch.charts(|before, after| own(before)[1] == own(after)[0], input.triangles);
+        let charts = patch.charts(|before, after| own(before)[1] != own(after)[0], has_seams, input.triangles);
+        patch.has_split_shores = charts.iter().any(|&chart| chart > 0);
         let mut vertices: Map<(u32, u32), u32> = Map::default();
         for (edge, &chart) in patch.rim.iter().zip(&charts) {
             vertices.extend([0, 1].map(|end| ((edge.ends[end], chart), own(edge)[end])));
@@ -42,7 +45,7 @@ pub fn stitch(input: &Input, plan: &Plan) -> (Vec<[f64; 3]>, Topology) {
                     positions.len() as u32 - 1
                 })
             };
-            topology.triangles.push(triangle.map(vertex));
+            topology.triangles.push(patch.winding().map(|corner| triangle[corner]).map(vertex));
             topology.source_faces.push((edge.corners[0] / 3) as u32);
         }
         topology.patches.push(patch);
@@ -50,7 +53,7 @@ pub fn stitch(input: &Input, plan: &Plan) -> (Vec<[f64; 3]>, Topology) {
     (positions, topology)
 }
 
-fn patch_of(input: &Input, sheets: &Sheets, site: &Site) -> Patch {
+fn patch_of(input: &Input, sheets: &Sheets, site: &Site, has_seams: bool) -> Patch {
     let mut rim = Vec::new();
     for (edge, ends) in site.opening.edges().zip(site.rim.edges()) {
         let face = sheets.sources[edge.face as usize] as usize;
@@ -61,22 +64,28 @@ fn patch_of(input: &Input, sheets: &Sheets, site: &Site) -> Patch {
     }
     let (points, triangles) = (site.patch.points.clone(), site.patch.triangles.clone());
     let loops = site.rim.loops.iter().map(Vec::len).collect();
-    let mut patch = Patch { first_triangle: 0, points, triangles, owners: Vec::new(), rim, loops };
+    let is_turned = 2 * rim.iter().filter(|edge| (edge.corners[0] + 1) % 3 == edge.corners[1] % 3).count() > rim.len();
+    let mut patch = Patch {
+        first_triangle: 0,
+        points,
+        triangles,
+        owners: Vec::new(),
+        rim,
+        loops,
+        is_turned,
+        has_split_shores: false,
+    };
 
     let mut own: Map<u32, u32> = Map::default();
     let is_split = patch.rim.iter().flat_map(|edge| edge.ends.into_iter().zip(edge.corners)).any(|(end, corner)| {
         let vertex = input.triangles.as_flattened()[corner];
         *own.entry(end).or_insert(vertex) != vertex
     });
+    let is_split = is_split || has_seams && patch.loops.len() > 1;
     if is_split {
         cut_chords(&mut patch, site);
     }
     patch.owners = owners(&patch, site.rim.count as u32, is_split);
-    // The patch follows most of the faces along its rim, as the input winds them.
-    let against = patch.rim.iter().filter(|edge| (edge.corners[0] + 1) % 3 == edge.corners[1] % 3).count();
-    if 2 * against > patch.rim.len() {
-        patch.triangles.iter_mut().for_each(|triangle| triangle.swap(1, 2));
-    }
     patch
 }
 

@@ -2,7 +2,7 @@
 
 use super::rim::{Map, Rim};
 use super::sheets::sides;
-use crate::geometry::{Point, Triangle};
+use crate::geometry::{Point, Triangle, corners};
 
 /// In the rim's numbering and units. The rim's points come first, and never move.
 #[derive(Clone)]
@@ -29,6 +29,13 @@ impl<'a> Web<'a> {
         is_sound.then_some(web)
     }
 
+    /// Gives the triangles the new points that they use.
+    pub fn with_points(mut self, new: impl Iterator<Item = Point>) -> Self {
+        self.points.extend(new);
+        self.spacing.resize(self.points.len(), 1.0);
+        self
+    }
+
     /// How many points are the rim's and the collar's.
     pub fn fixed(&self) -> usize {
         self.rim.points.len()
@@ -38,9 +45,18 @@ impl<'a> Web<'a> {
         (self.points[a as usize] - self.points[b as usize]).norm()
     }
 
+    pub fn corners(&self, face: u32) -> [Point; 3] {
+        corners(&self.points, &self.triangles[face as usize])
+    }
+
+    /// The triangle to the left of an edge.
+    pub fn face(&self, edge: [u32; 2]) -> Option<u32> {
+        self.faces.get(&edge).copied()
+    }
+
     /// The third corner of the triangle to the left of an edge.
     pub fn apex(&self, edge: [u32; 2]) -> Option<u32> {
-        let [a, b, c] = self.triangles[*self.faces.get(&edge)? as usize];
+        let [a, b, c] = self.triangles[self.face(edge)? as usize];
         Some(a ^ b ^ c ^ edge[0] ^ edge[1])
     }
 
