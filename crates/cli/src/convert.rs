@@ -1,12 +1,56 @@
 //! `scanmend convert`.
 
-#[derive(clap::Args)]
-pub struct Arguments {}
+use std::path::PathBuf;
 
-pub fn run(
-    _: &Arguments,
-    _: &scanmend_core::Context,
-    _: &crate::terminal::Terminal,
-) -> anyhow::Result<crate::terminal::Closing> {
-    todo!()
+use scanmend_core::Context;
+use scanmend_core::depth::Camera;
+use scanmend_io::{Document, Format, check_target};
+
+use crate::terminal::{Closing, Terminal};
+
+/// Write a mesh, a point cloud or a depth image in another format
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  scanmend convert scan.obj -o scan.glb
+  scanmend convert depth.png -o room.ply --intrinsics 525,525,319.5,239.5 --depth-unit 0.001")]
+pub struct Arguments {
+    input: PathBuf,
+    /// The file to write; its extension chooses the format
+    #[arg(short, long)]
+    output: PathBuf,
+    /// The depth camera's focal lengths and centre, in pixels; needed to write a depth image as a mesh
+    #[arg(long, value_name = "FX,FY,CX,CY", value_parser = four_numbers, allow_hyphen_values = true)]
+    intrinsics: Option<[f64; 4]>,
+    /// The length of one unit of depth in the mesh; 0.001 turns millimetres into metres
+    #[arg(long, value_name = "LENGTH", default_value_t = Camera::default().depth_unit)]
+    depth_unit: f64,
+}
+
+fn four_numbers(text: &str) -> Result<[f64; 4], &'static str> {
+    let numbers: Option<Vec<f64>> = text.split(',').map(|part| part.trim().parse().ok()).collect();
+    numbers.and_then(|numbers| numbers.try_into().ok()).ok_or("expected four numbers, with commas between them")
+}
+
+pub fn run(arguments: &Arguments, context: &Context, terminal: &Terminal) -> anyhow::Result<Closing> {
+    let Arguments { input, output, intrinsics, depth_unit } = arguments;
+    let camera = Camera { intrinsics: *intrinsics, depth_unit: *depth_unit };
+    camera.check()?;
+    Format::of(input)?;
+    let format = Format::of(output)?;
+    check_target(output)?;
+    let encoded = context.install(|| Document::read(input)?.convert(&camera, output))?;
+    encoded.save(output, &|| context.is_cancelled())?;
+    encoded.notes.iter().for_each(|note| terminal.note(note));
+    let beside: Vec<_> = encoded.beside.iter().map(|file| file.name.to_string_lossy()).collect();
+    let with = if beside.is_empty() { String::new() } else { format!(", with {}", beside.join(", ")) };
+    Ok(Closing {
+        line: Some(format!("{}: written as {}{with}", output.display(), format.name())),
+        json: serde_json::json!({
+            "input": input.to_string_lossy(),
+            "output": output.to_string_lossy(),
+            "beside": beside,
+            "notes": encoded.notes,
+        }),
+        ..Closing::default()
+    })
 }

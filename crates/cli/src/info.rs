@@ -1,8 +1,106 @@
 //! `scanmend info`.
 
-#[derive(clap::Args)]
-pub struct Arguments {}
+use std::path::PathBuf;
 
-pub fn run(_: &Arguments, _: &scanmend_core::Context) -> anyhow::Result<crate::terminal::Closing> {
-    todo!()
+use scanmend_core::depth::DepthImage;
+use scanmend_core::inspect::inspect;
+use scanmend_core::operation::{Input, Task};
+use scanmend_core::{Context, Error, denoise, three_digits};
+use scanmend_io::Document;
+use serde_json::{Value, json};
+
+use crate::terminal::{Closing, printable};
+
+/// Say what a file holds, what is wrong with it and how noisy it is
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  scanmend info scan.ply --json")]
+pub struct Arguments {
+    /// A mesh, a point cloud or a depth image
+    input: PathBuf,
+    /// Do not estimate the noise, which takes as long as removing it
+    #[arg(long)]
+    no_noise: bool,
+}
+
+/// The lines of the text, in order, by their keys in the JSON.
+const LINES: &str = "format kind width height valid_pixels hole_pixels depth_range vertices faces triangles grid size \
+    area attributes parts holes outer_borders non_manifold_edges miswound_edges duplicate_triangles \
+    zero_area_triangles unused_vertices coincident_vertices unplaced_vertices mean_edge noise";
+
+pub fn run(arguments: &Arguments, context: &Context) -> anyhow::Result<Closing> {
+    let document = context.install(|| Document::read(&arguments.input))?;
+    let named = |cause: Error| anyhow::anyhow!("{}: {cause}", arguments.input.display());
+    let input = Input {
+        positions: document.positions(),
+        triangles: document.triangles(),
+        grid: document.grid(),
+        weights: None,
+    };
+    let mut json = match document.depth() {
+        Some(image) => describe_image(image),
+        None => describe_shape(&document, &input, context).map_err(named)?,
+    };
+    json["format"] = document.format().name().into();
+    json["attributes"] = document.attribute_names()?.into();
+    json["noise"] = Value::Null;
+    let (task, mut line) = (denoise::Options::default(), None);
+    let account = (!arguments.no_noise).then(|| match document.depth() {
+        Some(image) => task.run_on_depth(image, context).map(|outcome| outcome.account),
+        None => task.run(&input, context).map(|outcome| outcome.account),
+    });
+    match account.transpose() {
+        Ok(account) => {
+            let figures = account.into_iter().flat_map(|account| account.figures);
+            figures
+                .filter(|(name, _)| ["noise", "mean_edge"].contains(name))
+                .for_each(|(name, value)| json[name] = value.into());
+        }
+        Err(Error::Cancelled) => return Err(Error::Cancelled.into()),
+        Err(cause) => line = Some(format!("the noise was not estimated: {cause}")),
+    }
+    let row = |key: &str| {
+        let label = key.replace('_', " ").replace("non ", "non-");
+        Some(format!("{label:21}{}\n", printable(&shown(json.get(key).filter(|value| !value.is_null())?, key))))
+    };
+    Ok(Closing { text: LINES.split_whitespace().filter_map(row).collect(), json, line, ..Closing::default() })
+}
+
+fn describe_image(image: &DepthImage) -> Value {
+    let known = || image.values.iter().copied().filter(|value| !value.is_nan());
+    json!({
+        "kind": "depth image",
+        "width": image.width,
+        "height": image.height,
+        "valid_pixels": known().count(),
+        "hole_pixels": image.values.len() - known().count(),
+        "depth_range": known().reduce(f32::min).zip(known().reduce(f32::max)),
+    })
+}
+
+fn describe_shape(document: &Document, input: &Input, context: &Context) -> Result<Value, Error> {
+    let found = inspect(input, context)?;
+    let mut json = json!(found);
+    json["kind"] = match found.surface {
+        Some(_) => "mesh",
+        None if input.is_range_scan() => "range scan",
+        None => "point cloud",
+    }
+    .into();
+    json["faces"] = document.face_count().into();
+    json["size"] = json!(found.bounds.map(|[low, high]| [0, 1, 2].map(|axis| high[axis] - low[axis])));
+    json["grid"] = json!(input.grid.map(|grid| [grid.columns, grid.rows]));
+    Ok(json)
+}
+
+fn shown(value: &Value, key: &str) -> String {
+    match value {
+        Value::String(text) => text.clone(),
+        Value::Array(parts) if parts.is_empty() => "none".into(),
+        Value::Array(parts) => parts.iter().map(|part| shown(part, key)).collect::<Vec<_>>().join(match key {
+            "attributes" => ", ",
+            "depth_range" => " to ",
+            _ => " × ",
+        }),
+        _ => value.as_f64().filter(|_| value.is_f64()).map_or_else(|| value.to_string(), three_digits),
+    }
 }

@@ -168,6 +168,11 @@ impl Attributes {
         self.uvs.as_ref()?.by_vertex(polygons, vertex_count).inspect(|_| self.uvs = None)
     }
 
+    pub fn take_field(&mut self, name: &str) -> Option<Vec<f64>> {
+        let index = self.fields.iter().position(|field| field.is(name))?;
+        Some(self.fields.remove(index).values)
+    }
+
     /// The names of all that is here or was left out.
     pub fn names(&self) -> Vec<String> {
         let held = [
@@ -187,6 +192,11 @@ impl Attributes {
 
 /// For vertices and faces without a colour in a file where others have one.
 pub(crate) const WHITE: Vector = [1.0; 3];
+
+/// A channel from 0 to 1 as a whole number up to `full`.
+pub(crate) fn whole_channel(channel: f64, full: u16) -> u16 {
+    ((channel * f64::from(full)).round() as u16).min(full)
+}
 
 /// Brings colours stored as whole numbers into 0 to 1. Some 16-bit fields hold only 8 bits.
 pub(crate) fn whole_colours(mut colours: Vec<Vector>) -> Vec<Vector> {

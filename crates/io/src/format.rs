@@ -9,6 +9,16 @@ use crate::{error::Error, text::BYTE_ORDER_MARK};
 pub enum Format {
     Obj,
     Ply,
+    Stl,
+    Off,
+    Gltf,
+    Glb,
+    Xyz,
+    Pts,
+    Csv,
+    Las,
+    Laz,
+    E57,
     Png,
     Tiff,
     Pfm,
@@ -25,6 +35,16 @@ pub enum Holds {
 const FORMATS: &[(Format, &str, &[&str], Holds)] = &[
     (Format::Obj, "OBJ", &["obj"], Holds::Mesh),
     (Format::Ply, "PLY", &["ply"], Holds::Mesh),
+    (Format::Stl, "STL", &["stl"], Holds::Mesh),
+    (Format::Off, "OFF", &["off"], Holds::Mesh),
+    (Format::Gltf, "glTF", &["gltf"], Holds::Mesh),
+    (Format::Glb, "GLB", &["glb"], Holds::Mesh),
+    (Format::Xyz, "XYZ", &["xyz"], Holds::Points),
+    (Format::Pts, "PTS", &["pts"], Holds::Points),
+    (Format::Csv, "CSV", &["csv"], Holds::Points),
+    (Format::Las, "LAS", &["las"], Holds::Points),
+    (Format::Laz, "LAZ", &["laz"], Holds::Points),
+    (Format::E57, "E57", &["e57"], Holds::Points),
     (Format::Png, "PNG", &["png"], Holds::Depth),
     (Format::Tiff, "TIFF", &["tif", "tiff"], Holds::Depth),
     (Format::Pfm, "PFM", &["pfm"], Holds::Depth),
@@ -77,11 +97,12 @@ impl Format {
 
     /// Whether a file of this format can be written as `other` by changing only how it is packed.
     pub(crate) fn is_kin_of(self, other: Self) -> bool {
-        self == other
+        use Format::{Glb, Gltf, Las, Laz};
+        self == other || matches!((self, other), (Gltf, Glb) | (Glb, Gltf) | (Las, Laz) | (Laz, Las))
     }
 
     pub(crate) fn needs_faces(self) -> bool {
-        false
+        self == Self::Stl
     }
 }
 
@@ -119,6 +140,9 @@ pub(crate) fn mistaken_content(bytes: &[u8], format: Format) -> Option<String> {
 fn signed_as(bytes: &[u8]) -> Option<Format> {
     Some(match bytes {
         [b'p', b'l', b'y', b'\r' | b'\n', ..] => Format::Ply,
+        [b'g', b'l', b'T', b'F', ..] => Format::Glb,
+        [b'L', b'A', b'S', b'F', ..] => Format::Las,
+        _ if bytes.starts_with(b"ASTM-E57") => Format::E57,
         [0x89, b'P', b'N', b'G', ..] => Format::Png,
         [b'I', b'I', 42, 0, ..] | [b'M', b'M', 0, 42, ..] => Format::Tiff,
         _ => return None,

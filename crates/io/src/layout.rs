@@ -3,8 +3,8 @@
 use scanmend_core::depth::Grid;
 
 use crate::{
-    attributes::Attributes, change::Change, error::Fault, folder::Folder, format::Format, mesh::Mesh,
-    movement::Movement, obj, output::Output, ply, polygons::Polygons,
+    attributes::Attributes, change::Change, e57, error::Fault, folder::Folder, format::Format, gltf, las, mesh::Mesh,
+    movement::Movement, obj, off, output::Output, ply, polygons::Polygons, stl, table, vector::is_finite,
 };
 
 /// A file that has been read.
@@ -39,13 +39,49 @@ pub(crate) struct Model<'a> {
     pub folder: &'a Folder,
 }
 
-pub(crate) fn read(bytes: &[u8], format: Format, _: &Folder) -> Result<(Mesh, Box<dyn Layout>), Fault> {
+impl Model<'_> {
+    /// The vertices that have a position, for formats that cannot hold the others.
+    pub fn placed_vertices(&mut self) -> Result<Vec<usize>, Fault> {
+        let positions = self.movement.new;
+        let placed: Vec<usize> = (0..positions.len()).filter(|&vertex| is_finite(positions[vertex])).collect();
+        if placed.len() < positions.len() {
+            self.attributes.leave_out("points whose position is NaN");
+        }
+        if placed.is_empty() { Err(Fault("no point has a position: all are NaN".into())) } else { Ok(placed) }
+    }
+
+    /// The triangles as corners of the polygons, for formats that have no others.
+    pub fn triangle_corners(&mut self) -> Vec<[u32; 3]> {
+        let (polygons, mut is_used) = (self.polygons, vec![false; self.movement.new.len()]);
+        for face in (0..polygons.len()).map(|face| polygons.face(face)) {
+            match face.len() {
+                0..3 => self.attributes.leave_out("faces with fewer than three corners"),
+                3 => {}
+                _ => self.attributes.leave_out("polygons (they were cut into triangles)"),
+            }
+            face.iter().for_each(|&vertex| is_used[vertex as usize] = true);
+        }
+        let triangles = polygons.triangle_corners(self.movement.new);
+        if !triangles.is_empty() && is_used.contains(&false) {
+            self.attributes.leave_out("vertices that no face uses");
+        }
+        triangles
+    }
+}
+
+pub(crate) fn read(bytes: &[u8], format: Format, folder: &Folder) -> Result<(Mesh, Box<dyn Layout>), Fault> {
     fn boxed((mesh, layout): (Mesh, impl Layout + 'static)) -> (Mesh, Box<dyn Layout>) {
         (mesh, Box::new(layout))
     }
     match format {
         Format::Obj => obj::read(bytes).map(boxed),
         Format::Ply => ply::read(bytes).map(boxed),
+        Format::Stl => stl::read(bytes).map(boxed),
+        Format::Off => off::read(bytes).map(boxed),
+        Format::Gltf | Format::Glb => gltf::read(bytes, folder).map(boxed),
+        Format::Xyz | Format::Pts | Format::Csv => table::read(bytes, format).map(boxed),
+        Format::Las | Format::Laz => las::read(bytes).map(boxed),
+        Format::E57 => e57::read(bytes).map(boxed),
         Format::Png | Format::Tiff | Format::Pfm => unreachable!("depth images have no layout"),
     }
 }
@@ -54,6 +90,12 @@ pub(crate) fn write(model: &mut Model, output: &mut Output) -> Result<Vec<u8>, F
     match output.format {
         Format::Obj => Ok(obj::write(model, output)),
         Format::Ply => Ok(ply::write(model, output)),
+        Format::Stl => stl::write(model, output),
+        Format::Off => Ok(off::write(model)),
+        Format::Gltf | Format::Glb => gltf::write(model, output),
+        Format::Xyz | Format::Pts | Format::Csv => Ok(table::write(model, output.format)),
+        Format::Las | Format::Laz => las::write(model, output),
+        Format::E57 => e57::write(model),
         Format::Png | Format::Tiff | Format::Pfm => unreachable!("the pair of formats was checked"),
     }
 }

@@ -97,6 +97,19 @@ pub(crate) fn size(positions: &[Vector]) -> f64 {
     sub(high, low).into_iter().fold(0.0, f64::max)
 }
 
+/// A line for the user, if a new file's `numbers` change any position.
+pub(crate) fn conversion_note(
+    numbers: &str,
+    positions: &[Vector],
+    stored: impl Fn(Vector) -> Vector,
+) -> Option<String> {
+    // Less than a double's last digits is the arithmetic's doing.
+    let error =
+        |&at: &Vector| Some(length(sub(stored(at), at))).filter(|&error| error > 4.0 * f64::EPSILON * length(at));
+    let worst = positions.iter().filter_map(error).reduce(f64::max)?;
+    Some(format!("positions were rounded to {numbers}, by up to {worst:.1e}"))
+}
+
 /// Whether a 32-bit float holds `value` exactly.
 pub(crate) fn fits_single(value: f64) -> bool {
     !differs(value, f64::from(value as f32))

@@ -163,6 +163,6 @@ impl Output {
     }
 }
 
-fn portable(path: &Path) -> Vec<u8> {
+pub(crate) fn portable(path: &Path) -> Vec<u8> {
     Vec::from_path_lossy(path).replace(std::path::MAIN_SEPARATOR_STR, "/")
 }

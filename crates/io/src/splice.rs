@@ -2,6 +2,9 @@
 
 use std::ops::Range;
 
+/// What replaces a span.
+pub(crate) type Edit = (Range<usize>, Vec<u8>);
+
 pub(crate) struct Splice<'a> {
     source: &'a [u8],
     copied: usize,
@@ -23,6 +26,14 @@ impl<'a> Splice<'a> {
         }
         self.copied = span.end;
         &mut self.output
+    }
+
+    /// Makes edits that are in any order, and do not overlap.
+    pub fn apply(&mut self, mut edits: Vec<Edit>) {
+        edits.sort_by_key(|(span, _)| span.start);
+        for (span, text) in edits {
+            self.replace(span).extend(text);
+        }
     }
 
     /// Copies up to `end`, and hands over all that has been written since the last call.

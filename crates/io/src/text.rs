@@ -31,6 +31,17 @@ pub(crate) fn end_line(output: &mut Vec<u8>, line_end: &[u8]) {
     }
 }
 
+/// The words of `text` within `span`.
+#[inline]
+pub(crate) fn words(text: &[u8], span: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+    text[span].split(u8::is_ascii_whitespace).filter(|word| !word.is_empty()).map(|word| span_in(text, word))
+}
+
+/// Where the text starts, after any byte order mark.
+pub(crate) fn start(text: &[u8]) -> usize {
+    if text.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 }
+}
+
 /// Where `part`, a slice of `whole`, lies in it.
 #[inline]
 pub(crate) fn span_in(whole: &[u8], part: &[u8]) -> Range<usize> {

@@ -32,6 +32,11 @@ pub(crate) fn unit(a: Vector) -> Vector {
     if factor.is_normal() { scale(a, factor) } else { [0.0; 3] }
 }
 
+/// Rounded to 32 bits.
+pub(crate) fn single(a: Vector) -> Vector {
+    a.map(|value| f64::from(value as f32))
+}
+
 pub(crate) fn is_finite(a: Vector) -> bool {
     a.iter().all(|value| value.is_finite())
 }

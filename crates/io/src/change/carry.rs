@@ -23,6 +23,23 @@ impl Change<'_> {
         Some(topology.carry_vertices(values, 1))
     }
 
+    /// The same for each column that is not empty. The two that are `uv` are carried as a pair.
+    pub fn mix_columns<'a>(
+        &self,
+        columns: &[Vec<f64>],
+        name: impl Fn(usize) -> &'a str,
+        uv: Option<[usize; 2]>,
+    ) -> Vec<Option<Vec<f64>>> {
+        let mix = |(index, values): (usize, &Vec<f64>)| (!values.is_empty()).then(|| self.mix(name(index), values))?;
+        let mut mixed: Vec<_> = columns.iter().enumerate().map(mix).collect();
+        if let Some([u, v]) = uv {
+            let pairs: Vec<[f64; 2]> = columns[u].iter().zip(&columns[v]).map(|(&u, &v)| [u, v]).collect();
+            let (us, vs) = self.carry_vertices(&pairs).into_iter().map(|[u, v]| (u, v)).unzip();
+            (mixed[u], mixed[v]) = (Some(us), Some(vs));
+        }
+        mixed
+    }
+
     /// For each of the result's faces, the value of its source.
     pub fn carry_faces<T: Copy>(&self, values: &[T], otherwise: T) -> Vec<T> {
         let value = |face| self.origin(face).face.and_then(|source| values.get(source).copied()).unwrap_or(otherwise);

@@ -71,6 +71,10 @@ impl<'a> Change<'a> {
         self.topology.is_none() && self.normals.is_none()
     }
 
+    pub fn is_nothing(&self) -> bool {
+        self.only_moves() && !self.movement().any()
+    }
+
     pub fn vertices(&self) -> Range<usize> {
         0..self.positions.len()
     }

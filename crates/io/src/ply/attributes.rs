@@ -47,7 +47,7 @@ pub(super) fn attributes(source: Source, layout: &Layout) -> Result<Attributes, 
         let rest = faces.element.properties.iter().zip(&faces.values).filter(|column| column.1.is_some());
         found.left_out.extend(rest.map(|(property, _)| format!("face {}", property.name)));
     }
-    if let Some(pair) = UV_NAMES.into_iter().find_map(|names| vertices.element.scalars(names)) {
+    if let Some(pair) = vertex_uvs(vertices.element) {
         found.uvs = found.uvs.or_else(|| Some(Attribute::per_vertex(vertices.take(pair))));
     }
     for (property, values) in vertices.element.properties.iter().zip(vertices.values) {
@@ -71,6 +71,10 @@ pub(super) fn attributes(source: Source, layout: &Layout) -> Result<Attributes, 
     found.left_out.extend(others.map(|(_, element)| format!("the {} element", element.name)));
     found.left_out.extend(layout.header.has_comments.then(|| "comments".into()));
     Ok(found)
+}
+
+pub(super) fn vertex_uvs(element: &Element) -> Option<[usize; 2]> {
+    UV_NAMES.into_iter().find_map(|names| element.scalars(names))
 }
 
 /// MeshLab's `texcoord` lists on the faces.

@@ -3,9 +3,9 @@
 use scanmend_core::{depth::Grid, geometry::NONE};
 
 use super::{
-    attributes::corner_uvs,
+    attributes::{corner_uvs, vertex_uvs},
     read::{INDEX_LISTS, Layout},
-    rewrite::{apply, needs_doubles, put_normal, texture_edits},
+    rewrite::{needs_doubles, put_normal, texture_edits},
     rows::Rows,
 };
 use crate::{
@@ -66,7 +66,7 @@ pub(super) fn reshape(source: Source, layout: &Layout, change: &Change, output: 
         });
     }
     let mut splice = Splice::new(&bytes[..header.end]);
-    apply(edits, &mut splice);
+    splice.apply(edits);
     body.splice(..0, splice.finish());
     body.extend_from_slice(&bytes[end..]);
     Ok(body)
@@ -100,11 +100,9 @@ fn write_vertices(
         rows.new.normal().unwrap_or_else(|| ["nx", "ny", "nz"].map(|name| rows.add_property(name, None, Scalar::F32)))
     });
     let (element, mut cursor) = layout.open(source.bytes, layout.vertices);
-    let mix = |(index, values): (usize, Vec<f64>)| {
-        let is_geometry = layout.axes.contains(&index) || normal_axes.is_some_and(|axes| axes.contains(&index));
-        (!is_geometry && !values.is_empty()).then(|| change.mix(&element.properties[index].name, &values))?
-    };
-    let mixed: Vec<Option<Vec<f64>>> = cursor.all_columns(element).into_iter().enumerate().map(mix).collect();
+    let mut columns = cursor.all_columns(element);
+    layout.axes.into_iter().chain(element.normal().into_iter().flatten()).for_each(|index| columns[index].clear());
+    let mixed = change.mix_columns(&columns, |index| &element.properties[index].name, vertex_uvs(element));
     let decimals = movement.decimals(layout.decimals);
     rows.new.count = change.positions.len();
     for vertex in change.vertices() {

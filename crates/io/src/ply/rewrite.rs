@@ -11,12 +11,9 @@ use crate::{
     normals, numbers,
     output::Output,
     scalar::{Encoding, Scalar},
-    splice::Splice,
+    splice::{Edit, Splice},
     vector::{Vector, length},
 };
-
-/// What replaces a span of the header.
-pub(super) type Edit = (Range<usize>, Vec<u8>);
 
 pub(super) fn rewrite(source: Source, layout: &Layout, change: &Change, output: &mut Output) -> Result<Vec<u8>, Fault> {
     let (bytes, movement) = (source.bytes, change.movement());
@@ -27,7 +24,7 @@ pub(super) fn rewrite(source: Source, layout: &Layout, change: &Change, output: 
         let properties = &layout.header.elements[layout.vertices].properties;
         edits.extend(layout.axes.map(|axis| (properties[axis].type_span.clone(), b"double".to_vec())));
     }
-    apply(edits, &mut rewrite.splice);
+    rewrite.splice.apply(edits);
     if movement.any() {
         for element in 0..layout.header.elements.len() {
             if element == layout.vertices {
@@ -65,13 +62,6 @@ pub(super) fn texture_edits(source: Source, layout: &Layout, output: &mut Output
     let renamed =
         |span: &Range<usize>| Some((span.clone(), output.relocate(source.folder, &source.bytes[span.clone()])?));
     layout.header.textures.iter().filter_map(renamed).collect()
-}
-
-pub(super) fn apply(mut edits: Vec<Edit>, splice: &mut Splice) {
-    edits.sort_by_key(|(span, _)| span.start);
-    for (span, text) in edits {
-        splice.replace(span).extend(text);
-    }
 }
 
 struct Rewrite<'a> {

@@ -3,10 +3,10 @@
 use super::{
     body::Cursor,
     header::{Element, Header, Property},
-    rewrite::Edit,
 };
 use crate::{
     scalar::{Encoding, Scalar},
+    splice::Edit,
     text::{end_line, line_end, next_line},
 };
 

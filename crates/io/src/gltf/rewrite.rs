@@ -1,0 +1,208 @@
+//! Copies a glTF file with the arrays replaced that changed.
+
+use std::path::Path;
+
+use foldhash::{HashMap, HashSet};
+use serde_json::Value;
+
+use super::{
+    accessor::{Array, Store, Target},
+    asset::{Asset, address, file_name, list, picture_kind},
+    rows::{Kind, Row, Rows},
+    scene::{Block, Layout, POINTS, Primitive, TRIANGLES, attributes_of, mode},
+};
+use crate::{
+    change::Change,
+    error::Fault,
+    folder::{Folder, Found, PICTURES},
+    format::Format,
+    layout::Source,
+    normals,
+    output::Output,
+    scalar::Scalar,
+    vector::{Vector, dot, scale, single, sub, unit},
+};
+
+pub(super) fn rewrite(source: Source, layout: &Layout, change: &Change, output: &mut Output) -> Result<Vec<u8>, Fault> {
+    let (old, changes_packing) = (&layout.asset, layout.asset.is_binary != (output.format == Format::Glb));
+    let has_files = ["buffers", "images"]
+        .iter()
+        .flat_map(|key| list(&old.json[key]))
+        .any(|it| it["uri"].as_str().and_then(file_name).is_some());
+    if change.is_nothing() && !changes_packing && (output.is_in(source.folder) || !has_files) {
+        return Ok(source.bytes.to_vec());
+    }
+    let on_vertices =
+        layout.blocks.iter().flat_map(|block| attributes_of(old.primitive(block.users[0]))).map(|it| it.2);
+    let indices = layout.blocks.iter().flat_map(|block| &block.users).map(|&user| &old.primitive(user)["indices"]);
+    let stored_normals = layout.normals()?;
+    let mut rewrite = Rewrite {
+        layout,
+        change,
+        store: Store::new(old.clone(), on_vertices.chain(indices)),
+        normals: normals::follow_vertices(stored_normals.clone(), change),
+        stored_normals,
+        carried: HashMap::default(),
+        stored: change.positions.to_vec(),
+    };
+    let rows = Rows::new(layout, change);
+    let reindexed: HashSet<Primitive> = rows.indices.iter().map(|entry| entry.0).collect();
+    for (block, own) in layout.blocks.iter().zip(&rows.of_block).filter(|(_, own)| !own.is_empty()) {
+        rewrite.block(block, own, &reindexed)?;
+    }
+    for (primitive, indices) in &rows.indices {
+        rewrite.set_indices(*primitive, indices);
+        rewrite.primitive(*primitive)["mode"] = TRIANGLES.into();
+    }
+    output.notes.extend(change.movement().rounding_note("32-bit coordinates", |vertex| rewrite.stored[vertex]));
+    output.notes.extend(change.group().map(|_| "the new faces are in no group, as glTF has none within a mesh".into()));
+    let mut asset = rewrite.store.asset;
+    relocate_images(&mut asset, source.folder, changes_packing && output.format == Format::Glb, output);
+    asset.write(output)
+}
+
+/// A GLB that is made from a glTF takes its pictures in.
+fn relocate_images(asset: &mut Asset, folder: &Folder, embeds: bool, output: &mut Output) {
+    for number in 0..list(&asset.json["images"]).len() {
+        let Some(name) = asset.json["images"][number]["uri"].as_str().and_then(file_name) else { continue };
+        if let Some(Found::Own(file)) = folder.find(Path::new(""), &name, PICTURES).filter(|_| embeds)
+            && let Ok(bytes) = folder.load(&file)
+            && let Some((media_type, _)) = picture_kind(&bytes)
+        {
+            let view = asset.push_view(bytes.into_owned());
+            let image = &mut asset.json["images"][number];
+            image.as_object_mut().map(|image| image.remove("uri"));
+            (image["bufferView"], image["mimeType"]) = (view.into(), media_type.into());
+        } else if let Some(name) = output.relocate(folder, &name) {
+            asset.json["images"][number]["uri"] = address(&name);
+        }
+    }
+}
+
+type Name<'a> = (Option<usize>, &'a str);
+
+struct Rewrite<'a> {
+    layout: &'a Layout,
+    change: &'a Change<'a>,
+    store: Store,
+    stored_normals: Option<Vec<Vector>>,
+    normals: Option<Vec<Vector>>,
+    /// For an attribute and its width, the values of all the result's vertices.
+    carried: HashMap<(Name<'a>, usize), Vec<f64>>,
+    /// The result's positions as the file holds them.
+    stored: Vec<Vector>,
+}
+
+impl<'a> Rewrite<'a> {
+    fn primitive(&mut self, (mesh, number): Primitive) -> &mut Value {
+        &mut self.store.asset.json["meshes"][mesh]["primitives"][number]
+    }
+
+    fn set_indices(&mut self, primitive: Primitive, indices: &[u32]) {
+        let old = self.primitive(primitive)["indices"].take();
+        self.primitive(primitive)["indices"] = self.store.put(&old, &Array::indices(indices), Target::Indices, false);
+    }
+
+    fn block(&mut self, block: &Block, rows: &[Row], reindexed: &HashSet<Primitive>) -> Result<(), Fault> {
+        let (asset, count) = (&self.layout.asset, self.layout.instances[block.instances[0]].vertices.len());
+        let (primitive, is_resized) =
+            (asset.primitive(block.users[0]), rows.len() != count || rows.iter().any(|row| row.kind != Kind::Old));
+        let normals = self.local_normals(rows);
+        let mut attributes: Vec<_> = attributes_of(primitive).collect();
+        if self.change.normals.is_some() && primitive["attributes"]["NORMAL"].is_null() {
+            attributes.push((None, "NORMAL", &Value::Null));
+        }
+        for (target, name, index) in attributes {
+            if !is_resized && (target.is_some() || !["POSITION", "NORMAL", "TANGENT"].contains(&name)) {
+                continue;
+            }
+            let old = if index.is_null() { Array::floats(vec![[0.0; 3]; count]) } else { asset.array(index)? };
+            let mut new = Array { values: rows.iter().flat_map(|row| old.element(row.like)).copied().collect(), ..old };
+            let is_changed = match (target, name) {
+                (None, "POSITION") => self.place(rows, &mut new),
+                (None, "NORMAL") => replace(&mut new, |row, _| normals[row]),
+                (None, "TANGENT") => replace(&mut new, |row, old| {
+                    normals[row]
+                        .map(|normal| unit(sub(old, scale(normal, dot(old, normal)))))
+                        .filter(|&new| new != [0.0; 3])
+                }),
+                _ => self.mix((target, name), rows, &mut new).map(|()| true)?,
+            };
+            if is_changed || is_resized {
+                let index = self.store.put(index, &new, Target::Vertices, name == "POSITION");
+                for &user in &block.users {
+                    match target {
+                        Some(target) => self.primitive(user)["targets"][target][name] = index.clone(),
+                        None => self.primitive(user)["attributes"][name] = index.clone(),
+                    }
+                }
+            }
+        }
+        for &user in block.users.iter().filter(|&user| is_resized && !reindexed.contains(user)) {
+            let is_cloud = mode(asset.primitive(user)) == POINTS && self.change.polygons().len() == 0;
+            if is_cloud {
+                self.primitive(user).as_object_mut().map(|primitive| primitive.remove("indices"));
+            } else if asset.primitive(user)["indices"].is_null() {
+                self.set_indices(user, &(0..count.min(rows.len()) as u32).collect::<Vec<_>>());
+            }
+        }
+        Ok(())
+    }
+
+    /// Each row's normal, if it is not the stored one.
+    fn local_normals(&self, rows: &[Row]) -> Vec<Option<Vector>> {
+        let normal = |row: &Row| {
+            let (normal, instance) = (self.normals.as_ref()?[row.vertex], &self.layout.instances[row.instance]);
+            let stored = self.stored_normals.as_ref().map(|all| all[instance.vertices.start + row.like]);
+            (stored != Some(normal)).then(|| instance.placing.local_normal(normal)).filter(|&local| local != [0.0; 3])
+        };
+        rows.iter().map(normal).collect()
+    }
+
+    fn place(&mut self, rows: &[Row], array: &mut Array) -> bool {
+        let is_changed = replace(array, |row, _| {
+            let Row { vertex, instance, kind, .. } = rows[row];
+            let placing = &self.layout.instances[instance].placing;
+            let local = (kind != Kind::Old || self.change.movement().moved(vertex))
+                .then(|| placing.local_position(self.change.positions[vertex]))?;
+            self.stored[vertex] = placing.position(single(local));
+            Some(local)
+        });
+        if is_changed {
+            // Whole numbers would put back the noise that was removed.
+            (array.scalar, array.is_normalised) = (Scalar::F32, false);
+        }
+        is_changed
+    }
+
+    /// Gives new rows a mean, unless the values are labels or go with labels, as skin weights do.
+    fn mix(&mut self, name: Name<'a>, rows: &[Row], array: &mut Array) -> Result<(), Fault> {
+        let is_label = ["JOINTS", "WEIGHTS", "_FEATURE_ID", "_BATCHID"].iter().any(|label| name.1.starts_with(label))
+            || name.1.starts_with('_') && !crate::attributes::is_smooth(name.1, &array.values);
+        let (Some(topology), width) = (self.change.topology.filter(|_| !is_label), array.width) else { return Ok(()) };
+        if !self.carried.contains_key(&(name, width)) {
+            let all = self.layout.gather(name, [0.0; 4], |_, array, at| array.first(at))?.unwrap_or_default();
+            let all: Vec<f64> = all.iter().flat_map(|element| &element[..width]).copied().collect();
+            self.carried.insert((name, width), topology.carry_vertices(&all, width));
+        }
+        let carried = &self.carried[&(name, width)];
+        for (element, row) in array.values.chunks_exact_mut(width).zip(rows).filter(|(_, row)| row.kind == Kind::Mixed)
+        {
+            element.copy_from_slice(&carried[row.vertex * width..][..width]);
+        }
+        Ok(())
+    }
+}
+
+/// Replaces the first three values of each element for which `new` has any, and says whether it had.
+fn replace(array: &mut Array, mut new: impl FnMut(usize, Vector) -> Option<Vector>) -> bool {
+    let mut is_changed = false;
+    for (row, element) in array.values.chunks_exact_mut(array.width).enumerate() {
+        if let Some(old) = element.first_chunk_mut()
+            && let Some(new) = new(row, *old)
+        {
+            (*old, is_changed) = (new, true);
+        }
+    }
+    is_changed
+}

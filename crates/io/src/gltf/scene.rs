@@ -1,0 +1,266 @@
+//! Gathers every placed primitive into one mesh, in the scene's frame.
+
+use std::ops::Range;
+
+use foldhash::HashMap;
+use nalgebra::{Matrix3, Matrix4, Quaternion, UnitQuaternion, Vector3};
+use serde_json::Value;
+
+use super::asset::{Asset, item, list, whole};
+use crate::{
+    error::Fault,
+    folder::Folder,
+    limits,
+    mesh::Mesh,
+    vector::{Vector, unit},
+};
+
+pub(super) const POINTS: usize = 0;
+pub(super) const TRIANGLES: usize = 4;
+const STRIP: usize = 5;
+const FAN: usize = 6;
+
+/// A primitive, by its mesh and its number there.
+pub(super) type Primitive = (usize, usize);
+
+pub(crate) struct Layout {
+    pub(super) asset: Asset,
+    pub(super) blocks: Vec<Block>,
+    pub(super) instances: Vec<Instance>,
+    pub(super) pieces: Vec<Piece>,
+}
+
+/// Vertices as they are stored, for primitives that have the same attributes.
+#[derive(Default)]
+pub(super) struct Block {
+    pub users: Vec<Primitive>,
+    pub instances: Vec<usize>,
+}
+
+/// A block as one node places it.
+pub(super) struct Instance {
+    pub block: usize,
+    pub vertices: Range<usize>,
+    pub placing: Placing,
+}
+
+/// A primitive as one node places it.
+pub(super) struct Piece {
+    pub primitive: Primitive,
+    pub node: Option<usize>,
+    pub instance: usize,
+    pub faces: Range<usize>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Placing {
+    linear: Matrix3<f64>,
+    inverse: Matrix3<f64>,
+    shift: Vector3<f64>,
+}
+
+impl Placing {
+    /// `None` if it squashes the mesh flat, which is a way to hide one.
+    fn new(matrix: Matrix4<f64>) -> Option<Self> {
+        let linear: Matrix3<f64> = matrix.fixed_view::<3, 3>(0, 0).into();
+        let inverse = linear.try_inverse().filter(|inverse| inverse.iter().all(|value| value.is_finite()))?;
+        Some(Self { linear, inverse, shift: matrix.fixed_view::<3, 1>(0, 3).into() })
+    }
+
+    pub fn position(&self, local: Vector) -> Vector {
+        (self.linear * Vector3::from(local) + self.shift).into()
+    }
+
+    pub fn local_position(&self, position: Vector) -> Vector {
+        (self.inverse * (Vector3::from(position) - self.shift)).into()
+    }
+
+    pub fn normal(&self, local: Vector) -> Vector {
+        unit(self.inverse.tr_mul(&Vector3::from(local)).into())
+    }
+
+    pub fn local_normal(&self, normal: Vector) -> Vector {
+        unit(self.linear.tr_mul(&Vector3::from(normal)).into())
+    }
+
+    /// A mirror turns the winding over, in either direction.
+    pub fn wound(&self, [a, b, c]: [u32; 3]) -> [u32; 3] {
+        if self.linear.determinant() < 0.0 { [a, c, b] } else { [a, b, c] }
+    }
+}
+
+impl Asset {
+    pub fn primitive(&self, (mesh, number): Primitive) -> &Value {
+        &self.json["meshes"][mesh]["primitives"][number]
+    }
+
+    fn count(&self, accessor: &Value) -> usize {
+        whole(&item(&self.json["accessors"], accessor)["count"]).unwrap_or(0)
+    }
+}
+
+pub(super) fn mode(primitive: &Value) -> usize {
+    whole(&primitive["mode"]).unwrap_or(TRIANGLES)
+}
+
+/// Each attribute's morph target if it is in one, its name and its accessor.
+pub(super) fn attributes_of(primitive: &Value) -> impl Iterator<Item = (Option<usize>, &str, &Value)> {
+    let targets = list(&primitive["targets"]).iter().enumerate().map(|(number, target)| (Some(number), target));
+    let sets = [(None, &primitive["attributes"])].into_iter().chain(targets);
+    sets.flat_map(|(target, set)| {
+        set.as_object().into_iter().flatten().map(move |(name, index)| (target, name.as_str(), index))
+    })
+}
+
+pub(crate) fn read(bytes: &[u8], folder: &Folder) -> Result<(Mesh, Layout), Fault> {
+    let mut layout = plan(Asset::read(bytes, folder)?)?;
+    let (asset, mut mesh) = (&layout.asset, Mesh::default());
+    let within =
+        |(mesh, number): Primitive| move |Fault(cause)| Fault(format!("mesh {mesh}, primitive {number}: {cause}"));
+    for block in layout.blocks.iter().filter(|block| !block.instances.is_empty()) {
+        // Damage would otherwise come to light only on encoding, after the long work.
+        for (_, name, index) in attributes_of(asset.primitive(block.users[0])) {
+            if asset.array(index).map_err(within(block.users[0]))?.len()
+                != layout.instances[block.instances[0]].vertices.len()
+            {
+                return Err(within(block.users[0])(Fault(format!(
+                    "{name:?} has not as many values as there are vertices"
+                ))));
+            }
+        }
+    }
+    for Instance { block, placing, .. } in &layout.instances {
+        let local = asset.array(&asset.primitive(layout.blocks[*block].users[0])["attributes"]["POSITION"])?;
+        mesh.positions.extend((0..local.len()).map(|vertex| placing.position(local.first(vertex))));
+    }
+    for piece in &mut layout.pieces {
+        let (Instance { vertices, placing, .. }, first) = (&layout.instances[piece.instance], mesh.polygons.len());
+        for triangle in
+            triangles(asset, asset.primitive(piece.primitive), vertices.len()).map_err(within(piece.primitive))?
+        {
+            mesh.polygons.push(&placing.wound(triangle).map(|vertex| vertex + vertices.start as u32));
+        }
+        piece.faces = first..mesh.polygons.len();
+    }
+    if let Some(vertex) = mesh.unusable_vertex() {
+        let instance = &layout.instances[layout.instance_of(vertex)];
+        let cause = format!("vertex {} is NaN or infinite, and a face uses it", vertex - instance.vertices.start);
+        return Err(within(layout.blocks[instance.block].users[0])(Fault(cause)));
+    }
+    Ok((mesh, layout))
+}
+
+impl Layout {
+    pub(super) fn instance_of(&self, vertex: usize) -> usize {
+        self.instances.partition_point(|instance| instance.vertices.end <= vertex)
+    }
+}
+
+/// Works out what is placed where, and how much it is, before any of it is read.
+fn plan(asset: Asset) -> Result<Layout, Fault> {
+    let (mut blocks, mut known, mut block_of) = (Vec::<Block>::new(), HashMap::default(), HashMap::default());
+    for (mesh, value) in list(&asset.json["meshes"]).iter().enumerate() {
+        for (number, primitive) in
+            list(&value["primitives"]).iter().enumerate().filter(|(_, it)| it["attributes"].is_object())
+        {
+            let block =
+                *known.entry(format!("{}{}", primitive["attributes"], primitive["targets"])).or_insert(blocks.len());
+            blocks.resize_with(blocks.len().max(block + 1), Block::default);
+            blocks[block].users.push((mesh, number));
+            block_of.insert((mesh, number), block);
+        }
+    }
+    let (mut instances, mut pieces, mut vertices, mut corners) = (Vec::<Instance>::new(), Vec::new(), 0, 0);
+    for (node, mesh, placing) in placed_meshes(&asset.json)? {
+        let first = instances.len();
+        for (number, primitive) in list(&asset.json["meshes"][mesh]["primitives"]).iter().enumerate() {
+            let position = &primitive["attributes"]["POSITION"];
+            if position.is_null() || !matches!(mode(primitive), POINTS | TRIANGLES | STRIP | FAN) {
+                continue;
+            }
+            let (block, count) = (block_of[&(mesh, number)], asset.count(position));
+            if blocks[block].instances.last().is_none_or(|&last| last < first) {
+                blocks[block].instances.push(instances.len());
+                instances.push(Instance { block, vertices: vertices..vertices + count, placing });
+                vertices += count;
+            }
+            corners += count.max(asset.count(&primitive["indices"]));
+            let instance = *blocks[block].instances.last().expect("it was just made sure of");
+            pieces.push(Piece { primitive: (mesh, number), node, instance, faces: 0..0 });
+        }
+    }
+    limits::check_vertices(vertices as u64, 24)?;
+    limits::check_corners(corners as u64, 12)?;
+    Ok(Layout { asset, blocks, instances, pieces })
+}
+
+/// Each node that has a mesh, with that mesh and its place; or the bare meshes, if no node has one.
+fn placed_meshes(json: &Value) -> Result<Vec<(Option<usize>, usize, Placing)>, Fault> {
+    let nodes = list(&json["nodes"]);
+    let children =
+        |node: usize| list(&nodes[node]["children"]).iter().filter_map(whole).filter(|&child| child < nodes.len());
+    let mut has_parent = vec![false; nodes.len()];
+    if let Some(child) =
+        (0..nodes.len()).flat_map(children).find(|&child| std::mem::replace(&mut has_parent[child], true))
+    {
+        return Err(Fault(format!("node {child} has two parents")));
+    }
+    let mut matrices = vec![None; nodes.len()];
+    let mut pending: Vec<_> =
+        (0..nodes.len()).filter(|&node| !has_parent[node]).map(|root| (root, Matrix4::identity())).collect();
+    while let Some((node, parent)) = pending.pop() {
+        let matrix = parent * own_matrix(&nodes[node]);
+        pending.extend(children(node).map(|child| (child, matrix)));
+        // A skinned mesh is placed by its joints, not by its node.
+        matrices[node] = Some(if nodes[node]["skin"].is_null() { matrix } else { Matrix4::identity() });
+    }
+    let mut placed = Vec::new();
+    for (node, mesh) in nodes.iter().enumerate().filter_map(|(node, value)| Some((node, whole(&value["mesh"])?))) {
+        let matrix =
+            matrices[node].ok_or_else(|| Fault(format!("node {node} is its own ancestor, or below one that is")))?;
+        if mesh >= list(&json["meshes"]).len() {
+            return Err(Fault(format!("node {node}: mesh index {mesh} is out of range")));
+        }
+        placed.extend(Placing::new(matrix).map(|placing| (Some(node), mesh, placing)));
+    }
+    if placed.is_empty() {
+        placed.extend(
+            (0..list(&json["meshes"]).len()).filter_map(|mesh| Some((None, mesh, Placing::new(Matrix4::identity())?))),
+        );
+    }
+    Ok(placed)
+}
+
+pub(super) fn numbers<const N: usize>(value: &Value) -> Option<[f64; N]> {
+    list(value).iter().map(Value::as_f64).collect::<Option<Vec<f64>>>()?.try_into().ok()
+}
+
+fn own_matrix(node: &Value) -> Matrix4<f64> {
+    if let Some(columns) = numbers::<16>(&node["matrix"]) {
+        return Matrix4::from_column_slice(&columns);
+    }
+    let [x, y, z, w] = numbers(&node["rotation"]).unwrap_or([0.0, 0.0, 0.0, 1.0]);
+    Matrix4::new_translation(&Vector3::from(numbers(&node["translation"]).unwrap_or([0.0; 3])))
+        * UnitQuaternion::try_new(Quaternion::new(w, x, y, z), 1e-9).unwrap_or_default().to_homogeneous()
+        * Matrix4::new_nonuniform_scaling(&Vector3::from(numbers(&node["scale"]).unwrap_or([1.0; 3])))
+}
+
+fn triangles(asset: &Asset, primitive: &Value, count: usize) -> Result<Vec<[u32; 3]>, Fault> {
+    let indices: Vec<u32> = match &primitive["indices"] {
+        Value::Null => (0..count as u32).collect(),
+        index => {
+            let values = asset.array(index)?.values;
+            if let Some(bad) = values.iter().find(|value| !(0.0..count as f64).contains(value)) {
+                return Err(Fault(format!("vertex index {bad} is out of range: there are {count}, counted from 0")));
+            }
+            values.into_iter().map(|value| value as u32).collect()
+        }
+    };
+    let runs = indices.windows(3).enumerate();
+    Ok(match mode(primitive) {
+        POINTS => Vec::new(),
+        STRIP => runs.map(|(at, run)| [run[0], run[1 + at % 2], run[2 - at % 2]]).collect(),
+        FAN => runs.map(|(_, run)| [run[1], run[2], indices[0]]).collect(),
+        _ => indices.as_chunks().0.to_vec(),
+    })
+}

@@ -1,0 +1,157 @@
+//! Text with one vertex on each line, as in OFF and in tables.
+
+use std::ops::Range;
+
+use crate::{
+    change::Change,
+    movement::differs,
+    normals,
+    numbers::{self, COLOUR_DECIMALS, print_normal, print_rounded},
+    splice::{Edit, Splice},
+    text::{end_line, line_end},
+    vector::length,
+};
+
+/// How a line falls into cells, and how numbers are spelled in them.
+pub(crate) trait Syntax {
+    /// Finds the cells of the row at `at`, and returns where the next line starts.
+    fn split(&self, text: &[u8], at: usize, cells: &mut Vec<Range<usize>>) -> usize;
+
+    fn parse(&self, cell: &[u8]) -> Option<f64>;
+
+    /// Gives the number that was just printed from `start` on the file's own spelling.
+    fn respell(&self, _: &mut Vec<u8>, _start: usize) {}
+
+    fn separator(&self) -> u8;
+}
+
+/// Where the vertices are, and what their columns mean.
+#[derive(Default)]
+pub(crate) struct TextRows {
+    pub starts: Vec<usize>,
+    /// One for each column.
+    pub names: Vec<String>,
+    pub axes: [usize; 3],
+    pub normal: Option<[usize; 3]>,
+    pub uv: Option<[usize; 2]>,
+    /// Normals that the file does not have yet go after so many columns.
+    pub normal_place: usize,
+    pub decimals: i32,
+}
+
+impl TextRows {
+    /// The numbers in the columns that are wanted, and NaN where there is none. The rest are empty.
+    pub fn columns(&self, text: &[u8], syntax: &impl Syntax, is_wanted: impl Fn(usize) -> bool) -> Vec<Vec<f64>> {
+        let (mut columns, mut cells) = (vec![Vec::new(); self.names.len()], Vec::new());
+        let wanted: Vec<usize> =
+            (0..self.names.len()).filter(|&index| !self.axes.contains(&index) && is_wanted(index)).collect();
+        for &start in self.starts.iter().filter(|_| !wanted.is_empty()) {
+            syntax.split(text, start, &mut cells);
+            for &index in &wanted {
+                columns[index]
+                    .push(cells.get(index).and_then(|cell| syntax.parse(&text[cell.clone()])).unwrap_or(f64::NAN));
+            }
+        }
+        columns
+    }
+
+    /// Copies the text up to the last row's end with the result's vertices, and with other `edits`.
+    pub fn rewrite<'a>(
+        &self,
+        text: &'a [u8],
+        syntax: &impl Syntax,
+        change: &Change,
+        mut edits: Vec<Edit>,
+    ) -> Splice<'a> {
+        let (movement, has_new) = (change.movement(), change.old_vertices() < change.positions.len());
+        let is_normal = |index: usize| self.normal.is_some_and(|axes| axes.contains(&index));
+        let columns = self.columns(text, syntax, |index| has_new || is_normal(index));
+        let stored = self.normal.map(|axes| gathered(&columns, axes));
+        let fresh = normals::follow_vertices(stored.clone(), change);
+        let mixed = change.mix_columns(&columns, |index| &self.names[index], self.uv.filter(|_| has_new));
+        let is_whole: Vec<bool> =
+            columns.iter().map(|column| !column.iter().any(|value| value.fract().abs() > 0.0)).collect();
+        let decimals = movement.decimals(self.decimals);
+
+        let put = |output: &mut Vec<u8>, vertex: usize, index: usize, old: &[u8]| {
+            let among = |axes: [usize; 3]| axes.iter().position(|&axis| axis == index);
+            let start = output.len();
+            if let Some(axis) = among(self.axes) {
+                if differs(movement.old[vertex][axis], movement.new[vertex][axis]) {
+                    print_rounded(output, movement.new[vertex][axis], decimals);
+                }
+            } else if let (Some(axis), Some(stored), Some(fresh)) = (self.normal.and_then(among), &stored, &fresh) {
+                if differs(stored[change.source(vertex)][axis], fresh[vertex][axis]) {
+                    print_normal(output, fresh[vertex][axis], length(fresh[vertex]));
+                }
+            } else if let Some(Some(values)) = mixed.get(index).filter(|_| change.is_new(vertex))
+                && values[vertex].is_finite()
+            {
+                let least =
+                    if is_whole[index] && self.uv.is_none_or(|uv| !uv.contains(&index)) { 0 } else { COLOUR_DECIMALS };
+                print_rounded(output, values[vertex], numbers::decimals(old).clamp(least, 17));
+            }
+            if output.len() == start { output.extend_from_slice(old) } else { syntax.respell(output, start) }
+        };
+        let added = fresh.as_ref().filter(|_| stored.is_none());
+        let write_row = |output: &mut Vec<u8>, vertex: usize, line: Range<usize>, cells: &[Range<usize>]| {
+            let mut at = line.start;
+            for (index, cell) in cells.iter().enumerate() {
+                output.extend_from_slice(&text[at..cell.start]);
+                put(output, vertex, index, &text[cell.clone()]);
+                at = cell.end;
+                if let Some(added) = added.filter(|_| index + 1 == self.normal_place.min(cells.len())) {
+                    at = after_cell(text, cell);
+                    output.extend_from_slice(&text[cell.end..at]);
+                    output.resize(output.len() + self.normal_place - (index + 1), syntax.separator());
+                    for value in added[vertex] {
+                        output.push(syntax.separator());
+                        let start = output.len();
+                        print_normal(output, value, 1.0);
+                        syntax.respell(output, start);
+                    }
+                }
+            }
+            output.extend_from_slice(&text[at..line.end]);
+        };
+
+        edits.sort_by_key(|(span, _)| std::cmp::Reverse(span.start));
+        let (mut splice, mut cells, mut vertex, mut end) = (Splice::new(text), Vec::new(), 0, 0);
+        for (row, &start) in self.starts.iter().enumerate() {
+            while let Some((span, new)) = edits.pop_if(|(span, _)| span.start < start) {
+                splice.replace(span).extend(new);
+            }
+            end = syntax.split(text, start, &mut cells);
+            let output = splice.replace(start..end);
+            if !change.is_new(vertex) && change.source(vertex) == row {
+                write_row(output, vertex, start..end, &cells);
+                vertex += 1;
+            }
+        }
+        let (output, line_end) = (splice.replace(end..end), line_end(text));
+        for vertex in change.old_vertices()..change.positions.len() {
+            let start = self.starts[change.source(vertex)];
+            let end = syntax.split(text, start, &mut cells);
+            if output.len() > crate::text::start(text) {
+                end_line(output, line_end);
+            }
+            write_row(output, vertex, start..end, &cells);
+            end_line(output, line_end);
+        }
+        edits.reverse();
+        splice.apply(edits);
+        splice
+    }
+}
+
+/// Where a cell ends, with its closing quote if it has one.
+pub(crate) fn after_cell(text: &[u8], cell: &Range<usize>) -> usize {
+    let is_closed = text[..cell.start].trim_ascii_end().ends_with(b"\"");
+    let rest = text[cell.end..].trim_ascii_start();
+    if is_closed && rest.starts_with(b"\"") { text.len() - rest.len() + 1 } else { cell.end }
+}
+
+/// Some columns, row by row.
+pub(crate) fn gathered<const N: usize>(columns: &[Vec<f64>], wanted: [usize; N]) -> Vec<[f64; N]> {
+    (0..columns[wanted[0]].len()).map(|row| wanted.map(|index| columns[index][row])).collect()
+}
