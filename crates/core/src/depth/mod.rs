@@ -1,12 +1,27 @@
 //! Depth images and range scans.
 
+mod bridge;
+mod enlarge;
+mod holes;
 mod image;
+pub(crate) mod jumps;
+mod mend;
+mod mesh;
+pub mod noise;
+mod regrid;
+mod report;
+mod scan;
+mod strays;
+pub(crate) mod stripes;
+pub mod trained;
 
 pub use image::{Camera, DepthImage, Grid};
+pub use mesh::to_mesh;
+pub use regrid::mend_scan;
+pub(crate) use scan::Scan;
 
 use crate::denoise::Method;
-use crate::geometry::Triangle;
-use crate::operation::{DepthOutcome, Input, Kind, Outcome, choices, parameters};
+use crate::operation::{DepthOutcome, Kind, choices, parameters};
 use crate::stored::Stored;
 use crate::{Context, Error, published};
 
@@ -21,9 +36,9 @@ choices! {
 parameters! {
     #[derive(Debug, Clone)]
     pub struct Enlarging in Depth {
-        /// How a depth image gains pixels
+        /// auto uses the method; project and insert are the published ways: a fine projection, or inserted rows and columns
         way("Way"): Way = Way::KIND,
-        /// Align the first pixels' centres
+        /// Keep the first pixel's centre where it is, and not the image's outline
         align_corners("Align corners"): bool = Kind::Flag,
     }
 }
@@ -42,16 +57,41 @@ pub struct Request<'a> {
     pub camera: Camera,
 }
 
-pub fn mend_image(_: &DepthImage, _: &Request, _: &Context) -> Result<DepthOutcome, Error> {
-    todo!()
+impl Request<'_> {
+    fn changes_nothing(&self) -> bool {
+        self.strength == 0.0 && self.fill.is_none() && self.enlarge.is_none()
+    }
+
+    /// The method that runs: a published setting or way asks for the published method.
+    fn chosen_method(&self) -> Method {
+        match self.published.method(self.method, Method::Global) {
+            Method::Trained if self.enlarge.is_some_and(|(_, enlarging)| enlarging.way != Way::Auto) => Method::Global,
+            method => method,
+        }
+    }
 }
 
-/// The input must have a grid.
-pub fn mend_scan(_: &Input, _: &Request, _: &Context) -> Result<Outcome, Error> {
-    todo!()
-}
-
-/// The image as a mesh that breaks at depth jumps.
-pub fn to_mesh(_: &DepthImage, _: &Camera) -> Result<(Vec<[f64; 3]>, Vec<Triangle>), Error> {
-    todo!()
+pub fn mend_image(image: &DepthImage, request: &Request, context: &Context) -> Result<DepthOutcome, Error> {
+    image.check()?;
+    let (width, height) = (image.width as f64, image.height as f64);
+    // Only the local method needs a lens, and an ordinary one serves it.
+    let lens = request.camera.lens()?.unwrap_or(image::Pinhole([width, width, width / 2.0, height / 2.0]));
+    let mut camera = request.camera;
+    if request.changes_nothing() {
+        return Ok(DepthOutcome { image: image.clone(), camera, account: report::untouched() });
+    }
+    let least = image.range()[0] / 2.0;
+    let (mut image, findings) = context.install(|| mend::mend(image, &lens, 1.0, request, context))?;
+    if least > 0.0 {
+        // A slope that is followed into a hole must not reach the camera.
+        image.values.iter_mut().filter(|depth| **depth < least).for_each(|depth| *depth = least);
+    }
+    if let Some((factor, enlarging)) = request.enlarge {
+        let (factor, shift) = (factor as f64, f64::from(enlarge::Fine::new(factor, enlarging).shift));
+        camera.intrinsics = camera
+            .intrinsics
+            .map(|[fx, fy, cx, cy]| [fx * factor, fy * factor, cx * factor + shift, cy * factor + shift]);
+    }
+    context.report(1.0)?;
+    Ok(DepthOutcome { account: findings.account(request, 1.0, &image), image, camera })
 }

@@ -1,26 +1,67 @@
-//! The method of Mahmoudi and Sapiro.
+//! The method of Mahmoudi and Sapiro: a dictionary learned from the scan itself, with which height
+//! patches are coded sparsely.
+//!
+//! Unless the paper's preset is chosen, patches are measured in units of the estimated noise.
+
+mod atlas;
+mod dictionary;
+mod global;
+pub(crate) mod image;
+pub mod learn;
+mod local;
+mod options;
+pub mod raster;
+mod tangent;
+
+pub(crate) use global::axes_across;
+pub use options::{Learning, Options, Preset};
 
 use crate::denoise::Method;
-use crate::geometry::{Offset, Surface};
-use crate::operation::{Kind, parameters};
+use crate::depth::noise::{RMS_PER_MEDIAN, median};
+use crate::geometry::{Offset, Pose, Surface};
 use crate::stored::Stored;
 use crate::{Context, Error};
 
-parameters! {
-    #[derive(Debug, Clone)]
-    pub struct Options in Method {
-        /// The direction that the scanner looked in
-        view("View"): Option<[f64; 3]> = Kind::Numbers { parts: &["X", "Y", "Z"] },
-    }
+/// A code with few atoms can miss a clean detail by any amount, but noise is never more than this
+/// many times its RMS size.
+const FARTHEST_MOVE: f32 = 4.0;
+
+pub(crate) fn tune(name: &str, default: f32) -> f32 {
+    std::env::var(name).map_or(default, |text| text.parse().unwrap())
 }
 
 /// Each vertex's move and the noise's RMS size, both in the surface's unit. `method` is local or global.
 pub fn moves(
-    _: &Surface,
-    _: Method,
-    _: Option<&Stored>,
-    _: &Options,
-    _: &Context,
+    surface: &Surface,
+    method: Method,
+    dictionary: Option<&Stored>,
+    options: &Options,
+    context: &Context,
 ) -> Result<(Vec<Offset>, f64), Error> {
-    todo!()
+    let given = dictionary.map(dictionary::Learned::from_stored).transpose()?;
+    let (normals, noise) = normals_and_noise(surface);
+    let moves = match method {
+        _ if noise == 0.0 => vec![Offset::zeros(); normals.len()],
+        Method::Global => global::moves(surface, &normals, noise, given, options, context)?,
+        _ => local::moves(surface, normals, noise, given, options, context)?,
+    };
+    Ok((moves, noise.into()))
+}
+
+/// Smoothed unit normals, and the RMS size of the noise along them.
+fn normals_and_noise(surface: &Surface) -> (Vec<Offset>, f32) {
+    /// What the measure below gives for white noise of size 1, where six edges meet.
+    const RESPONSE: f32 = 1.165;
+    /// Less than this, in edges, is the rounding of coordinates.
+    const LEAST_NOISE: f32 = 1e-4;
+    let nodes = Pose::at_rest(surface).nodes;
+    let normals = surface.ring_mean(&nodes.iter().map(|node| node.normal).collect::<Vec<_>>());
+    let normals: Vec<Offset> = normals.iter().map(|normal| normal.try_normalize(0.0).unwrap_or_default()).collect();
+    // Curvature makes a vertex bulge as its neighbours do; noise does not.
+    let bulges: Vec<f32> = nodes.iter().zip(&normals).map(|(node, normal)| node.umbrella.dot(normal)).collect();
+    let around = surface.ring_mean(&bulges);
+    let inner = (0..nodes.len()).filter(|&vertex| !surface.on_border[vertex]);
+    let mut sizes: Vec<f32> = inner.map(|vertex| (bulges[vertex] - around[vertex]).abs()).collect();
+    let noise = RMS_PER_MEDIAN * median(&mut sizes) / RESPONSE;
+    (normals, if noise > LEAST_NOISE { noise } else { 0.0 })
 }

@@ -1,0 +1,126 @@
+//! The steps that restore a depth image, in their order, for each method.
+
+use super::bridge::bridged;
+use super::enlarge::{self, Fine};
+use super::holes::{choose, nearest_known};
+use super::image::Lens;
+use super::report::Findings;
+use super::strays::{relaxed, without_hanging, without_spikes};
+use super::stripes::without_stripes;
+use super::trained::{Answer, Dictionary, Notes};
+use super::{DepthImage, Request, mesh, noise};
+use crate::denoise::Method;
+use crate::geometry::{NONE, Pose, Surface};
+use crate::published::{self, image::Picture};
+use crate::{Context, Error};
+
+const RELAXING_ROUNDS_PER_STRENGTH: f64 = 3.0;
+
+/// `pixel` is a pixel's width in the units of the largest hole's size.
+pub fn mend(
+    image: &DepthImage,
+    lens: &impl Lens,
+    pixel: f64,
+    request: &Request,
+    context: &Context,
+) -> Result<(DepthImage, Findings), Error> {
+    let fine = request.enlarge.map(|(factor, enlarging)| Fine::new(factor, enlarging));
+    fine.iter().try_for_each(|fine| fine.check_room(image))?;
+    context.report(0.0)?;
+    let noise = noise::levels(image);
+    let known = image.values.iter().zip(&noise.values).filter(|(depth, _)| !depth.is_nan());
+    let mean = known.clone().map(|(_, &level)| f64::from(level)).sum::<f64>() / known.count().max(1) as f64;
+    let nearest = if request.fill.is_some() { nearest_known(image) } else { Vec::new() };
+    let holes = request.fill.map(|holes| choose(image, &nearest, holes.max_size.map(|size| size / pixel), holes.all));
+    let findings = Findings { noise: mean as f32, holes };
+    let holes = findings.holes.as_ref().map_or(&[][..], |choice| &choice.pixels);
+
+    let mut given = without_stripes(image, &noise);
+    // Strays are moved far, which denoising alone does not do.
+    let moves_strays = request.fill.is_some() || fine.is_some();
+    if moves_strays {
+        given = without_spikes(&given, &noise);
+    }
+    let bridge = |image: &DepthImage, context: Context| {
+        if holes.is_empty() { Ok(image.clone()) } else { bridged(image, &noise, holes, &nearest, &context) }
+    };
+    let method = request.chosen_method();
+    let mut restored = if method == Method::Trained {
+        let dictionary = Dictionary::chosen(request.dictionary)?;
+        if let Some(fine) = fine {
+            return Ok((enlarge::trained(&given, &noise, fine, &dictionary, context)?, findings));
+        }
+        let denoised = Notes::taken(&given, &noise, &dictionary, &context.span(0.0, 0.8))?.answer(Answer::Denoised);
+        bridge(&if moves_strays { without_hanging(&denoised, &noise) } else { denoised }, context.span(0.8, 1.0))?
+    } else {
+        let is_denoised = request.strength > 0.0;
+        let split = if holes.is_empty() { 0.0 } else { 1.0 - 0.6 * f64::from(is_denoised) };
+        let end = if fine.is_some() { 0.2 } else { 1.0 };
+        if moves_strays {
+            given = without_hanging(&given, &noise);
+        }
+        let mut restored = bridge(&given, context.span(0.0, 0.1 * split))?;
+        if !holes.is_empty() {
+            let is_known: Vec<bool> = given.values.iter().map(|depth| !depth.is_nan()).collect();
+            let (guide, examples) = (Picture::new(&restored, &noise), Picture::new(&given, &noise));
+            let (dictionary, context) = (request.dictionary.filter(|_| !is_denoised), context.span(0.1 * split, split));
+            restored =
+                published::image::fill(&guide, (&is_known, 1.0), &examples, dictionary, request.published, &context)?;
+        }
+        if is_denoised && method == Method::Local {
+            restored = by_local_projections(&restored, lens, request, &context.span(split, end))?;
+        } else if is_denoised {
+            restored = published::image::denoise(
+                &restored,
+                &noise,
+                request.dictionary,
+                request.published,
+                &context.span(split, end),
+            )?;
+        }
+        if let Some(fine) = fine {
+            return Ok((enlarge::published(&restored, &noise, fine, request, &context.span(end, 1.0))?, findings));
+        }
+        if moves_strays { without_hanging(&restored, &noise) } else { restored }
+    };
+
+    let rounds = (request.strength - 1.0) * RELAXING_ROUNDS_PER_STRENGTH;
+    for round in 0..rounds.ceil() as usize {
+        context.report(1.0)?;
+        restored = relaxed(&restored, &noise, |_| (rounds - round as f64).min(1.0) as f32);
+    }
+    if request.strength < 1.0 {
+        for (depth, &first) in restored.values.iter_mut().zip(&image.values).filter(|(_, first)| !first.is_nan()) {
+            *depth = first + request.strength as f32 * (*depth - first);
+        }
+    }
+    Ok((restored, findings))
+}
+
+/// Denoises the image as a mesh, and slides each pixel along its ray onto the result.
+fn by_local_projections(
+    image: &DepthImage,
+    lens: &impl Lens,
+    request: &Request,
+    context: &Context,
+) -> Result<DepthImage, Error> {
+    /// A ray that only grazes the surface would carry a pixel far.
+    const LEAST_COSINE: f64 = 0.2;
+    let lift = |pixel: usize, depth| lens.lift([pixel % image.width, pixel / image.width].map(|k| k as f32), depth);
+    let positions: Vec<[f64; 3]> =
+        image.values.iter().enumerate().map(|(pixel, &depth)| lift(pixel, depth).into()).collect();
+    let surface = Surface::new(&positions, &mesh::triangles(image, |depth| lens.pixel_width(depth)))?;
+    let (moves, _) = published::moves(&surface, Method::Local, request.dictionary, request.published, context)?;
+    let nodes = Pose::new(&surface, &moves).nodes;
+    Ok(DepthImage::from_fn(image.width, image.height, |x, y| {
+        let (pixel, depth) = (y * image.width + x, image.at(x, y));
+        if surface.index_of_input[pixel] == NONE {
+            return depth;
+        }
+        let node = &nodes[surface.index_of_input[pixel] as usize];
+        let facing = (lift(pixel, 1.0) - lift(pixel, 0.0)).dot(&node.normal.cast());
+        depth
+            + (surface.unit * f64::from(node.moved.dot(&node.normal)) / facing.abs().max(LEAST_COSINE).copysign(facing))
+                as f32
+    }))
+}

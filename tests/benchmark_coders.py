@@ -1,0 +1,58 @@
+"""Compares the sparse coders with SPAMS, for agreement and for speed, at both of the paper's sizes.
+
+Usage: python tests/benchmark_coders.py [SIGNALS], with numpy and spams-bin, after
+`cargo build --release --example coders`. It exits with 1 if the codes differ.
+"""
+
+import os
+import sys
+import tempfile
+import timeit
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import spams
+from support import COMMAND, succeed
+
+# Values in a patch, atoms, lambda, and L while learning.
+SIZES = (25, 63, 0.48, 3), (225, 550, 0.16, 12)
+EPSILON = 0.05
+
+
+def compare(folder, count, length, atoms, penalty, most):
+    rng = np.random.default_rng(0)
+    dictionary = rng.normal(size=(length, atoms))
+    dictionary /= np.linalg.norm(dictionary, axis=0)
+    planted = rng.normal(size=(atoms, count)) * (rng.random((atoms, count)) < most / atoms)
+    known = np.asfortranarray(rng.random((length, count)) < 0.8)
+    whole = np.asfortranarray(dictionary @ planted + 0.03 * rng.normal(size=(length, count)), "f4")
+    dictionary = np.asfortranarray(dictionary, "f4")
+    dictionary.T.tofile(folder / "atoms")
+    known.T.astype("f4").tofile(folder / "known")
+    cases = [
+        ("omp", 2, EPSILON, whole, partial(spams.omp, eps=EPSILON)),
+        ("omp", most, EPSILON, whole, partial(spams.omp, eps=EPSILON)),
+        ("masked", 2, 0, whole * known, partial(spams.ompMask, B=known, eps=0.0)),
+        # SPAMS halves the squared error, and its L counts the path's turns, so the path runs to its end here.
+        ("lasso", min(length, 64), penalty, whole, partial(spams.lasso, lambda1=penalty / 2)),
+    ]
+    for coder, limit, setting, signals, peer in cases:
+        signals.T.tofile(folder / "signals")
+        for threads in sorted({1, len(os.sched_getaffinity(0))}):
+            call = partial(peer, signals, D=dictionary, L=limit, numThreads=threads)
+            theirs = min(timeit.repeat(call, number=1, repeat=3))
+            done = succeed(COMMAND.parent / "examples/coders", folder, length, threads, coder, limit, setting)
+            codes = np.fromfile(folder / "codes", "f4").reshape(count, atoms)
+            same = np.mean(abs(codes - call().toarray().T).max(axis=1) < 1e-3)
+            print(
+                f"{length} x {atoms} {coder:6} L={limit:<2} {threads} threads: {1e6 * float(done.stdout) / count:6.2f} us",
+                f"a signal, {theirs / float(done.stdout):4.1f} times as fast as SPAMS; {same:.2%} of the codes agree",
+            )
+            yield same
+
+
+if __name__ == "__main__":
+    count = int(sys.argv[1]) if len(sys.argv) > 1 else 20_000
+    with tempfile.TemporaryDirectory() as name:
+        sys.exit(int(min(same for size in SIZES for same in compare(Path(name), count, *size)) < 0.99))
