@@ -25,22 +25,26 @@ pub fn denoise(input: &Input, options: &Options, context: &Context) -> Result<Ou
     context.install(|| {
         let cloud = Sifted::new(input.positions, &context.span(0.0, 0.15))?;
         let rest = context.span(0.15, 1.0);
-        let mut normals = None;
         if let Err(reason) = cloud.check_surface() {
             outcome.account.notes.push(format!("nothing was moved: {reason}"));
             if options.cloud.normals {
-                let normal: Offset = cloud.plane().ok_or(reason)?.normal.cast();
-                normals = Some(vec![normal * 1f32.copysign(normal.z); cloud.points.len()]);
+                let normal: Offset = cloud.common_normal().ok_or(reason)?.cast();
+                outcome.normals = Some(vec![(normal * 1f32.copysign(normal.z)).into(); input.positions.len()]);
             }
         } else if options.strength > 0.0 || options.cloud.normals {
             let restoring = if options.cloud.normals { 0.75 } else { 1.0 };
             let restored = restore(&cloud, options, &rest.span(0.0, restoring))?;
             outcome.account = move_points(input, &cloud, &restored, options.strength, &mut outcome.positions).account();
-            if options.cloud.normals {
-                normals = Some(normals::oriented(&restored.points, &restored.normals, &rest.span(restoring, 1.0))?);
+            let orienting = rest.span(restoring, 1.0);
+            if options.cloud.normals && cloud.is_stringy() {
+                let thinned = Sifted::for_meshing(input.positions, &orienting.span(0.0, 0.1))?;
+                let restored = restore(&thinned, options, &orienting.span(0.1, 0.7))?;
+                outcome.normals =
+                    Some(normals::of_input(input.positions, &thinned, &restored, &orienting.span(0.7, 1.0))?);
+            } else if options.cloud.normals {
+                outcome.normals = Some(normals::of_input(input.positions, &cloud, &restored, &orienting)?);
             }
         }
-        outcome.normals = normals.map(|normals| normals::of_input(input.positions, &cloud, &normals));
         if options.cloud.remove_outliers {
             drop_strays(input, &cloud, &mut outcome)?;
         } else {

@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 
 use super::neighbours::Tree;
+use super::passes::Restored;
 use super::samples::Samples;
 use super::sifted::{FARTHEST, Sifted};
 use crate::geometry::{NONE, Offset, Point};
@@ -11,7 +12,7 @@ use crate::{Context, Error, reconstruct};
 /// The share of the points that is oriented directly. The others follow their neighbours.
 const LEADING_SHARE: f64 = 0.4;
 
-pub fn oriented(points: &[Point], normals: &[Offset], context: &Context) -> Result<Vec<Offset>, Error> {
+fn oriented(points: &[Point], normals: &[Offset], context: &Context) -> Result<Vec<Offset>, Error> {
     let samples = Samples::new(points, normals, &context.span(0.0, 0.3))?;
     let leaders = samples.poisson_disk(LEADING_SHARE);
     let mut signs = vec![0.0; points.len()];
@@ -35,7 +36,13 @@ pub fn oriented(points: &[Point], normals: &[Offset], context: &Context) -> Resu
 }
 
 /// One for each input point, from those of the sifted points. A stray takes the nearest one's.
-pub fn of_input(positions: &[[f64; 3]], cloud: &Sifted, normals: &[Offset]) -> Vec<[f32; 3]> {
+pub fn of_input(
+    positions: &[[f64; 3]],
+    cloud: &Sifted,
+    restored: &Restored,
+    context: &Context,
+) -> Result<Vec<[f32; 3]>, Error> {
+    let normals = oriented(&restored.points, &restored.normals, context)?;
     let tree = cloud.index_of_input.contains(&NONE).then(|| Tree::new(cloud.points.iter()));
     let normal = |(&position, &index): (&[f64; 3], &u32)| {
         let point = (Point::from(position) - cloud.origin) / cloud.unit;
@@ -43,5 +50,5 @@ pub fn of_input(positions: &[[f64; 3]], cloud: &Sifted, normals: &[Offset]) -> V
         let source = if index == NONE { nearest() } else { Some(index) };
         source.map_or(Offset::z(), |source| normals[source as usize]).into()
     };
-    positions.par_iter().zip(&cloud.index_of_input).map(normal).collect()
+    Ok(positions.par_iter().zip(&cloud.index_of_input).map(normal).collect())
 }

@@ -1,18 +1,27 @@
 //! The distinct points of a cloud that lie on a surface, in a frame and an order of their own.
 
+use rand::rngs::ChaCha8Rng;
+use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
 
 use super::neighbours::Plane;
-use super::strays;
+use super::strays::{self, Findings};
 use crate::geometry::{NONE, Point, in_leaves, median, weld};
 use crate::{Context, Error};
 
-/// Fewer do not fill one patch.
-const FEWEST_POINTS: usize = 16;
+/// Among fewer, shape cannot be told from noise.
+const FEWEST_POINTS: usize = 64;
+/// A usual neighbourhood's width over its length, below which thinning starts and above which it ends.
+const STRINGY: f64 = 0.5;
+const ROUND_ENOUGH: f64 = 0.68;
+/// Scan lines are thinned by half at most so many times.
+const MOST_HALVINGS: usize = 6;
 /// In units. Squares of larger coordinates would overflow the neighbour search.
 pub const FARTHEST: f64 = 1e15;
 /// Points whose width is less than this share of their length are on a line.
 const NARROWEST: f64 = 1e-5;
+/// Those whose thickness is less than this share of their width are in a plane.
+const FLAT: f64 = 0.2;
 
 pub struct Sifted {
     /// Lengths are in `unit`, from `origin`. Points that are close in space are close in the list.
@@ -23,6 +32,7 @@ pub struct Sifted {
     pub index_of_input: Vec<u32>,
     pub origin: Point,
     pub unit: f64,
+    roundness: f64,
 }
 
 impl Sifted {
@@ -42,14 +52,41 @@ impl Sifted {
         sources = order.par_iter().map(|&index| sources[index as usize]).collect();
         let mut points: Vec<Point> = sources.par_iter().map(placed).collect();
 
-        let on_surface = strays::on_surface(&points, &context.span(0.2, 1.0))?;
+        let Findings { on_surface, roundness } = strays::find(&points, &context.span(0.2, 1.0))?;
         let mut stays = on_surface.iter().chain(&on_surface);
         points.retain(|_| stays.next() == Some(&true));
         sources.retain(|_| stays.next() == Some(&true));
         let mut index_of_twin = vec![NONE; positions.len()];
         sources.iter().zip(0..).for_each(|(&source, index)| index_of_twin[source as usize] = index);
         let index_of_input = twins.iter().map(|&twin| *index_of_twin.get(twin as usize).unwrap_or(&NONE)).collect();
-        Ok(Self { points, sources, index_of_input, origin, unit })
+        Ok(Self { points, sources, index_of_input, origin, unit, roundness })
+    }
+
+    /// The same with points that have neighbours all round them, which takes thinning if they are much
+    /// closer along a scanner's lines than across. Fails if there is no surface.
+    pub fn for_meshing(positions: &[[f64; 3]], context: &Context) -> Result<Self, Error> {
+        let mut cloud = Self::new(positions, context)?;
+        cloud.check_surface()?;
+        let (mut thinned, mut rng) = (Vec::new(), ChaCha8Rng::seed_from_u64(0));
+        for _ in 0..MOST_HALVINGS {
+            if cloud.roundness >= if thinned.is_empty() { STRINGY } else { ROUND_ENOUGH } {
+                break;
+            }
+            if thinned.is_empty() {
+                thinned = positions.to_vec();
+            }
+            thinned.iter_mut().filter(|_| rng.random()).for_each(|position| *position = [f64::NAN; 3]);
+            cloud = Self::new(&thinned, context)?;
+        }
+        if cloud.is_stringy() || cloud.points.len() < FEWEST_POINTS {
+            return Err(Error::Unsuitable("the points lie along curves, not on a surface".into()));
+        }
+        Ok(cloud)
+    }
+
+    /// Whether most points have neighbours only along a line.
+    pub fn is_stringy(&self) -> bool {
+        self.roundness < STRINGY
     }
 
     pub fn position(&self, point: &Point) -> [f64; 3] {
@@ -61,10 +98,11 @@ impl Sifted {
         self.index_of_input.iter().filter(|&&index| index == NONE).count()
     }
 
-    /// The plane of all the points, unless they are on one line.
-    pub fn plane(&self) -> Option<Plane> {
+    /// The normal of all the points, if they lie in one plane and not on one line.
+    pub fn common_normal(&self) -> Option<Point> {
         let plane = (self.points.len() >= 3).then(|| Plane::through(self.points.iter().copied()))?;
-        (plane.spread[1] > NARROWEST * plane.spread[2]).then_some(plane)
+        let [thickness, width, length] = plane.spread;
+        (thickness < FLAT * width && width > NARROWEST * length).then_some(plane.normal)
     }
 
     /// Fails, with the reason, if no surface can be found in the points.
@@ -75,6 +113,10 @@ impl Sifted {
                 format!("too few points: a surface needs {FEWEST_POINTS} distinct ones, and there are {count}");
             return Err(Error::Unsuitable(reason));
         }
-        self.plane().map(drop).ok_or_else(|| Error::Unsuitable("the points lie on one line, not on a surface".into()))
+        let [_, width, length] = Plane::through(self.points.iter().copied()).spread;
+        if self.is_stringy() && width <= NARROWEST * length {
+            return Err(Error::Unsuitable("the points lie on one line, not on a surface".into()));
+        }
+        Ok(())
     }
 }

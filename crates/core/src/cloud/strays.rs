@@ -6,7 +6,7 @@
 use rayon::prelude::*;
 
 use super::neighbours::{Neighbours, Plane};
-use crate::geometry::{Offset, Point};
+use crate::geometry::{Offset, Point, median};
 use crate::{Context, Error};
 
 const NEIGHBOURS: usize = 15;
@@ -28,6 +28,7 @@ struct Slab {
     normal: Offset,
     thickness: f32,
     width: f32,
+    length: f32,
     radius: f32,
 }
 
@@ -39,10 +40,17 @@ impl Slab {
     }
 }
 
-/// Whether each of the distinct `points` is on a surface. Among very few, all are.
-pub fn on_surface(points: &[Point], context: &Context) -> Result<Vec<bool>, Error> {
+pub struct Findings {
+    /// For each point.
+    pub on_surface: Vec<bool>,
+    /// The median neighbourhood's width over its length: about 0.8 on an evenly sampled surface.
+    pub roundness: f64,
+}
+
+/// The points must be distinct. Among very few, none is a stray.
+pub fn find(points: &[Point], context: &Context) -> Result<Findings, Error> {
     if points.len() <= NEIGHBOURS {
-        return Ok(vec![true; points.len()]);
+        return Ok(Findings { on_surface: vec![true; points.len()], roundness: 1.0 });
     }
     let neighbours = Neighbours::new(points, NEIGHBOURS, context)?;
     let around = |own: usize| neighbours[own].iter().map(|&other| other as usize);
@@ -54,6 +62,7 @@ pub fn on_surface(points: &[Point], context: &Context) -> Result<Vec<bool>, Erro
             normal: plane.normal.cast(),
             thickness: plane.spread[0] as f32,
             width: plane.spread[1] as f32,
+            length: plane.spread[2] as f32,
             radius: (points[neighbours.farthest(own)] - points[own]).norm() as f32,
         }
     };
@@ -85,5 +94,6 @@ pub fn on_surface(points: &[Point], context: &Context) -> Result<Vec<bool>, Erro
         let more: Vec<usize> = all().filter(|&own| found[own]).flat_map_iter(reached).collect();
         more.into_iter().for_each(|point| found[point] = true);
     }
-    Ok(found)
+    let roundness = median(slabs.iter().map(|slab| f64::from(slab.width / slab.length)).collect());
+    Ok(Findings { on_surface: found, roundness })
 }

@@ -46,21 +46,20 @@ fn add_points(
     topology: &mut Topology,
     context: &Context,
 ) -> Result<(), Error> {
-    let cloud = Sifted::new(input.positions, &context.span(0.0, 0.1))?;
-    cloud.check_surface()?;
+    let cloud = Sifted::for_meshing(input.positions, &context.span(0.0, 0.1))?;
     let restored = passes::restore(&cloud.points, None, &context.span(0.1, 0.6))?;
     let samples = Samples::new(&restored.points, &restored.normals, &context.span(0.6, 0.7))?;
     let chosen = samples.poisson_disk(MESHED_SHARE);
     let sites = samples.subset(&chosen);
     let sources: Vec<u32> = chosen.iter().map(|&index| cloud.sources[index as usize]).collect();
-    let mut triangles: Vec<Triangle> = reconstruct::triangles_on(&sites, &context.span(0.7, 0.95))?;
+    let mut triangles: Vec<Triangle> = reconstruct::triangles_on(&sites, &samples.all, &context.span(0.7, 0.95))?;
 
     let old_each = cloud.points.len() as f64 / triangles.len() as f64;
     let area = |triangle: &Triangle| area_normal(corners(&sites, triangle).map(|site| site.position)).norm() / 2.0;
     let lacking = |area: f64, density: f64| (area * density - old_each).max(0.0);
     let density = spacing.map(|spacing| (cloud.unit / spacing).powi(2)).unwrap_or_else(|| {
         let areas: Vec<f64> = triangles.iter().map(area).collect();
-        let wanted = cloud.points.len() as f64 * (factor as f64).powi(2);
+        let wanted = cloud.points.len() as f64 + positions.len() as f64 * ((factor as f64).powi(2) - 1.0);
         // Newton's method, from above: the count is convex in the density.
         (0..12).fold(wanted / areas.iter().sum::<f64>(), |density, _| {
             let excess = areas.iter().map(|&area| old_each + lacking(area, density)).sum::<f64>() - wanted;

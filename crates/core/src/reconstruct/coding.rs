@@ -76,24 +76,14 @@ pub fn points_by_face(mesh: &Mesh, codes: &[Code]) -> Groups {
     Groups::new(mesh.triangles.len(), codes.iter().map(|code| code.face))
 }
 
-/// Removes the faces along borders that code no point. If any went, the points must be coded again.
-pub fn remove_unsupported(mesh: &mut Mesh, codes: &mut [Code]) -> bool {
-    if !mesh.twins.contains(&NONE) {
-        return false;
-    }
-    // A face across a gap is the nearest one for some points of the gap's rim, but holds none amid it.
-    let mut supported = vec![false; mesh.triangles.len()];
-    let amid = codes.iter().filter(|code| code.weights.iter().all(|&weight| (0.1..0.7).contains(&weight)));
-    amid.filter_map(Code::face).for_each(|face| supported[face] = true);
-    let twins = mesh.twins.clone();
-    let Some(places) = mesh.peel(|face| !supported[face]) else { return false };
-    for code in codes {
-        let Some(face) = code.face() else { continue };
-        let beside = twins[3 * face..][..3].iter().filter(|&&twin| twin != NONE).map(|&twin| twin as usize / 3);
-        code.face =
-            [face].into_iter().chain(beside).map(|face| places[face]).find(|&face| face != NONE).unwrap_or(NONE);
-    }
-    true
+/// After faces were removed: `places` has each one's new index. A point that lost its own takes the
+/// nearest that is left.
+pub fn renumber(mesh: &Mesh, samples: &[Sample], codes: &mut [Code], places: &[u32], energy: &Energy) {
+    let is_lost = |&point: &usize| codes[point].face().is_some_and(|face| places[face] == NONE);
+    let lost: Vec<usize> = (0..codes.len()).filter(is_lost).collect();
+    codes.iter_mut().for_each(|code| code.face = code.face().map_or(NONE, |face| places[face]));
+    let found = first_codes(mesh, &lost.iter().map(|&point| samples[point]).collect::<Vec<_>>(), energy);
+    lost.into_iter().zip(found).for_each(|(point, code)| codes[point] = code);
 }
 
 /// Steps from face to face while that brings the point closer.

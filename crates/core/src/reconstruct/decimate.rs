@@ -4,6 +4,7 @@
 
 use rayon::prelude::*;
 
+use super::contact::{Contact, Rivals};
 use super::mesh::{Mesh, next, previous, quality, unit_normal};
 use crate::geometry::area_normal;
 use crate::{Context, Error};
@@ -20,8 +21,10 @@ pub fn decimate(mesh: &mut Mesh, vertices: usize, context: &Context) -> Result<(
     while mesh.vertices.len() > vertices {
         let left = mesh.vertices.len() - vertices;
         context.report(1.0 - left as f64 / surplus as f64)?;
+        let rivals = Rivals::new(mesh);
+        let contact = rivals.on(mesh);
         let mut offers: Vec<(f64, usize)> =
-            mesh.exits().par_iter().filter_map(|&exit| cheapest_collapse(mesh, exit as usize)).collect();
+            mesh.exits().par_iter().filter_map(|&exit| cheapest_collapse(mesh, &contact, exit as usize)).collect();
         offers.par_sort_by(|a, b| a.0.total_cmp(&b.0));
         let (mut touched, mut keep) = (vec![false; mesh.vertices.len()], vec![true; mesh.triangles.len()]);
         let ends: Vec<[u32; 2]> = offers.iter().map(|&(_, edge)| [mesh.from(edge), mesh.to(edge)]).collect();
@@ -42,7 +45,7 @@ pub fn decimate(mesh: &mut Mesh, vertices: usize, context: &Context) -> Result<(
 }
 
 /// Of those that remove the vertex which `exit` leaves: the cost and the edge.
-fn cheapest_collapse(mesh: &Mesh, exit: usize) -> Option<(f64, usize)> {
+fn cheapest_collapse(mesh: &Mesh, contact: &Contact, exit: usize) -> Option<(f64, usize)> {
     let border = mesh.fan(exit).find(|&edge| mesh.twin(edge).is_none());
     let mut quadric = nalgebra::Matrix3::zeros();
     for edge in mesh.fan(exit) {
@@ -60,7 +63,7 @@ fn cheapest_collapse(mesh: &Mesh, exit: usize) -> Option<(f64, usize)> {
     };
     let mut offers: Vec<_> = mesh.fan(exit).filter(|&edge| border.is_none_or(|only| only == edge)).map(offer).collect();
     offers.sort_by(|a, b| a.0.total_cmp(&b.0));
-    offers.into_iter().find(|&(_, edge)| stays_manifold(mesh, edge) && stays_unfolded(mesh, edge))
+    offers.into_iter().find(|&(_, edge)| stays_manifold(mesh, edge) && stays_sound(mesh, contact, edge))
 }
 
 fn stays_manifold(mesh: &Mesh, edge: usize) -> bool {
@@ -72,14 +75,15 @@ fn stays_manifold(mesh: &Mesh, edge: usize) -> bool {
     }
 }
 
-fn stays_unfolded(mesh: &Mesh, edge: usize) -> bool {
+fn stays_sound(mesh: &Mesh, contact: &Contact, edge: usize) -> bool {
     let target = mesh.to(edge);
     mesh.fan(edge).filter(|side| !mesh.triangles[side / 3].contains(&target)).all(|side| {
-        let before = mesh.corners(side / 3);
-        let mut after = before;
-        after[side % 3] = mesh.at(target);
+        let (mut triangle, at) = (mesh.triangles[side / 3], |vertex: u32| mesh.at(vertex));
+        let gone = std::mem::replace(&mut triangle[side % 3], target);
+        let (before, after) = (mesh.corners(side / 3), triangle.map(at));
         unit_normal(before).dot(&unit_normal(after)) > TURN_COSINE
             && quality(after) >= quality(before).min(LEAST_QUALITY)
+            && contact.cut_by(triangle, at).all(|face| mesh.triangles[face].contains(&gone))
     })
 }
 

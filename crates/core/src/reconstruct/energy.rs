@@ -14,8 +14,8 @@ use crate::geometry::Point;
 /// In edge lengths. A chamfered crease is about this far from its points, and must still be pulled out.
 const TOLERANCE: f64 = 0.15;
 /// These bring the paper's weights to this unit of length.
-const EDGE_SCALE: f64 = 0.004;
-const NORMAL_SCALE: f64 = 0.05;
+const EDGE_SCALE: f64 = 0.002;
+const NORMAL_SCALE: f64 = 0.01;
 
 pub struct Energy {
     q: f64,
@@ -25,7 +25,6 @@ pub struct Energy {
     pub edge_weight: f64,
     pub normal_weight: f64,
     pub points_per_edge: f64,
-    tolerance: f64,
 }
 
 impl Energy {
@@ -37,7 +36,6 @@ impl Energy {
             edge_weight: learning.edge_weight * EDGE_SCALE * points_per_edge,
             normal_weight: learning.normal_weight * NORMAL_SCALE / 3.0,
             points_per_edge,
-            tolerance: TOLERANCE,
         }
     }
 
@@ -49,14 +47,14 @@ impl Energy {
     /// The share of a residual that is left to the vertices once the split variable has taken its
     /// part: Chartrand's q-shrinkage. `squared` is in edge lengths.
     pub fn unshrunk(&self, squared: f64) -> f64 {
-        let excess = squared / (self.tolerance * self.tolerance);
+        let excess = squared / (TOLERANCE * TOLERANCE);
         if excess <= 1.0 { 1.0 } else { excess.powf(self.q / 2.0 - 1.0) }
     }
 
     /// The distance and normal terms of a point that is `squared` from a triangle.
     pub fn of_point(&self, sample: &Sample, corners: &[Point; 3], squared: f64) -> f64 {
         let area = self.edge_length(sample.spacing).powi(2);
-        let (squared, knee) = (squared / area, self.tolerance * self.tolerance);
+        let (squared, knee) = (squared / area, TOLERANCE * TOLERANCE);
         let distance =
             if squared <= knee { squared } else { knee + 2.0 / self.q * (squared * self.unshrunk(squared) - knee) };
         let [a, b, c] = corners.map(|corner| sample.normal.cast::<f64>().dot(&(corner - sample.position)));

@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 
 use super::coding::closest;
+use super::contact::Rivals;
 use super::energy::Energy;
 use super::groups::Groups;
 use super::mesh::{Mesh, next, previous, quality, unit_normal};
@@ -11,7 +12,7 @@ use crate::geometry::Point;
 
 /// The cost of an edge's length times its bend. It settles faces that hold no point, and prefers one
 /// straight crease to a notched one.
-const BEND_WEIGHT: f64 = 0.01;
+const BEND_WEIGHT: f64 = 0.04;
 /// A flip may leave a face no thinner than this or than the thinner was.
 const LEAST_QUALITY: f64 = 0.2;
 /// Faces that meet at a cosine below this are folded, and the cost of that outweighs all else.
@@ -19,14 +20,17 @@ pub const FOLD_COSINE: f64 = -0.85;
 const FOLD_COST: f64 = 100.0;
 
 /// No face changes twice, so each point's face still lies at or beside it.
-pub fn flip_edges(mesh: &mut Mesh, samples: &[Sample], points: &Groups, energy: &Energy) {
+pub fn flip_edges(mesh: &mut Mesh, samples: &[Sample], points: &Groups, rivals: &Rivals, energy: &Energy) {
     let normals: Vec<Point> =
         (0..mesh.triangles.len()).into_par_iter().map(|face| unit_normal(mesh.corners(face))).collect();
-    let bend_weight = BEND_WEIGHT;
+    let contact = rivals.on(mesh);
     let offer = |edge: usize| {
         let twin = mesh.twin(edge).filter(|&twin| edge < twin)?;
         let held = points[edge / 3].iter().chain(&points[twin / 3]).map(|&point| &samples[point as usize]);
-        Some((gain(mesh, &normals, [edge, twin], held, energy, bend_weight).filter(|&gain| gain > 0.0)?, edge, twin))
+        let gain = gain(mesh, &normals, [edge, twin], held, energy).filter(|&gain| gain > 0.0)?;
+        let [a, b, c, d] = [edge, twin, previous(edge), previous(twin)].map(|edge| mesh.from(edge));
+        let is_clear = |triangle| contact.cut_by(triangle, |vertex| mesh.at(vertex)).next().is_none();
+        (is_clear([a, d, c]) && is_clear([b, c, d])).then_some((gain, edge, twin))
     };
     let mut offers: Vec<(f64, usize, usize)> = (0..mesh.twins.len()).into_par_iter().filter_map(offer).collect();
     offers.par_sort_by(|a, b| b.0.total_cmp(&a.0));
@@ -58,7 +62,6 @@ fn gain<'a>(
     [edge, twin]: [usize; 2],
     held: impl Iterator<Item = &'a Sample>,
     energy: &Energy,
-    bend_weight: f64,
 ) -> Option<f64> {
     let [a, b, c, d] = [edge, twin, previous(edge), previous(twin)].map(|edge| mesh.at(mesh.from(edge)));
     let (before, after) = ([[a, b, c], [b, a, d]], [[a, d, c], [b, c, d]]);
@@ -68,7 +71,7 @@ fn gain<'a>(
         return None;
     }
     let spacing = mesh.vertices[mesh.from(edge) as usize].spacing;
-    let weight = bend_weight * energy.points_per_edge / energy.edge_length(spacing);
+    let weight = BEND_WEIGHT * energy.points_per_edge / energy.edge_length(spacing);
     let bend = |length: f64, own: &Point, other: &Point| {
         weight * length * (own - other).norm() + if own.dot(other) < FOLD_COSINE { FOLD_COST } else { 0.0 }
     };

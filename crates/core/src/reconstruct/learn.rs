@@ -1,15 +1,16 @@
 //! Sparse coding and the dictionary update, in turn.
 
-use super::coding::{first_codes, points_by_face, recode, remove_unsupported};
+use super::coding::{Code, first_codes, points_by_face, recode, renumber};
+use super::contact::Rivals;
 use super::energy::Energy;
 use super::mesh::Mesh;
+use super::support::Support;
 use super::update::Fit;
 use super::{Learning, flips, guard};
-use crate::cloud::samples::Sample;
 use crate::{Context, Error};
 
 /// The energy has settled when a round lowers it by less than this share.
-const SETTLED: f64 = 0.01;
+const SETTLED: f64 = 0.003;
 const MOST_ROUNDS: usize = 20;
 
 /// The energy and the points' mean distance to the mesh, before and after.
@@ -17,27 +18,35 @@ pub struct Learned {
     pub energy: [f64; 2],
     pub error: [f64; 2],
     pub rounds: usize,
+    /// How many points lie too far from the mesh to count.
+    pub uncoded: usize,
 }
 
-pub fn learn(mesh: &mut Mesh, samples: &[Sample], options: &Learning, context: &Context) -> Result<Learned, Error> {
+pub fn learn(mesh: &mut Mesh, support: &Support, options: &Learning, context: &Context) -> Result<Learned, Error> {
+    let samples = support.samples;
     let energy = Energy::new(options, mesh, samples.len());
     let mut codes = first_codes(mesh, samples, &energy);
-    remove_unsupported(mesh, &mut codes);
+    let uncoded = samples.len() - codes.iter().filter_map(Code::face).count();
+    if 2 * uncoded > samples.len() {
+        return Err(Error::Unsuitable("most of the points do not lie on a surface".into()));
+    }
     let first = energy.measure(mesh, samples, &codes);
+    let mut rivals = Rivals::new(mesh);
     let (mut last, mut rounds) = (first, 0);
     while rounds < options.rounds.unwrap_or(MOST_ROUNDS) {
         let expected = options.rounds.unwrap_or((rounds + 2).max(8));
         let report = |share: f64| context.report((rounds as f64 + share) / expected as f64);
         report(0.0)?;
-        flips::flip_edges(mesh, samples, &points_by_face(mesh, &codes), &energy);
+        flips::flip_edges(mesh, samples, &points_by_face(mesh, &codes), &rivals, &energy);
         recode(mesh, samples, &mut codes);
-        if remove_unsupported(mesh, &mut codes) {
-            recode(mesh, samples, &mut codes);
+        if let Some(places) = support.remove_unsupported(mesh) {
+            renumber(mesh, samples, &mut codes, &places, &energy);
+            rivals = Rivals::new(mesh);
         }
         report(0.5)?;
         let points = points_by_face(mesh, &codes);
         let moves = Fit { mesh, samples, codes: &codes, points: &points, energy: &energy }.moves();
-        guard::move_vertices(mesh, &moves, &energy);
+        guard::move_vertices(mesh, &moves, &rivals, &energy);
         recode(mesh, samples, &mut codes);
         let before = std::mem::replace(&mut last, energy.measure(mesh, samples, &codes));
         rounds += 1;
@@ -45,5 +54,5 @@ pub fn learn(mesh: &mut Mesh, samples: &[Sample], options: &Learning, context: &
             break;
         }
     }
-    Ok(Learned { energy: [first.0, last.0], error: [first.1, last.1], rounds })
+    Ok(Learned { energy: [first.0, last.0], error: [first.1, last.1], rounds, uncoded })
 }

@@ -4,8 +4,6 @@ use crate::geometry::{NONE, Point, Triangle};
 
 /// A piece with fewer faces is noise, unless no piece is larger.
 const FEWEST_FACES: f64 = 16.0;
-/// In spacings. A face on a border reaches across empty space if its edge there is longer.
-const LONGEST_BORDER: f64 = 4.0;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Vertex {
@@ -151,24 +149,5 @@ impl Mesh {
         let sizes = self.piece_totals(|_| 1.0);
         let fewest = sizes.iter().copied().fold(0.0, f64::max).min(FEWEST_FACES);
         self.retain(&sizes.iter().map(|&size| size >= fewest).collect::<Vec<_>>())
-    }
-
-    /// Removes faces that span empty space, from the borders inward, so a closed surface stays closed.
-    /// Returns what [`Self::retain`] does, if any went.
-    pub fn peel(&mut self, is_unsupported: impl Fn(usize) -> bool) -> Option<Vec<u32>> {
-        let mut keep = vec![true; self.triangles.len()];
-        let mut borders: Vec<usize> = (0..self.twins.len()).filter(|&edge| self.twins[edge] == NONE).collect();
-        while let Some(edge) = borders.pop() {
-            let spacing = |vertex: u32| f64::from(self.vertices[vertex as usize].spacing);
-            let longest = LONGEST_BORDER * spacing(self.from(edge)).max(spacing(self.to(edge)));
-            if keep[edge / 3] && self.along(edge).norm() > longest && is_unsupported(edge / 3) {
-                keep[edge / 3] = false;
-                borders.extend([next(edge), previous(edge)].into_iter().filter_map(|side| self.twin(side)));
-            }
-        }
-        (keep.contains(&false) && keep.contains(&true)).then(|| {
-            let (first, second) = (self.retain(&keep), self.drop_crumbs());
-            first.iter().map(|&face| *second.get(face as usize).unwrap_or(&NONE)).collect()
-        })
     }
 }

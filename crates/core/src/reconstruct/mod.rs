@@ -3,6 +3,7 @@
 //! The vertices are the dictionary, and a point's barycentric coordinates are its sparse code.
 
 mod coding;
+mod contact;
 mod decimate;
 mod energy;
 mod first;
@@ -12,6 +13,7 @@ mod guard;
 mod learn;
 mod mesh;
 mod run;
+mod support;
 mod update;
 
 pub(crate) use first::{outward_signs, triangles_on};

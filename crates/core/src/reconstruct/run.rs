@@ -4,10 +4,10 @@ use rayon::prelude::*;
 
 use super::learn::{Learned, learn};
 use super::mesh::Mesh;
+use super::support::Support;
 use super::{Options, decimate, first};
-use crate::cloud::neighbours::Tree;
 use crate::cloud::passes;
-use crate::cloud::samples::{Sample, Samples};
+use crate::cloud::samples::Samples;
 use crate::cloud::sifted::Sifted;
 use crate::fill::{self, Holes};
 use crate::geometry::{NONE, Point};
@@ -15,30 +15,30 @@ use crate::operation::{Account, Blend, Input, Outcome, Topology};
 use crate::{Context, Error, three_digits};
 
 const POINTS_PER_VERTEX: usize = 3;
-/// A small cloud gets up to this many vertices all the same.
-const FEWEST_VERTICES: usize = 32;
 /// Sites for each vertex that is wanted. The collapses that remove the rest also remove slivers.
 const SPARE_SITES: f64 = 1.05;
 
 pub fn reconstruct(input: &Input, options: &Options, context: &Context) -> Result<Outcome, Error> {
     let selected = |(&position, &weight): (&[f64; 3], &f32)| if weight > 0.0 { position } else { [f64::NAN; 3] };
     let selection = input.weights.map(|weights| input.positions.iter().zip(weights).map(selected).collect::<Vec<_>>());
-    let cloud = Sifted::new(selection.as_deref().unwrap_or(input.positions), &context.span(0.0, 0.1))?;
-    cloud.check_surface()?;
+    let cloud = Sifted::for_meshing(selection.as_deref().unwrap_or(input.positions), &context.span(0.0, 0.1))?;
     let restored = passes::restore(&cloud.points, options.dictionary.as_ref(), &context.span(0.1, 0.5))?;
     let samples = Samples::new(&restored.points, &restored.normals, &context.span(0.5, 0.55))?;
     let noise = restored.noise * cloud.unit;
     drop(restored);
 
     let count = cloud.points.len();
-    let usual = (count / POINTS_PER_VERTEX).max(FEWEST_VERTICES);
+    let usual = count / POINTS_PER_VERTEX;
     let vertices = options.vertices.unwrap_or(usual);
     let sites = samples.subset(&samples.poisson_disk(SPARE_SITES * vertices.max(usual) as f64 / count as f64));
-    let samples = { samples }.all;
+    let Samples { all: samples, neighbours } = samples;
+    drop(neighbours);
     let mut mesh = first::first_mesh(&sites, &context.span(0.55, 0.7))?;
     drop(sites);
+    let support = Support::new(&samples);
+    support.remove_unsupported(&mut mesh);
     decimate::decimate(&mut mesh, vertices, &context.span(0.7, 0.73))?;
-    let learned = learn(&mut mesh, &samples, &options.learning, &context.span(0.73, 0.95))?;
+    let learned = learn(&mut mesh, &support, &options.learning, &context.span(0.73, 0.95))?;
 
     let mut account = account(&cloud, &mesh, &learned, noise);
     let mut positions: Vec<[f64; 3]> = mesh.vertices.iter().map(|vertex| cloud.position(&vertex.position)).collect();
@@ -50,7 +50,7 @@ pub fn reconstruct(input: &Input, options: &Options, context: &Context) -> Resul
         triangles = filled.topology.map_or(triangles, |topology| topology.triangles);
         account = account.then(filled.account);
     }
-    let blends = blends(&cloud, &samples, &positions);
+    let blends = blends(&cloud, &support, &positions);
     context.report(1.0)?;
     let topology = Topology {
         source_vertices: blends.iter().map(|blend| blend.vertices[0]).collect(),
@@ -63,8 +63,7 @@ pub fn reconstruct(input: &Input, options: &Options, context: &Context) -> Resul
 }
 
 /// Each vertex from the three nearest points on its own side of a wall, the nearest first.
-fn blends(cloud: &Sifted, samples: &[Sample], positions: &[[f64; 3]]) -> Vec<Blend> {
-    let tree = Tree::new(samples.iter().map(|sample| &sample.position));
+fn blends(cloud: &Sifted, Support { samples, tree }: &Support, positions: &[[f64; 3]]) -> Vec<Blend> {
     let blend = |&position: &[f64; 3]| {
         let point = (Point::from(position) - cloud.origin) / cloud.unit;
         let mut near: Vec<(f32, u32)> =
@@ -91,12 +90,15 @@ fn account(cloud: &Sifted, mesh: &Mesh, learned: &Learned, noise: f64) -> Accoun
     );
     let figures = vec![
         ("noise", noise),
-        ("unused_points", cloud.strays() as f64),
+        ("unused_points", (cloud.strays() + learned.uncoded) as f64),
         ("rounds", learned.rounds as f64),
         ("first_energy", learned.energy[0]),
         ("energy", learned.energy[1]),
         ("first_error", first_error),
         ("error", error),
     ];
-    Account { summary, figures, notes: Vec::new() }
+    let left_out = (100 * learned.uncoded > cloud.points.len()).then(|| {
+        format!("{} points were left out: they lie on parts too thin or too small for their spacing", learned.uncoded)
+    });
+    Account { summary, figures, notes: left_out.into_iter().collect() }
 }

@@ -43,16 +43,15 @@ pub struct Fit<'a> {
 impl Fit<'_> {
     /// A move for each vertex.
     pub fn moves(&self) -> Vec<Offset> {
-        let damping = DAMPING;
         let rows = |exits: &[u32]| {
             let mut rows = Rows { blocks: Vec::with_capacity(6 * exits.len() + 64), ..Rows::default() };
-            exits.iter().for_each(|&exit| self.add_row(exit as usize, &mut rows, damping));
+            exits.iter().for_each(|&exit| self.add_row(exit as usize, &mut rows));
             rows
         };
         solve(&self.mesh.exits().par_chunks(BLOCK).map(rows).collect::<Vec<_>>())
     }
 
-    fn add_row(&self, exit: usize, rows: &mut Rows, damping: f64) {
+    fn add_row(&self, exit: usize, rows: &mut Rows) {
         let Self { mesh, energy, .. } = self;
         let (own, start) = (mesh.vertices[mesh.from(exit) as usize], rows.blocks.len());
         let (mut diagonal, mut force) = (Matrix3::zeros(), Offset::zeros());
@@ -98,7 +97,7 @@ impl Fit<'_> {
         let free = (Matrix3::identity() + leaning / (faces * LEANING)).try_inverse().unwrap_or_default();
         let per_area = energy.edge_length(own.spacing).powi(-2);
         force += (free * (free * umbrella) * (energy.edge_weight * per_area)).cast();
-        let stiffness = (energy.edge_weight * faces + damping * energy.points_per_edge) * per_area;
+        let stiffness = (energy.edge_weight * faces + DAMPING * energy.points_per_edge) * per_area;
         rows.diagonals.push(diagonal + Matrix3::identity() * stiffness as f32);
         rows.forces.push(force);
         rows.ends.push(rows.blocks.len() as u32);

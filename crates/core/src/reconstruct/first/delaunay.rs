@@ -77,6 +77,16 @@ impl Delaunay {
         (self.across[slot] != NONE).then(|| self.across[slot] as usize / 4)
     }
 
+    /// The other facets round an edge of the facet `slot`, each as the slot by which a cell is left.
+    /// The turn begins through the slot's own cell. Neither end may be a far corner.
+    pub fn round_edge(&self, slot: usize, ends: [u32; 2]) -> impl Iterator<Item = usize> {
+        let exit = move |entry: usize| {
+            (entry / 4 * 4..entry / 4 * 4 + 4).find(|&other| other != entry && !ends.contains(&self.corner(other)))
+        };
+        std::iter::successors(exit(slot), move |&left| exit(self.across[left] as usize))
+            .take_while(move |&left| self.across[left] as usize != slot)
+    }
+
     fn at(&self, point: u32) -> Coord3D<f64> {
         let point = &self.points[point as usize];
         Coord3D { x: point.x, y: point.y, z: point.z }

@@ -12,8 +12,11 @@ use crate::reconstruct::mesh::{Mesh, Vertex, next, unit_normal};
 const WIDEST_GAP: f64 = 10.0;
 /// A patch that adds more than this share to its piece would be the back of an open sheet.
 const LARGEST_PATCH: f64 = 0.2;
+/// The faces of a scrap that is dropped, and the share of all faces that scraps can have.
+const LARGEST_SCRAP: f64 = 200.0;
+const SCRAP_SHARE: f64 = 0.05;
 
-pub fn mend(mesh: &mut Mesh) {
+pub fn mended(mut mesh: Mesh) -> Mesh {
     mesh.retain(&vec![true; mesh.triangles.len()]);
     // Two edges between the same vertices cannot be told apart in a file. Their faces make way for a gap.
     let mut keep = vec![true; mesh.triangles.len()];
@@ -22,7 +25,12 @@ pub fn mend(mesh: &mut Mesh) {
     doubled.into_iter().for_each(|edge| keep[edge / 3] = false);
     mesh.retain(&keep);
     mesh.drop_crumbs();
+    close_gaps(&mut mesh);
+    drop_scraps(&mut mesh);
+    mesh
+}
 
+fn close_gaps(mesh: &mut Mesh) {
     let piece_areas = mesh.piece_totals(|face| area(mesh, face));
     let mut seen = vec![false; mesh.twins.len()];
     for start in 0..seen.len() {
@@ -34,21 +42,29 @@ pub fn mend(mesh: &mut Mesh) {
                 edge = next(twin);
             }
         }
-        let faces = mesh.triangles.len();
-        let is_small = |mesh: &Mesh| {
-            (faces..mesh.triangles.len()).map(|face| area(mesh, face)).sum::<f64>()
-                < LARGEST_PATCH * piece_areas[start / 3]
-        };
-        if !rim.is_empty() {
-            let vertices = mesh.vertices.len();
-            let rest = clip_ears(mesh, rim.clone());
-            if !(close_with_fan(mesh, &rest) && is_small(mesh)) {
-                mesh.vertices.truncate(vertices);
-                mesh.triangles.truncate(faces);
-                mesh.twins.truncate(3 * faces);
-                rim.into_iter().for_each(|edge| mesh.twins[edge] = NONE);
-            }
+        if rim.is_empty() {
+            continue;
         }
+        let (vertices, faces) = (mesh.vertices.len(), mesh.triangles.len());
+        let rest = clip_ears(mesh, rim.clone());
+        let is_closed = close_with_fan(mesh, &rest);
+        let added: f64 = (faces..mesh.triangles.len()).map(|face| area(mesh, face)).sum();
+        if !is_closed || added >= LARGEST_PATCH * piece_areas[start / 3] {
+            mesh.vertices.truncate(vertices);
+            mesh.triangles.truncate(faces);
+            mesh.twins.truncate(3 * faces);
+            rim.into_iter().for_each(|edge| mesh.twins[edge] = NONE);
+        }
+    }
+}
+
+/// Small open pieces beside a closed object are splinters of its thinnest parts.
+fn drop_scraps(mesh: &mut Mesh) {
+    let rims = mesh.piece_totals(|face| f64::from(mesh.twins[3 * face..][..3].contains(&NONE)));
+    let open = rims.iter().filter(|&&rim| rim > 0.0).count();
+    if open > 0 && (open as f64) < SCRAP_SHARE * rims.len() as f64 {
+        let sizes = mesh.piece_totals(|_| 1.0);
+        mesh.retain(&rims.iter().zip(sizes).map(|(&rim, size)| rim == 0.0 || size > LARGEST_SCRAP).collect::<Vec<_>>());
     }
 }
 

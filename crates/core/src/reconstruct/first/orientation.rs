@@ -17,6 +17,15 @@ type Link = (u32, u32, f32);
 /// A node's group, and its sign within it.
 type Place = (u32, f32);
 
+/// Integrals over a sheet. `height` is that of the position along the normal.
+#[derive(Clone, Default)]
+struct Moments {
+    area: f64,
+    normal: Point,
+    position: Point,
+    height: f64,
+}
+
 /// 1 or -1 for each site.
 pub fn outward_signs(space: &Space) -> Vec<f32> {
     let outside = space.sites.len() as u32;
@@ -114,19 +123,23 @@ fn regroup(links: &mut Vec<Link>, places: &[Place]) {
 }
 
 /// A scan from one side has no inside, and its pieces hide each other. They all face the way that the
-/// largest does, which is up the z axis if it lies across that axis.
+/// largest does: up the z axis if it lies across that axis, and otherwise the way that it bulges.
 fn face_the_scanner(space: &Space, sheets: &[Place], signs: &mut [f32]) {
     let count = sheets.iter().map(|&(sheet, _)| sheet as usize + 1).max().unwrap_or(0);
-    let mut sums = vec![(Point::zeros(), 0.0); count];
+    let mut sums = vec![Moments::default(); count];
     for ((site, &(sheet, _)), &sign) in space.sites.iter().zip(sheets).zip(signs.iter()) {
         let (area, sum) = (f64::from(site.spacing).powi(2), &mut sums[sheet as usize]);
-        *sum = (sum.0 + (site.normal * sign).cast() * area, sum.1 + area);
+        let normal = (site.normal * sign).cast() * area;
+        sum.area += area;
+        sum.normal += normal;
+        sum.position += site.position * area;
+        sum.height += normal.dot(&site.position);
     }
-    let facing = |&(normal, area): &(Point, f64)| (normal.norm() > ONE_SIDED * area).then(|| normal / area);
-    let Some(mut view) = sums.iter().max_by(|a, b| a.1.total_cmp(&b.1)).and_then(facing) else { return };
-    if view.z < -ONE_SIDED {
-        view = -view;
-    }
+    let facing = |sum: &Moments| (sum.normal.norm() > ONE_SIDED * sum.area).then(|| sum.normal / sum.area);
+    let Some(largest) = sums.iter().max_by(|a, b| a.area.total_cmp(&b.area)) else { return };
+    let Some(mut view) = facing(largest) else { return };
+    let bulge = largest.height - view.dot(&largest.position);
+    view *= if view.z.abs() > ONE_SIDED { view.z } else { bulge }.signum();
     for (sign, &(sheet, _)) in signs.iter_mut().zip(sheets) {
         if facing(&sums[sheet as usize]).is_some_and(|normal| normal.dot(&view) < 0.0) {
             *sign = -*sign;

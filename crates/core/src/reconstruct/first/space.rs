@@ -38,6 +38,9 @@ pub struct Space<'a> {
 
 impl<'a> Space<'a> {
     pub fn new(sites: &'a [Sample], context: &Context) -> Result<Self, Error> {
+        if sites.len() < 4 {
+            return Err(Error::Unsuitable("the points do not lie on a surface".into()));
+        }
         let mut rng = ChaCha8Rng::seed_from_u64(0);
         let mut jitter = || Point::from_fn(|_, _| rng.random_range(-JITTER..JITTER));
         let points = sites.iter().map(|site| site.position + jitter() * f64::from(site.spacing)).collect();
@@ -59,6 +62,13 @@ impl<'a> Space<'a> {
 
     pub fn is_short(&self, slot: usize) -> bool {
         self.short_facets[slot / 4] >> (slot % 4) & 1 == 1
+    }
+
+    /// Makes a facet count as too long from both sides.
+    pub fn rule_out(&mut self, slot: usize) {
+        for slot in [slot, self.delaunay.across[slot] as usize] {
+            self.short_facets[slot / 4] &= !(1 << (slot % 4));
+        }
     }
 
     /// From 1 where two cells' balls are the same to -1 where they only touch.
@@ -93,7 +103,7 @@ impl<'a> Space<'a> {
             }
         }
         let ramp = |value: f32, [from, to]: [f32; 2]| ((value - from) / (to - from)).clamp(0.0, 1.0);
-        let (radius, steepest) = (self.centres[cell].norm(), Offset::from([0, 1, 2].map(|k| through[k])).amax());
+        let (radius, steepest) = (self.centres[cell].norm(), nalgebra::Vector4::from(through).amax());
         let side = |k: usize| {
             let Some(site) = sites[k] else { return 1.0 };
             let by_ball = site.normal.dot(&(self.centres[cell] + (points[0] - points[k]).cast())) / radius;
