@@ -13,6 +13,9 @@ const TOUCH: f64 = 1e-7;
 /// A patch stays within this share of its rim's diagonal from the rim's box.
 const REACH: f64 = 0.6;
 
+/// A face without area could hide a fold, so but in a crack it counts as a bend with this cosine.
+pub const NO_AREA: f64 = -0.95;
+
 pub type Face = [Point; 3];
 /// Lists the faces that a patch must not cut, in its rim's units.
 pub type Obstacles<'a> = &'a dyn Fn() -> Box<dyn Iterator<Item = Face> + 'a>;
@@ -42,6 +45,9 @@ pub fn sharpest_bend(rim: &Rim, points: &[Point], triangles: &[Triangle]) -> f64
     let mut sharpest = 1.0f64;
     for triangle in triangles {
         let normal = facing(corners(points, triangle));
+        if normal == Point::zeros() && !rim.is_crack() {
+            sharpest = sharpest.min(NO_AREA);
+        }
         for [a, b] in sides(*triangle) {
             match waiting.remove(&[b, a]).or_else(|| rim.beside.get(&[a, b]).copied()) {
                 Some(other) => sharpest = sharpest.min(normal.dot(&other)),

@@ -7,6 +7,8 @@ use crate::geometry::{NONE, Point};
 
 /// Where more open edges than this meet, they are paired as they come.
 const MOST_GAPS: usize = 64;
+/// A longer way round may be a real limb.
+const LONGEST_TWIST: usize = 12;
 
 /// An open edge, directed as the patch will run along it: against its one face.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -38,9 +40,34 @@ pub fn find_loops(sheets: &Sheets) -> (Vec<Loop>, Vec<Edge>) {
             chain.push(edges[edge]);
             at = next[edge].take();
         }
-        if at == Some(first) && !chain.is_empty() { loops.push(chain) } else { loose.extend(chain) }
+        if at == Some(first) && !chain.is_empty() {
+            loops.extend(untwisted(sheets, chain))
+        } else {
+            loose.extend(chain)
+        }
     }
     (loops, loose)
+}
+
+/// Parts the small holes from a loop that meets them where one sheet touches itself. Spanning both
+/// in one would take a tiny handle.
+fn untwisted(sheets: &Sheets, chain: Loop) -> Vec<Loop> {
+    let sheet = |edge: &Edge| sheets.sheet_of_face[edge.face as usize];
+    let (mut loops, mut rest) = (Vec::new(), chain);
+    // Twice, for a twist that the loop starts in.
+    for _ in 0..2 {
+        let half = rest.len() / 2;
+        rest.rotate_left(half);
+        for edge in std::mem::take(&mut rest) {
+            let is_twist = |earlier: &Edge| earlier.from == edge.from && sheet(earlier) == sheet(&edge);
+            if let Some(back) = rest.iter().rev().take(LONGEST_TWIST).position(is_twist) {
+                loops.push(rest.split_off(rest.len() - 1 - back));
+            }
+            rest.push(edge);
+        }
+    }
+    loops.push(rest);
+    loops
 }
 
 /// Where the edges that leave `vertex` stand among the sorted `edges`.

@@ -5,7 +5,7 @@ use std::f64::consts::PI;
 use parry3d_f64::bounding_volume::{Aabb, BoundingVolume};
 
 use super::fair::displace;
-use super::faults::{Face, Obstacles, bounds, cross, facing, find_cuts, tree_of};
+use super::faults::{Face, NO_AREA, Obstacles, bounds, cross, facing, find_cuts, tree_of};
 use super::remesh::Remesher;
 use super::sheets::sides;
 use super::web::Web;
@@ -96,6 +96,9 @@ fn around(web: &Web, face: u32, margin: f64) -> Aabb {
 /// The cosine of the bend at each side of a face.
 fn bends(web: &Web, face: u32) -> [f64; 3] {
     let own = facing(web.corners(face));
+    if own == Point::zeros() {
+        return [NO_AREA; 3];
+    }
     sides(web.triangles[face as usize]).map(|[a, b]| match web.face([b, a]) {
         Some(other) => own.dot(&facing(web.corners(other))),
         None => own.dot(&web.rim.beside[&[a, b]]),
@@ -125,7 +128,7 @@ impl Scene {
         for &face in faces {
             let at = web.corners(face);
             let squares: f64 = (0..3).map(|k| (at[k] - at[(k + 1) % 3]).norm_squared()).sum();
-            cost += 10.0 * (0.05 - area_normal(at).norm() / squares).max(0.0);
+            cost += 40.0 * (0.04 - area_normal(at).norm() / squares).max(0.0);
             cost += bends(web, face).iter().map(|bend| 2.0 * (self.sharpest + 0.1 - bend).max(0.0)).sum::<f64>();
         }
         for &face in faces {

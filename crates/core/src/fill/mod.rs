@@ -26,8 +26,8 @@ mod stitch;
 mod web;
 
 pub use draft::{Draft, DraftHole, draft};
-pub use shaping::rehearse;
 pub use patch::Patch;
+pub use shaping::rehearse;
 pub(crate) use spread::Values;
 
 use crate::denoise::Method;
