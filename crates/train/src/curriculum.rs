@@ -31,7 +31,7 @@ impl Options {
             Purpose::Meshes => (16_000, 128, vec![Near, Wide, Near, Widest, Near, Near]),
             Purpose::Clouds => (2400, 96, vec![Wide, Widest, Near, Wide, Near, Near]),
             Purpose::Holes => (5000, 96, vec![Near, Wide, Widest, Wide, Widest, Wide, Near, Wide, Near, Near]),
-            Purpose::Upsampling => (2500, 96, vec![Near, Wide, Near, Wide, Near]),
+            Purpose::Upsampling => (2800, 96, vec![Near, Wide, Near, Wide, Near]),
         };
         Self { purpose, steps, seed: 0, layout: Layout { reaches, atoms, steps: 2 } }
     }
