@@ -44,8 +44,8 @@ pub fn denoise(input: &Input, options: &Options, context: &Context) -> Result<De
         if surface.points.is_empty() {
             return Ok(unchanged());
         }
-        let given = options.dictionary.as_ref();
-        let (mut moves, noise, mut pose) = if options.method == Method::Trained {
+        let (given, method) = (options.dictionary.as_ref(), options.published.method(options.method, Method::Local));
+        let (mut moves, noise, mut pose) = if method == Method::Trained {
             let passes = context.span(SET_UP_SHARE, 0.97);
             let stage = Dictionary::chosen(given, Purpose::Meshes)?.run(&surface, |done| passes.report(done))?;
             let verdict = Verdict::of_mesh(&surface, &stage);
@@ -57,7 +57,7 @@ pub fn denoise(input: &Input, options: &Options, context: &Context) -> Result<De
             )
         } else {
             let (moves, noise) =
-                published::moves(&surface, options.method, given, &options.published, &context.span(0.0, 0.97))?;
+                published::moves(&surface, method, given, &options.published, &context.span(0.0, 0.97))?;
             (moves, noise, Pose::default())
         };
         moves.par_iter_mut().for_each(|by: &mut Offset| *by *= options.strength.min(1.0) as f32);
