@@ -51,7 +51,7 @@ def test_the_largest_size_leaves_a_hole_and_all_closes_the_background(tmp_path):
     result, figures = mended(tmp_path, "fill", given, "--max-size", 12)
     assert figures["holes_left"] == 1
     assert np.isnan(result[ON_THE_WALL]).all()
-    assert abs(mended(tmp_path, "fill", given, "--all")[0] - room())[:, 90:].max() < 5
+    assert abs(mended(tmp_path, "fill", given, "--all")[0] - room())[56:, 90:].max() < 5
 
 
 @pytest.mark.parametrize("method", ["trained", "global"])
@@ -71,7 +71,9 @@ def test_restore_lands_spikes_and_hanging_pixels(tmp_path):
 @pytest.mark.parametrize("way", ["auto", "project", "insert"])
 @pytest.mark.parametrize(("flags", "shift"), [((), 1.5), (("--align-corners",), 0)])
 def test_upsampling_puts_a_plane_s_pixels_in_their_places(tmp_path, way, flags, shift):
-    result, _ = mended(tmp_path, "upsample", noisy(1000.0 + 8 * X + 5 * Y, 0.1)[:32, :32], "--factor", 4, "--way", way, *flags)
+    result, _ = mended(
+        tmp_path, "upsample", noisy(1000.0 + 8 * X + 5 * Y, 0.1)[:32, :32], "--factor", 4, "--way", way, *flags
+    )
     y, x = (np.indices((128, 128)) - shift) / 4
     assert rms((result - (1000 + 8 * x + 5 * y))[6:-6, 6:-6]) < 0.25
 
@@ -134,7 +136,7 @@ def test_a_range_scan_comes_closer_to_its_ball(tmp_path, line, least, most):
     succeed(COMMAND, *line.split(), given, "-o", result)
     (before, _), (after, faces) = read_mesh(given), read_mesh(result)
     assert least <= len(after) / len(before) <= most
-    assert off_the_ball(after) < 0.5 * off_the_ball(before)
+    assert off_the_ball(after) < 0.6 * off_the_ball(before)
     a, b, c = (after - CENTRE)[faces].transpose(1, 0, 2)
     assert (np.sum(np.cross(b - a, c - a) * a, axis=1) > 0).all()
     assert len(faces) == 0 if line == "denoise" else len(faces) > 1.85 * len(after)

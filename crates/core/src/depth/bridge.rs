@@ -6,7 +6,8 @@
 use rayon::prelude::*;
 
 use super::DepthImage;
-use super::strays::relaxed;
+use super::jumps::JUMP_NOISES;
+use super::strays::{relaxed, without_hanging};
 use crate::{Context, Error};
 
 const WAYS: [[isize; 2]; 12] =
@@ -38,8 +39,12 @@ pub fn bridged(
     nearest: &[[u32; 2]],
     context: &Context,
 ) -> Result<DepthImage, Error> {
+    if pixels.is_empty() {
+        return Ok(image.clone());
+    }
     let layer_of = |&pixel: &usize| nearest[pixel][1] / LAYER;
-    let (mut filled, mut pixels) = (image.clone(), pixels.to_vec());
+    // A chord from a pixel that hangs would hang too.
+    let (mut filled, mut pixels) = (without_hanging(image, noise, JUMP_NOISES), pixels.to_vec());
     pixels.sort_by_key(layer_of);
     let mut done = 0;
     for layer in pixels.chunk_by(|a, b| layer_of(a) == layer_of(b)) {
@@ -54,7 +59,9 @@ pub fn bridged(
     for _ in 0..RELAXING_ROUNDS {
         filled = relaxed(&filled, noise, |pixel| f32::from(image.values[pixel].is_nan()));
     }
-    Ok(filled)
+    let landed = without_hanging(&filled, noise, JUMP_NOISES).values;
+    Ok(image
+        .with(image.values.iter().zip(landed).map(|(&known, new)| if known.is_nan() { new } else { known }).collect()))
 }
 
 fn cast(image: &DepthImage, noise: &DepthImage, x: usize, y: usize, [dx, dy]: [isize; 2]) -> Option<End> {

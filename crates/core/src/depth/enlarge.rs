@@ -65,7 +65,7 @@ pub fn trained(
         (Planes::new(notes.answer(Answer::ForEnlarging)), &notes.sheets[0], &dictionary.enlarging);
     let (width, cell_rows) = (image.width * fine.factor, image.height.div_ceil(CELL));
     let buffers = || (Matrix::zeros(0, coder.analysis.rows()), Codes::new(coder));
-    let hang = crate::published::tune("HANG", JUMP_NOISES);
+
     let band = |(patches, codes): &mut (Matrix, Codes), cell_row: usize| {
         context.report(0.6 + 0.4 * cell_row as f64 / cell_rows as f64)?;
         Window::Around.cut(sheet, cell_row * sheet.columns..(cell_row + 1) * sheet.columns, patches);
@@ -83,7 +83,8 @@ pub fn trained(
                         for (row, new_y) in band[start..].chunks_exact_mut(width).zip(rows.clone()) {
                             for new_x in fine.nearest_to(x, image.width) {
                                 let offset = [fine.place(new_x) - x as f32, fine.place(new_y) - y as f32];
-                                row[new_x] = planes.depths.at(x, y) + candidates.rise(offset, hang * noise.at(x, y));
+                                row[new_x] =
+                                    planes.depths.at(x, y) + candidates.rise(offset, JUMP_NOISES * noise.at(x, y));
                             }
                         }
                     }

@@ -7,6 +7,7 @@ use super::image::Lens;
 use super::report::Findings;
 use super::strays::{relaxed, without_hanging, without_spikes};
 use super::stripes::without_stripes;
+use super::terraces::without_bumps;
 use super::trained::{Answer, Dictionary, Notes};
 use super::{DepthImage, Request, mesh, noise};
 use crate::denoise::Method;
@@ -14,6 +15,9 @@ use crate::geometry::{NONE, Pose, Surface};
 use crate::published::{self, image::Picture};
 use crate::{Context, Error};
 
+/// In noise units. A measured pixel that is nearer than this to a surface may be a rounded edge or a
+/// thin ledge, and keeps its depth; a mesh still leaves it out if no sound face reaches it.
+const SURELY_HANGING: f32 = 30.0;
 const RELAXING_ROUNDS_PER_STRENGTH: f64 = 3.0;
 
 /// `pixel` is a pixel's width in the units of the largest hole's size.
@@ -41,9 +45,7 @@ pub fn mend(
     if moves_strays {
         given = without_spikes(&given, &noise);
     }
-    let bridge = |image: &DepthImage, context: Context| {
-        if holes.is_empty() { Ok(image.clone()) } else { bridged(image, &noise, holes, &nearest, &context) }
-    };
+    let bridge = |image: &DepthImage, context: Context| bridged(image, &noise, holes, &nearest, &context);
     let method = request.chosen_method();
     let mut restored = if method == Method::Trained {
         let dictionary = Dictionary::chosen(request.dictionary)?;
@@ -51,14 +53,15 @@ pub fn mend(
             return Ok((enlarge::trained(&given, &noise, fine, &dictionary, context)?, findings));
         }
         let denoised = Notes::taken(&given, &noise, &dictionary, &context.span(0.0, 0.8))?.answer(Answer::Denoised);
-        bridge(&if moves_strays { without_hanging(&denoised, &noise) } else { denoised }, context.span(0.8, 1.0))?
+        bridge(
+            &without_bumps(&given, denoised, &noise, &dictionary, &context.span(0.8, 0.85))?,
+            context.span(0.85, 1.0),
+        )?
     } else {
         let is_denoised = request.strength > 0.0;
         let split = if holes.is_empty() { 0.0 } else { 1.0 - 0.6 * f64::from(is_denoised) };
         let end = if fine.is_some() { 0.2 } else { 1.0 };
-        if moves_strays {
-            given = without_hanging(&given, &noise);
-        }
+
         let mut restored = bridge(&given, context.span(0.0, 0.1 * split))?;
         if !holes.is_empty() {
             let is_known: Vec<bool> = given.values.iter().map(|depth| !depth.is_nan()).collect();
@@ -81,8 +84,11 @@ pub fn mend(
         if let Some(fine) = fine {
             return Ok((enlarge::published(&restored, &noise, fine, request, &context.span(end, 1.0))?, findings));
         }
-        if moves_strays { without_hanging(&restored, &noise) } else { restored }
+        restored
     };
+    if moves_strays {
+        restored = without_hanging(&restored, &noise, SURELY_HANGING);
+    }
 
     let rounds = (request.strength - 1.0) * RELAXING_ROUNDS_PER_STRENGTH;
     for round in 0..rounds.ceil() as usize {

@@ -13,6 +13,7 @@ mod report;
 mod scan;
 mod strays;
 pub(crate) mod stripes;
+mod terraces;
 pub mod trained;
 
 pub use image::{Camera, DepthImage, Grid};

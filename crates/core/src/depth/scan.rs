@@ -74,7 +74,8 @@ impl Scan {
 
         let lattice = fitted(pixels.iter().map(|&pixel| (flat(pixel), position(pixel) - origin)));
         let cell = lattice.column(1).cross(&lattice.column(2));
-        if !(cell.norm() > 1e-6 * (lattice.column(1).norm_squared() + lattice.column(2).norm_squared())) {
+        let spans_an_area = cell.norm() > 1e-6 * (lattice.column(1).norm_squared() + lattice.column(2).norm_squared());
+        if !spans_an_area {
             return Err(Error::Unsuitable(
                 "the range grid has too few rows or columns of points to be a surface".into(),
             ));

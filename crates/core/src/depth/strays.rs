@@ -23,10 +23,11 @@ pub fn without_spikes(image: &DepthImage, noise: &DepthImage) -> DepthImage {
     })
 }
 
-/// A pixel alone, or one of two, part way up a jump joins the nearer side.
-pub fn without_hanging(image: &DepthImage, noise: &DepthImage) -> DepthImage {
+/// A pixel alone, or one of two, part way up a jump joins the nearer side, if both are more than
+/// `noises` times the noise away.
+pub fn without_hanging(image: &DepthImage, noise: &DepthImage, noises: f32) -> DepthImage {
     DepthImage::from_fn(image.width, image.height, |x, y| {
-        let (own, reach) = (image.at(x, y), JUMP_NOISES * noise.at(x, y));
+        let (own, reach) = (image.at(x, y), noises * noise.at(x, y));
         let landing = |[dx, dy]: [isize; 2], (first, last): (isize, isize)| {
             let along = |steps: isize| image.near(x, y, [steps * dx, steps * dy]);
             let (before, after) = (along(first) - along(first - 1), along(last + 1) - along(last));

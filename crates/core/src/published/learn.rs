@@ -52,7 +52,7 @@ impl Collection {
             let surface = &Surface::new(input.positions, input.triangles)?;
             let (normals, noise) = normals_and_noise(surface);
             let Recipe { size, resolution, .. } = self.recipe;
-            let guide = Guide { surface, points: surface.points.clone(), normals, size, resolution, cosine: 0.0 };
+            let guide = Guide { surface, points: surface.points.clone(), normals, size, resolution };
             self.samples.extend(guide.samples(noise.max(LEAST_NOISE), self.share));
             context.report(1.0)
         })

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::dictionary::{Coding, Learned, SAMPLES};
 use super::options::Recipe;
 use super::tangent::{Guide, Tangent};
-use super::{FARTHEST_MOVE, Options, tune};
+use super::{FARTHEST_MOVE, Options};
 use crate::coding::{Matrix, Pursuit};
 use crate::geometry::{Offset, Pose, Surface};
 use crate::lanes::vectorised;
@@ -17,6 +17,10 @@ use crate::{Context, Error};
 
 /// Patches coded between two looks at the context.
 const BAND: usize = 8192;
+/// A patch ends where the surface has turned by 45°.
+const CREASE_COSINE: f32 = 0.7;
+/// What a move across the normal costs, beside missing a plane by as much.
+const SIDEWAYS_STIFFNESS: f32 = 0.1;
 
 /// What a patch says: its normal, and for each member how far to move along it, with a weight.
 type Verdict = (Offset, Vec<(u32, f32, f32)>);
@@ -32,31 +36,28 @@ pub fn moves(
     let usual = options.recipe();
     let recipe = Recipe { size: dictionary.as_ref().map_or(usual.size, |given| given.size), ..usual };
     let (size, resolution) = (recipe.size, recipe.resolution);
-    let mut guide =
-        Guide { surface, points: surface.points.clone(), normals, size, resolution, cosine: tune("COS1", 0.7) };
+    let mut guide = Guide { surface, points: surface.points.clone(), normals, size, resolution };
     let mut moves = vec![Offset::zeros(); surface.points.len()];
-    let stiffness = tune("STIFF", 0.1);
+
     for round in 0..recipe.rounds {
         let context = context.span(round as f64 / recipe.rounds as f64, (round + 1) as f64 / recipe.rounds as f64);
         let level = noise * recipe.noise_share(round);
         let samples = guide.samples(level, SAMPLES / 2);
         let learned = Learned::for_round(dictionary, round, &samples, &recipe, &context.span(0.0, 0.2))?;
-        let returned: Vec<Offset> = {
-            let feedback = recipe.feedback();
-            moves.iter().map(|by| -by * feedback).collect()
-        };
+        let returned: Vec<Offset> = moves.iter().map(|by| -by * recipe.feedback()).collect();
         let sums = merged(&guide, &returned, level, &learned.coding(&samples, &recipe), &context.span(0.2, 1.0))?;
         moves.par_iter_mut().zip(sums).zip(&guide.normals).for_each(|((by, (planes, pull)), normal)| {
             // A vertex on a crease meets the planes of both sides; elsewhere it keeps to its normal.
             let sideways = Matrix3::identity() * 1.001 - normal * normal.transpose();
-            let step = (planes + sideways * (stiffness * planes.trace())).try_inverse().map(|inverse| inverse * pull);
+            let step =
+                (planes + sideways * (SIDEWAYS_STIFFNESS * planes.trace())).try_inverse().map(|inverse| inverse * pull);
             let step = step.filter(|step| step.norm().is_finite()).unwrap_or_default();
             *by = (*by + step).cap_magnitude(FARTHEST_MOVE * noise);
         });
         let nodes = Pose::new(surface, &moves).nodes;
         guide.points = nodes.iter().map(|node| node.position).collect();
         guide.normals = nodes.iter().map(|node| node.normal.try_normalize(0.0).unwrap_or_default()).collect();
-        guide.cosine = tune("COS2", 0.7);
+
         dictionary = Some(learned);
     }
     Ok(moves)
@@ -73,10 +74,10 @@ fn merged(
 ) -> Result<Vec<(Matrix3<f32>, Offset)>, Error> {
     let (count, size, pixels) = (returned.len(), coding.size, &coding.atoms.columns);
     let middle = (size - 1) as f32 / 2.0;
-    let misfit = tune("MISFIT", 1.0);
+
     let buffers = || (Tangent::default(), Pursuit::new(&coding.atoms, coding.stop), Matrix::zeros(0, pixels.columns()));
     let judge = |(patch, pursuit, sampled): &mut (Tangent, Pursuit, Matrix), centre: usize| -> Verdict {
-        guide.cut(centre, middle, guide.cosine, patch);
+        guide.cut(centre, middle, CREASE_COSINE, patch);
         let places: Vec<[f32; 3]> = patch.members.iter().map(|&member| guide.place(patch, member)).collect();
         let height = |(&member, place): (&u32, &[f32; 3])| place[2] + returned[member as usize].dot(&patch.axes[2]);
         let mut values: Vec<f32> = patch.members.iter().zip(&places).map(height).collect();
@@ -103,7 +104,7 @@ fn merged(
         let decode = |row: &[f32]| code.iter().map(|&(atom, weight)| weight * row[atom]).sum::<f32>();
         let decoded: Vec<f32> = sampled.values().chunks(pixels.columns()).map(decode).collect();
         // The fewer vertices there are for each atom, the more of the noise the fit keeps.
-        let trust = (values.len() as f32 / code.len().max(1) as f32).powf(misfit);
+        let trust = values.len() as f32 / code.len().max(1) as f32;
         let verdict = |((&member, &[x, y, height]), decoded): ((&u32, &[f32; 3]), f32)| {
             (member, mean + noise * coding.scale.lower(decoded) - height, trust * coding.weight([x, y], code.len()))
         };

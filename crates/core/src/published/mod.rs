@@ -26,10 +26,6 @@ use crate::{Context, Error};
 /// many times its RMS size.
 const FARTHEST_MOVE: f32 = 4.0;
 
-pub(crate) fn tune(name: &str, default: f32) -> f32 {
-    std::env::var(name).map_or(default, |text| text.parse().unwrap())
-}
-
 /// Each vertex's move and the noise's RMS size, both in the surface's unit. `method` is local or global.
 pub fn moves(
     surface: &Surface,

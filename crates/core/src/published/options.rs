@@ -1,6 +1,5 @@
 //! The method's settings, and the values that they take when left alone.
 
-use super::tune;
 use crate::Error;
 use crate::coding::Stop;
 use crate::denoise::Method;
@@ -179,22 +178,22 @@ impl Recipe {
 
     pub fn stop(&self) -> Stop {
         // The best of some dozens of atoms takes about this much out of pure noise.
-        let chance_gain = tune("GAIN", 7.0);
+        const CHANCE_GAIN: f32 = 9.0;
         let (forced, atoms) = (self.forced(), self.sparsity);
         if self.is_paper {
             return Stop { forced, atoms, error: self.tolerance / self.size.pow(2) as f32, gain: 0.0 };
         }
         let error = self.tolerance.powi(2) * self.noise_energy();
-        Stop { forced, atoms, error: error * tune("ERR", 1.0), gain: chance_gain * error }
+        Stop { forced, atoms, error, gain: CHANCE_GAIN * error }
     }
 
     /// How much of what earlier rounds took away a later one is given back. The paper gives none.
     pub fn feedback(&self) -> f32 {
-        if self.is_paper { 0.0 } else { tune("FEED", 0.7) }
+        if self.is_paper { 0.0 } else { 0.7 }
     }
 
     /// The noise in a round's input, as a share of the first's.
     pub fn noise_share(&self, round: usize) -> f32 {
-        if self.is_paper || round == 0 { 1.0 } else { tune("SHARE", 0.75) }
+        if self.is_paper || round == 0 { 1.0 } else { 0.75 }
     }
 }

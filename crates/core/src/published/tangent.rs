@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::dictionary::Samples;
 use super::raster::cover;
-use super::tune;
+
 use crate::geometry::{Offset, Point, Surface};
 use crate::lanes::{LANES, Lanes, Vectors};
 use crate::patch::Frame;
@@ -12,6 +12,8 @@ use crate::patch::Frame;
 /// Bounds the work where the mesh is much finer than its patch, and beside the hub of a huge fan.
 const MEMBERS_PER_PIXEL: usize = 3;
 const LONGEST_RING: usize = 32;
+/// A sample may cross a crease, so that creases are learned, as long as it stays a height field.
+const SAMPLE_COSINE: f32 = 0.2;
 
 /// The surface as the last round left it.
 pub struct Guide<'a> {
@@ -21,7 +23,6 @@ pub struct Guide<'a> {
     /// Pixels along a patch.
     pub size: usize,
     pub resolution: f32,
-    pub cosine: f32,
 }
 
 /// A patch's plane, turned to its principal direction, and its vertices.
@@ -77,9 +78,9 @@ impl Guide<'_> {
     /// Up to `most` patches, evenly spread, drawn from the faces. Those with an empty pixel are left out.
     pub fn samples(&self, noise: f32, most: usize) -> Samples {
         let (size, middle) = (self.size, (self.size - 1) as f32 / 2.0);
-        let cosine = tune("LCOS", 0.2);
+
         let whole = |patch: &mut Tangent, centre: usize| {
-            self.cut(centre, 1.5 * middle + 0.5 * self.resolution, cosine, patch);
+            self.cut(centre, 1.5 * middle + 0.5 * self.resolution, SAMPLE_COSINE, patch);
             let mut heights = vec![f32::NAN; size * size];
             let fans =
                 patch.members.iter().flat_map(|&member| self.surface.fans[member as usize].iter().take(LONGEST_RING));
