@@ -9,7 +9,7 @@ use super::labels::{is_surface, parts};
 use super::space::Space;
 use crate::geometry::{area_normal, corners};
 
-/// The share of the surface's faces that may be lost in all.
+/// The share of the surface's faces that may change in all.
 const MOST_LOST: f64 = 0.08;
 /// A tent's area over that of the surface under it. The lid of a hole in an object is far smaller.
 const LEAST_TENT: f64 = 0.4;
@@ -21,6 +21,7 @@ const ROUNDS: usize = 4;
 #[derive(Default)]
 struct Room {
     cells: Vec<usize>,
+    /// Its short facets, surface or not: a layer of flat cells may lie between it and the surface.
     faces: usize,
     face_area: f64,
     tent_area: f64,
@@ -72,13 +73,12 @@ fn room(space: &Space, beliefs: &[f32], seed: usize, seen: &mut [bool]) -> Optio
         for slot in 4 * cell..4 * cell + 4 {
             let area = || area_normal(corners(&space.delaunay.points, &space.delaunay.facet(slot))).norm();
             match (parts(space, beliefs, slot), space.is_short(slot)) {
-                (true, true) => (room.faces, room.face_area) = (room.faces + 1, room.face_area + area()),
+                (_, true) => (room.faces, room.face_area) = (room.faces + 1, room.face_area + area()),
                 (true, false) => room.tent_area += area(),
                 (false, false) => {
                     let next = space.delaunay.next_cell(slot);
                     room.cells.extend(next.filter(|&next| !std::mem::replace(&mut seen[next], true)));
                 }
-                (false, true) => {}
             }
         }
     }
