@@ -40,6 +40,38 @@ def noisy_torus(rings=72, sigma=0.2):
     return points.astype(np.float32).astype(np.float64), quads
 
 
+def punched_torus(sigma=0.0):
+    """With two holes in its outer side, of which one is at positive x and the other at negative."""
+    points, quads = noisy_torus(sigma=sigma)
+    centres = points[quads].mean(axis=1)
+    quads = quads[np.linalg.norm(np.abs(centres) - [MAJOR + MINOR, 0, 0], axis=1) > 0.5]
+    used, renumbered = np.unique(quads, return_inverse=True)
+    return points[used], renumbered.reshape(-1, 4)
+
+
+def torus_cloud(strays=0):
+    """Noisy points that are exact in 32 bits. The strays come first, and lie far off."""
+    rng = np.random.default_rng(3)
+    points = noisy_torus(110, sigma=0.1)[0]
+    points += rng.normal(size=points.shape) * 0.01
+    return np.vstack([rng.uniform(-4, 4, (strays, 3)) + np.array([0, 0, 6]), points]).astype(np.float32).astype(float)
+
+
+def depth_scene():
+    """A true depth image in millimetres, and a noisy one with a hole."""
+    y, x = np.indices((48, 64))
+    truth = 1500 + 2.0 * x + y + 40 * np.sin(x / 12) * np.cos(y / 10)
+    noisy = (truth + np.random.default_rng(4).normal(0, 3, truth.shape)).round().astype(np.uint16)
+    noisy[20:25, 30:35] = 0
+    return truth, noisy
+
+
+def is_closed(faces):
+    """Whether every edge is passed once in each direction."""
+    edges = [(face[k - 1], face[k]) for face in faces for k in range(len(face))]
+    return len(set(edges)) == len(edges) > 0 and set(edges) == {(b, a) for a, b in edges}
+
+
 def torus_error(points):
     """The mean distance to the true torus."""
     return np.abs(np.hypot(np.hypot(points[:, 0], points[:, 1]) - MAJOR, points[:, 2]) - MINOR).mean()
@@ -61,6 +93,11 @@ def obj_points(path):
     return np.array([line.split()[1:4] for line in path.read_text().splitlines() if line.startswith("v ")], float)
 
 
-def by_the_command(folder, points, faces, *flags):
-    succeed(COMMAND, "denoise", write_obj(folder / "given.obj", points, faces), "-o", folder / "result.obj", *flags)
+def obj_faces(path):
+    lines = (line.split()[1:] for line in path.read_text().splitlines() if line.startswith("f "))
+    return [[int(corner.split("/")[0]) - 1 for corner in line] for line in lines]
+
+
+def by_the_command(folder, points, faces, *flags, operation="denoise"):
+    succeed(COMMAND, operation, write_obj(folder / "given.obj", points, faces), "-o", folder / "result.obj", *flags)
     return obj_points(folder / "result.obj")

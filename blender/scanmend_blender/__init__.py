@@ -2,13 +2,11 @@
 
 import bpy
 
-import scanmend
-
-from .interface import SCANMEND_MT_operations, draw_menu_entry, panel_class
+from .interface import OPERATIONS, SCANMEND_MT_operations, draw_menu_entry, panel_class
 from .operator import operator_class
 
 CLASSES = [
-    *(make(operation) for operation in scanmend.operations() for make in (operator_class, panel_class)),
+    *(make(operation) for operation in OPERATIONS for make in (operator_class, panel_class)),
     SCANMEND_MT_operations,
 ]
 MENUS = [bpy.types.VIEW3D_MT_object, bpy.types.VIEW3D_MT_edit_mesh]

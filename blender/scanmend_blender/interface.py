@@ -10,13 +10,15 @@ import scanmend
 
 from .operator import draw_settings, operator_id
 
+OPERATIONS = (*scanmend.operations(), scanmend.describe("learn"))
+
 
 class SCANMEND_MT_operations(bpy.types.Menu):
     bl_label = "Scanmend"
 
     def draw(self: Any, context: Any) -> None:
         self.layout.operator_context = "INVOKE_DEFAULT"
-        for operation in scanmend.operations():
+        for operation in OPERATIONS:
             self.layout.operator(operator_id(operation))
 
 
@@ -38,5 +40,6 @@ def panel_class(operation: scanmend.Operation) -> type:
         "bl_space_type": "VIEW_3D",
         "bl_region_type": "UI",
         "bl_category": "Scanmend",
+        "bl_options": set() if operation == OPERATIONS[0] else {"DEFAULT_CLOSED"},
     }
     return type(f"SCANMEND_PT_{operation.name}", (bpy.types.Panel,), {**fields, "draw": draw})

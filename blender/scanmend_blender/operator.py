@@ -8,11 +8,11 @@ import bpy
 
 import scanmend
 
-from .run import Run
-from .target import DISPLACEMENT, Refusal
+from .properties import PROPS, blender_property, shown, value_of
+from .run import Learning, Run
+from .target import OBJECT_TYPES, Refusal
+from .writing import DISPLACEMENT
 
-# The stubs say that its functions return nothing.
-PROPS: Any = bpy.props
 TIMER_SECONDS = 0.1
 # While a run is under way the view may move, but nothing may edit the meshes.
 NAVIGATION = ("MOUSEMOVE", "INBETWEEN_MOUSEMOVE", "MIDDLEMOUSE", "WHEEL", "TRACKPAD", "NDOF_MOTION", "TIMER")
@@ -22,27 +22,50 @@ def operator_id(operation: scanmend.Operation) -> str:
     return f"scanmend.{operation.name}"
 
 
+def own_properties(operation: scanmend.Operation) -> dict[str, Any]:
+    """Those that are not the library's parameters."""
+    if operation.name == "learn":
+        return {
+            "output": PROPS.StringProperty(name="Output", description="The dictionary to write", subtype="FILE_PATH"),
+            "atlas": PROPS.StringProperty(name="Atlas", description="A PNG to draw its atoms in", subtype="FILE_PATH"),
+        }
+    return {
+        "vertex_group": PROPS.StringProperty(
+            name="Vertex Group", description="Work only where this group has weight, and scale each move by it"
+        ),
+        "store_displacement": PROPS.BoolProperty(
+            name="Store Displacement", description=f"Keep how far each vertex moved in the attribute {DISPLACEMENT}"
+        ),
+    }
+
+
 def draw_settings(layout: Any, settings: Any, operation: scanmend.Operation, context: Any) -> None:
     layout.use_property_split, layout.use_property_decorate = True, False
-    for parameter in operation.parameters:
-        layout.prop(settings, parameter.name)
-    if context.object and context.object.type == "MESH":
-        layout.prop_search(settings, "vertex_group", context.object, "vertex_groups")
-    else:
-        layout.prop(settings, "vertex_group")
-    layout.prop(settings, "store_displacement")
+    folded = [parameter for parameter in shown(operation) if parameter.section == "method"]
+    for parameter in shown(operation):
+        if parameter not in folded:
+            layout.prop(settings, parameter.name)
+    for name in own_properties(operation):
+        if name == "vertex_group" and context.object and context.object.type == "MESH":
+            layout.prop_search(settings, name, context.object, "vertex_groups")
+        else:
+            layout.prop(settings, name)
+    if folded:
+        header, body = layout.panel(f"scanmend_{operation.name}_method", default_closed=True)
+        header.label(text="Method Settings")
+        for parameter in folded if body else ():
+            body.prop(settings, parameter.name)
 
 
 class RunsOperation:
     """Mixed into each operator."""
 
-    bl_options: ClassVar[set[str]] = {"REGISTER", "UNDO"}
     operation: ClassVar[scanmend.Operation]
 
     @classmethod
     def poll(cls: Any, context: Any) -> bool:
-        cls.poll_message_set("Select a mesh, in Object Mode or Edit Mode")
-        selected = any(each.type == "MESH" for each in context.selected_objects)
+        cls.poll_message_set("Select a mesh or a point cloud, in Object Mode or Edit Mode")
+        selected = any(each.type in OBJECT_TYPES for each in context.selected_objects)
         return bool(context.mode == "EDIT_MESH" or (context.mode == "OBJECT" and selected))
 
     def draw(self: Any, context: Any) -> None:
@@ -84,12 +107,10 @@ class RunsOperation:
             context.workspace.status_text_set(None)
 
     def begin(self: Any, context: Any) -> bool:
-        values = {}
-        for parameter in self.operation.parameters:
-            value = getattr(self, parameter.name)
-            values[parameter.name] = (bpy.path.abspath(value) or None) if parameter.kind == "file" else value
+        values = {each.name: value_of(each, getattr(self, each.name)) for each in shown(self.operation)}
+        own = {name: getattr(self, name) for name in own_properties(self.operation)}
         try:
-            self.run = Run(context, self.operation.name, values, self.vertex_group)
+            self.run = (Learning if self.operation.name == "learn" else Run)(context, self.operation.name, values, own)
         except (Refusal, scanmend.Error) as fault:
             self.report({"ERROR"}, str(fault))
             return False
@@ -97,38 +118,21 @@ class RunsOperation:
 
     def finish(self: Any, context: Any) -> set[str]:
         try:
-            lines = self.run.finish(context, self.store_displacement)
+            lines = self.run.finish(context)
         except Refusal as fault:
             self.report({"ERROR"}, str(fault))
             return {"CANCELLED"}
         for line in lines:
             self.report({"INFO"}, line)
-        for line in self.run.skipped:
+        for line in self.run.warnings:
             self.report({"WARNING"}, line)
         return {"FINISHED"}
 
 
-def blender_property(parameter: scanmend.Parameter) -> Any:
-    if parameter.kind == "file":
-        return PROPS.StringProperty(name=parameter.label, description=parameter.help, subtype="FILE_PATH")
-    return PROPS.FloatProperty(
-        name=parameter.label,
-        description=parameter.help,
-        default=parameter.default,
-        min=parameter.least,
-        max=parameter.most,
-        soft_max=parameter.usual_most,
-    )
-
-
 def operator_class(operation: scanmend.Operation) -> type:
-    properties = {parameter.name: blender_property(parameter) for parameter in operation.parameters}
-    properties["vertex_group"] = PROPS.StringProperty(
-        name="Vertex Group", description="Scale each vertex's move by its weight in this group"
-    )
-    properties["store_displacement"] = PROPS.BoolProperty(
-        name="Store Displacement", description=f"Keep how far each vertex moved in the attribute {DISPLACEMENT}"
-    )
+    properties = {each.name: blender_property(each) for each in shown(operation)} | own_properties(operation)
     fields = {"bl_idname": operator_id(operation), "bl_label": operation.label, "bl_description": operation.help}
-    namespace = {**fields, "operation": operation, "__annotations__": properties}
+    # Learning changes nothing that undo could restore, and a redo panel would write its file again.
+    options = set() if operation.name == "learn" else {"REGISTER", "UNDO"}
+    namespace = {**fields, "bl_options": options, "operation": operation, "__annotations__": properties}
     return type(f"SCANMEND_OT_{operation.name}", (RunsOperation, bpy.types.Operator), namespace)

@@ -61,8 +61,8 @@ uint32_t scanmend_abi_version(void);
 // zero byte, and returns the capacity that the whole text needs. `buffer` may be null.
 size_t scanmend_describe(char *buffer, size_t capacity);
 
-// Makes a job for the named operation. Unless `job` is null it gets a job even on failure, to
-// read the message from and to free.
+// Makes a job for the named operation, or for "learn" or "convert". Unless `job` is null it gets a
+// job even on failure, to read the message from and to free.
 ScanmendStatus scanmend_job_new(const char *operation, ScanmendJob **job);
 
 // Makes a job without an operation, for `scanmend_job_run_batch`.
@@ -72,11 +72,17 @@ ScanmendJob *scanmend_job_new_batch(void);
 void scanmend_job_free(ScanmendJob *job);
 
 // The reason for the job's last failure. After a run that worked, one line on what it found and
-// did, then any notes on the output file, a line each.
+// did, then any notes, a line each.
 size_t scanmend_job_message(const ScanmendJob *job, char *buffer, size_t capacity);
 
-// Sets a parameter of kind "number".
+// Sets a parameter of kind "number", "automatic" or "length", or with 0 or 1 a "flag".
 ScanmendStatus scanmend_job_set_number(ScanmendJob *job, const char *name, double value);
+
+// Sets a parameter of kind "numbers".
+ScanmendStatus scanmend_job_set_numbers(ScanmendJob *job, const char *name, const double *values, size_t count);
+
+// Sets a parameter of kind "choice" or "name".
+ScanmendStatus scanmend_job_set_text(ScanmendJob *job, const char *name, const char *value);
 
 // Sets a parameter of kind "file", and reads the file now.
 ScanmendStatus scanmend_job_set_file(ScanmendJob *job, const char *name, const char *path);
@@ -89,7 +95,7 @@ ScanmendStatus scanmend_job_set_progress(ScanmendJob *job, ScanmendProgress call
 
 // Copies in an input. `stride` is the distance between rows in bytes, or 0 if they are packed.
 //
-// - "positions": 3 reals in a row.
+// - "positions": 3 reals in a row. Without faces they are a point cloud.
 // - "triangles": 3 vertex indices, counted from 0.
 // - "corners" and "face_sizes": 1 integer each. They give polygons, in place of "triangles".
 // - "weights": 1 real from 0 to 1 for each vertex. Null with no rows removes them.
@@ -100,12 +106,33 @@ ScanmendStatus scanmend_job_set_array(ScanmendJob *job,
                                       size_t rows,
                                       size_t stride);
 
+// Copies in an image, row by row from the top. `stride` is as for `scanmend_job_set_array`.
+//
+// - "depth": reals, in place of all other inputs until "positions" is set again. Zero, NaN and
+//   infinity are holes.
+// - "grid": for each sample of a range scan, its vertex or -1. Null with no rows removes it.
+ScanmendStatus scanmend_job_set_image(ScanmendJob *job,
+                                      const char *name,
+                                      const void *data,
+                                      uint32_t element_type,
+                                      size_t rows,
+                                      size_t columns,
+                                      size_t stride);
+
+// Gives a "learn" job a file to learn from. With a null `path` it takes the inputs that were set,
+// and leaves them empty for the next scan.
+ScanmendStatus scanmend_job_add_scan(ScanmendJob *job, const char *path);
+
 // Runs the operation on the inputs, and returns when it has ended. A job may run many times.
 ScanmendStatus scanmend_job_run(ScanmendJob *job);
 
 // Runs the operation from one file to another, as the command does. It ignores the job's inputs
 // and leaves its outputs empty. On failure `output` is as it was.
 ScanmendStatus scanmend_job_run_file(ScanmendJob *job, const char *input, const char *output);
+
+// Learns from the scans that were added, writes `dictionary`, and unless `atlas` is null draws the
+// atoms in that PNG file. With no scans it only draws `dictionary`, or for null the built-in one.
+ScanmendStatus scanmend_job_run_learn(ScanmendJob *job, const char *dictionary, const char *atlas);
 
 // Runs a batch from one folder to another, with the job's threads, progress and cancel. `request`
 // is JSON, and so is the job's message afterwards: see docs/batch.md.
@@ -117,9 +144,8 @@ double scanmend_job_progress(const ScanmendJob *job);
 // Stops the current run soon, or if there is none the next. Any thread may call it at any time.
 void scanmend_job_cancel(const ScanmendJob *job);
 
-// Counts the rows of an output: "positions" (3 reals in a row), "triangles" (3 indices),
-// "source_vertices" or "source_faces" (1 index). The last two give, for each output vertex or
-// triangle, the input vertex or face to take attributes from.
+// Counts the rows of an output, such as "positions" (3 reals in a row), "triangles" (3 indices) or
+// "source_vertices" (1 index). docs/c.md lists them all.
 ScanmendStatus scanmend_job_output_rows(const ScanmendJob *job, const char *name, size_t *rows);
 
 // Copies out an output. `rows` must be what `scanmend_job_output_rows` gives.
@@ -129,6 +155,21 @@ ScanmendStatus scanmend_job_read_output(const ScanmendJob *job,
                                         uint32_t element_type,
                                         size_t rows,
                                         size_t stride);
+
+// The size of the output "depth" or "grid", whose rows follow one another; 0 if there is none.
+ScanmendStatus scanmend_job_output_size(const ScanmendJob *job, size_t *rows, size_t *columns);
+
+// Gives the result its share of values that vary smoothly, such as colours or UVs, and keeps
+// their seams. `domain` is "vertices" or "corners". `values` has a packed row of `channels` reals
+// for each of the input's, and `result`, of the same type, gets one for each of the result's.
+ScanmendStatus scanmend_job_carry(const ScanmendJob *job,
+                                  const char *domain,
+                                  const void *values,
+                                  uint32_t element_type,
+                                  size_t rows,
+                                  size_t channels,
+                                  void *result,
+                                  size_t result_rows);
 
 // Reads a figure of the last run, such as "noise" or "mean_move".
 ScanmendStatus scanmend_job_figure(const ScanmendJob *job, const char *name, double *value);

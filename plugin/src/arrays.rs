@@ -2,6 +2,8 @@
 
 use std::ffi::c_void;
 
+use scanmend_core::geometry::NONE;
+
 use crate::status::{Failure, ScanmendStatus};
 
 /// Element types of the host's arrays.
@@ -11,7 +13,7 @@ pub const SCANMEND_INT32: u32 = 3;
 pub const SCANMEND_UINT32: u32 = 4;
 pub const SCANMEND_INT64: u32 = 5;
 
-/// The host's description of an array.
+/// The host's description of an array. Each method's `width` is the number of values in a row.
 pub struct HostArray<'a> {
     pub name: &'a str,
     pub data: *mut c_void,
@@ -22,81 +24,96 @@ pub struct HostArray<'a> {
 }
 
 impl HostArray<'_> {
-    fn refuse(&self, cause: &str) -> Failure {
+    pub fn refuse(&self, cause: &str) -> Failure {
         Failure::argument(format!("{}: {cause}", self.name))
     }
 
-    /// The address of each row.
-    fn addresses<Row>(&self) -> Result<impl Iterator<Item = *mut Row>, Failure> {
-        let stride = if self.stride == 0 { size_of::<Row>() } else { self.stride };
-        if stride < size_of::<Row>() {
+    /// How a host takes an optional input away.
+    pub fn is_absent(&self) -> bool {
+        self.data.is_null() && self.rows == 0
+    }
+
+    /// The address of each value.
+    fn addresses<Stored>(&self, width: usize) -> Result<impl Iterator<Item = *mut Stored>, Failure> {
+        let packed = width.saturating_mul(size_of::<Stored>());
+        let stride = if self.stride == 0 { packed } else { self.stride };
+        if stride < packed {
             return Err(self.refuse("the stride is shorter than a row"));
         }
         if self.rows > 0 && self.data.is_null() {
             return Err(self.refuse("the data pointer is null"));
         }
-        if self.rows > i32::MAX as usize
+        if self.rows.max(width) > i32::MAX as usize
             || self.rows.checked_mul(stride).is_none_or(|bytes| bytes > isize::MAX as usize)
         {
-            return Err(self.refuse("the row count or the stride is impossibly large"));
+            return Err(self.refuse("its size or its stride is impossibly large"));
         }
-        Ok((0..self.rows).map(move |row| self.data.wrapping_byte_add(row * stride).cast()))
+        let rows = (0..self.rows).map(move |row| self.data.wrapping_byte_add(row * stride).cast::<Stored>());
+        Ok(rows.flat_map(move |row| (0..width).map(move |column| row.wrapping_add(column))))
     }
 
     /// # Safety
-    /// The array must be readable, and hold rows of `N` values of type `Stored`.
-    unsafe fn read<Stored, Value, const N: usize>(
+    /// The array must be readable, and hold values of type `Stored`.
+    unsafe fn read<Stored, Value>(
         &self,
+        width: usize,
         mut convert: impl FnMut(Stored) -> Value,
-    ) -> Result<Vec<[Value; N]>, Failure> {
-        let (addresses, mut rows) = (self.addresses::<[Stored; N]>()?, Vec::new());
-        rows.try_reserve_exact(self.rows).map_err(|cause| Failure::new(ScanmendStatus::NoResources, cause))?;
+    ) -> Result<Vec<Value>, Failure> {
+        let (addresses, mut values) = (self.addresses::<Stored>(width)?, Vec::new());
+        values
+            .try_reserve_exact(self.rows * width)
+            .map_err(|cause| Failure::new(ScanmendStatus::NoResources, cause))?;
         // SAFETY: the caller vouches for every row.
-        rows.extend(addresses.map(|row| unsafe { row.read_unaligned() }.map(&mut convert)));
-        Ok(rows)
+        addresses.for_each(|address| values.push(convert(unsafe { address.read_unaligned() })));
+        Ok(values)
     }
 
     /// # Safety
-    /// The array must be writable, with room for rows of `N` values of type `Stored`.
-    unsafe fn write<Stored, Value: Copy, const N: usize>(
+    /// The array must be writable, with room for values of type `Stored`.
+    unsafe fn write<Stored, Value: Copy>(
         &self,
-        rows: &[[Value; N]],
+        values: &[Value],
+        width: usize,
         convert: impl Fn(Value) -> Stored,
     ) -> Result<(), Failure> {
-        if self.rows != rows.len() {
-            return Err(self.refuse(&format!("it has {} rows, not {}", rows.len(), self.rows)));
+        if self.rows != values.len() / width {
+            return Err(self.refuse(&format!("it has {} rows, not {}", values.len() / width, self.rows)));
         }
-        for (address, row) in self.addresses::<[Stored; N]>()?.zip(rows) {
-            // SAFETY: the caller vouches for every row.
-            unsafe { address.write_unaligned(row.map(&convert)) };
-        }
+        // SAFETY: the caller vouches for every row.
+        let store = |(index, address): (usize, *mut Stored)| unsafe { address.write_unaligned(convert(values[index])) };
+        self.addresses::<Stored>(width)?.enumerate().for_each(store);
         Ok(())
     }
 
     /// # Safety
-    /// The array must be as described, with `N` values in a row.
-    pub unsafe fn read_reals<const N: usize>(&self) -> Result<Vec<[f64; N]>, Failure> {
+    /// The array must be as described.
+    pub unsafe fn read_reals(&self, width: usize) -> Result<Vec<f64>, Failure> {
         // SAFETY: `element_type` names the stored type.
         unsafe {
             match self.element_type {
-                SCANMEND_FLOAT32 => self.read(<f64 as From<f32>>::from),
-                SCANMEND_FLOAT64 => self.read(|value: f64| value),
+                SCANMEND_FLOAT32 => self.read(width, <f64 as From<f32>>::from),
+                SCANMEND_FLOAT64 => self.read(width, |value: f64| value),
                 _ => Err(self.refuse(REAL_TYPES)),
             }
         }
     }
 
+    /// Only if `gaps` may an index be -1, which becomes [`NONE`].
+    ///
     /// # Safety
-    /// As for [`HostArray::read_reals`].
-    pub unsafe fn read_indices<const N: usize>(&self) -> Result<Vec<[u32; N]>, Failure> {
+    /// The array must be as described.
+    pub unsafe fn read_indices(&self, width: usize, gaps: bool) -> Result<Vec<u32>, Failure> {
         let mut impossible = None;
-        let mut narrow = |index: i64| u32::try_from(index).inspect_err(|_| impossible = Some(index)).unwrap_or(0);
+        let mut narrow = |index: i64| match index {
+            -1 if gaps => NONE,
+            _ => u32::try_from(index).inspect_err(|_| impossible = Some(index)).unwrap_or(0),
+        };
         // SAFETY: `element_type` names the stored type.
-        let rows = unsafe {
+        let indices = unsafe {
             match self.element_type {
-                SCANMEND_INT32 => self.read(|index: i32| narrow(index.into())),
-                SCANMEND_UINT32 => self.read(|index: u32| index),
-                SCANMEND_INT64 => self.read(narrow),
+                SCANMEND_INT32 => self.read(width, |index: i32| narrow(index.into())),
+                SCANMEND_UINT32 => self.read(width, |index: u32| index),
+                SCANMEND_INT64 => self.read(width, narrow),
                 _ => Err(self.refuse(INDEX_TYPES)),
             }
         };
@@ -104,32 +121,34 @@ impl HostArray<'_> {
             Some(index) => {
                 Err(Failure::new(ScanmendStatus::BadInput, format!("{}: {index} is negative or too large", self.name)))
             }
-            None => rows,
+            None => indices,
         }
     }
 
     /// # Safety
-    /// The array must be as described and writable, with `N` values in a row.
-    pub unsafe fn write_reals<const N: usize>(&self, rows: &[[f64; N]]) -> Result<(), Failure> {
+    /// The array must be as described, and writable.
+    pub unsafe fn write_reals(&self, values: &[f64], width: usize) -> Result<(), Failure> {
         // SAFETY: `element_type` names the stored type.
         unsafe {
             match self.element_type {
-                SCANMEND_FLOAT32 => self.write(rows, |value| value as f32),
-                SCANMEND_FLOAT64 => self.write(rows, |value| value),
+                SCANMEND_FLOAT32 => self.write(values, width, |value| value as f32),
+                SCANMEND_FLOAT64 => self.write(values, width, |value| value),
                 _ => Err(self.refuse(REAL_TYPES)),
             }
         }
     }
 
+    /// [`NONE`] becomes -1.
+    ///
     /// # Safety
-    /// As for [`HostArray::write_reals`].
-    pub unsafe fn write_indices<const N: usize>(&self, rows: &[[u32; N]]) -> Result<(), Failure> {
+    /// The array must be as described, and writable.
+    pub unsafe fn write_indices(&self, indices: &[u32], width: usize) -> Result<(), Failure> {
         // SAFETY: `element_type` names the stored type. No index exceeds `i32::MAX`, so both
         // 32-bit types store the same bits.
         unsafe {
             match self.element_type {
-                SCANMEND_INT32 | SCANMEND_UINT32 => self.write(rows, |index| index),
-                SCANMEND_INT64 => self.write(rows, i64::from),
+                SCANMEND_INT32 | SCANMEND_UINT32 => self.write(indices, width, |index| index),
+                SCANMEND_INT64 => self.write(indices, width, |index| i64::from(index as i32)),
                 _ => Err(self.refuse(INDEX_TYPES)),
             }
         }

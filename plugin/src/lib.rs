@@ -6,19 +6,25 @@
 
 mod arrays;
 mod batch;
+mod describe;
 mod faces;
+mod inputs;
 mod job;
+mod outputs;
+mod pointers;
+mod rebuilt;
+mod state;
 mod status;
 
-use std::ffi::{CStr, c_char, c_void};
-use std::path::Path;
+use std::ffi::{c_char, c_void};
 
-use scanmend_core::operation::{OPERATIONS, Parameters, Value};
-use scanmend_job::Job;
+use scanmend_core::operation::Value;
 
-use arrays::HostArray;
+use arrays::{HostArray, SCANMEND_FLOAT64};
+use job::Callback;
 pub use job::ScanmendJob;
-use job::{Callback, Output, State};
+use pointers::{file_path, give, give_text, optional_path, text};
+use state::State;
 use status::Failure;
 pub use status::ScanmendStatus;
 
@@ -41,23 +47,19 @@ pub extern "C" fn scanmend_abi_version() -> u32 {
 /// zero byte, and returns the capacity that the whole text needs. `buffer` may be null.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn scanmend_describe(buffer: *mut c_char, capacity: usize) -> usize {
-    let description = serde_json::json!({ "version": env!("CARGO_PKG_VERSION"), "operations": OPERATIONS });
     // SAFETY: the host's promise about `buffer`.
-    unsafe { give_text(&description.to_string(), buffer, capacity) }
+    unsafe { give_text(&describe::description().to_string(), buffer, capacity) }
 }
 
-/// Makes a job for the named operation. Unless `job` is null it gets a job even on failure, to
-/// read the message from and to free.
+/// Makes a job for the named operation, or for "learn" or "convert". Unless `job` is null it gets a
+/// job even on failure, to read the message from and to free.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn scanmend_job_new(operation: *const c_char, job: *mut *mut ScanmendJob) -> ScanmendStatus {
     // SAFETY: the host's promise about both pointers.
     unsafe {
         let Some(job) = job.as_mut() else { return ScanmendStatus::BadArgument };
         *job = scanmend_job_new_batch();
-        with_state(*job, |state| {
-            state.job = Some(Job::new(text(operation)?)?);
-            Ok(())
-        })
+        with_state(*job, |state| state.choose(text(operation)?))
     }
 }
 
@@ -77,14 +79,14 @@ pub unsafe extern "C" fn scanmend_job_free(job: *mut ScanmendJob) {
 }
 
 /// The reason for the job's last failure. After a run that worked, one line on what it found and
-/// did, then any notes on the output file, a line each.
+/// did, then any notes, a line each.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn scanmend_job_message(job: *const ScanmendJob, buffer: *mut c_char, capacity: usize) -> usize {
     // SAFETY: the host's promise about both pointers.
     unsafe { give_text(&job.as_ref().map_or("the job is null".into(), |job| job.message().clone()), buffer, capacity) }
 }
 
-/// Sets a parameter of kind "number".
+/// Sets a parameter of kind "number", "automatic" or "length", or with 0 or 1 a "flag".
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn scanmend_job_set_number(
     job: *mut ScanmendJob,
@@ -92,7 +94,41 @@ pub unsafe extern "C" fn scanmend_job_set_number(
     value: f64,
 ) -> ScanmendStatus {
     // SAFETY: the host's promise about both pointers.
-    unsafe { with_state(job, |state| Ok(state.job_mut()?.set(text(name)?, Value::Number(value))?)) }
+    unsafe { with_state(job, |state| state.set(text(name)?, Value::Number(value))) }
+}
+
+/// Sets a parameter of kind "numbers".
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn scanmend_job_set_numbers(
+    job: *mut ScanmendJob,
+    name: *const c_char,
+    values: *const f64,
+    count: usize,
+) -> ScanmendStatus {
+    // SAFETY: the host's promise about all three pointers. `values` is only read.
+    unsafe {
+        with_state(job, |state| {
+            let array = HostArray {
+                name: text(name)?,
+                data: values.cast_mut().cast(),
+                element_type: SCANMEND_FLOAT64,
+                rows: count,
+                stride: 0,
+            };
+            state.set(array.name, Value::Numbers(&array.read_reals(1)?))
+        })
+    }
+}
+
+/// Sets a parameter of kind "choice" or "name".
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn scanmend_job_set_text(
+    job: *mut ScanmendJob,
+    name: *const c_char,
+    value: *const c_char,
+) -> ScanmendStatus {
+    // SAFETY: the host's promise about all three pointers.
+    unsafe { with_state(job, |state| state.set(text(name)?, Value::Text(text(value)?))) }
 }
 
 /// Sets a parameter of kind "file", and reads the file now.
@@ -103,13 +139,7 @@ pub unsafe extern "C" fn scanmend_job_set_file(
     path: *const c_char,
 ) -> ScanmendStatus {
     // SAFETY: the host's promise about all three pointers.
-    unsafe {
-        with_state(job, |state| {
-            let job = state.job_mut()?;
-            let parameter = scanmend_job::parameter(job.parameters(), text(name)?)?;
-            Ok(scanmend_job::set_file(job, parameter, file_path(path)?)?)
-        })
-    }
+    unsafe { with_state(job, |state| state.set_file(text(name)?, file_path(path)?)) }
 }
 
 /// Sets how many threads a run starts. 0, the default, is one for each core.
@@ -140,7 +170,7 @@ pub unsafe extern "C" fn scanmend_job_set_progress(
 
 /// Copies in an input. `stride` is the distance between rows in bytes, or 0 if they are packed.
 ///
-/// - "positions": 3 reals in a row.
+/// - "positions": 3 reals in a row. Without faces they are a point cloud.
 /// - "triangles": 3 vertex indices, counted from 0.
 /// - "corners" and "face_sizes": 1 integer each. They give polygons, in place of "triangles".
 /// - "weights": 1 real from 0 to 1 for each vertex. Null with no rows removes them.
@@ -156,9 +186,41 @@ pub unsafe extern "C" fn scanmend_job_set_array(
     // SAFETY: the host's promise about all three pointers. `data` is only read.
     unsafe {
         with_state(job, |state| {
-            state.set_array(&HostArray { name: text(name)?, data: data.cast_mut(), element_type, rows, stride })
+            state.inputs.set_array(&HostArray { name: text(name)?, data: data.cast_mut(), element_type, rows, stride })
         })
     }
+}
+
+/// Copies in an image, row by row from the top. `stride` is as for `scanmend_job_set_array`.
+///
+/// - "depth": reals, in place of all other inputs until "positions" is set again. Zero, NaN and
+///   infinity are holes.
+/// - "grid": for each sample of a range scan, its vertex or -1. Null with no rows removes it.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn scanmend_job_set_image(
+    job: *mut ScanmendJob,
+    name: *const c_char,
+    data: *const c_void,
+    element_type: u32,
+    rows: usize,
+    columns: usize,
+    stride: usize,
+) -> ScanmendStatus {
+    // SAFETY: the host's promise about all three pointers. `data` is only read.
+    unsafe {
+        with_state(job, |state| {
+            let array = HostArray { name: text(name)?, data: data.cast_mut(), element_type, rows, stride };
+            state.inputs.set_image(&array, columns)
+        })
+    }
+}
+
+/// Gives a "learn" job a file to learn from. With a null `path` it takes the inputs that were set,
+/// and leaves them empty for the next scan.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn scanmend_job_add_scan(job: *mut ScanmendJob, path: *const c_char) -> ScanmendStatus {
+    // SAFETY: the host's promise about both pointers.
+    unsafe { with_state(job, |state| state.add_scan(optional_path(path)?)) }
 }
 
 /// Runs the operation on the inputs, and returns when it has ended. A job may run many times.
@@ -181,6 +243,22 @@ pub unsafe extern "C" fn scanmend_job_run_file(
         with_state(job, |state| {
             (*job).run(state, |state, context| state.run_on_file(file_path(input)?, file_path(output)?, context))
         })
+    }
+}
+
+/// Learns from the scans that were added, writes `dictionary`, and unless `atlas` is null draws the
+/// atoms in that PNG file. With no scans it only draws `dictionary`, or for null the built-in one.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn scanmend_job_run_learn(
+    job: *mut ScanmendJob,
+    dictionary: *const c_char,
+    atlas: *const c_char,
+) -> ScanmendStatus {
+    // SAFETY: the host's promise about all three pointers; `with_state` checks `job` for null.
+    unsafe {
+        let learn =
+            |state: &mut State, context: &_| state.learn(optional_path(dictionary)?, optional_path(atlas)?, context);
+        with_state(job, |state| (*job).run(state, learn))
     }
 }
 
@@ -218,9 +296,8 @@ pub unsafe extern "C" fn scanmend_job_cancel(job: *const ScanmendJob) {
     }
 }
 
-/// Counts the rows of an output: "positions" (3 reals in a row), "triangles" (3 indices),
-/// "source_vertices" or "source_faces" (1 index). The last two give, for each output vertex or
-/// triangle, the input vertex or face to take attributes from.
+/// Counts the rows of an output, such as "positions" (3 reals in a row), "triangles" (3 indices) or
+/// "source_vertices" (1 index). docs/c.md lists them all.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn scanmend_job_output_rows(
     job: *const ScanmendJob,
@@ -228,13 +305,7 @@ pub unsafe extern "C" fn scanmend_job_output_rows(
     rows: *mut usize,
 ) -> ScanmendStatus {
     // SAFETY: the host's promise about all three pointers.
-    unsafe {
-        with_state(job, |state| match state.output(text(name)?)? {
-            Output::Points(all) => give(all.len(), rows),
-            Output::Triangles(all) => give(all.len(), rows),
-            Output::Indices(all) => give(all.len(), rows),
-        })
-    }
+    unsafe { with_state(job, |state| give(state.made()?.output(text(name)?)?.rows(), rows)) }
 }
 
 /// Copies out an output. `rows` must be what `scanmend_job_output_rows` gives.
@@ -251,11 +322,46 @@ pub unsafe extern "C" fn scanmend_job_read_output(
     unsafe {
         with_state(job, |state| {
             let array = HostArray { name: text(name)?, data, element_type, rows, stride };
-            match state.output(array.name)? {
-                Output::Points(all) => array.write_reals(all),
-                Output::Triangles(all) => array.write_indices(all),
-                Output::Indices(all) => array.write_indices(all.as_chunks::<1>().0),
-            }
+            state.made()?.output(array.name)?.copy_to(&array)
+        })
+    }
+}
+
+/// The size of the output "depth" or "grid", whose rows follow one another; 0 if there is none.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn scanmend_job_output_size(
+    job: *const ScanmendJob,
+    rows: *mut usize,
+    columns: *mut usize,
+) -> ScanmendStatus {
+    // SAFETY: the host's promise about all three pointers.
+    unsafe {
+        with_state(job, |state| {
+            let [width, height] = state.made()?.size();
+            give(height, rows).and(give(width, columns))
+        })
+    }
+}
+
+/// Gives the result its share of values that vary smoothly, such as colours or UVs, and keeps
+/// their seams. `domain` is "vertices" or "corners". `values` has a packed row of `channels` reals
+/// for each of the input's, and `result`, of the same type, gets one for each of the result's.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn scanmend_job_carry(
+    job: *const ScanmendJob,
+    domain: *const c_char,
+    values: *const c_void,
+    element_type: u32,
+    rows: usize,
+    channels: usize,
+    result: *mut c_void,
+    result_rows: usize,
+) -> ScanmendStatus {
+    // SAFETY: the host's promise about all four pointers. `values` is only read.
+    unsafe {
+        with_state(job, |state| {
+            let values = HostArray { name: text(domain)?, data: values.cast_mut(), element_type, rows, stride: 0 };
+            state.made()?.carry(&values, channels, &HostArray { data: result, rows: result_rows, ..values })
         })
     }
 }
@@ -274,48 +380,4 @@ pub unsafe extern "C" fn scanmend_job_figure(
 unsafe fn with_state(job: *const ScanmendJob, work: impl FnOnce(&mut State) -> Result<(), Failure>) -> ScanmendStatus {
     // SAFETY: `job` is null or alive.
     unsafe { job.as_ref() }.map_or(ScanmendStatus::BadArgument, |job| job.attempt(work))
-}
-
-unsafe fn c_string<'a>(pointer: *const c_char) -> Result<&'a CStr, Failure> {
-    // SAFETY: `pointer` is null or a string that ends in a zero byte.
-    (!pointer.is_null())
-        .then(|| unsafe { CStr::from_ptr(pointer) })
-        .ok_or_else(|| Failure::argument("a name or path is null"))
-}
-
-unsafe fn text<'a>(pointer: *const c_char) -> Result<&'a str, Failure> {
-    // SAFETY: as for `c_string`.
-    unsafe { c_string(pointer) }?.to_str().map_err(|_| Failure::argument("a name or path is not UTF-8"))
-}
-
-/// Any bytes on Unix, and UTF-8 elsewhere.
-unsafe fn file_path<'a>(pointer: *const c_char) -> Result<&'a Path, Failure> {
-    // SAFETY: as for `c_string`.
-    #[cfg(unix)]
-    let path: &std::ffi::OsStr = std::os::unix::ffi::OsStrExt::from_bytes(unsafe { c_string(pointer) }?.to_bytes());
-    // SAFETY: as for `c_string`.
-    #[cfg(not(unix))]
-    let path = unsafe { text(pointer) }?;
-    Ok(Path::new(path))
-}
-
-unsafe fn give<T>(value: T, target: *mut T) -> Result<(), Failure> {
-    if target.is_null() {
-        return Err(Failure::argument("the pointer for the answer is null"));
-    }
-    // SAFETY: `target` is writable.
-    unsafe { target.write_unaligned(value) };
-    Ok(())
-}
-
-unsafe fn give_text(text: &str, buffer: *mut c_char, capacity: usize) -> usize {
-    if !buffer.is_null() && capacity > 0 {
-        let length = text.floor_char_boundary(capacity - 1);
-        // SAFETY: `buffer` has room for `capacity` bytes.
-        unsafe {
-            buffer.copy_from_nonoverlapping(text.as_ptr().cast(), length);
-            buffer.add(length).write(0);
-        }
-    }
-    text.len() + 1
 }

@@ -23,12 +23,13 @@ def from_rust(what: str) -> str:
 def generated_files() -> dict[str, str]:
     subprocess.run(["cargo", "build", "--quiet", "--release", "--lib", "--examples"], cwd=ROOT, check=True)
     description: dict[str, Any] = loads(from_rust("operations"))
-    operations = description["operations"]
+    operations = description["operations"] + description["tools"]
+    in_hosts = [operation for operation in operations if operation["name"] != "convert"]
     return {
         "plugin/include/scanmend.h": from_rust("header"),
         "plugin/python/scanmend/_operations.py": python.module(description["version"], operations),
-        f"{ASSET}/DialogScript": houdini.dialog_script(operations),
-        f"{ASSET}/Help": houdini.help_card(operations),
+        f"{ASSET}/DialogScript": houdini.dialog_script(in_hosts),
+        f"{ASSET}/Help": houdini.help_card(in_hosts),
         "docs/reference.md": reference.page(operations),
     }
 

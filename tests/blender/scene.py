@@ -24,7 +24,7 @@ def add_scan(name="Scan", points=POINTS, faces=QUADS):
 
 def dress(thing):
     """Gives a mesh every kind of data that an artist would miss."""
-    mesh, rng = thing.data, np.random.default_rng(2)
+    mesh, rng, points = thing.data, np.random.default_rng(2), coordinates(thing.data.vertices)
     mesh.uv_layers.new(name="UVMap").data.foreach_set("uv", rng.random(2 * len(mesh.loops)))
     mesh.color_attributes.new("Colour", "BYTE_COLOR", "CORNER").data.foreach_set(
         "color", rng.random(4 * len(mesh.loops))
@@ -40,11 +40,11 @@ def dress(thing):
         mesh.materials.append(material)
     mesh.polygons.foreach_set("material_index", rng.integers(0, 2, len(mesh.polygons)).tolist())
     group = thing.vertex_groups.new(name="Rough")
-    group.add(np.flatnonzero(POINTS[:, 0] > 0).tolist(), 1.0, "REPLACE")
-    group.add(np.flatnonzero(POINTS[:, 0] > 2).tolist(), 0.5, "REPLACE")
+    group.add(np.flatnonzero(points[:, 0] > 0).tolist(), 1.0, "REPLACE")
+    group.add(np.flatnonzero(points[:, 0] > 2).tolist(), 0.5, "REPLACE")
     thing.shape_key_add(name="Basis")
     swollen = thing.shape_key_add(name="Swollen")
-    swollen.data.foreach_set("co", (POINTS * 1.25).ravel())
+    swollen.data.foreach_set("co", (points * 1.25).ravel())
     swollen.value = 0
     return thing
 
@@ -58,19 +58,22 @@ def seen(thing):
     return coordinates(thing.evaluated_get(bpy.context.evaluated_depsgraph_get()).data.vertices)
 
 
+def attribute(thing, name):
+    found = thing.data.attributes[name]
+    return np.array([getattr(item, FIELDS.get(found.data_type, "value")) for item in found.data])
+
+
+def polygons(thing):
+    return [list(polygon.vertices) for polygon in thing.data.polygons]
+
+
 def all_but_positions(thing):
     mesh = thing.data
-    attributes = {
-        each.name: (
-            each.domain,
-            np.array([getattr(item, FIELDS.get(each.data_type, "value")) for item in each.data]).tolist(),
-        )
-        for each in mesh.attributes
-        if each.name != "position"
-    }
+    names = set(mesh.attributes.keys()) - {"position"}
+    attributes = {name: attribute(thing, name).tolist() for name in names}
     return {
         **attributes,
-        "polygons": [tuple(polygon.vertices) for polygon in mesh.polygons],
+        "polygons": polygons(thing),
         "edges": [(tuple(edge.vertices), edge.use_seam, edge.use_edge_sharp) for edge in mesh.edges],
         "textures": [(each.name, each.node_tree.nodes["Image Texture"].image.name) for each in mesh.materials],
         "weights": [[(each.group, each.weight) for each in vertex.groups] for vertex in mesh.vertices],

@@ -9,6 +9,12 @@ import pytest
 from scene import POINTS, add_scan, seen
 from support import noisy_torus, torus_error
 
+NAMES = ["denoise", "fill", "restore", "upsample", "reconstruct", "learn"]
+
+
+def properties(name):
+    return set(getattr(bpy.ops.scanmend, name).get_rna_type().properties.keys()) - {"rna_type"}
+
 
 class Context:
     """Blender's context, with a window manager and a status bar that record their calls."""
@@ -25,8 +31,9 @@ def invoke(extension):
     def start():
         import scanmend
 
-        fields = {"operation": scanmend.operations()[0], "bl_label": "Denoise", "report": Mock()}
-        fields |= {"strength": 1.0, "dictionary": "", "vertex_group": "", "store_displacement": False}
+        fields = {"operation": scanmend.describe("denoise"), "bl_label": "Denoise", "report": Mock()}
+        defaults = bpy.context.window_manager.operator_properties_last("scanmend.denoise")
+        fields |= {name: getattr(defaults, name) for name in properties("denoise")}
         operator, context = type("Operator", (extension.operator.RunsOperation,), fields)(), Context()
         assert operator.invoke(context, None) == {"RUNNING_MODAL"}
         context.window_manager.modal_handler_add.assert_called_once_with(operator)
@@ -74,15 +81,28 @@ def test_a_mesh_that_changed_during_the_run_is_not_overwritten(invoke):
     assert (seen(thing)[1:] == POINTS[1:]).all()
 
 
-def test_the_panel_draws_every_property_and_the_menus_lead_to_the_operator(extension):
+@pytest.mark.parametrize("name", NAMES)
+def test_a_panel_draws_every_property_and_folds_the_method_s_away(name):
+    import scanmend
+
     add_scan()
-    panel, menu = SimpleNamespace(layout=Mock()), SimpleNamespace(layout=Mock())
-    bpy.types.SCANMEND_PT_denoise.draw(panel, bpy.context)
-    drawn = {call.args[1] for call in panel.layout.method_calls if call[0] in ("prop", "prop_search")}
-    assert drawn == set(bpy.ops.scanmend.denoise.get_rna_type().properties.keys()) - {"rna_type"}
+    panel, folded = SimpleNamespace(layout=Mock()), Mock()
+    panel.layout.panel.return_value = Mock(), folded
+    getattr(bpy.types, f"SCANMEND_PT_{name}").draw(panel, bpy.context)
+    drawn, hidden = (
+        {call.args[1] for call in each.method_calls if call[0] in ("prop", "prop_search")}
+        for each in (panel.layout, folded)
+    )
+    assert drawn | hidden == properties(name) and "intrinsics" not in properties(name)
+    assert hidden == properties(name) & {p.name for p in scanmend.describe(name).parameters if p.section == "method"}
+    assert ("view" in hidden) == (name in ("denoise", "restore")) or name == "learn"
+    panel.layout.operator.assert_called_with(f"scanmend.{name}")
+
+
+def test_the_menus_lead_to_every_operator(extension):
+    menu = SimpleNamespace(layout=Mock())
     bpy.types.SCANMEND_MT_operations.draw(menu, bpy.context)
-    for each in panel, menu:
-        each.layout.operator.assert_called_with("scanmend.denoise")
+    assert [call.args[0] for call in menu.layout.operator.call_args_list] == [f"scanmend.{name}" for name in NAMES]
     for host in bpy.types.VIEW3D_MT_object, bpy.types.VIEW3D_MT_edit_mesh:
         assert extension.draw_menu_entry in host.draw._draw_funcs
 

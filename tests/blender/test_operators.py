@@ -19,20 +19,26 @@ def test_blender_validates_the_zip():
     assert "Success" in succeed(sys.executable, tool, "validate", built("*blender*.zip")).stdout
 
 
-def test_every_operator_lowers_the_error_and_changes_nothing_else():
-    import scanmend
+@pytest.mark.parametrize("name", ["denoise", "restore"])
+def test_the_error_falls_and_nothing_else_changes(name):
+    thing = dress(add_scan())
+    before = all_but_positions(thing)
+    assert getattr(bpy.ops.scanmend, name)() == {"FINISHED"}
+    assert torus_error(seen(thing)) < 0.3 * torus_error(POINTS)
+    assert all_but_positions(thing) == before
+    basis, swollen = (coordinates(key.data) for key in thing.data.shape_keys.key_blocks)
+    assert (basis == coordinates(thing.data.vertices)).all()
+    assert np.allclose(swollen - basis, 0.25 * POINTS, atol=1e-6)
 
-    assert sorted(dir(bpy.ops.scanmend)) == sorted(operation.name for operation in scanmend.operations()) != []
-    for name in dir(bpy.ops.scanmend):
-        bpy.ops.wm.read_homefile(use_empty=True)
-        thing = dress(add_scan())
-        before = all_but_positions(thing)
-        assert getattr(bpy.ops.scanmend, name)() == {"FINISHED"}
-        assert torus_error(seen(thing)) < 0.3 * torus_error(POINTS)
-        assert all_but_positions(thing) == before
-        basis, swollen = (coordinates(key.data) for key in thing.data.shape_keys.key_blocks)
-        assert (basis == coordinates(thing.data.vertices)).all()
-        assert np.allclose(swollen - basis, 0.25 * POINTS, atol=1e-6)
+
+def test_a_learned_dictionary_serves_the_local_method(tmp_path):
+    thing, files = add_scan(), {"output": str(tmp_path / "own.safetensors"), "atlas": str(tmp_path / "own.png")}
+    with pytest.raises(RuntimeError, match="Choose the Output"):
+        bpy.ops.scanmend.learn()
+    bpy.ops.scanmend.learn(**files, atoms=32)
+    assert not moved(thing).any() and bpy.data.images.load(files["atlas"]).size[0] > 32
+    bpy.ops.scanmend.denoise(method="local", dictionary=files["output"])
+    assert torus_error(seen(thing)) < 0.6 * torus_error(POINTS)
 
 
 def test_blender_python_and_the_command_agree(tmp_path):
@@ -52,7 +58,7 @@ def test_every_selected_mesh_is_denoised_and_a_shared_one_only_once():
     idle, alone, first = add_scan("Idle"), add_scan("Alone"), add_scan("First")
     second = add_object("Second", first.data)
     add_object("Lamp", bpy.data.lights.new("Lamp", "POINT"))
-    add_scan("Cloud", faces=QUADS[:0])
+    add_scan("Empty", POINTS[:0], QUADS[:0])
     idle.select_set(False)
     bpy.ops.scanmend.denoise(strength=0.5)
     assert moved(alone).all() and not moved(idle).any()

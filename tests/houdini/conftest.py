@@ -24,10 +24,15 @@ def asset(tmp_path_factory):
 @pytest.fixture(scope="session")
 def defaults(asset):
     """Each parameter's default, from the asset's own dialog script."""
-    found = re.findall(
-        r'name "(\w+)"\s+label ".*"\s+type (\w+)\s+default \{ "(.*)" \}', (asset / "DialogScript").read_text()
+    pattern = r'name "(\w+)"\s+label ".*"\s+type (\w+)\s+(size \d\s+)?default \{ "(.*)" \}'
+    types, found = (
+        {"float": float, "integer": int, "toggle": int},
+        re.findall(pattern, (asset / "DialogScript").read_text()),
     )
-    return {name: {"float": float, "integer": int}.get(kind, str)(default) for name, kind, default in found}
+    return {
+        name: tuple(map(float, default.split('" "'))) if size else types.get(kind, str)(default)
+        for name, kind, size, default in found
+    }
 
 
 @pytest.fixture

@@ -6,21 +6,8 @@ from xml.etree import ElementTree
 import hou
 import numpy as np
 import pytest
-from support import SAMPLE, by_the_command, noisy_torus, torus_error, torus_normals
-
-POINTS, QUADS = noisy_torus()
-CLOCKWISE = QUADS[:, [0, 3, 2, 1]]
-
-
-def scan(points=POINTS, faces=CLOCKWISE, **point_attribs):
-    geometry = hou.Geometry()
-    geometry._prims = [("Poly", True, list(face)) for face in faces]
-    geometry._attribs["point"] = {name: hou.Attrib(values) for name, values in {"P": points, **point_attribs}.items()}
-    return geometry
-
-
-def values(node, name="P", owner="point"):
-    return node.geometry()._attribs[owner][name]._values
+from scans import CLOCKWISE, POINTS, QUADS, scan, values
+from support import SAMPLE, by_the_command, torus_error, torus_normals
 
 
 def moved(node):
@@ -49,8 +36,8 @@ def test_other_primitives_pass_through_with_their_points(cook):
     node = cook(geometry)
     assert np.flatnonzero(~moved(node)).tolist() == [0, 1, 2, 7, 8, 9, 500]
     assert node.geometry()._prims == geometry._prims and "passed through" in node._warnings[0]
-    for geometry._prims in others, []:
-        assert not moved(node := cook(geometry)).any() and node._warnings
+    geometry._prims = [("Poly", False, list(range(len(POINTS))))]
+    assert not moved(node := cook(geometry)).any() and "nothing changed" in node._warnings[-1]
 
 
 def test_groups_and_the_mask_choose_what_moves(cook):
@@ -93,12 +80,22 @@ def test_normals_are_refreshed_on_their_own_side_and_hard_edges_stay_hard(cook):
         ({"denoise_strength": 50.0}, "from 0 to 10"),
         ({"denoise_dictionary": str(SAMPLE)}, "not a usable dictionary"),
         ({"operation": "polish"}, "no operation called"),
+        ({"operation": "learn"}, "Choose the Output"),
+        ({"operation": "fill", "fill_group": "two words"}, "group takes a name"),
         ({"settings_version": 2}, "newer scanmend"),
     ],
 )
 def test_a_bad_setting_is_an_error_on_the_node(cook, parms, words):
     with pytest.raises(hou.NodeError, match=words):
         cook(scan(holes=np.full(len(POINTS), np.nan)), **parms)
+
+
+def test_a_learned_dictionary_serves_the_local_method(cook, tmp_path):
+    files = {"learn_output": str(tmp_path / "own.safetensors"), "learn_atlas": str(tmp_path / "own.png")}
+    assert not moved(cook(scan(), operation="learn", learn_atoms=32, **files)).any()
+    assert (tmp_path / "own.png").read_bytes().startswith(b"\x89PNG")
+    node = cook(scan(), denoise_method="local", denoise_dictionary=files["learn_output"])
+    assert torus_error(values(node)) < 0.6 * torus_error(POINTS)
 
 
 def test_escape_interrupts_the_cook(cook, monkeypatch):

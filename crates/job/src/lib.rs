@@ -4,6 +4,7 @@
 
 mod files;
 mod job;
+mod learning;
 mod origins;
 mod recipe;
 
@@ -11,6 +12,7 @@ use std::path::PathBuf;
 
 pub use files::{FileRun, Written, input_of};
 pub use job::{Job, parameter, set_file};
+pub use learning::{Scan, draw_atlas, learn};
 pub use recipe::{Recipe, Step};
 
 /// Each message is one line, and names the file if there is one.

@@ -17,10 +17,12 @@ impl Origins {
     }
 
     pub fn follow(&mut self, input: &Places, topology: &Topology) {
-        let mut places = topology.carry_vertices(self.places(input).as_flattened(), 3).as_chunks().0.to_vec();
-        if topology.old_triangles > 0 {
-            places[topology.old_vertices..].fill([f64::NAN; 3]);
-        }
+        let before = self.places(input);
+        let mut places = match topology.old_triangles {
+            0 => topology.carry_vertices(before.as_flattened(), 3).as_chunks().0.to_vec(),
+            _ => before.to_vec(),
+        };
+        places.resize(topology.source_vertices.len(), [f64::NAN; 3]);
         self.0 = Some(places);
     }
 

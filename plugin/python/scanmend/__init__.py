@@ -1,6 +1,7 @@
 """Restores 3D scans with learned sparse dictionaries.
 
 smooth = scanmend.denoise(vertices, faces)
+vertices, faces = scanmend.fill(vertices, faces)
 scanmend.denoise_file("scan.ply", "scan.clean.ply")
 """
 
@@ -8,6 +9,7 @@ from ._batch import BatchResult as BatchResult
 from ._batch import batch as batch
 from ._description import Operation as Operation
 from ._description import Parameter as Parameter
+from ._description import describe as describe
 from ._description import operations as operations
 from ._errors import ArgumentError as ArgumentError
 from ._errors import CancelledError as CancelledError
@@ -17,5 +19,9 @@ from ._errors import InputError as InputError
 from ._faces import Polygons as Polygons
 from ._job import Job as Job
 from ._job import Report as Report
+from ._learning import atlas as atlas
 from ._operations import *  # noqa: F403
 from ._operations import __version__ as __version__
+from ._result import Result as Result
+from ._result import depth_to_mesh as depth_to_mesh
+from ._result import run as run

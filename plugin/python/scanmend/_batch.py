@@ -6,16 +6,16 @@ import json
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from numbers import Real
 from typing import Any
 
 from ._errors import ArgumentError
-from ._job import FilePath, Job, Progress
+from ._job import Job, Progress
+from ._settings import FilePath, Setting, plain_settings
 
 
 @dataclass(frozen=True)
 class BatchResult:
-    """`failures` has each failed file's message, by its name. `other_files` are in formats that are not read."""
+    """`failures` has each failed file's message, by its name. `other_files` are not scans."""
 
     done: int
     skipped: int
@@ -37,14 +37,6 @@ class Request:
             self.source, self.target, json.dumps({**self.body, "action": action})
         )
         return json.loads(job.wait(progress).summary)
-
-
-def portable(name: str, value: object) -> float | str:
-    if isinstance(value, Real):
-        return float(value)
-    if isinstance(value, (str, os.PathLike)):
-        return os.path.abspath(value)
-    raise ArgumentError(f"{name} must be a number or a path, not {value!r}")
 
 
 def run_on_cluster(request: Request, client: Any, threads: int | None, progress: Progress | None) -> Any:
@@ -88,7 +80,7 @@ def batch(
     threads: int | None = None,
     client: Any = None,
     progress: Progress | None = None,
-    **parameters: float | FilePath | None,
+    **parameters: Setting,
 ) -> BatchResult:
     """Runs an operation on every scan under `source`, as `scanmend batch` does. A bad file is recorded, not raised.
 
@@ -99,22 +91,21 @@ def batch(
         recipe: A TOML file of steps.
         include: Take only the files or folders that match one of these patterns.
         exclude: Leave out those that match one of these.
-        format: "obj" or "ply"; by default each input's own.
+        format: An extension, such as "ply"; by default each input's own.
         memory: The budget in gigabytes; on a cluster, for each file.
         overwrite: Whether to replace files under `target` that no batch made.
         threads: How many to use; on a cluster, for each file.
         client: A `dask.distributed.Client` whose workers have scanmend, and see both folders under the same paths.
         progress: Gets the share that is done, from 0 to 1. It may raise an exception to cancel.
     """
-    given = {name: portable(name, value) for name, value in parameters.items() if value is not None}
-    if operation is None and given:
-        raise ArgumentError(f"{', '.join(given)}: a recipe takes its parameters from its file")
+    if operation is None and parameters:
+        raise ArgumentError(f"{', '.join(parameters)}: a recipe takes its parameters from its file")
     lists = {
         name: [each] if isinstance(each, str) else list(each)
         for name, each in (("include", include), ("exclude", exclude))
     }
     body = {
-        "step": None if operation is None else {"operation": operation, **given},
+        "step": None if operation is None else {"operation": operation, **plain_settings(operation, parameters)},
         "recipe": None if recipe is None else os.path.abspath(recipe),
         "options": {**lists, "format": format, "memory": memory, "overwrite": overwrite},
     }

@@ -5,23 +5,38 @@ from __future__ import annotations
 import json
 from dataclasses import dataclass
 from functools import cache
-from typing import Literal
+from typing import Any, Literal
 
+from ._errors import ArgumentError
 from ._library import library, read_text
 
 
 @dataclass(frozen=True)
 class Parameter:
-    """The last four fields belong to numbers. A slider should end at `usual_most`."""
+    """`default` to `whole` belong to numbers, and a slider should end at `usual_most`.
+
+    A choice has `choices`, of which the first is the default, and "numbers" has a name for each in `parts`.
+    A parameter that is `depth_only` matters only to depth images and range scans.
+    """
 
     name: str
     label: str
     help: str
-    kind: Literal["number", "file"]
+    section: Literal["main", "cloud", "method", "depth"]
+    depth_only: bool
+    kind: Literal["number", "automatic", "length", "flag", "choice", "numbers", "name", "file"]
     default: float = 0.0
     least: float = 0.0
     most: float = 0.0
     usual_most: float = 0.0
+    whole: bool = False
+    choices: tuple[str, ...] = ()
+    parts: tuple[str, ...] = ()
+
+    @property
+    def unset(self) -> int:
+        """The number that stands for no value, in a panel that cannot be left empty."""
+        return -1 if self.kind == "automatic" and self.least == 0 else 0
 
 
 @dataclass(frozen=True)
@@ -33,10 +48,23 @@ class Operation:
 
 
 @cache
+def described(group: str) -> tuple[Operation, ...]:
+    def parameter(fields: dict[str, Any]) -> Parameter:
+        frozen: dict[str, Any] = {key: tuple(each) if isinstance(each, list) else each for key, each in fields.items()}
+        return Parameter(**frozen)
+
+    entries = json.loads(read_text(library().scanmend_describe))[group]
+    return tuple(Operation(**{**entry, "parameters": tuple(map(parameter, entry["parameters"]))}) for entry in entries)
+
+
 def operations() -> tuple[Operation, ...]:
-    """Every operation, for building an interface."""
-    described = json.loads(read_text(library().scanmend_describe))["operations"]
-    return tuple(
-        Operation(**{**entry, "parameters": tuple(Parameter(**fields) for fields in entry["parameters"])})
-        for entry in described
-    )
+    """Every operation that mends a scan, for building an interface."""
+    return described("operations")
+
+
+def describe(name: str) -> Operation:
+    """One of the operations, or "learn" or "convert"."""
+    known = {each.name: each for each in operations() + described("tools")}
+    if name not in known:
+        raise ArgumentError(f'there is no operation called "{name}"; the choices are: {", ".join(known)}')
+    return known[name]

@@ -24,7 +24,9 @@ class Polygons:
 Faces = Union[NDArray[Any], Sequence[Sequence[int]], Polygons]
 
 
-def as_polygons(faces: Faces) -> Polygons:
+def as_polygons(faces: Faces | None) -> Polygons:
+    if faces is None:
+        return Polygons(np.empty(0, np.int32), np.empty(0, np.int32))
     if isinstance(faces, Polygons):
         return faces
     if isinstance(faces, np.ndarray):
@@ -35,3 +37,13 @@ def as_polygons(faces: Faces) -> Polygons:
         return Polygons(np.array(list(chain.from_iterable(faces))), np.array([len(face) for face in faces]))
     except TypeError as fault:
         raise ArgumentError("faces must be an array, or a list with a list of vertex indices for each face") from fault
+
+
+def in_form_of(given: Faces | None, polygons: Polygons) -> Faces:
+    if isinstance(given, Polygons):
+        return polygons
+    sizes = polygons.sizes
+    if (given is None or isinstance(given, np.ndarray)) and (sizes == sizes[:1]).all():
+        return polygons.corners.reshape(-1, sizes[0] if len(sizes) else 3)
+    corners, ends = polygons.corners.tolist(), np.cumsum(sizes).tolist()
+    return [corners[start:end] for start, end in zip([0, *ends], ends)]

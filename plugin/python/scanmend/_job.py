@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import ctypes
+import math
 import os
 import threading
 import weakref
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from numbers import Integral, Real
-from typing import Any, Union
+from numbers import Integral
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -18,16 +19,19 @@ from numpy.typing import ArrayLike, NDArray
 from ._errors import BY_STATUS, ArgumentError, Error
 from ._faces import Faces, as_polygons
 from ._library import ELEMENT_TYPES, library, read_text
+from ._settings import FilePath, Setting, file_parameters, plain_settings
 
-FilePath = Union[str, "os.PathLike[str]"]
 Progress = Callable[[float], object]
 
 POLL_SECONDS = 0.05
+# The outputs that hold reals, and those with more than one value in a row.
+REALS = {"positions", "normals", "blend_weights", "depth", "intrinsics"}
+WIDTHS = {"positions": 3, "triangles": 3, "normals": 3, "blend_vertices": 3, "blend_weights": 3, "intrinsics": 4}
 
 
 @dataclass(frozen=True)
 class Report:
-    """What a run found and did, and any notes on its output file."""
+    """What a run found and did, and a note on each thing that it left undone or left out."""
 
     summary: str
     notes: tuple[str, ...]
@@ -40,12 +44,21 @@ def encoded(text: FilePath) -> bytes:
     return raw
 
 
-class Job:
-    """Set the mesh, `start`, then `wait`, or poll `done` and `progress`. The functions of this package wrap it."""
+def checked(name: str, values: NDArray[Any], kinds: str, element: type[np.generic]) -> NDArray[Any]:
+    if values.size and values.dtype.kind not in kinds:
+        raise ArgumentError(f"{name} cannot be of type {values.dtype}")
+    return np.ascontiguousarray(values, element)
 
-    def __init__(
-        self, operation: str | None, *, threads: int | None = None, **parameters: float | FilePath | None
-    ) -> None:
+
+def described(name: str, array: NDArray[Any]) -> tuple[bytes, int, int, int]:
+    """The first arguments of a function that takes an array, which the caller must keep alive."""
+    return encoded(name), array.ctypes.data, ELEMENT_TYPES[array.dtype.name], len(array)
+
+
+class Job:
+    """Set the input, `start`, then `wait`, or poll `done` and `progress`. The functions of this package wrap it."""
+
+    def __init__(self, operation: str | None, *, threads: int | None = None, **parameters: Setting) -> None:
         """A job for `start_batch` has no operation."""
         self._handle = ctypes.c_void_p(library().scanmend_job_new_batch() if operation is None else None)
         self._thread: threading.Thread | None = None
@@ -60,16 +73,17 @@ class Job:
             if not (isinstance(threads, Integral) and 1 <= threads < 2**32):
                 raise ArgumentError(f"threads must be a positive integer, not {threads!r}")
             self._call("set_threads", int(threads))
-        for name, value in parameters.items():
-            if isinstance(value, Real):
-                self._call("set_number", encoded(name), float(value))
-            elif isinstance(value, (str, os.PathLike)):
-                self._call("set_file", encoded(name), encoded(value))
-            elif value is not None:
-                raise ArgumentError(f"{name} must be a number or a path, not {value!r}")
+        if operation is not None:
+            self._set_parameters(operation, parameters)
 
-    def set_mesh(self, vertices: ArrayLike, faces: Faces, weights: ArrayLike | None = None) -> Job:
-        """Copies the arrays. A vertex makes the share of its move that its weight gives; 0 pins it."""
+    def set_mesh(
+        self,
+        vertices: ArrayLike,
+        faces: Faces | None = None,
+        weights: ArrayLike | None = None,
+        grid: ArrayLike | None = None,
+    ) -> Job:
+        """Copies the arrays. Without faces they are a point cloud, or with a grid a range scan."""
         vertices, polygons = np.asarray(vertices), as_polygons(faces)
         if vertices.ndim != 2 or vertices.shape[1] != 3:
             raise ArgumentError(f"vertices must have the shape (n, 3), not {vertices.shape}")
@@ -79,15 +93,34 @@ class Job:
             self._set_array(name, np.ravel(values), "iu", np.int32 if values.dtype == np.int32 else np.int64)
         if weights is not None:
             self._set_array("weights", np.ravel(weights), "fiub", np.float32)
+        if grid is not None:
+            self._set_image("grid", np.asarray(grid), "iu", np.int64)
+        return self
+
+    def set_depth(self, depth: ArrayLike) -> Job:
+        """Copies a depth image, in place of a mesh. Zero, NaN and infinity are holes."""
+        depth = np.asarray(depth)
+        self._precision = np.float64 if depth.dtype == np.float64 else np.float32
+        self._set_image("depth", depth, "fiu", np.float32)
+        return self
+
+    def add_scan(self, path: FilePath | None = None) -> Job:
+        """Gives a "learn" job a file to learn from, or without a path the arrays that were set last."""
+        self._call("add_scan", None if path is None else encoded(path))
         return self
 
     def start(self) -> Job:
-        """Begins to run on the mesh."""
+        """Begins to run on the arrays."""
         return self._start(library().scanmend_job_run)
 
     def start_file(self, source: FilePath, target: FilePath) -> Job:
         """Begins to run from one file to another."""
         return self._start(library().scanmend_job_run_file, encoded(source), encoded(target))
+
+    def start_learn(self, dictionary: FilePath | None, atlas: FilePath | None = None) -> Job:
+        """Begins to learn from the scans that were added."""
+        paths = (None if path is None else encoded(path) for path in (dictionary, atlas))
+        return self._start(library().scanmend_job_run_learn, *paths)
 
     def start_batch(self, source: FilePath, target: FilePath, request: str) -> Job:
         """Begins what the C interface's JSON request asks for. `scanmend.batch` is the easy way."""
@@ -131,16 +164,28 @@ class Job:
         return Report(summary, tuple(notes))
 
     def output(self, name: str = "positions") -> NDArray[Any]:
-        """One of "positions", "triangles", "source_vertices" and "source_faces".
-
-        Positions are float32 if the vertices were, and else float64.
-        """
-        rows = ctypes.c_size_t()
+        """An output of the C interface. Reals have the input's precision, and images their rows and columns."""
+        rows, columns = ctypes.c_size_t(), ctypes.c_size_t()
         self._call("output_rows", encoded(name), ctypes.byref(rows))
-        shape = (rows.value, 3) if name in ("positions", "triangles") else (rows.value,)
-        array = np.empty(shape, self._precision if name == "positions" else np.int32)
-        self._pass_array("read_output", name, array)
-        return array
+        shape = (rows.value, WIDTHS[name]) if name in WIDTHS else (rows.value,)
+        array = np.empty(shape, np.float64 if name == "intrinsics" else self._precision if name in REALS else np.int32)
+        self._call("read_output", *described(name, array), 0)
+        if name not in ("depth", "grid"):
+            return array
+        self._call("output_size", ctypes.byref(rows), ctypes.byref(columns))
+        return array.reshape(rows.value, columns.value)
+
+    def carry(self, domain: str, values: ArrayLike) -> NDArray[Any]:
+        """From a row for each of the input's "vertices" or "corners", one for each of the result's.
+
+        The type stays, so integers are rounded. Labels, which must not be blended, follow the source maps instead.
+        """
+        values, rows = np.atleast_1d(values), ctypes.c_size_t()
+        given = checked(domain, values, "fiu", np.float32 if values.dtype == np.float32 else np.float64)
+        self._call("output_rows", b"corners" if domain == "corners" else b"positions", ctypes.byref(rows))
+        result = np.empty((rows.value, *given.shape[1:]), given.dtype)
+        self._call("carry", *described(domain, given), math.prod(given.shape[1:]), result.ctypes.data, rows.value)
+        return (result if values.dtype.kind == "f" else result.round()).astype(values.dtype, copy=False)
 
     def figure(self, name: str) -> float:
         """A figure of the run, such as "noise" or "mean_move"."""
@@ -148,7 +193,7 @@ class Job:
         self._call("figure", encoded(name), ctypes.byref(value))
         return value.value
 
-    def _start(self, function: Callable[..., int], *arguments: bytes) -> Job:
+    def _start(self, function: Callable[..., int], *arguments: bytes | None) -> Job:
         def run() -> None:
             self._status = function(self._handle, *arguments)
             self._ended.set()
@@ -159,13 +204,26 @@ class Job:
         self._thread.start()
         return self
 
-    def _set_array(self, name: str, values: NDArray[Any], kinds: str, element: type[np.generic]) -> None:
-        if values.size and values.dtype.kind not in kinds:
-            raise ArgumentError(f"{name} cannot be of type {values.dtype}")
-        self._pass_array("set_array", name, np.ascontiguousarray(values, element))
+    def _set_parameters(self, operation: str, keywords: dict[str, Setting]) -> None:
+        for name, value in plain_settings(operation, keywords).items():
+            if isinstance(value, str):
+                self._call(
+                    "set_file" if name in file_parameters(operation) else "set_text", encoded(name), encoded(value)
+                )
+            elif isinstance(value, list):
+                self._call("set_numbers", encoded(name), (ctypes.c_double * len(value))(*value), len(value))
+            else:
+                self._call("set_number", encoded(name), value)
 
-    def _pass_array(self, function: str, name: str, array: NDArray[Any]) -> None:
-        self._call(function, encoded(name), array.ctypes.data, ELEMENT_TYPES[array.dtype.name], len(array), 0)
+    def _set_array(self, name: str, values: NDArray[Any], kinds: str, element: type[np.generic]) -> None:
+        values = checked(name, values, kinds, element)
+        self._call("set_array", *described(name, values), 0)
+
+    def _set_image(self, name: str, values: NDArray[Any], kinds: str, element: type[np.generic]) -> None:
+        if values.ndim != 2:
+            raise ArgumentError(f"{name} must have the shape (rows, columns), not {values.shape}")
+        values = checked(name, values, kinds, element)
+        self._call("set_image", *described(name, values), values.shape[1], 0)
 
     def _call(self, function: str, *arguments: object) -> None:
         self._check(getattr(library(), f"scanmend_job_{function}")(self._handle, *arguments))

@@ -2,41 +2,293 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, Literal, overload
 
 from numpy.typing import ArrayLike, NDArray
 
 from ._faces import Faces
-from ._job import FilePath, Job, Progress, Report
+from ._job import Job, Progress, Report
+from ._learning import Scan, learned
+from ._result import Result, mended_depth, result_of
+from ._settings import FilePath, Numbers
 
 __version__ = "0.1.0"
-__all__ = ["denoise", "denoise_file"]
+__all__ = [
+    "convert",
+    "denoise",
+    "denoise_depth",
+    "denoise_file",
+    "fill",
+    "fill_depth",
+    "fill_file",
+    "learn",
+    "reconstruct",
+    "reconstruct_file",
+    "restore",
+    "restore_depth",
+    "restore_file",
+    "upsample",
+    "upsample_depth",
+    "upsample_file",
+]
+
+
+@overload
+def denoise(
+    vertices: ArrayLike,
+    faces: Faces | None = None,
+    *,
+    weights: ArrayLike | None = None,
+    grid: ArrayLike | None = None,
+    strength: float = 1.0,
+    method: Literal["trained", "local", "global"] = "trained",
+    dictionary: FilePath | None = None,
+    remove_outliers: bool = False,
+    normals: Literal[False] = False,
+    view: Numbers | None = None,
+    tolerance: float | None = None,
+    rounds: int | None = None,
+    hole_patch_size: int | None = None,
+    hole_atoms: int | None = None,
+    preset: Literal["tuned", "paper"] = "tuned",
+    patch_size: int | None = None,
+    atoms: int | None = None,
+    penalty: float | None = None,
+    sparsity: int | None = None,
+    power: float | None = None,
+    resolution: float | None = None,
+    iterations: int | None = None,
+    intrinsics: Numbers | None = None,
+    depth_unit: float = 1.0,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> NDArray[Any]: ...
+
+
+@overload
+def denoise(
+    vertices: ArrayLike,
+    faces: Faces | None = None,
+    *,
+    weights: ArrayLike | None = None,
+    grid: ArrayLike | None = None,
+    strength: float = 1.0,
+    method: Literal["trained", "local", "global"] = "trained",
+    dictionary: FilePath | None = None,
+    remove_outliers: bool = False,
+    normals: Literal[True],
+    view: Numbers | None = None,
+    tolerance: float | None = None,
+    rounds: int | None = None,
+    hole_patch_size: int | None = None,
+    hole_atoms: int | None = None,
+    preset: Literal["tuned", "paper"] = "tuned",
+    patch_size: int | None = None,
+    atoms: int | None = None,
+    penalty: float | None = None,
+    sparsity: int | None = None,
+    power: float | None = None,
+    resolution: float | None = None,
+    iterations: int | None = None,
+    intrinsics: Numbers | None = None,
+    depth_unit: float = 1.0,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> tuple[NDArray[Any], NDArray[Any]]: ...
+
+
+@overload
+def denoise(
+    vertices: ArrayLike,
+    faces: Faces | None = None,
+    *,
+    weights: ArrayLike | None = None,
+    grid: ArrayLike | None = None,
+    strength: float = 1.0,
+    method: Literal["trained", "local", "global"] = "trained",
+    dictionary: FilePath | None = None,
+    remove_outliers: bool = False,
+    normals: bool,
+    view: Numbers | None = None,
+    tolerance: float | None = None,
+    rounds: int | None = None,
+    hole_patch_size: int | None = None,
+    hole_atoms: int | None = None,
+    preset: Literal["tuned", "paper"] = "tuned",
+    patch_size: int | None = None,
+    atoms: int | None = None,
+    penalty: float | None = None,
+    sparsity: int | None = None,
+    power: float | None = None,
+    resolution: float | None = None,
+    iterations: int | None = None,
+    intrinsics: Numbers | None = None,
+    depth_unit: float = 1.0,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> NDArray[Any] | tuple[NDArray[Any], NDArray[Any]]: ...
 
 
 def denoise(
     vertices: ArrayLike,
-    faces: Faces,
+    faces: Faces | None = None,
     *,
     weights: ArrayLike | None = None,
+    grid: ArrayLike | None = None,
     strength: float = 1.0,
+    method: Literal["trained", "local", "global"] = "trained",
     dictionary: FilePath | None = None,
+    remove_outliers: bool = False,
+    normals: bool = False,
+    view: Numbers | None = None,
+    tolerance: float | None = None,
+    rounds: int | None = None,
+    hole_patch_size: int | None = None,
+    hole_atoms: int | None = None,
+    preset: Literal["tuned", "paper"] = "tuned",
+    patch_size: int | None = None,
+    atoms: int | None = None,
+    penalty: float | None = None,
+    sparsity: int | None = None,
+    power: float | None = None,
+    resolution: float | None = None,
+    iterations: int | None = None,
+    intrinsics: Numbers | None = None,
+    depth_unit: float = 1.0,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> NDArray[Any] | tuple[NDArray[Any], NDArray[Any]]:
+    """Remove noise from a mesh, a point cloud or a depth image, and keep its edges. Returns the vertices, and any normals.
+
+    Args:
+        vertices: Of shape (n, 3). The result is float32 if these are, and else float64.
+        faces: An array of shape (m, 3) or (m, k), a list of lists, or `Polygons`.
+        weights: Each vertex's share of its move; at 0 nothing moves or is added.
+        grid: For a range scan, each sample's vertex or -1, in rows and columns.
+        strength: 0 changes nothing, 1 removes the noise that was found, and more smooths more.
+        method: trained uses a dictionary trained on clean shapes; local and global learn one from the scan itself.
+        dictionary: A dictionary from the train command, or for the local and global methods from the learn command.
+        remove_outliers: Drop the points of a cloud that lie on no surface.
+        normals: Give a cloud consistently oriented normals.
+        view: The direction that the scanner looked in (X, Y, Z).
+        tolerance: Epsilon: the RMS error, in units of the noise, at which a patch's code is complete; more smooths more.
+        rounds: J: rounds of restoration, with the dictionary updated between them.
+        hole_patch_size: Pixels along the large patches that fill a depth image's holes.
+        hole_atoms: Atoms in the dictionary that fills a depth image's holes.
+        preset: paper gives the values of Mahmoudi and Sapiro, with patches scaled by their largest value and not by the noise.
+        patch_size: Pixels along a patch.
+        atoms: Atoms in the dictionary.
+        penalty: Lambda: the price of a code's size while learning.
+        sparsity: L: the most atoms in one patch's code.
+        power: t: heights are raised to this power before they are coded.
+        resolution: Pixels to an edge of the mesh, where it is projected.
+        iterations: How often learning codes the patches and updates the atoms.
+        intrinsics: The depth camera's focal lengths and centre, in pixels; needed to write a depth image as a mesh (FX, FY, CX, CY).
+        depth_unit: The length of one unit of depth in the mesh; 0.001 turns millimetres into metres.
+        threads: How many to use; by default one for each core.
+        progress: Gets the share that is done, from 0 to 1. Raising cancels.
+    """
+    job = Job(
+        "denoise",
+        threads=threads,
+        strength=strength,
+        method=method,
+        dictionary=dictionary,
+        remove_outliers=remove_outliers,
+        normals=normals,
+        view=view,
+        tolerance=tolerance,
+        rounds=rounds,
+        hole_patch_size=hole_patch_size,
+        hole_atoms=hole_atoms,
+        preset=preset,
+        patch_size=patch_size,
+        atoms=atoms,
+        penalty=penalty,
+        sparsity=sparsity,
+        power=power,
+        resolution=resolution,
+        iterations=iterations,
+        intrinsics=intrinsics,
+        depth_unit=depth_unit,
+    )
+    job.set_mesh(vertices, faces, weights, grid).start().wait(progress)
+    return (job.output(), job.output("normals")) if normals else job.output()
+
+
+def denoise_depth(
+    depth: ArrayLike,
+    *,
+    strength: float = 1.0,
+    method: Literal["trained", "local", "global"] = "trained",
+    dictionary: FilePath | None = None,
+    view: Numbers | None = None,
+    tolerance: float | None = None,
+    rounds: int | None = None,
+    hole_patch_size: int | None = None,
+    hole_atoms: int | None = None,
+    preset: Literal["tuned", "paper"] = "tuned",
+    patch_size: int | None = None,
+    atoms: int | None = None,
+    penalty: float | None = None,
+    sparsity: int | None = None,
+    power: float | None = None,
+    resolution: float | None = None,
+    iterations: int | None = None,
+    intrinsics: Numbers | None = None,
+    depth_unit: float = 1.0,
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> NDArray[Any]:
-    """Remove noise from a mesh and keep its edges. Returns the new vertices.
+    """Remove noise from a mesh, a point cloud or a depth image, and keep its edges. Returns the depth image.
 
     Args:
-        vertices: Positions, of shape (n, 3). The result is float32 if these are, and else float64.
-        faces: Vertex indices: an array of shape (m, 3) or (m, k), a list of lists, or `Polygons`.
-        weights: For each vertex, the share of its move that it makes, from 0 (pinned) to 1.
+        depth: Of shape (rows, columns). Zero, NaN and infinity are holes.
         strength: 0 changes nothing, 1 removes the noise that was found, and more smooths more.
-        dictionary: A dictionary from the train command, in place of the built-in one.
+        method: trained uses a dictionary trained on clean shapes; local and global learn one from the scan itself.
+        dictionary: A dictionary from the train command, or for the local and global methods from the learn command.
+        view: The direction that the scanner looked in (X, Y, Z).
+        tolerance: Epsilon: the RMS error, in units of the noise, at which a patch's code is complete; more smooths more.
+        rounds: J: rounds of restoration, with the dictionary updated between them.
+        hole_patch_size: Pixels along the large patches that fill a depth image's holes.
+        hole_atoms: Atoms in the dictionary that fills a depth image's holes.
+        preset: paper gives the values of Mahmoudi and Sapiro, with patches scaled by their largest value and not by the noise.
+        patch_size: Pixels along a patch.
+        atoms: Atoms in the dictionary.
+        penalty: Lambda: the price of a code's size while learning.
+        sparsity: L: the most atoms in one patch's code.
+        power: t: heights are raised to this power before they are coded.
+        resolution: Pixels to an edge of the mesh, where it is projected.
+        iterations: How often learning codes the patches and updates the atoms.
+        intrinsics: The depth camera's focal lengths and centre, in pixels; needed to write a depth image as a mesh (FX, FY, CX, CY).
+        depth_unit: The length of one unit of depth in the mesh; 0.001 turns millimetres into metres.
         threads: How many to use; by default one for each core.
-        progress: Gets the share that is done, from 0 to 1. It may raise an exception to cancel.
+        progress: Gets the share that is done, from 0 to 1. Raising cancels.
     """
-    job = Job("denoise", threads=threads, strength=strength, dictionary=dictionary)
-    job.set_mesh(vertices, faces, weights).start().wait(progress)
-    return job.output()
+    job = Job(
+        "denoise",
+        threads=threads,
+        strength=strength,
+        method=method,
+        dictionary=dictionary,
+        view=view,
+        tolerance=tolerance,
+        rounds=rounds,
+        hole_patch_size=hole_patch_size,
+        hole_atoms=hole_atoms,
+        preset=preset,
+        patch_size=patch_size,
+        atoms=atoms,
+        penalty=penalty,
+        sparsity=sparsity,
+        power=power,
+        resolution=resolution,
+        iterations=iterations,
+        intrinsics=intrinsics,
+        depth_unit=depth_unit,
+    )
+    return mended_depth(job, depth, progress)
 
 
 def denoise_file(
@@ -44,19 +296,1014 @@ def denoise_file(
     target: FilePath,
     *,
     strength: float = 1.0,
+    method: Literal["trained", "local", "global"] = "trained",
     dictionary: FilePath | None = None,
+    remove_outliers: bool = False,
+    normals: bool = False,
+    view: Numbers | None = None,
+    tolerance: float | None = None,
+    rounds: int | None = None,
+    hole_patch_size: int | None = None,
+    hole_atoms: int | None = None,
+    preset: Literal["tuned", "paper"] = "tuned",
+    patch_size: int | None = None,
+    atoms: int | None = None,
+    penalty: float | None = None,
+    sparsity: int | None = None,
+    power: float | None = None,
+    resolution: float | None = None,
+    iterations: int | None = None,
+    intrinsics: Numbers | None = None,
+    depth_unit: float = 1.0,
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> Report:
-    """Remove noise from a mesh and keep its edges, from file to file.
+    """Remove noise from a mesh, a point cloud or a depth image, and keep its edges, from file to file.
 
     Args:
         source: The file to read.
         target: The file to write. It is replaced whole, or on any error left as it was.
         strength: 0 changes nothing, 1 removes the noise that was found, and more smooths more.
-        dictionary: A dictionary from the train command, in place of the built-in one.
+        method: trained uses a dictionary trained on clean shapes; local and global learn one from the scan itself.
+        dictionary: A dictionary from the train command, or for the local and global methods from the learn command.
+        remove_outliers: Drop the points of a cloud that lie on no surface.
+        normals: Give a cloud consistently oriented normals.
+        view: The direction that the scanner looked in (X, Y, Z).
+        tolerance: Epsilon: the RMS error, in units of the noise, at which a patch's code is complete; more smooths more.
+        rounds: J: rounds of restoration, with the dictionary updated between them.
+        hole_patch_size: Pixels along the large patches that fill a depth image's holes.
+        hole_atoms: Atoms in the dictionary that fills a depth image's holes.
+        preset: paper gives the values of Mahmoudi and Sapiro, with patches scaled by their largest value and not by the noise.
+        patch_size: Pixels along a patch.
+        atoms: Atoms in the dictionary.
+        penalty: Lambda: the price of a code's size while learning.
+        sparsity: L: the most atoms in one patch's code.
+        power: t: heights are raised to this power before they are coded.
+        resolution: Pixels to an edge of the mesh, where it is projected.
+        iterations: How often learning codes the patches and updates the atoms.
+        intrinsics: The depth camera's focal lengths and centre, in pixels; needed to write a depth image as a mesh (FX, FY, CX, CY).
+        depth_unit: The length of one unit of depth in the mesh; 0.001 turns millimetres into metres.
         threads: How many to use; by default one for each core.
-        progress: Gets the share that is done, from 0 to 1. It may raise an exception to cancel.
+        progress: Gets the share that is done, from 0 to 1. Raising cancels.
     """
-    job = Job("denoise", threads=threads, strength=strength, dictionary=dictionary)
+    job = Job(
+        "denoise",
+        threads=threads,
+        strength=strength,
+        method=method,
+        dictionary=dictionary,
+        remove_outliers=remove_outliers,
+        normals=normals,
+        view=view,
+        tolerance=tolerance,
+        rounds=rounds,
+        hole_patch_size=hole_patch_size,
+        hole_atoms=hole_atoms,
+        preset=preset,
+        patch_size=patch_size,
+        atoms=atoms,
+        penalty=penalty,
+        sparsity=sparsity,
+        power=power,
+        resolution=resolution,
+        iterations=iterations,
+        intrinsics=intrinsics,
+        depth_unit=depth_unit,
+    )
+    return job.start_file(source, target).wait(progress)
+
+
+def fill(
+    vertices: ArrayLike,
+    faces: Faces | None = None,
+    *,
+    weights: ArrayLike | None = None,
+    grid: ArrayLike | None = None,
+    dictionary: FilePath | None = None,
+    max_size: float | None = None,
+    all: bool = False,
+    group: str | None = None,
+    method: Literal["trained", "local", "global"] = "trained",
+    view: Numbers | None = None,
+    tolerance: float | None = None,
+    rounds: int | None = None,
+    hole_patch_size: int | None = None,
+    hole_atoms: int | None = None,
+    preset: Literal["tuned", "paper"] = "tuned",
+    patch_size: int | None = None,
+    atoms: int | None = None,
+    penalty: float | None = None,
+    sparsity: int | None = None,
+    power: float | None = None,
+    resolution: float | None = None,
+    iterations: int | None = None,
+    intrinsics: Numbers | None = None,
+    depth_unit: float = 1.0,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> Result:
+    """Fill the holes of a mesh or a depth image, and carry its creases through them. Returns vertices and faces.
+
+    Args:
+        vertices: Of shape (n, 3). The result is float32 if these are, and else float64.
+        faces: An array of shape (m, 3) or (m, k), a list of lists, or `Polygons`.
+        weights: Each vertex's share of its move; at 0 nothing moves or is added.
+        grid: For a range scan, each sample's vertex or -1, in rows and columns.
+        dictionary: A dictionary from the train command, in place of the built-in one.
+        max_size: Leave holes that are wider than this; in a depth image it is in pixels.
+        all: Close the outer border of an open scan too.
+        group: Put the new faces in a group of this name.
+        method: trained uses a dictionary trained on clean shapes; global learns one from the image itself.
+        view: The direction that the scanner looked in (X, Y, Z).
+        tolerance: Epsilon: the RMS error, in units of the noise, at which a patch's code is complete; more smooths more.
+        rounds: J: rounds of restoration, with the dictionary updated between them.
+        hole_patch_size: Pixels along the large patches that fill a depth image's holes.
+        hole_atoms: Atoms in the dictionary that fills a depth image's holes.
+        preset: paper gives the values of Mahmoudi and Sapiro, with patches scaled by their largest value and not by the noise.
+        patch_size: Pixels along a patch.
+        atoms: Atoms in the dictionary.
+        penalty: Lambda: the price of a code's size while learning.
+        sparsity: L: the most atoms in one patch's code.
+        power: t: heights are raised to this power before they are coded.
+        resolution: Pixels to an edge of the mesh, where it is projected.
+        iterations: How often learning codes the patches and updates the atoms.
+        intrinsics: The depth camera's focal lengths and centre, in pixels; needed to write a depth image as a mesh (FX, FY, CX, CY).
+        depth_unit: The length of one unit of depth in the mesh; 0.001 turns millimetres into metres.
+        threads: How many to use; by default one for each core.
+        progress: Gets the share that is done, from 0 to 1. Raising cancels.
+    """
+    job = Job(
+        "fill",
+        threads=threads,
+        dictionary=dictionary,
+        max_size=max_size,
+        all=all,
+        group=group,
+        method=method,
+        view=view,
+        tolerance=tolerance,
+        rounds=rounds,
+        hole_patch_size=hole_patch_size,
+        hole_atoms=hole_atoms,
+        preset=preset,
+        patch_size=patch_size,
+        atoms=atoms,
+        penalty=penalty,
+        sparsity=sparsity,
+        power=power,
+        resolution=resolution,
+        iterations=iterations,
+        intrinsics=intrinsics,
+        depth_unit=depth_unit,
+    )
+    return result_of(job.set_mesh(vertices, faces, weights, grid), faces, progress)
+
+
+def fill_depth(
+    depth: ArrayLike,
+    *,
+    dictionary: FilePath | None = None,
+    max_size: float | None = None,
+    all: bool = False,
+    group: str | None = None,
+    method: Literal["trained", "local", "global"] = "trained",
+    view: Numbers | None = None,
+    tolerance: float | None = None,
+    rounds: int | None = None,
+    hole_patch_size: int | None = None,
+    hole_atoms: int | None = None,
+    preset: Literal["tuned", "paper"] = "tuned",
+    patch_size: int | None = None,
+    atoms: int | None = None,
+    penalty: float | None = None,
+    sparsity: int | None = None,
+    power: float | None = None,
+    resolution: float | None = None,
+    iterations: int | None = None,
+    intrinsics: Numbers | None = None,
+    depth_unit: float = 1.0,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> NDArray[Any]:
+    """Fill the holes of a mesh or a depth image, and carry its creases through them. Returns the depth image.
+
+    Args:
+        depth: Of shape (rows, columns). Zero, NaN and infinity are holes.
+        dictionary: A dictionary from the train command, in place of the built-in one.
+        max_size: Leave holes that are wider than this; in a depth image it is in pixels.
+        all: Close the outer border of an open scan too.
+        group: Put the new faces in a group of this name.
+        method: trained uses a dictionary trained on clean shapes; global learns one from the image itself.
+        view: The direction that the scanner looked in (X, Y, Z).
+        tolerance: Epsilon: the RMS error, in units of the noise, at which a patch's code is complete; more smooths more.
+        rounds: J: rounds of restoration, with the dictionary updated between them.
+        hole_patch_size: Pixels along the large patches that fill a depth image's holes.
+        hole_atoms: Atoms in the dictionary that fills a depth image's holes.
+        preset: paper gives the values of Mahmoudi and Sapiro, with patches scaled by their largest value and not by the noise.
+        patch_size: Pixels along a patch.
+        atoms: Atoms in the dictionary.
+        penalty: Lambda: the price of a code's size while learning.
+        sparsity: L: the most atoms in one patch's code.
+        power: t: heights are raised to this power before they are coded.
+        resolution: Pixels to an edge of the mesh, where it is projected.
+        iterations: How often learning codes the patches and updates the atoms.
+        intrinsics: The depth camera's focal lengths and centre, in pixels; needed to write a depth image as a mesh (FX, FY, CX, CY).
+        depth_unit: The length of one unit of depth in the mesh; 0.001 turns millimetres into metres.
+        threads: How many to use; by default one for each core.
+        progress: Gets the share that is done, from 0 to 1. Raising cancels.
+    """
+    job = Job(
+        "fill",
+        threads=threads,
+        dictionary=dictionary,
+        max_size=max_size,
+        all=all,
+        group=group,
+        method=method,
+        view=view,
+        tolerance=tolerance,
+        rounds=rounds,
+        hole_patch_size=hole_patch_size,
+        hole_atoms=hole_atoms,
+        preset=preset,
+        patch_size=patch_size,
+        atoms=atoms,
+        penalty=penalty,
+        sparsity=sparsity,
+        power=power,
+        resolution=resolution,
+        iterations=iterations,
+        intrinsics=intrinsics,
+        depth_unit=depth_unit,
+    )
+    return mended_depth(job, depth, progress)
+
+
+def fill_file(
+    source: FilePath,
+    target: FilePath,
+    *,
+    dictionary: FilePath | None = None,
+    max_size: float | None = None,
+    all: bool = False,
+    group: str | None = None,
+    method: Literal["trained", "local", "global"] = "trained",
+    view: Numbers | None = None,
+    tolerance: float | None = None,
+    rounds: int | None = None,
+    hole_patch_size: int | None = None,
+    hole_atoms: int | None = None,
+    preset: Literal["tuned", "paper"] = "tuned",
+    patch_size: int | None = None,
+    atoms: int | None = None,
+    penalty: float | None = None,
+    sparsity: int | None = None,
+    power: float | None = None,
+    resolution: float | None = None,
+    iterations: int | None = None,
+    intrinsics: Numbers | None = None,
+    depth_unit: float = 1.0,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> Report:
+    """Fill the holes of a mesh or a depth image, and carry its creases through them, from file to file.
+
+    Args:
+        source: The file to read.
+        target: The file to write. It is replaced whole, or on any error left as it was.
+        dictionary: A dictionary from the train command, in place of the built-in one.
+        max_size: Leave holes that are wider than this; in a depth image it is in pixels.
+        all: Close the outer border of an open scan too.
+        group: Put the new faces in a group of this name.
+        method: trained uses a dictionary trained on clean shapes; global learns one from the image itself.
+        view: The direction that the scanner looked in (X, Y, Z).
+        tolerance: Epsilon: the RMS error, in units of the noise, at which a patch's code is complete; more smooths more.
+        rounds: J: rounds of restoration, with the dictionary updated between them.
+        hole_patch_size: Pixels along the large patches that fill a depth image's holes.
+        hole_atoms: Atoms in the dictionary that fills a depth image's holes.
+        preset: paper gives the values of Mahmoudi and Sapiro, with patches scaled by their largest value and not by the noise.
+        patch_size: Pixels along a patch.
+        atoms: Atoms in the dictionary.
+        penalty: Lambda: the price of a code's size while learning.
+        sparsity: L: the most atoms in one patch's code.
+        power: t: heights are raised to this power before they are coded.
+        resolution: Pixels to an edge of the mesh, where it is projected.
+        iterations: How often learning codes the patches and updates the atoms.
+        intrinsics: The depth camera's focal lengths and centre, in pixels; needed to write a depth image as a mesh (FX, FY, CX, CY).
+        depth_unit: The length of one unit of depth in the mesh; 0.001 turns millimetres into metres.
+        threads: How many to use; by default one for each core.
+        progress: Gets the share that is done, from 0 to 1. Raising cancels.
+    """
+    job = Job(
+        "fill",
+        threads=threads,
+        dictionary=dictionary,
+        max_size=max_size,
+        all=all,
+        group=group,
+        method=method,
+        view=view,
+        tolerance=tolerance,
+        rounds=rounds,
+        hole_patch_size=hole_patch_size,
+        hole_atoms=hole_atoms,
+        preset=preset,
+        patch_size=patch_size,
+        atoms=atoms,
+        penalty=penalty,
+        sparsity=sparsity,
+        power=power,
+        resolution=resolution,
+        iterations=iterations,
+        intrinsics=intrinsics,
+        depth_unit=depth_unit,
+    )
+    return job.start_file(source, target).wait(progress)
+
+
+def restore(
+    vertices: ArrayLike,
+    faces: Faces | None = None,
+    *,
+    weights: ArrayLike | None = None,
+    grid: ArrayLike | None = None,
+    strength: float = 1.0,
+    method: Literal["trained", "local", "global"] = "trained",
+    dictionary: FilePath | None = None,
+    remove_outliers: bool = False,
+    normals: bool = False,
+    view: Numbers | None = None,
+    tolerance: float | None = None,
+    rounds: int | None = None,
+    hole_patch_size: int | None = None,
+    hole_atoms: int | None = None,
+    preset: Literal["tuned", "paper"] = "tuned",
+    patch_size: int | None = None,
+    atoms: int | None = None,
+    penalty: float | None = None,
+    sparsity: int | None = None,
+    power: float | None = None,
+    resolution: float | None = None,
+    iterations: int | None = None,
+    intrinsics: Numbers | None = None,
+    depth_unit: float = 1.0,
+    max_size: float | None = None,
+    all: bool = False,
+    group: str | None = None,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> Result:
+    """Fill the holes and remove the noise of a mesh, a range scan or a depth image. Returns vertices and faces.
+
+    Args:
+        vertices: Of shape (n, 3). The result is float32 if these are, and else float64.
+        faces: An array of shape (m, 3) or (m, k), a list of lists, or `Polygons`.
+        weights: Each vertex's share of its move; at 0 nothing moves or is added.
+        grid: For a range scan, each sample's vertex or -1, in rows and columns.
+        strength: 0 changes nothing, 1 removes the noise that was found, and more smooths more.
+        method: trained uses a dictionary trained on clean shapes; local and global learn one from the scan itself.
+        dictionary: A dictionary from the train command, or for the local and global methods from the learn command.
+        remove_outliers: Drop the points of a cloud that lie on no surface.
+        normals: Give a cloud consistently oriented normals.
+        view: The direction that the scanner looked in (X, Y, Z).
+        tolerance: Epsilon: the RMS error, in units of the noise, at which a patch's code is complete; more smooths more.
+        rounds: J: rounds of restoration, with the dictionary updated between them.
+        hole_patch_size: Pixels along the large patches that fill a depth image's holes.
+        hole_atoms: Atoms in the dictionary that fills a depth image's holes.
+        preset: paper gives the values of Mahmoudi and Sapiro, with patches scaled by their largest value and not by the noise.
+        patch_size: Pixels along a patch.
+        atoms: Atoms in the dictionary.
+        penalty: Lambda: the price of a code's size while learning.
+        sparsity: L: the most atoms in one patch's code.
+        power: t: heights are raised to this power before they are coded.
+        resolution: Pixels to an edge of the mesh, where it is projected.
+        iterations: How often learning codes the patches and updates the atoms.
+        intrinsics: The depth camera's focal lengths and centre, in pixels; needed to write a depth image as a mesh (FX, FY, CX, CY).
+        depth_unit: The length of one unit of depth in the mesh; 0.001 turns millimetres into metres.
+        max_size: Leave holes that are wider than this; in a depth image it is in pixels.
+        all: Close the outer border of an open scan too.
+        group: Put the new faces in a group of this name.
+        threads: How many to use; by default one for each core.
+        progress: Gets the share that is done, from 0 to 1. Raising cancels.
+    """
+    job = Job(
+        "restore",
+        threads=threads,
+        strength=strength,
+        method=method,
+        dictionary=dictionary,
+        remove_outliers=remove_outliers,
+        normals=normals,
+        view=view,
+        tolerance=tolerance,
+        rounds=rounds,
+        hole_patch_size=hole_patch_size,
+        hole_atoms=hole_atoms,
+        preset=preset,
+        patch_size=patch_size,
+        atoms=atoms,
+        penalty=penalty,
+        sparsity=sparsity,
+        power=power,
+        resolution=resolution,
+        iterations=iterations,
+        intrinsics=intrinsics,
+        depth_unit=depth_unit,
+        max_size=max_size,
+        all=all,
+        group=group,
+    )
+    return result_of(job.set_mesh(vertices, faces, weights, grid), faces, progress)
+
+
+def restore_depth(
+    depth: ArrayLike,
+    *,
+    strength: float = 1.0,
+    method: Literal["trained", "local", "global"] = "trained",
+    dictionary: FilePath | None = None,
+    view: Numbers | None = None,
+    tolerance: float | None = None,
+    rounds: int | None = None,
+    hole_patch_size: int | None = None,
+    hole_atoms: int | None = None,
+    preset: Literal["tuned", "paper"] = "tuned",
+    patch_size: int | None = None,
+    atoms: int | None = None,
+    penalty: float | None = None,
+    sparsity: int | None = None,
+    power: float | None = None,
+    resolution: float | None = None,
+    iterations: int | None = None,
+    intrinsics: Numbers | None = None,
+    depth_unit: float = 1.0,
+    max_size: float | None = None,
+    all: bool = False,
+    group: str | None = None,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> NDArray[Any]:
+    """Fill the holes and remove the noise of a mesh, a range scan or a depth image. Returns the depth image.
+
+    Args:
+        depth: Of shape (rows, columns). Zero, NaN and infinity are holes.
+        strength: 0 changes nothing, 1 removes the noise that was found, and more smooths more.
+        method: trained uses a dictionary trained on clean shapes; local and global learn one from the scan itself.
+        dictionary: A dictionary from the train command, or for the local and global methods from the learn command.
+        view: The direction that the scanner looked in (X, Y, Z).
+        tolerance: Epsilon: the RMS error, in units of the noise, at which a patch's code is complete; more smooths more.
+        rounds: J: rounds of restoration, with the dictionary updated between them.
+        hole_patch_size: Pixels along the large patches that fill a depth image's holes.
+        hole_atoms: Atoms in the dictionary that fills a depth image's holes.
+        preset: paper gives the values of Mahmoudi and Sapiro, with patches scaled by their largest value and not by the noise.
+        patch_size: Pixels along a patch.
+        atoms: Atoms in the dictionary.
+        penalty: Lambda: the price of a code's size while learning.
+        sparsity: L: the most atoms in one patch's code.
+        power: t: heights are raised to this power before they are coded.
+        resolution: Pixels to an edge of the mesh, where it is projected.
+        iterations: How often learning codes the patches and updates the atoms.
+        intrinsics: The depth camera's focal lengths and centre, in pixels; needed to write a depth image as a mesh (FX, FY, CX, CY).
+        depth_unit: The length of one unit of depth in the mesh; 0.001 turns millimetres into metres.
+        max_size: Leave holes that are wider than this; in a depth image it is in pixels.
+        all: Close the outer border of an open scan too.
+        group: Put the new faces in a group of this name.
+        threads: How many to use; by default one for each core.
+        progress: Gets the share that is done, from 0 to 1. Raising cancels.
+    """
+    job = Job(
+        "restore",
+        threads=threads,
+        strength=strength,
+        method=method,
+        dictionary=dictionary,
+        view=view,
+        tolerance=tolerance,
+        rounds=rounds,
+        hole_patch_size=hole_patch_size,
+        hole_atoms=hole_atoms,
+        preset=preset,
+        patch_size=patch_size,
+        atoms=atoms,
+        penalty=penalty,
+        sparsity=sparsity,
+        power=power,
+        resolution=resolution,
+        iterations=iterations,
+        intrinsics=intrinsics,
+        depth_unit=depth_unit,
+        max_size=max_size,
+        all=all,
+        group=group,
+    )
+    return mended_depth(job, depth, progress)
+
+
+def restore_file(
+    source: FilePath,
+    target: FilePath,
+    *,
+    strength: float = 1.0,
+    method: Literal["trained", "local", "global"] = "trained",
+    dictionary: FilePath | None = None,
+    remove_outliers: bool = False,
+    normals: bool = False,
+    view: Numbers | None = None,
+    tolerance: float | None = None,
+    rounds: int | None = None,
+    hole_patch_size: int | None = None,
+    hole_atoms: int | None = None,
+    preset: Literal["tuned", "paper"] = "tuned",
+    patch_size: int | None = None,
+    atoms: int | None = None,
+    penalty: float | None = None,
+    sparsity: int | None = None,
+    power: float | None = None,
+    resolution: float | None = None,
+    iterations: int | None = None,
+    intrinsics: Numbers | None = None,
+    depth_unit: float = 1.0,
+    max_size: float | None = None,
+    all: bool = False,
+    group: str | None = None,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> Report:
+    """Fill the holes and remove the noise of a mesh, a range scan or a depth image, from file to file.
+
+    Args:
+        source: The file to read.
+        target: The file to write. It is replaced whole, or on any error left as it was.
+        strength: 0 changes nothing, 1 removes the noise that was found, and more smooths more.
+        method: trained uses a dictionary trained on clean shapes; local and global learn one from the scan itself.
+        dictionary: A dictionary from the train command, or for the local and global methods from the learn command.
+        remove_outliers: Drop the points of a cloud that lie on no surface.
+        normals: Give a cloud consistently oriented normals.
+        view: The direction that the scanner looked in (X, Y, Z).
+        tolerance: Epsilon: the RMS error, in units of the noise, at which a patch's code is complete; more smooths more.
+        rounds: J: rounds of restoration, with the dictionary updated between them.
+        hole_patch_size: Pixels along the large patches that fill a depth image's holes.
+        hole_atoms: Atoms in the dictionary that fills a depth image's holes.
+        preset: paper gives the values of Mahmoudi and Sapiro, with patches scaled by their largest value and not by the noise.
+        patch_size: Pixels along a patch.
+        atoms: Atoms in the dictionary.
+        penalty: Lambda: the price of a code's size while learning.
+        sparsity: L: the most atoms in one patch's code.
+        power: t: heights are raised to this power before they are coded.
+        resolution: Pixels to an edge of the mesh, where it is projected.
+        iterations: How often learning codes the patches and updates the atoms.
+        intrinsics: The depth camera's focal lengths and centre, in pixels; needed to write a depth image as a mesh (FX, FY, CX, CY).
+        depth_unit: The length of one unit of depth in the mesh; 0.001 turns millimetres into metres.
+        max_size: Leave holes that are wider than this; in a depth image it is in pixels.
+        all: Close the outer border of an open scan too.
+        group: Put the new faces in a group of this name.
+        threads: How many to use; by default one for each core.
+        progress: Gets the share that is done, from 0 to 1. Raising cancels.
+    """
+    job = Job(
+        "restore",
+        threads=threads,
+        strength=strength,
+        method=method,
+        dictionary=dictionary,
+        remove_outliers=remove_outliers,
+        normals=normals,
+        view=view,
+        tolerance=tolerance,
+        rounds=rounds,
+        hole_patch_size=hole_patch_size,
+        hole_atoms=hole_atoms,
+        preset=preset,
+        patch_size=patch_size,
+        atoms=atoms,
+        penalty=penalty,
+        sparsity=sparsity,
+        power=power,
+        resolution=resolution,
+        iterations=iterations,
+        intrinsics=intrinsics,
+        depth_unit=depth_unit,
+        max_size=max_size,
+        all=all,
+        group=group,
+    )
+    return job.start_file(source, target).wait(progress)
+
+
+def upsample(
+    vertices: ArrayLike,
+    faces: Faces | None = None,
+    *,
+    weights: ArrayLike | None = None,
+    grid: ArrayLike | None = None,
+    factor: int = 2,
+    edge_length: float | None = None,
+    dictionary: FilePath | None = None,
+    way: Literal["auto", "project", "insert"] = "auto",
+    align_corners: bool = False,
+    method: Literal["trained", "local", "global"] = "trained",
+    view: Numbers | None = None,
+    tolerance: float | None = None,
+    rounds: int | None = None,
+    hole_patch_size: int | None = None,
+    hole_atoms: int | None = None,
+    preset: Literal["tuned", "paper"] = "tuned",
+    patch_size: int | None = None,
+    atoms: int | None = None,
+    penalty: float | None = None,
+    sparsity: int | None = None,
+    power: float | None = None,
+    resolution: float | None = None,
+    iterations: int | None = None,
+    intrinsics: Numbers | None = None,
+    depth_unit: float = 1.0,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> Result:
+    """Raise the resolution of a mesh, a point cloud or a depth image, and keep its edges. Returns vertices and faces.
+
+    Args:
+        vertices: Of shape (n, 3). The result is float32 if these are, and else float64.
+        faces: An array of shape (m, 3) or (m, k), a list of lists, or `Polygons`.
+        weights: Each vertex's share of its move; at 0 nothing moves or is added.
+        grid: For a range scan, each sample's vertex or -1, in rows and columns.
+        factor: How many times shorter edges become.
+        edge_length: In place of a factor: add vertices only where they are farther apart than about this.
+        dictionary: A dictionary from the train command, in place of the built-in one.
+        way: auto uses the method; project and insert are the published ways: a fine projection, or inserted rows and columns.
+        align_corners: Keep the first pixel's centre where it is, and not the image's outline.
+        method: trained uses a dictionary trained on clean shapes; global learns one from the image itself.
+        view: The direction that the scanner looked in (X, Y, Z).
+        tolerance: Epsilon: the RMS error, in units of the noise, at which a patch's code is complete; more smooths more.
+        rounds: J: rounds of restoration, with the dictionary updated between them.
+        hole_patch_size: Pixels along the large patches that fill a depth image's holes.
+        hole_atoms: Atoms in the dictionary that fills a depth image's holes.
+        preset: paper gives the values of Mahmoudi and Sapiro, with patches scaled by their largest value and not by the noise.
+        patch_size: Pixels along a patch.
+        atoms: Atoms in the dictionary.
+        penalty: Lambda: the price of a code's size while learning.
+        sparsity: L: the most atoms in one patch's code.
+        power: t: heights are raised to this power before they are coded.
+        resolution: Pixels to an edge of the mesh, where it is projected.
+        iterations: How often learning codes the patches and updates the atoms.
+        intrinsics: The depth camera's focal lengths and centre, in pixels; needed to write a depth image as a mesh (FX, FY, CX, CY).
+        depth_unit: The length of one unit of depth in the mesh; 0.001 turns millimetres into metres.
+        threads: How many to use; by default one for each core.
+        progress: Gets the share that is done, from 0 to 1. Raising cancels.
+    """
+    job = Job(
+        "upsample",
+        threads=threads,
+        factor=factor,
+        edge_length=edge_length,
+        dictionary=dictionary,
+        way=way,
+        align_corners=align_corners,
+        method=method,
+        view=view,
+        tolerance=tolerance,
+        rounds=rounds,
+        hole_patch_size=hole_patch_size,
+        hole_atoms=hole_atoms,
+        preset=preset,
+        patch_size=patch_size,
+        atoms=atoms,
+        penalty=penalty,
+        sparsity=sparsity,
+        power=power,
+        resolution=resolution,
+        iterations=iterations,
+        intrinsics=intrinsics,
+        depth_unit=depth_unit,
+    )
+    return result_of(job.set_mesh(vertices, faces, weights, grid), faces, progress)
+
+
+def upsample_depth(
+    depth: ArrayLike,
+    *,
+    factor: int = 2,
+    edge_length: float | None = None,
+    dictionary: FilePath | None = None,
+    way: Literal["auto", "project", "insert"] = "auto",
+    align_corners: bool = False,
+    method: Literal["trained", "local", "global"] = "trained",
+    view: Numbers | None = None,
+    tolerance: float | None = None,
+    rounds: int | None = None,
+    hole_patch_size: int | None = None,
+    hole_atoms: int | None = None,
+    preset: Literal["tuned", "paper"] = "tuned",
+    patch_size: int | None = None,
+    atoms: int | None = None,
+    penalty: float | None = None,
+    sparsity: int | None = None,
+    power: float | None = None,
+    resolution: float | None = None,
+    iterations: int | None = None,
+    intrinsics: Numbers | None = None,
+    depth_unit: float = 1.0,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> NDArray[Any]:
+    """Raise the resolution of a mesh, a point cloud or a depth image, and keep its edges. Returns the depth image.
+
+    Args:
+        depth: Of shape (rows, columns). Zero, NaN and infinity are holes.
+        factor: How many times shorter edges become.
+        edge_length: In place of a factor: add vertices only where they are farther apart than about this.
+        dictionary: A dictionary from the train command, in place of the built-in one.
+        way: auto uses the method; project and insert are the published ways: a fine projection, or inserted rows and columns.
+        align_corners: Keep the first pixel's centre where it is, and not the image's outline.
+        method: trained uses a dictionary trained on clean shapes; global learns one from the image itself.
+        view: The direction that the scanner looked in (X, Y, Z).
+        tolerance: Epsilon: the RMS error, in units of the noise, at which a patch's code is complete; more smooths more.
+        rounds: J: rounds of restoration, with the dictionary updated between them.
+        hole_patch_size: Pixels along the large patches that fill a depth image's holes.
+        hole_atoms: Atoms in the dictionary that fills a depth image's holes.
+        preset: paper gives the values of Mahmoudi and Sapiro, with patches scaled by their largest value and not by the noise.
+        patch_size: Pixels along a patch.
+        atoms: Atoms in the dictionary.
+        penalty: Lambda: the price of a code's size while learning.
+        sparsity: L: the most atoms in one patch's code.
+        power: t: heights are raised to this power before they are coded.
+        resolution: Pixels to an edge of the mesh, where it is projected.
+        iterations: How often learning codes the patches and updates the atoms.
+        intrinsics: The depth camera's focal lengths and centre, in pixels; needed to write a depth image as a mesh (FX, FY, CX, CY).
+        depth_unit: The length of one unit of depth in the mesh; 0.001 turns millimetres into metres.
+        threads: How many to use; by default one for each core.
+        progress: Gets the share that is done, from 0 to 1. Raising cancels.
+    """
+    job = Job(
+        "upsample",
+        threads=threads,
+        factor=factor,
+        edge_length=edge_length,
+        dictionary=dictionary,
+        way=way,
+        align_corners=align_corners,
+        method=method,
+        view=view,
+        tolerance=tolerance,
+        rounds=rounds,
+        hole_patch_size=hole_patch_size,
+        hole_atoms=hole_atoms,
+        preset=preset,
+        patch_size=patch_size,
+        atoms=atoms,
+        penalty=penalty,
+        sparsity=sparsity,
+        power=power,
+        resolution=resolution,
+        iterations=iterations,
+        intrinsics=intrinsics,
+        depth_unit=depth_unit,
+    )
+    return mended_depth(job, depth, progress)
+
+
+def upsample_file(
+    source: FilePath,
+    target: FilePath,
+    *,
+    factor: int = 2,
+    edge_length: float | None = None,
+    dictionary: FilePath | None = None,
+    way: Literal["auto", "project", "insert"] = "auto",
+    align_corners: bool = False,
+    method: Literal["trained", "local", "global"] = "trained",
+    view: Numbers | None = None,
+    tolerance: float | None = None,
+    rounds: int | None = None,
+    hole_patch_size: int | None = None,
+    hole_atoms: int | None = None,
+    preset: Literal["tuned", "paper"] = "tuned",
+    patch_size: int | None = None,
+    atoms: int | None = None,
+    penalty: float | None = None,
+    sparsity: int | None = None,
+    power: float | None = None,
+    resolution: float | None = None,
+    iterations: int | None = None,
+    intrinsics: Numbers | None = None,
+    depth_unit: float = 1.0,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> Report:
+    """Raise the resolution of a mesh, a point cloud or a depth image, and keep its edges, from file to file.
+
+    Args:
+        source: The file to read.
+        target: The file to write. It is replaced whole, or on any error left as it was.
+        factor: How many times shorter edges become.
+        edge_length: In place of a factor: add vertices only where they are farther apart than about this.
+        dictionary: A dictionary from the train command, in place of the built-in one.
+        way: auto uses the method; project and insert are the published ways: a fine projection, or inserted rows and columns.
+        align_corners: Keep the first pixel's centre where it is, and not the image's outline.
+        method: trained uses a dictionary trained on clean shapes; global learns one from the image itself.
+        view: The direction that the scanner looked in (X, Y, Z).
+        tolerance: Epsilon: the RMS error, in units of the noise, at which a patch's code is complete; more smooths more.
+        rounds: J: rounds of restoration, with the dictionary updated between them.
+        hole_patch_size: Pixels along the large patches that fill a depth image's holes.
+        hole_atoms: Atoms in the dictionary that fills a depth image's holes.
+        preset: paper gives the values of Mahmoudi and Sapiro, with patches scaled by their largest value and not by the noise.
+        patch_size: Pixels along a patch.
+        atoms: Atoms in the dictionary.
+        penalty: Lambda: the price of a code's size while learning.
+        sparsity: L: the most atoms in one patch's code.
+        power: t: heights are raised to this power before they are coded.
+        resolution: Pixels to an edge of the mesh, where it is projected.
+        iterations: How often learning codes the patches and updates the atoms.
+        intrinsics: The depth camera's focal lengths and centre, in pixels; needed to write a depth image as a mesh (FX, FY, CX, CY).
+        depth_unit: The length of one unit of depth in the mesh; 0.001 turns millimetres into metres.
+        threads: How many to use; by default one for each core.
+        progress: Gets the share that is done, from 0 to 1. Raising cancels.
+    """
+    job = Job(
+        "upsample",
+        threads=threads,
+        factor=factor,
+        edge_length=edge_length,
+        dictionary=dictionary,
+        way=way,
+        align_corners=align_corners,
+        method=method,
+        view=view,
+        tolerance=tolerance,
+        rounds=rounds,
+        hole_patch_size=hole_patch_size,
+        hole_atoms=hole_atoms,
+        preset=preset,
+        patch_size=patch_size,
+        atoms=atoms,
+        penalty=penalty,
+        sparsity=sparsity,
+        power=power,
+        resolution=resolution,
+        iterations=iterations,
+        intrinsics=intrinsics,
+        depth_unit=depth_unit,
+    )
+    return job.start_file(source, target).wait(progress)
+
+
+def reconstruct(
+    points: ArrayLike,
+    *,
+    weights: ArrayLike | None = None,
+    vertices: int | None = None,
+    close: bool = False,
+    dictionary: FilePath | None = None,
+    q: float = 0.3,
+    edge_weight: float = 2.5,
+    normal_weight: float = 1.6,
+    rounds: int | None = None,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> Result:
+    """Make a mesh from a point cloud. Returns vertices and faces.
+
+    Args:
+        points: Of shape (n, 3). The result is float32 if these are, and else float64.
+        weights: Each vertex's share of its move; at 0 nothing moves or is added.
+        vertices: About how many vertices the mesh gets; one for three points unless it is set.
+        close: Fill the gaps that the scanner missed, so that the mesh is closed.
+        dictionary: A dictionary for clouds from the train command, in place of the built-in one.
+        q: The power of a point's distance from the mesh; the lower, the less far points pull.
+        edge_weight: How much even triangles count.
+        normal_weight: How much it counts that faces agree with the points' normals.
+        rounds: Rounds of learning, where 0 gives the first mesh; unless it is set, until the energy settles.
+        threads: How many to use; by default one for each core.
+        progress: Gets the share that is done, from 0 to 1. Raising cancels.
+    """
+    job = Job(
+        "reconstruct",
+        threads=threads,
+        vertices=vertices,
+        close=close,
+        dictionary=dictionary,
+        q=q,
+        edge_weight=edge_weight,
+        normal_weight=normal_weight,
+        rounds=rounds,
+    )
+    return result_of(job.set_mesh(points, None, weights), None, progress)
+
+
+def reconstruct_file(
+    source: FilePath,
+    target: FilePath,
+    *,
+    vertices: int | None = None,
+    close: bool = False,
+    dictionary: FilePath | None = None,
+    q: float = 0.3,
+    edge_weight: float = 2.5,
+    normal_weight: float = 1.6,
+    rounds: int | None = None,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> Report:
+    """Make a mesh from a point cloud, from file to file.
+
+    Args:
+        source: The file to read.
+        target: The file to write. It is replaced whole, or on any error left as it was.
+        vertices: About how many vertices the mesh gets; one for three points unless it is set.
+        close: Fill the gaps that the scanner missed, so that the mesh is closed.
+        dictionary: A dictionary for clouds from the train command, in place of the built-in one.
+        q: The power of a point's distance from the mesh; the lower, the less far points pull.
+        edge_weight: How much even triangles count.
+        normal_weight: How much it counts that faces agree with the points' normals.
+        rounds: Rounds of learning, where 0 gives the first mesh; unless it is set, until the energy settles.
+        threads: How many to use; by default one for each core.
+        progress: Gets the share that is done, from 0 to 1. Raising cancels.
+    """
+    job = Job(
+        "reconstruct",
+        threads=threads,
+        vertices=vertices,
+        close=close,
+        dictionary=dictionary,
+        q=q,
+        edge_weight=edge_weight,
+        normal_weight=normal_weight,
+        rounds=rounds,
+    )
+    return job.start_file(source, target).wait(progress)
+
+
+def learn(
+    scans: Scan | Sequence[Scan],
+    target: FilePath,
+    *,
+    atlas: FilePath | None = None,
+    preset: Literal["tuned", "paper"] = "tuned",
+    patch_size: int | None = None,
+    atoms: int | None = None,
+    penalty: float | None = None,
+    sparsity: int | None = None,
+    power: float | None = None,
+    resolution: float | None = None,
+    iterations: int | None = None,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> Report:
+    """Learn a dictionary from scans, for the local and global methods.
+
+    Args:
+        scans: Files, pairs of vertices and faces, or depth images.
+        target: The file to write. It is replaced whole, or on any error left as it was.
+        atlas: A PNG file to draw the atoms in.
+        preset: paper gives the values of Mahmoudi and Sapiro, with patches scaled by their largest value and not by the noise.
+        patch_size: Pixels along a patch.
+        atoms: Atoms in the dictionary.
+        penalty: Lambda: the price of a code's size while learning.
+        sparsity: L: the most atoms in one patch's code.
+        power: t: heights are raised to this power before they are coded.
+        resolution: Pixels to an edge of the mesh, where it is projected.
+        iterations: How often learning codes the patches and updates the atoms.
+        threads: How many to use; by default one for each core.
+        progress: Gets the share that is done, from 0 to 1. Raising cancels.
+    """
+    job = Job(
+        "learn",
+        threads=threads,
+        preset=preset,
+        patch_size=patch_size,
+        atoms=atoms,
+        penalty=penalty,
+        sparsity=sparsity,
+        power=power,
+        resolution=resolution,
+        iterations=iterations,
+    )
+    return learned(job, scans, target, atlas, progress)
+
+
+def convert(
+    source: FilePath,
+    target: FilePath,
+    *,
+    intrinsics: Numbers | None = None,
+    depth_unit: float = 1.0,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> Report:
+    """Write a scan in the format that the output's extension names.
+
+    Args:
+        source: The file to read.
+        target: The file to write. It is replaced whole, or on any error left as it was.
+        intrinsics: The depth camera's focal lengths and centre, in pixels; needed to write a depth image as a mesh (FX, FY, CX, CY).
+        depth_unit: The length of one unit of depth in the mesh; 0.001 turns millimetres into metres.
+        threads: How many to use; by default one for each core.
+        progress: Gets the share that is done, from 0 to 1. Raising cancels.
+    """
+    job = Job(
+        "convert",
+        threads=threads,
+        intrinsics=intrinsics,
+        depth_unit=depth_unit,
+    )
     return job.start_file(source, target).wait(progress)

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from textwrap import indent
 
 from . import WARNING, Declaration
 
 SUMMARY = "Restores a 3D scan, and keeps its attributes and its other primitives."
 # Saved with every node, so that a later release can tell what its values meant.
 SETTINGS_VERSION = 1
+UNSET = {"automatic": ". {} is automatic", "length": ". 0 leaves it unset", "numbers": ". All 0 is automatic"}
 
 
 @dataclass
@@ -19,6 +21,8 @@ class Parm:
     type: str = "string"
     default: str = ""
     extras: tuple[str, ...] = ()
+    size: int = 1
+    is_folded: bool = False
 
 
 def quoted(text: str) -> str:
@@ -29,13 +33,37 @@ def menu(entries: dict[str, str]) -> tuple[str, ...]:
     return ("menu {", *(f"    {quoted(token)} {quoted(label)}" for token, label in entries.items()), "}")
 
 
-def declared(operation: Declaration, parameter: Declaration) -> Parm:
-    names = f"{operation['name']}_{parameter['name']}", parameter["label"], parameter["help"]
-    hidden = f'hidewhen "{{ operation != {operation["name"]} }}"'
-    if parameter["kind"] == "file":
-        return Parm(*names, "file", "", (hidden, 'parmtag { "filechooser_mode" "read" }'))
-    slider = f"range {{ {parameter['least']:g}! {parameter['usual_most']:g} }}"
-    return Parm(*names, "float", f"{parameter['default']:g}", (hidden, slider))
+def only_for(operation: str) -> str:
+    return f'hidewhen "{{ operation != {operation} }}"'
+
+
+def file_parm(operation: str, name: str, label: str, about: str, mode: str) -> Parm:
+    extras = only_for(operation), f'parmtag {{ "filechooser_mode" "{mode}" }}'
+    return Parm(f"{operation}_{name}", label, about, "file", "", extras)
+
+
+def declared(operation: str, parameter: Declaration) -> Parm:
+    kind, hidden = parameter["kind"], only_for(operation)
+    unset = -1 if kind == "automatic" and parameter["least"] == 0 else 0
+    about = parameter["help"] + UNSET.get(kind, "").format(unset)
+    if kind == "file":
+        return file_parm(operation, parameter["name"], parameter["label"], about, "read")
+    parm = Parm(f"{operation}_{parameter['name']}", parameter["label"], about, extras=(hidden,))
+    if kind == "name":
+        return parm
+    if kind == "choice":
+        choices = menu({choice: choice.capitalize() for choice in parameter["choices"]})
+        return replace(parm, default=parameter["choices"][0], extras=(hidden, *choices))
+    if kind == "flag":
+        return replace(parm, type="toggle", default="0")
+    if kind == "numbers":
+        return replace(parm, type="float", default="0", size=len(parameter["parts"]))
+    least, most = (
+        parameter["least"] if kind == "number" else unset,
+        parameter.get("usual_most", parameter.get("most", 1)),
+    )
+    slider, stored = f"range {{ {least:.12g}! {most:.12g} }}", "integer" if parameter.get("whole") else "float"
+    return replace(parm, type=stored, default=f"{parameter.get('default', unset):g}", extras=(hidden, slider))
 
 
 def visible_parms(operations: list[Declaration]) -> list[Parm]:
@@ -43,17 +71,29 @@ def visible_parms(operations: list[Declaration]) -> list[Parm]:
     helps = ". ".join(f"{operation['label']}: {operation['help']}" for operation in operations)
     group_types = menu({"points": "Points", "prims": "Primitives"})
     return [
-        Parm("group", "Group", "The part that may move; empty means all. The rest still guides it"),
+        Parm("group", "Group", "The part that may move or gain faces; empty means all. The rest still guides it"),
         Parm("grouptype", "Group Type", "What the group holds", default="points", extras=group_types),
         Parm("mask", "Mask Attribute", "A float point attribute that scales each move, from 0 (pinned) to 1"),
         Parm("operation", "Operation", helps, default=operations[0]["name"], extras=choices),
-        *(declared(operation, parameter) for operation in operations for parameter in operation["parameters"]),
+        file_parm("learn", "output", "Output", "The dictionary to write whenever the node cooks", "write"),
+        file_parm("learn", "atlas", "Atlas", "A PNG to draw its atoms in", "write"),
+        *(
+            replace(declared(operation["name"], parameter), is_folded=parameter["section"] == "method")
+            for operation in operations
+            for parameter in operation["parameters"]
+            if not parameter["depth_only"]
+        ),
     ]
 
 
 def block(parm: Parm) -> str:
     lines = [f"name {quoted(parm.name)}", f"label {quoted(parm.label)}", f"type {parm.type}"]
-    lines += [f"default {{ {quoted(parm.default)} }}", f"help {quoted(parm.help + '.')}", *parm.extras]
+    lines += [f"size {parm.size}"] * (parm.size > 1)
+    lines += [
+        f"default {{ {' '.join([quoted(parm.default)] * parm.size)} }}",
+        f"help {quoted(parm.help + '.')}",
+        *parm.extras,
+    ]
     return "    parm {\n" + "".join(f"        {line}\n" for line in lines) + "    }\n"
 
 
@@ -62,7 +102,10 @@ def dialog_script(operations: list[Declaration]) -> str:
     version = Parm("settings_version", "Settings Version", about, "integer", str(SETTINGS_VERSION), ("invisible",))
     head = f'# {WARNING}\n\n{{\n    name scanmend\n    script scanmend\n    label "Scanmend"\n\n'
     head += f'    help {{\n        {quoted(SUMMARY)}\n    }}\n\n    inputlabel 1 "Scan"\n\n'
-    return head + "".join(map(block, [*visible_parms(operations), version])) + "}\n"
+    parms = [*visible_parms(operations), version]
+    shown, folded = ("".join(block(parm) for parm in parms if parm.is_folded == fold) for fold in (False, True))
+    folder = '    groupcollapsible {\n        name "method_settings"\n        label "Method Settings"\n\n'
+    return head + shown + folder + indent(folded, "    ") + "    }\n}\n"
 
 
 def help_card(operations: list[Declaration]) -> str:
@@ -77,9 +120,9 @@ def help_card(operations: list[Declaration]) -> str:
 
 """{SUMMARY}"""
 
-Connect a polygon mesh. The node judges the noise itself and leaves a clean mesh alone; its info window says what it found.
+Connect a polygon mesh or a point cloud. The node judges the noise and the holes itself; its info window says what it found.
 
-Only `P` and `N` change. Curves, polygon soups, volumes and packed primitives pass through: unpack or convert them first.
+New points and polygons come last, with attributes and groups from their surroundings. Curves, polygon soups, volumes and packed primitives pass through: unpack or convert them first.
 
 @parameters
 

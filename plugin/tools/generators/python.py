@@ -2,90 +2,151 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass, replace
+
 from . import WARNING, Declaration
 
 HEAD = '''"""{warning}"""
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, Literal, overload
 
 from numpy.typing import ArrayLike, NDArray
 
 from ._faces import Faces
-from ._job import FilePath, Job, Progress, Report
+from ._job import Job, Progress, Report
+from ._learning import Scan, learned
+from ._result import Result, mended_depth, result_of
+from ._settings import FilePath, Numbers
 
 __version__ = "{version}"
-__all__ = {names}
+__all__ = [
+{names}]
 '''
 
-FUNCTIONS = '''
 
-def {name}(
-    vertices: ArrayLike,
-    faces: Faces,
-    *,
-    weights: ArrayLike | None = None,
-{keywords}
-    threads: int | None = None,
-    progress: Progress | None = None,
-) -> NDArray[Any]:
-    """{help}. Returns the new vertices.
-
-    Args:
-        vertices: Positions, of shape (n, 3). The result is float32 if these are, and else float64.
-        faces: Vertex indices: an array of shape (m, 3) or (m, k), a list of lists, or `Polygons`.
-        weights: For each vertex, the share of its move that it makes, from 0 (pinned) to 1.
-{documentation}
-    """
-    job = Job("{name}", threads=threads, {passed})
-    job.set_mesh(vertices, faces, weights).start().wait(progress)
-    return job.output()
+@dataclass(frozen=True)
+class Argument:
+    name: str
+    annotation: str
+    help: str
 
 
-def {name}_file(
-    source: FilePath,
-    target: FilePath,
-    *,
-{keywords}
-    threads: int | None = None,
-    progress: Progress | None = None,
-) -> Report:
-    """{help}, from file to file.
-
-    Args:
-        source: The file to read.
-        target: The file to write. It is replaced whole, or on any error left as it was.
-{documentation}
-    """
-    job = Job("{name}", threads=threads, {passed})
-    return job.start_file(source, target).wait(progress)
-'''
-
-SHARED_HELP = [
-    ("threads", "How many to use; by default one for each core"),
-    ("progress", "Gets the share that is done, from 0 to 1. It may raise an exception to cancel"),
+VERTICES = Argument("vertices", "ArrayLike", "Of shape (n, 3). The result is float32 if these are, and else float64")
+FACES = Argument("faces", "Faces | None = None", "An array of shape (m, 3) or (m, k), a list of lists, or `Polygons`")
+WEIGHTS = Argument(
+    "weights", "ArrayLike | None = None", "Each vertex's share of its move; at 0 nothing moves or is added"
+)
+GRID = Argument("grid", "ArrayLike | None = None", "For a range scan, each sample's vertex or -1, in rows and columns")
+DEPTH = Argument("depth", "ArrayLike", "Of shape (rows, columns). Zero, NaN and infinity are holes")
+SOURCE = Argument("source", "FilePath", "The file to read")
+TARGET = Argument("target", "FilePath", "The file to write. It is replaced whole, or on any error left as it was")
+SCANS = Argument("scans", "Scan | Sequence[Scan]", "Files, pairs of vertices and faces, or depth images")
+ATLAS = Argument("atlas", "FilePath | None = None", "A PNG file to draw the atoms in")
+LAST = [
+    Argument("threads", "int | None = None", "How many to use; by default one for each core"),
+    Argument("progress", "Progress | None = None", "Gets the share that is done, from 0 to 1. Raising cancels"),
 ]
 
 
-def keyword(parameter: Declaration) -> str:
-    annotation = f"float = {parameter['default']!r}" if parameter["kind"] == "number" else "FilePath | None = None"
-    return f"    {parameter['name']}: {annotation},"
+def keyword(parameter: Declaration) -> Argument:
+    kind, number = parameter["kind"], int if parameter.get("whole") else float
+    if kind == "number":
+        annotation = f"{number.__name__} = {number(parameter['default'])!r}"
+    elif kind == "choice":
+        choices = [f'"{choice}"' for choice in parameter["choices"]]
+        annotation = f"Literal[{', '.join(choices)}] = {choices[0]}"
+    elif kind == "flag":
+        annotation = "bool = False"
+    else:
+        annotation = {"numbers": "Numbers", "name": "str", "file": "FilePath"}.get(
+            kind, number.__name__
+        ) + " | None = None"
+    parts = f" ({', '.join(parameter['parts'])})" if kind == "numbers" else ""
+    return Argument(parameter["name"], annotation, parameter["help"] + parts)
 
 
-def functions(operation: Declaration) -> str:
-    parameters = operation["parameters"]
-    helps = [(parameter["name"], parameter["help"]) for parameter in parameters] + SHARED_HELP
-    return FUNCTIONS.format(
-        name=operation["name"],
-        help=operation["help"],
-        keywords="\n".join(map(keyword, parameters)),
-        documentation="\n".join(f"        {name}: {text}." for name, text in helps),
-        passed=", ".join(f"{parameter['name']}={parameter['name']}" for parameter in parameters),
+@dataclass(frozen=True)
+class Function:
+    """`body` finds the operation's job in `job`."""
+
+    name: str
+    summary: str
+    positional: list[Argument]
+    keywords: list[Argument]
+    parameters: list[Argument]
+    returns: str
+    body: str
+
+    def signature(self) -> str:
+        def lines(arguments: list[Argument]) -> str:
+            return "".join(f"    {each.name}: {each.annotation},\n" for each in arguments)
+
+        keywords = lines(self.keywords + self.parameters + LAST)
+        return f"def {self.name}(\n{lines(self.positional)}    *,\n{keywords}) -> {self.returns}:"
+
+    def overloads(self) -> str:
+        """Asking for normals makes the answer a pair."""
+
+        def form(annotation: str, returns: str) -> str:
+            typed = [
+                replace(each, annotation=annotation) if each.name == "normals" else each for each in self.parameters
+            ]
+            return f"\n\n@overload\n{replace(self, parameters=typed, returns=returns).signature()} ...\n"
+
+        if " | " not in self.returns:
+            return ""
+        alone, pair = self.returns.split(" | ")
+        return form("Literal[False] = False", alone) + form("Literal[True]", pair) + form("bool", self.returns)
+
+    def text(self, operation: str) -> str:
+        arguments = self.positional + self.keywords + self.parameters + LAST
+        helps = "".join(f"        {each.name}: {each.help}.\n" for each in arguments)
+        passed = "".join(f"        {each.name}={each.name},\n" for each in [LAST[0], *self.parameters])
+        docstring = f'    """{self.summary}.\n\n    Args:\n{helps}    """\n'
+        job = f'    job = Job(\n        "{operation}",\n{passed}    )\n'
+        return f"{self.overloads()}\n\n{self.signature()}\n{docstring}{job}    {self.body}\n"
+
+
+def functions(operation: Declaration) -> list[Function]:
+    name, about, declared = operation["name"], operation["help"], operation["parameters"]
+    parameters = list(map(keyword, declared))
+    body = "return job.start_file(source, target).wait(progress)"
+    on_files = Function(f"{name}_file", f"{about}, from file to file", [SOURCE, TARGET], [], parameters, "Report", body)
+    if name == "convert":
+        return [replace(on_files, name=name, summary=about)]
+    if name == "learn":
+        body = "return learned(job, scans, target, atlas, progress)"
+        return [Function(name, about, [SCANS, TARGET], [ATLAS], parameters, "Report", body)]
+
+    body, summary = (
+        "return result_of(job.set_mesh(vertices, faces, weights, grid), faces, progress)",
+        f"{about}. Returns",
     )
+    on_arrays = Function(
+        name, f"{summary} vertices and faces", [VERTICES, FACES], [WEIGHTS, GRID], parameters, "Result", body
+    )
+    if name == "reconstruct":
+        body = "return result_of(job.set_mesh(points, None, weights), None, progress)"
+        return [
+            replace(on_arrays, positional=[replace(VERTICES, name="points")], keywords=[WEIGHTS], body=body),
+            on_files,
+        ]
+    if name == "denoise":
+        body = "job.set_mesh(vertices, faces, weights, grid).start().wait(progress)\n"
+        body += '    return (job.output(), job.output("normals")) if normals else job.output()'
+        returns = "NDArray[Any] | tuple[NDArray[Any], NDArray[Any]]"
+        on_arrays = replace(on_arrays, summary=f"{summary} the vertices, and any normals", returns=returns, body=body)
+    for_depth = [keyword(each) for each in declared if each["section"] != "cloud"]
+    body = "return mended_depth(job, depth, progress)"
+    on_depth = Function(f"{name}_depth", f"{summary} the depth image", [DEPTH], [], for_depth, "NDArray[Any]", body)
+    return [on_arrays, on_depth, on_files]
 
 
 def module(version: str, operations: list[Declaration]) -> str:
-    names = sorted(operation["name"] + suffix for operation in operations for suffix in ("", "_file"))
-    head = HEAD.format(warning=WARNING, version=version, names=str(names).replace("'", '"'))
-    return head + "".join(map(functions, operations))
+    made = [(function, operation["name"]) for operation in operations for function in functions(operation)]
+    names = "".join(sorted(f'    "{function.name}",\n' for function, _ in made))
+    head = HEAD.format(warning=WARNING, version=version, names=names)
+    return head + "".join(function.text(operation) for function, operation in made)

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 from . import WARNING, Declaration
+from .python import functions
 
 HEAD = f"""<!-- {WARNING} -->
 
 # Reference
 
-Every operation and its parameters. A parameter has its name in Python, in C and on Blender's operator.
+Every operation and its parameters. A parameter has its name in Python, in C, in a recipe and on Blender's \
+operator. Its flag has hyphens for underscores, and in Houdini the operation's name comes first, as in \
+`fill_max_size`. In both hosts 0 stands for no value, or -1 where 0 is one, and the parameters marked † are absent, \
+as they matter only to depth images and range scans.
 """
 
 SECTION = """
@@ -19,26 +23,38 @@ SECTION = """
 | Where | Call |
 | --- | --- |
 | Command | `scanmend {name} IN -o OUT` |
-| Python | `scanmend.{name}(vertices, faces)`, `scanmend.{name}_file(source, target)` |
+| Python | {python} |
 | C | `scanmend_job_new("{name}", &job)` |
-| Blender | `bpy.ops.scanmend.{name}()` |
-| Houdini | The Scanmend SOP, with Operation set to {label} |
+{hosts}
+| Parameter | Values | Default | Meaning |
+| --- | --- | --- | --- |
+"""
 
-| Parameter | Flag | In Houdini | Values | Default | Meaning |
-| --- | --- | --- | --- | --- | --- |
+HOSTS = """| Blender | `bpy.ops.scanmend.{name}()` |
+| Houdini | The Scanmend SOP, with Operation set to {label} |
 """
 
 
-def row(operation: Declaration, parameter: Declaration) -> str:
-    name, values, default = parameter["name"], "A file", "None"
-    if parameter["kind"] == "number":
-        values, default = f"{parameter['least']:g} to {parameter['most']:g}", f"{parameter['default']:g}"
-    names = f"`{name}` | `--{name.replace('_', '-')}` | `{operation['name']}_{name}`"
-    return f"| {names} | {values} | {default} | {parameter['help']} |\n"
+def values_and_default(parameter: Declaration) -> tuple[str, str]:
+    kind = parameter["kind"]
+    if kind in ("number", "automatic"):
+        span = f"{parameter['least']:g} to {parameter['most']:g}" + (", whole" if parameter["whole"] else "")
+        return span, f"{parameter['default']:g}" if kind == "number" else "Automatic"
+    if kind == "choice":
+        return ", ".join(f"`{choice}`" for choice in parameter["choices"]), f"`{parameter['choices'][0]}`"
+    if kind == "numbers":
+        return ",".join(parameter["parts"]), "None"
+    return ("On or off", "Off") if kind == "flag" else (f"A {kind}", "None")
+
+
+def section(operation: Declaration) -> str:
+    calls = (f"`scanmend.{each.name}({', '.join(a.name for a in each.positional)})`" for each in functions(operation))
+    hosts = "" if operation["name"] == "convert" else HOSTS.format(**operation)
+    return SECTION.format(**operation, python=", ".join(calls), hosts=hosts) + "".join(
+        f"| `{each['name']}`{' †' * each['depth_only']} | {' | '.join(values_and_default(each))} | {each['help']} |\n"
+        for each in operation["parameters"]
+    )
 
 
 def page(operations: list[Declaration]) -> str:
-    return HEAD + "".join(
-        SECTION.format(**operation) + "".join(row(operation, parameter) for parameter in operation["parameters"])
-        for operation in operations
-    )
+    return HEAD + "".join(map(section, operations))

@@ -5,33 +5,67 @@
 use std::error::Error;
 use std::path::Path;
 
-use scanmend_harness::{Library, Refusal};
-use scanmend_io::{Document, replace_file};
+use scanmend_core::depth::{Camera, DepthImage};
+use scanmend_core::operation::{Account, DepthOutcome};
+use scanmend_harness::{Job, Library, Refusal};
+use scanmend_io::{Document, Encoded, Format, encode_mesh};
 
 const USAGE: &str = "usage: harness LIBRARY OPERATION IN OUT [NAME=VALUE ...]";
+
+fn refused((status, message): Refusal) -> Box<dyn Error> {
+    format!("status {status}: {message}").into()
+}
+
+fn set(job: &Job, parameters: &serde_json::Value, (name, value): (&str, &str)) -> Result<(), Refusal> {
+    let declared = parameters.as_array().into_iter().flatten().find(|parameter| parameter["name"] == name);
+    match value.split(',').map(str::parse).collect::<Result<Vec<f64>, _>>().as_deref() {
+        _ if declared.is_some_and(|parameter| parameter["kind"] == "file") => job.set_file(name, Path::new(value)),
+        Ok(&[number]) => job.set_number(name, number),
+        Ok(numbers) => job.set_numbers(name, numbers),
+        Err(_) => job.set_text(name, value),
+    }
+}
+
+fn run(job: &Job, document: &Document) -> Result<(), Refusal> {
+    job.set_array("positions", document.positions())?;
+    job.set_array("triangles", document.triangles())?;
+    document.grid().map(|grid| job.set_image("grid", &grid.vertices, grid.columns)).transpose()?;
+    document.depth().map(|image| job.set_image("depth", &image.values, image.width)).transpose()?;
+    job.run()
+}
+
+/// A result with new vertices or faces is written bare.
+fn encode(job: &Job, document: &Document, output: &Path) -> Result<Encoded, Box<dyn Error>> {
+    let format = Format::of(output)?;
+    let is_bare = matches!(format, Format::Obj | Format::Ply);
+    if document.depth().is_some() && !is_bare {
+        let [height, width] = job.output_size().map_err(refused)?;
+        let image =
+            DepthImage { width, height, values: job.output::<f32, 1>("depth").map_err(refused)?.into_flattened() };
+        let outcome = DepthOutcome { image, camera: Camera::default(), account: Account::default() };
+        return Ok(document.encode_depth(&outcome, output)?);
+    }
+    let (positions, triangles) = (job.output("positions").map_err(refused)?, job.output("triangles").map_err(refused)?);
+    if positions.len() == document.positions().len() && triangles == document.triangles() {
+        Ok(document.encode(&positions, output)?)
+    } else if is_bare {
+        Ok(Encoded { bytes: encode_mesh(&positions, &triangles, format), beside: Vec::new(), notes: Vec::new() })
+    } else {
+        Err("the harness writes new geometry only as OBJ or PLY".into())
+    }
+}
 
 fn main() -> Result<(), Box<dyn Error>> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let [library, operation, input, output, settings @ ..] = &arguments[..] else { return Err(USAGE.into()) };
-    let library = Library::load(Path::new(library))?;
+    let (library, output) = (Library::load(Path::new(library))?, Path::new(output));
+    let (job, description) = (library.job(operation).map_err(refused)?, library.description());
+    let declared = description["operations"].as_array().into_iter().flatten().find(|each| each["name"] == **operation);
+    for setting in settings {
+        set(&job, &declared.ok_or(USAGE)?["parameters"], setting.split_once('=').ok_or(USAGE)?).map_err(refused)?;
+    }
     let document = Document::read(Path::new(input))?;
-    let settings = settings.iter().map(|setting| setting.split_once('=')).collect::<Option<Vec<_>>>().ok_or(USAGE)?;
-
-    let run = || -> Result<_, Refusal> {
-        let job = library.job(operation)?;
-        for (name, value) in settings {
-            match value.parse() {
-                Ok(number) => job.set_number(name, number)?,
-                Err(_) => job.set_file(name, Path::new(value))?,
-            }
-        }
-        job.set_array("positions", document.positions())?;
-        job.set_array("triangles", document.triangles())?;
-        job.run()?;
-        eprintln!("{}", job.message());
-        job.output("positions")
-    };
-    let positions = run().map_err(|(status, message)| format!("status {status}: {message}"))?;
-    let output = Path::new(output);
-    Ok(replace_file(output, &document.encode(&positions, output)?.bytes, &|| false)?)
+    run(&job, &document).map_err(refused)?;
+    eprintln!("{}", job.message());
+    Ok(encode(&job, &document, output)?.save(output, &|| false)?)
 }

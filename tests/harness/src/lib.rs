@@ -56,16 +56,23 @@ functions! {
     job_free(Handle);
     job_message(Handle, *mut c_char, usize) -> usize;
     job_set_number(Handle, Text, f64) -> i32;
+    job_set_numbers(Handle, Text, *const f64, usize) -> i32;
+    job_set_text(Handle, Text, Text) -> i32;
     job_set_file(Handle, Text, Text) -> i32;
     job_set_threads(Handle, u32) -> i32;
     job_set_progress(Handle, Option<Progress>, *mut c_void) -> i32;
     job_set_array(Handle, Text, *const c_void, u32, usize, usize) -> i32;
+    job_set_image(Handle, Text, *const c_void, u32, usize, usize, usize) -> i32;
+    job_add_scan(Handle, Text) -> i32;
+    job_run_learn(Handle, Text, Text) -> i32;
     job_run(Handle) -> i32;
     job_run_file(Handle, Text, Text) -> i32;
     job_progress(Handle) -> f64;
     job_cancel(Handle);
     job_output_rows(Handle, Text, *mut usize) -> i32;
     job_read_output(Handle, Text, *mut c_void, u32, usize, usize) -> i32;
+    job_output_size(Handle, *mut usize, *mut usize) -> i32;
+    job_carry(Handle, Text, *const c_void, u32, usize, usize, *mut c_void, usize) -> i32;
     job_figure(Handle, Text, *mut f64) -> i32;
 }
 
@@ -132,6 +139,14 @@ impl Job<'_> {
         call!(self.job_set_number(c(name).as_ptr(), value))
     }
 
+    pub fn set_numbers(&self, name: &str, values: &[f64]) -> Result<(), Refusal> {
+        call!(self.job_set_numbers(c(name).as_ptr(), values.as_ptr(), values.len()))
+    }
+
+    pub fn set_text(&self, name: &str, text: &str) -> Result<(), Refusal> {
+        call!(self.job_set_text(c(name).as_ptr(), c(text).as_ptr()))
+    }
+
     pub fn set_file(&self, name: &str, path: &Path) -> Result<(), Refusal> {
         call!(self.job_set_file(c(name).as_ptr(), c(path).as_ptr()))
     }
@@ -143,6 +158,10 @@ impl Job<'_> {
     /// Rows longer than the input needs are passed by their stride.
     pub fn set_array<T: Element, const N: usize>(&self, name: &str, rows: &[[T; N]]) -> Result<(), Refusal> {
         call!(self.job_set_array(c(name).as_ptr(), rows.as_ptr().cast(), T::CODE, rows.len(), size_of::<[T; N]>()))
+    }
+
+    pub fn set_image<T: Element>(&self, name: &str, values: &[T], columns: usize) -> Result<(), Refusal> {
+        call!(self.job_set_image(c(name).as_ptr(), values.as_ptr().cast(), T::CODE, values.len() / columns, columns, 0))
     }
 
     pub fn run(&self) -> Result<(), Refusal> {
@@ -180,6 +199,23 @@ impl Job<'_> {
         let mut rows = vec![[T::default(); N]; count];
         call!(self.job_read_output(c(name).as_ptr(), rows.as_mut_ptr().cast(), T::CODE, count, size_of::<[T; N]>()))?;
         Ok(rows)
+    }
+
+    /// Rows and columns.
+    pub fn output_size(&self) -> Result<[usize; 2], Refusal> {
+        let (mut rows, mut columns) = (0, 0);
+        call!(self.job_output_size(&mut rows, &mut columns)).map(|()| [rows, columns])
+    }
+
+    pub fn carry<const N: usize>(
+        &self,
+        domain: &str,
+        values: &[[f64; N]],
+        rows: usize,
+    ) -> Result<Vec<[f64; N]>, Refusal> {
+        let mut result = vec![[0.0; N]; rows];
+        let (given, room) = (values.as_ptr().cast(), result.as_mut_ptr().cast());
+        call!(self.job_carry(c(domain).as_ptr(), given, f64::CODE, values.len(), N, room, rows)).map(|()| result)
     }
 
     pub fn figure(&self, name: &str) -> Result<f64, Refusal> {

@@ -51,7 +51,7 @@ fn every_described_operation_runs_at_its_described_defaults() {
     for operation in operations {
         let job = LIBRARY.job(operation["name"].as_str().unwrap()).unwrap();
         job.set_array("positions", &positions).unwrap();
-        job.set_array("triangles", &triangles).unwrap();
+        job.set_array("triangles", if operation["name"] == "reconstruct" { &[] } else { &triangles[..] }).unwrap();
         let untouched = result_of(&job);
         for number in operation["parameters"].as_array().unwrap().iter().filter(|p| p["kind"] == "number") {
             let name = number["name"].as_str().unwrap();
@@ -102,9 +102,43 @@ fn polygons_give_the_result_of_their_triangles_and_are_named_in_the_face_map() {
     assert_refused(job.run(), BAD_INPUT, "add up to 12");
     job.set_array("face_sizes", &vec![[4]; triangles.len() / 2]).unwrap();
     assert_eq!(result_of(&job), expected);
-    assert_eq!(job.output("source_faces"), Ok((0..triangles.len() as u32).map(|k| [k / 2]).collect()));
+    assert_eq!(job.output("source_faces"), Ok((0..triangles.len() as u32 / 2).map(|k| [k]).collect()));
+    assert_eq!(job.output::<u32, 1>("corners").unwrap().into_flattened(), corners);
     job.set_array("corners", &vec![[900]; corners.len()]).unwrap();
     assert_refused(job.run(), BAD_INPUT, "only 900 vertices");
+}
+
+#[test]
+fn a_split_quad_names_the_corners_and_edges_that_its_pieces_come_from() {
+    let (job, positions) =
+        (LIBRARY.job("upsample").unwrap(), [[0.0, 0.0, 0.0], [2.0, 0.0, 0.0], [2.0, 2.0, 0.0], [0.0, 2.0, 0.0]]);
+    job.set_array("positions", &positions).unwrap();
+    job.set_array("corners", &[[0], [1], [2], [3]]).unwrap();
+    job.set_array("face_sizes", &[[4]]).unwrap();
+    let (result, list) = (result_of(&job), |name| job.output::<i64, 1>(name).unwrap().into_flattened());
+    assert_eq!((list("new_faces"), list("source_faces")), ((0..8).collect(), vec![0; 8]));
+    let places: Vec<[f64; 3]> = list("corners").iter().map(|&vertex| result[vertex as usize].map(f64::round)).collect();
+    assert_eq!(job.carry("corners", &positions, 24).unwrap(), places);
+    assert_refused(job.carry("corners", &positions[..3], 24), BAD_ARGUMENT, "the input has 4");
+    for (corner, (edge, nearest)) in list("source_edges").into_iter().zip(list("source_corners")).enumerate() {
+        let (from, to) = (places[corner], places[corner / 3 * 3 + (corner + 1) % 3]);
+        let on_side = |&(axis, at): &(usize, f64)| from[axis] == at && to[axis] == at;
+        let side = [(1, 0.0), (0, 2.0), (1, 2.0), (0, 0.0)].iter().position(on_side);
+        assert_eq!(edge, side.map_or(-1, |side| side as i64));
+        assert!((0..2).all(|axis| (positions[nearest as usize][axis] - from[axis]).abs() <= 1.0));
+    }
+}
+
+#[test]
+fn an_enlarged_depth_image_comes_with_its_size_its_camera_and_its_mesh() {
+    let job = LIBRARY.job("upsample").unwrap();
+    job.set_image("depth", &[1000f32; 24 * 32], 32).unwrap();
+    assert_refused(job.set_numbers("intrinsics", &[50.0; 3]), BAD_ARGUMENT, "FX,FY,CX,CY");
+    assert_refused(job.set_text("method", "best"), BAD_ARGUMENT, "one of");
+    job.set_numbers("intrinsics", &[50.0, 50.0, 15.5, 11.5]).unwrap();
+    assert_eq!(result_of(&job).len(), 48 * 64);
+    assert_eq!((job.output_size(), job.output("intrinsics")), (Ok([48, 64]), Ok(vec![[100.0, 100.0, 31.5, 23.5]])));
+    assert!(job.output::<f32, 1>("depth").unwrap().iter().all(|[depth]| (depth - 1000.0).abs() < 0.1));
 }
 
 #[test]
@@ -177,9 +211,19 @@ fn null_pointers_and_impossible_counts_are_refused() {
             (library.job_read_output)(handle, name, null_mut(), 2, 900, 0),
             (library.job_read_output)(handle, name, room.as_mut_ptr().cast(), 2, 1, 0),
             (library.job_figure)(handle, c"noise".as_ptr(), null_mut()),
+            (library.job_set_numbers)(handle, c"view".as_ptr(), null(), 3),
+            (library.job_set_text)(handle, c"method".as_ptr(), null()),
+            (library.job_set_image)(handle, c"depth".as_ptr(), null(), 2, 4, 4, 0),
+            (library.job_set_image)(handle, c"depth".as_ptr(), room.as_ptr().cast(), 2, 2, usize::MAX, 0),
+            (library.job_set_image)(handle, c"grid".as_ptr(), room.as_ptr().cast(), 3, 2, 0, 0),
+            (library.job_output_size)(handle, null_mut(), null_mut()),
+            (library.job_carry)(handle, c"vertices".as_ptr(), null(), 2, 900, 1, null_mut(), 900),
+            (library.job_carry)(handle, c"vertices".as_ptr(), room.as_ptr().cast(), 2, 900, 0, null_mut(), 900),
+            (library.job_add_scan)(handle, null()),
+            (library.job_run_learn)(handle, null(), null()),
             (library.job_run_file)(handle, null(), null()),
         ];
-        assert_eq!(statuses, [BAD_ARGUMENT; 16]);
+        assert_eq!(statuses, [BAD_ARGUMENT; 26]);
         (library.job_cancel)(null_mut());
         (library.job_free)(null_mut());
         assert_eq!((library.job_progress)(null_mut()), 0.0);

@@ -31,6 +31,7 @@ class Topology:
     # For every corner of every primitive, in the order of Houdini's vertex attributes.
     points: NDArray[Any]
     prims: NDArray[Any]
+    places: NDArray[Any]
     on_polygon: NDArray[Any]
     # The closed polygons, wound counter-clockwise as in files.
     polygons: scanmend.Polygons
@@ -47,6 +48,9 @@ def read_positions(geometry: hou.Geometry) -> NDArray[Any]:
 
 
 def read_topology(geometry: hou.Geometry) -> Topology:
+    if not geometry.intrinsicValue("vertexcount"):
+        none = np.empty(0, np.int32)
+        return Topology(none, none, none, np.empty(0, bool), scanmend.Polygons(none, none), none)
     verb, scratch = cast("hou.SopVerb", hou.sopNodeTypeCategory().nodeVerb("attribvop")), hou.Geometry()
     verb.setParms({"bindclass": RUN_OVER_VERTICES, "vexsrc": FROM_SNIPPET, "vexsnippet": TOPOLOGY_VEX})
     verb.execute(scratch, [geometry])
@@ -61,4 +65,4 @@ def read_topology(geometry: hou.Geometry) -> Topology:
     # Houdini winds clockwise. The first corner stays first, which keeps each quad's diagonal.
     sources = np.empty_like(corners)
     sources[start + -places[corners] % size] = corners
-    return Topology(points, prims, on_polygon, scanmend.Polygons(points[sources], sizes[sizes > 0]), sources)
+    return Topology(points, prims, places, on_polygon, scanmend.Polygons(points[sources], sizes[sizes > 0]), sources)

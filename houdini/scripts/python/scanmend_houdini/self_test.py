@@ -15,13 +15,15 @@ from .geometry import read_floats, read_positions, read_topology
 from .normals import area_normals
 
 SIDE, FAR = 30, 5e6
+# The first corners of the quads that a hole lacks.
+HOLE = (315, 316, 317)
 
 
-def rough_grid() -> hou.Geometry:
+def rough_grid(hole: bool = False) -> hou.Geometry:
     """Noisy quads round the plane y = 0, then an open curve."""
     geometry, noise = hou.Geometry(), np.random.default_rng(0).normal(0, 0.2, SIDE * SIDE).tolist()
     geometry.createPoints([(v % SIDE, noise[v], v // SIDE) for v in range(SIDE * SIDE)] + [(0, 9, 0), (1, 9, 1)])
-    corners = [v for v in range(SIDE * (SIDE - 1)) if v % SIDE + 1 < SIDE]
+    corners = [v for v in range(SIDE * (SIDE - 1)) if v % SIDE + 1 < SIDE and not (hole and v in HOLE)]
     geometry.createPolygons([(v, v + 1, v + SIDE + 1, v + SIDE) for v in corners])
     geometry.createPolygons([(SIDE * SIDE, SIDE * SIDE + 1)], False)
     return geometry
@@ -66,6 +68,63 @@ def vertex_normals_are_refreshed() -> bool:
     return bool(np.median(read_floats(data, 3)[:, 1]) > 0.99)
 
 
+def dressed(hole: bool) -> Any:
+    """With UVs that are x and z, a material, an array, a group of each kind, and one creased edge."""
+    geometry: Any = rough_grid(hole)
+    geometry.addAttrib(hou.attribType.Vertex, "uv", (0.0, 0.0, 0.0))
+    geometry.addAttrib(hou.attribType.Vertex, "creaseweight", 0.0)
+    geometry.addAttrib(hou.attribType.Prim, "material", "")
+    geometry.addArrayAttrib(hou.attribType.Prim, "tags", hou.attribData.Int)
+    for prim in geometry.prims():
+        prim.setAttribValue("material", "stone")
+        prim.setAttribValue("tags", (1, 2))
+        for vertex in prim.vertices():
+            x, _, z = vertex.point().position()
+            vertex.setAttribValue("uv", (x, z, 0.0))
+    first = geometry.prim(0)
+    first.vertex(0).setAttribValue("creaseweight", 2.0)
+    geometry.createPointGroup("all").add(geometry.points())
+    geometry.createPrimGroup("first").add(first)
+    geometry.createVertexGroup("first").add(list(first.vertices()))
+    geometry.createEdgeGroup("seam").add(geometry.findEdge(geometry.point(0), geometry.point(1)))
+    return geometry
+
+
+def is_dressed(geometry: Any) -> bool:
+    corners = [vertex for prim in geometry.prims() for vertex in prim.vertices()]
+    off = np.array([np.subtract(each.attribValue("uv")[:2], list(each.point().position())[::2]) for each in corners])
+    labelled = all(
+        each.attribValue("material") == "stone" and each.attribValue("tags") == (1, 2) for each in geometry.prims()
+    )
+    return bool(
+        labelled and np.abs(off).max() < 0.5 and len(geometry.findPointGroup("all").points()) == len(geometry.points())
+    )
+
+
+def patches_face_as_their_surroundings_and_get_attributes_and_their_group() -> bool:
+    geometry = cooked(dressed(True), operation="fill", fill_group="patch").geometry()
+    patch, facing = geometry.findPrimGroup("patch").prims(), geometry.prim(0).normal()
+    return bool(patch and all(each.normal().dot(facing) > 0 for each in patch) and is_dressed(geometry))
+
+
+def split_polygons_are_deleted_and_hand_on_their_groups_and_creases() -> bool:
+    geometry = cooked(dressed(False), operation="upsample").geometry()
+    pieces, seam = geometry.findPrimGroup("first").prims(), geometry.findEdgeGroup("seam").edges()
+    creased = [vertex for prim in pieces for vertex in prim.vertices() if vertex.attribValue("creaseweight")]
+    in_group = geometry.findVertexGroup("first").vertices()
+    whole = len(pieces) > 2 and len(in_group) == 3 * len(pieces) and len(seam) == len(creased) == 2
+    return whole and all(abs(each.point().position()[2]) < 0.2 for each in creased) and is_dressed(geometry)
+
+
+def a_cloud_loses_its_strays_gains_normals_and_becomes_a_mesh() -> bool:
+    cloud = hou.Geometry()
+    cloud.createPoints([*(read_positions(rough_grid())[:-2] * [1, 0.2, 1]).tolist(), (0, 40, 0), (20, 60, 9)])
+    cleaned = cooked(cloud, denoise_remove_outliers=True, denoise_normals=True).geometry()
+    meshed = cooked(hou.Geometry(cleaned), operation="reconstruct").geometry()
+    upright = abs(cleaned.point(SIDE * SIDE // 3).attribValue("N")[1]) > 0.9
+    return bool(upright and read_positions(cleaned)[:, 1].max() < 1 and 0 < len(meshed.points()) < len(meshed.prims()))
+
+
 def positions_keep_64_bits() -> bool:
     widened = cooked(rough_grid(), "attribcast", class1="point", attribs1="P", precision1="fpreal64")
     geometry = hou.Geometry(widened.geometry())
@@ -92,6 +151,9 @@ CHECKS: list[Callable[[], bool]] = [
     the_node_removes_noise_and_passes_the_curve_through,
     only_the_group_moves,
     vertex_normals_are_refreshed,
+    patches_face_as_their_surroundings_and_get_attributes_and_their_group,
+    split_polygons_are_deleted_and_hand_on_their_groups_and_creases,
+    a_cloud_loses_its_strays_gains_normals_and_becomes_a_mesh,
     positions_keep_64_bits,
     a_bad_setting_is_an_error_on_the_node,
     the_tab_menu_and_the_help_card_know_the_node,

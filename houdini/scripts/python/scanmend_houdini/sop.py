@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 import scanmend
 
 from .geometry import Topology, read_floats, read_positions, read_topology
-from .normals import refresh_normals
+from .normals import is_vector
+from .writing import write_result
 
 SETTINGS_VERSION = 1
 
@@ -19,39 +20,64 @@ SETTINGS_VERSION = 1
 def cook(node: hou.SopNode) -> None:
     if node.evalParm("settings_version") != SETTINGS_VERSION:
         raise hou.NodeError("This node was saved by a newer scanmend: update the package")
-    geometry = cast("hou.Geometry", node.geometry())
-    if not geometry.intrinsicValue("vertexcount"):
-        node.addWarning("The input has no polygons, so nothing changed")
-        return
-    topology = read_topology(geometry)
+    geometry, name = cast("hou.Geometry", node.geometry()), str(node.evalParm("operation"))
+    positions, topology = read_positions(geometry), read_topology(geometry)
     if not topology.on_polygon.all():
         node.addWarning("Primitives other than closed polygons were passed through: Unpack or Convert them first")
-    if not topology.on_polygon.any():
+    used, is_cloud = np.arange(len(positions)), name == "reconstruct" or not topology.on_polygon.any()
+    if is_cloud:
+        used = np.setdiff1d(used, topology.points[~topology.on_polygon])
+    if not len(used):
+        node.addWarning("The input has no polygons and no free points, so nothing changed")
         return
-    before = read_positions(geometry)
     try:
-        job = new_job(node).set_mesh(before, topology.polygons, read_weights(node, geometry, topology, len(before)))
+        settings = read_settings(node, name)
+        weights = read_weights(node, geometry, topology, len(positions))
+        job = scanmend.Job(name, threads=hou.maxThreads(), **(settings | for_input(geometry, settings, is_cloud)))
+        job.set_mesh(
+            positions[used], None if is_cloud else topology.polygons, None if weights is None else weights[used]
+        )
         # Escape raises in `updateProgress`, which cancels the job and goes on to Houdini.
         with hou.InterruptableOperation("Scanmend") as operation:
-            report = job.start().wait(operation.updateProgress)
+            report = (start_learning(node, job) if name == "learn" else job.start()).wait(operation.updateProgress)
     except scanmend.Error as fault:
         raise hou.NodeError(str(fault)) from None
-    after = job.output()
-    geometry.setPointFloatAttribValuesFromString("P", after.tobytes(), hou.numericData.Float64)
-    refresh_normals(geometry, topology, before, after)
+    if name != "learn":
+        write_result(geometry, topology, used, job, settings)
     node.addMessage(report.summary)
+    for note in report.notes:
+        node.addWarning(note)
 
 
-def new_job(node: hou.SopNode) -> scanmend.Job:
-    name, values = str(node.evalParm("operation")), {}
-    for operation in scanmend.operations():
-        for parameter in operation.parameters if operation.name == name else ():
-            value: Any = node.evalParm(f"{name}_{parameter.name}")
-            values[parameter.name] = (value or None) if parameter.kind == "file" else value
-    return scanmend.Job(name, threads=hou.maxThreads(), **values)
+def read_settings(node: hou.SopNode, operation: str) -> dict[str, Any]:
+    def value(parameter: scanmend.Parameter) -> Any:
+        name = f"{operation}_{parameter.name}"
+        if parameter.kind == "numbers":
+            return node.evalParmTuple(name) if any(node.evalParmTuple(name)) else None
+        stored = node.evalParm(name)
+        return None if parameter.kind not in ("number", "flag") and stored in ("", parameter.unset) else stored
+
+    return {each.name: value(each) for each in scanmend.describe(operation).parameters if not each.depth_only}
 
 
-def read_weights(node: hou.SopNode, geometry: hou.Geometry, topology: Topology, count: int) -> NDArray[Any]:
+def for_input(geometry: hou.Geometry, settings: dict[str, Any], is_cloud: bool) -> dict[str, Any]:
+    """A mesh takes no settings for clouds, and the normals that a cloud has are refreshed."""
+    if "normals" not in settings:
+        return {}
+    if not is_cloud:
+        return {"normals": None, "remove_outliers": None}
+    return {"normals": True} if is_vector(geometry.findPointAttrib("N")) else {}
+
+
+def start_learning(node: hou.SopNode, job: scanmend.Job) -> scanmend.Job:
+    dictionary, atlas = (str(node.evalParm(f"learn_{name}")) or None for name in ("output", "atlas"))
+    if not dictionary:
+        raise hou.NodeError("Choose the Output file for the dictionary")
+    return job.add_scan().start_learn(dictionary, atlas)
+
+
+def read_weights(node: hou.SopNode, geometry: hou.Geometry, topology: Topology, count: int) -> NDArray[Any] | None:
+    """None if nothing limits the work, which is not the same as choosing every hole."""
     weights = np.ones(count)
     if name := str(node.evalParm("mask")).strip():
         mask = geometry.findPointAttrib(name)
@@ -64,7 +90,7 @@ def read_weights(node: hou.SopNode, geometry: hou.Geometry, topology: Topology, 
     if pattern := str(node.evalParm("group")).strip():
         weights *= np.isin(np.arange(count), group_points(geometry, topology, pattern, str(node.evalParm("grouptype"))))
     weights[topology.points[~topology.on_polygon]] = 0
-    return weights
+    return weights if name or pattern or not weights[topology.polygons.corners].all() else None
 
 
 def group_points(geometry: hou.Geometry, topology: Topology, pattern: str, group_type: str) -> NDArray[Any]:

@@ -1,0 +1,61 @@
+"""The library's parameters as Blender properties, and back."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import bpy
+import numpy as np
+
+import scanmend
+
+# The stubs say that its functions return nothing.
+PROPS: Any = bpy.props
+LARGEST_INT = 2**31 - 1
+
+
+def shown(operation: scanmend.Operation) -> list[scanmend.Parameter]:
+    return [parameter for parameter in operation.parameters if not parameter.depth_only]
+
+
+def number_property(parameter: scanmend.Parameter, names: dict[str, str], **limits: float) -> Any:
+    if parameter.whole:
+        return PROPS.IntProperty(**names, **{key: int(min(value, LARGEST_INT)) for key, value in limits.items()})
+    return PROPS.FloatProperty(**names, **limits, precision=3)
+
+
+def blender_property(parameter: scanmend.Parameter) -> Any:
+    zero = {
+        "automatic": f". {parameter.unset} is automatic",
+        "length": ". 0 leaves it unset",
+        "numbers": ". All 0 is automatic",
+    }
+    kind, names = (
+        parameter.kind,
+        {"name": parameter.label, "description": parameter.help + zero.get(parameter.kind, "")},
+    )
+    if kind == "number":
+        limits = {"min": parameter.least, "max": parameter.most, "soft_max": parameter.usual_most}
+        return number_property(parameter, names, default=parameter.default, **limits)
+    if kind == "automatic":
+        return number_property(parameter, names, default=parameter.unset, min=parameter.unset, max=parameter.most)
+    if kind == "length":
+        return PROPS.FloatProperty(**names, min=0, subtype="DISTANCE", precision=4)
+    if kind == "flag":
+        return PROPS.BoolProperty(**names)
+    if kind == "choice":
+        return PROPS.EnumProperty(**names, items=[(each, each.capitalize(), "") for each in parameter.choices])
+    if kind == "numbers":
+        return PROPS.FloatVectorProperty(**names, size=len(parameter.parts))
+    return PROPS.StringProperty(**names, subtype="FILE_PATH" if kind == "file" else "NONE")
+
+
+def value_of(parameter: scanmend.Parameter, stored: Any) -> Any:
+    if isinstance(stored, float):
+        # Blender holds 0.3 in 32 bits. Its shortest digits are what was typed.
+        stored = float(str(np.float32(stored)))
+    if parameter.kind == "numbers":
+        return list(stored) if any(stored) else None
+    if parameter.kind == "file":
+        stored = bpy.path.abspath(stored)
+    return None if parameter.kind not in ("number", "flag") and stored in ("", parameter.unset) else stored

@@ -1,0 +1,77 @@
+//! The arrays that a host gives a job.
+
+use scanmend_core::Error;
+use scanmend_core::depth::{DepthImage, Grid};
+use scanmend_core::operation::Input;
+
+use crate::arrays::HostArray;
+use crate::faces::{Faces, Triangulation};
+use crate::status::Failure;
+
+#[derive(Default)]
+pub struct Inputs {
+    positions: Option<Vec<f64>>,
+    faces: Faces,
+    weights: Option<Vec<f32>>,
+    grid: Option<Grid>,
+    /// While there is one, it stands in place of all the above.
+    pub depth: Option<DepthImage>,
+}
+
+impl Inputs {
+    /// # Safety
+    /// The array must be as described, with as many values in a row as its name calls for.
+    pub unsafe fn set_array(&mut self, array: &HostArray) -> Result<(), Failure> {
+        // SAFETY: passed on from the caller.
+        unsafe {
+            match array.name {
+                "positions" => (self.positions, self.depth) = (Some(array.read_reals(3)?), None),
+                "triangles" => self.faces = Faces { corners: array.read_indices(3, false)?, sizes: None },
+                "corners" => self.faces.corners = array.read_indices(1, false)?,
+                "face_sizes" => self.faces.sizes = Some(array.read_indices(1, false)?),
+                "weights" if array.is_absent() => self.weights = None,
+                "weights" => self.weights = Some(array.read_reals(1)?.iter().map(|&weight| weight as f32).collect()),
+                name => {
+                    let known = ["positions", "triangles", "corners", "face_sizes", "weights"];
+                    return Err(Error::unknown("input", name, known).into());
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// # Safety
+    /// The array must be as described, with `columns` values in a row.
+    pub unsafe fn set_image(&mut self, array: &HostArray, columns: usize) -> Result<(), Failure> {
+        let known_or_hole = |depth: f32| if depth != 0.0 && depth.is_finite() { depth } else { f32::NAN };
+        // SAFETY: passed on from the caller.
+        unsafe {
+            match array.name {
+                "grid" if array.is_absent() => self.grid = None,
+                "grid" | "depth" if columns.min(array.rows) == 0 => return Err(array.refuse("it is empty")),
+                "grid" => {
+                    self.grid = Some(Grid { columns, rows: array.rows, vertices: array.read_indices(columns, true)? })
+                }
+                "depth" => {
+                    let values = array.read_reals(columns)?.iter().map(|&depth| known_or_hole(depth as f32)).collect();
+                    self.depth = Some(DepthImage { width: columns, height: array.rows, values });
+                }
+                name => return Err(Error::unknown("image", name, ["depth", "grid"]).into()),
+            }
+        }
+        Ok(())
+    }
+
+    fn positions(&self) -> Result<&[[f64; 3]], Failure> {
+        Ok(self.positions.as_ref().ok_or_else(|| Failure::argument("positions were not set"))?.as_chunks().0)
+    }
+
+    pub fn triangulate(&self) -> Result<Triangulation, Failure> {
+        self.faces.triangulate(self.positions()?)
+    }
+
+    pub fn with<'a>(&'a self, faces: &'a Triangulation) -> Result<Input<'a>, Failure> {
+        let (weights, grid) = (self.weights.as_deref(), self.grid.as_ref());
+        Ok(Input { positions: self.positions()?, triangles: faces.triangles(), weights, grid })
+    }
+}

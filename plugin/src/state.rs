@@ -1,0 +1,183 @@
+//! A job's settings, inputs and result, and each kind of run.
+
+use std::path::{Path, PathBuf};
+
+use scanmend_core::depth::Camera;
+use scanmend_core::operation::{Account, OPERATIONS, Outcome, Parameter, Parameters, Topology, Value};
+use scanmend_core::published::learn;
+use scanmend_core::{Context, Error};
+use scanmend_job::{FileRun, Job, Scan};
+
+use crate::describe::{CONVERT, LEARN};
+use crate::faces::Triangulation;
+use crate::inputs::Inputs;
+use crate::job::Callback;
+use crate::outputs::{Geometry, Made};
+use crate::status::Failure;
+
+#[derive(Default)]
+enum Work {
+    /// For batches, and after an unknown name.
+    #[default]
+    None,
+    Mend(Job),
+    Convert(Camera),
+    Learn(learn::Options, Vec<Added>),
+}
+
+enum Added {
+    File(PathBuf),
+    Arrays(Box<(Inputs, Triangulation)>),
+}
+
+#[derive(Default)]
+pub struct State {
+    work: Work,
+    pub threads: Option<usize>,
+    pub callback: Option<Callback>,
+    pub inputs: Inputs,
+    result: Option<(Made, Account)>,
+}
+
+impl Work {
+    fn cannot(&self, what: &str) -> Failure {
+        match self {
+            Self::None => Failure::argument("the job was made without a known operation"),
+            _ => Failure::argument(format!("this job's operation does not {what}")),
+        }
+    }
+
+    fn options(&mut self) -> Result<(&'static [Parameter], &mut dyn Parameters), Failure> {
+        Ok(match self {
+            Self::None => return Err(self.cannot("take parameters")),
+            Self::Mend(job) => (job.parameters(), job),
+            Self::Convert(camera) => (Camera::PARAMETERS, camera),
+            Self::Learn(options, _) => (learn::Options::PARAMETERS, options),
+        })
+    }
+}
+
+impl State {
+    pub fn choose(&mut self, operation: &str) -> Result<(), Failure> {
+        let known = OPERATIONS.iter().map(|each| each.name).chain([LEARN, CONVERT]);
+        self.work = match operation {
+            LEARN => Work::Learn(learn::Options::default(), Vec::new()),
+            CONVERT => Work::Convert(Camera::default()),
+            _ => Work::Mend(Job::new(operation).map_err(|_| Error::unknown("operation", operation, known))?),
+        };
+        Ok(())
+    }
+
+    pub fn set(&mut self, name: &str, value: Value) -> Result<(), Failure> {
+        Ok(self.work.options()?.1.set(name, value)?)
+    }
+
+    pub fn set_file(&mut self, name: &str, path: &Path) -> Result<(), Failure> {
+        let (declared, options) = self.work.options()?;
+        Ok(scanmend_job::set_file(options, scanmend_job::parameter(declared, name)?, path)?)
+    }
+
+    /// Without a path it takes the inputs.
+    pub fn add_scan(&mut self, path: Option<&Path>) -> Result<(), Failure> {
+        let Work::Learn(_, scans) = &mut self.work else { return Err(self.work.cannot("learn")) };
+        scans.push(match path {
+            Some(path) => Added::File(path.into()),
+            None => {
+                let faces =
+                    if self.inputs.depth.is_some() { Triangulation::default() } else { self.inputs.triangulate()? };
+                Added::Arrays(Box::new((std::mem::take(&mut self.inputs), faces)))
+            }
+        });
+        Ok(())
+    }
+
+    pub fn forget_result(&mut self) {
+        self.result = None;
+    }
+
+    /// Returns the job's message.
+    fn keep(&mut self, made: Made, account: Account) -> String {
+        let Account { summary, notes, .. } = &self.result.insert((made, account)).1;
+        [std::slice::from_ref(summary), notes].concat().join("\n")
+    }
+
+    pub fn run_on_arrays(&mut self, context: &Context) -> Result<String, Failure> {
+        let (made, account) = match (&self.work, &self.inputs.depth) {
+            (Work::Mend(job), Some(image)) => {
+                let outcome = job.run_on_depth(image, Camera::default(), context)?;
+                (Made::Depth(outcome.image, outcome.camera), outcome.account)
+            }
+            (Work::Mend(job), None) => {
+                let input_faces = self.inputs.triangulate()?;
+                let input = self.inputs.with(&input_faces)?;
+                let Outcome { positions, topology, normals, account } = job.run(&input, context)?;
+                let input_vertices = input.positions.len();
+                let unchanged =
+                    || Topology { grid: input.grid.cloned(), ..Topology::unchanged(input_vertices, input.triangles) };
+                let (topology, normals) = (topology.unwrap_or_else(unchanged), normals.unwrap_or_default());
+                (
+                    Made::Geometry(Box::new(Geometry { input_vertices, input_faces, positions, normals, topology })),
+                    account,
+                )
+            }
+            (Work::Convert(camera), Some(image)) => (Made::Depth(image.clone(), *camera), Account::default()),
+            (work, _) => return Err(work.cannot("run on these arrays")),
+        };
+        Ok(self.keep(made, account))
+    }
+
+    pub fn run_on_file(&mut self, input: &Path, output: &Path, context: &Context) -> Result<String, Failure> {
+        let account = match &self.work {
+            Work::Mend(job) => {
+                FileRun::open(input, output, context)?.finish(std::slice::from_ref(job), context)?.account
+            }
+            Work::Convert(camera) => FileRun::open(input, output, context)?.convert(camera, context)?,
+            work => return Err(work.cannot("run from file to file")),
+        };
+        Ok(self.keep(Made::File, account))
+    }
+
+    pub fn learn(
+        &mut self,
+        dictionary: Option<&Path>,
+        atlas: Option<&Path>,
+        context: &Context,
+    ) -> Result<String, Failure> {
+        let Work::Learn(options, added) = &self.work else { return Err(self.work.cannot("learn")) };
+        let scans = added.iter().map(Added::scan).collect::<Result<Vec<_>, _>>()?;
+        let account = match (scans.is_empty(), dictionary, atlas) {
+            (false, Some(output), _) => scanmend_job::learn(&scans, options, (output, atlas), context, drop)?,
+            (false, None, _) => return Err(Failure::argument("the dictionary's path is null")),
+            (true, _, Some(atlas)) => scanmend_job::draw_atlas(dictionary, atlas).map(|()| Account::default())?,
+            (true, _, None) => return Err(Failure::argument("there are no scans to learn from")),
+        };
+        Ok(self.keep(Made::File, account))
+    }
+
+    fn result(&self) -> Result<&(Made, Account), Failure> {
+        let none = || Failure::argument("there is no result: the job has not run, or its last run failed");
+        self.result.as_ref().ok_or_else(none)
+    }
+
+    pub fn made(&self) -> Result<&Made, Failure> {
+        Ok(&self.result()?.0)
+    }
+
+    pub fn figure(&self, name: &str) -> Result<f64, Failure> {
+        let figures = &self.result()?.1.figures;
+        let unknown = || Error::unknown("figure", name, figures.iter().map(|figure| figure.0));
+        Ok(figures.iter().rfind(|figure| figure.0 == name).ok_or_else(unknown)?.1)
+    }
+}
+
+impl Added {
+    fn scan(&self) -> Result<Scan<'_>, Failure> {
+        Ok(match self {
+            Self::File(path) => Scan::File(path),
+            Self::Arrays(arrays) => match &arrays.0.depth {
+                Some(image) => Scan::Depth(image),
+                None => Scan::Geometry(arrays.0.with(&arrays.1)?),
+            },
+        })
+    }
+}
