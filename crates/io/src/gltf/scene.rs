@@ -6,7 +6,10 @@ use foldhash::HashMap;
 use nalgebra::{Matrix3, Matrix4, Quaternion, UnitQuaternion, Vector3};
 use serde_json::Value;
 
-use super::asset::{Asset, item, list, whole};
+use super::{
+    accessor::Array,
+    asset::{Asset, item, list, whole},
+};
 use crate::{
     error::Fault,
     folder::Folder,
@@ -249,7 +252,11 @@ fn triangles(asset: &Asset, primitive: &Value, count: usize) -> Result<Vec<[u32;
     let indices: Vec<u32> = match &primitive["indices"] {
         Value::Null => (0..count as u32).collect(),
         index => {
-            let values = asset.array(index)?.values;
+            let Array { values, scalar, .. } = asset.array(index)?;
+            let view = item(&asset.json["bufferViews"], &item(&asset.json["accessors"], index)["bufferView"]);
+            if whole(&view["byteStride"]).is_some_and(|stride| stride > scalar.size()) {
+                return Err(Fault("its indices lie among the vertices' values".into()));
+            }
             if let Some(bad) = values.iter().find(|value| !(0.0..count as f64).contains(value)) {
                 return Err(Fault(format!("vertex index {bad} is out of range: there are {count}, counted from 0")));
             }

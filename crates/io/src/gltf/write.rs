@@ -91,7 +91,7 @@ pub(crate) fn write(model: &mut Model, output: &mut Output) -> Result<Vec<u8>, F
         for (material, corners) in primitives {
             let mut primitive = vertices.primitive(&mut store, &corners, points.is_empty());
             if vertices.normals.is_some() && primitive["attributes"]["NORMAL"].is_null() {
-                attributes.leave_out("the normals of parts where some are zero or missing");
+                attributes.leave_out("the normals of parts where most are zero or missing");
             }
             if material != ABSENT {
                 let is_mapped =
@@ -140,9 +140,11 @@ impl Vertices<'_> {
         }
         let normal =
             |key: &Key| Some(unit(*self.normals.as_ref()?.values.get(key[2] as usize)?)).filter(|&it| it != [0.0; 3]);
-        arrays.extend(
-            keys.iter().map(normal).collect::<Option<Vec<_>>>().map(|all| ("NORMAL".into(), Array::floats(all))),
-        );
+        // Faces without area often have no normal, and do not show which one they get.
+        if 2 * keys.iter().filter_map(normal).count() > keys.len() {
+            let normals = keys.iter().map(|key| normal(key).unwrap_or([0.0, 0.0, 1.0]));
+            arrays.push(("NORMAL".into(), Array::floats(normals.collect())));
+        }
         if let Some(colours) = &self.colours {
             let colour = |at: usize| colours[at].map(|channel| channel.clamp(0.0, 1.0));
             let with = |alphas: &Vec<f64>| {

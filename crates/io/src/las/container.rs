@@ -138,7 +138,7 @@ impl Container {
             true => compression::unpack(bytes, start, count, &file)?,
             false => bytes[start..][..count * point_size].to_vec(),
         };
-        let mut rest = bytes.get(late_start..).unwrap_or_default();
+        let mut rest = bytes.get(late_start..).filter(|_| late_start >= start).unwrap_or_default();
         for _ in 0..late_count {
             file.late_records.push(Record::read(&mut rest, Scalar::U64)?);
         }
@@ -167,7 +167,7 @@ impl Container {
         }
         for record in &self.late_records {
             let start = bytes.len() as f64;
-            if self.waveform_start() > 0 && record.is("LASF_Spec", u16::MAX) {
+            if self.waveform_start() > 0 && (!self.is_long() || record.is("LASF_Spec", u16::MAX)) {
                 Scalar::U64.set(&mut bytes, at::WAVEFORM_START, start);
             }
             record.write(&mut bytes, Scalar::U64)?;

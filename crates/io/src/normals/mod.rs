@@ -22,7 +22,7 @@ pub(crate) struct Refreshed {
 
 /// Refreshes the normals of vertices or corners. Those of vertices are never split.
 pub(crate) fn refresh(stored: &Attribute<Vector>, polygons: &Polygons, movement: Movement) -> Refreshed {
-    if !movement.any() {
+    if !movement.any() || stored.of_corner.as_ref().is_some_and(Vec::is_empty) {
         Refreshed { normals: stored.clone(), parents: Vec::new() }
     } else if polygons.corners.is_empty() {
         Refreshed { normals: Attribute::per_vertex(cloud::refresh(&stored.values, movement)), parents: Vec::new() }

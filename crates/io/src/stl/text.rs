@@ -78,7 +78,7 @@ pub(super) fn read(text: &[u8]) -> Result<(Mesh, Layout), Fault> {
             None if is("solid") || is("endsolid") || is_in_solid && is("color") => {
                 let line = &text[at..next_line(text, at).min(content)];
                 // A whole file may be one line.
-                let name = line[..line.find("facet normal").unwrap_or(line.len())].trim_ascii_end();
+                let name = line[..line.find(" facet normal").unwrap_or(line.len())].trim_ascii_end();
                 layout.names.extend(is("solid").then(|| text::span_in(text, name.trim_ascii_start())));
                 at += name.len();
                 (is_in_solid, layout.end) = (!is("endsolid"), at);

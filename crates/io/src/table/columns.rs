@@ -63,12 +63,14 @@ fn filled(cells: &[&[u8]]) -> usize {
 pub(super) fn understand(text: &[u8], dialect: Dialect) -> Result<Columns, Fault> {
     let sample = dialect.sample(text);
     let points: Vec<&Row> = sample.iter().filter(|row| dialect.may_be_point(row)).collect();
-    // The first may be a title with a date in it.
-    let typical = points[points.len() / 2];
+    // The first may be a title with a date in it, and any may be damaged.
+    let mut by_width = points.clone();
+    by_width.sort_by_key(|row| filled(&row.cells));
+    let typical = by_width[points.len() / 2];
     let value = |row: &Row, column: usize| dialect.parse(row.cells.get(column)?);
     let is_numeric =
         |&column: &usize| 2 * points.iter().filter(|row| value(row, column).is_some()).count() >= points.len();
-    let numeric: Vec<usize> = (0..typical.cells.len()).filter(is_numeric).collect();
+    let numeric: Vec<usize> = (0..filled(&typical.cells)).filter(is_numeric).collect();
     let before = sample.iter().rev().filter(|row| row.start < typical.start && !dialect.may_be_point(row));
     let headers = before.map(|row| (row.start, names_in(row, dialect))).filter(|(_, names)| {
         let fits = if dialect.separator.is_some() { filled(names) >= 3 } else { names.len() == typical.cells.len() };
@@ -161,10 +163,15 @@ fn guess(
         columns.iter().copied().filter(|column| normal.is_none_or(|axes| !axes.contains(column))).collect();
     let is_bytes = |triple: [f64; 3]| triple.iter().all(|it| it.fract() == 0.0 && (0.0..=255.0).contains(it));
     let is_shares = |triple: [f64; 3]| triple.iter().all(|it| (0.0..=1.0).contains(it));
+    let is_colour = |triple: &[usize; 3]| share(*triple, &is_bytes).max(share(*triple, &is_shares)) > 0.99;
+    let colours: Vec<[usize; 3]> = triples(&rest).into_iter().filter(is_colour).collect();
+    let is_always = |column: usize, number: Option<f64>| points.iter().all(|row| value(row, column) == number);
+    let is_opaque = |column: usize| is_always(column, Some(255.0));
     // An intensity comes before the colour, and an alpha, which is seldom anything but full, after it.
-    let is_opaque = |column: usize| rest.len() == 4 && points.iter().all(|row| value(row, column) == Some(255.0));
-    let candidates = triples(&rest).into_iter().rev().filter(|triple| !is_opaque(triple[2]));
-    let colour = candidates.into_iter().find(|&triple| share(triple, &is_bytes).max(share(triple, &is_shares)) > 0.99);
+    let colour = match colours[..] {
+        [first, second] if is_opaque(second[2]) && !is_always(first[0], value(points[0], first[0])) => Some(first),
+        _ => colours.last().copied(),
+    };
     let mut others = rest.iter().copied().filter(|column| colour.is_none_or(|channels| !channels.contains(column)));
     let intensity = others.next().filter(|&column| others.next().is_none() && !is_opaque(column));
     (normal, colour, intensity)

@@ -28,8 +28,16 @@ pub(super) struct Row<'a> {
     pub cells: Vec<&'a [u8]>,
 }
 
+/// Whether a row that starts so is no point, whatever numbers it has: a comment, or a spreadsheet's totals.
 pub(super) fn is_comment(first_cell: &[u8]) -> bool {
-    first_cell.starts_with(b"#") || first_cell.starts_with(b"//") || first_cell.starts_with(b"%")
+    const SUMMARIES: [&str; 7] = ["total", "totals", "subtotal", "grand total", "sum", "average", "mean"];
+    let label = first_cell.strip_suffix(b":").unwrap_or(first_cell);
+    match first_cell {
+        // #N/A and #DIV/0! stand for a value that is missing.
+        [b'#', b'N', b'/', b'A'] | [b'#', b'A'..=b'Z', b'A'..=b'Z', .., b'!' | b'?'] => false,
+        [b'#' | b'%', ..] | [b'/', b'/', ..] => true,
+        _ => SUMMARIES.iter().any(|summary| label.eq_ignore_ascii_case(summary.as_bytes())),
+    }
 }
 
 impl Dialect {

@@ -56,16 +56,14 @@ pub(crate) fn read(bytes: &[u8], format: Format) -> Result<(Mesh, Layout), Fault
         if cells.is_empty() || Some(start) == columns.header {
             continue;
         }
-        let is_text =
-            is_comment(&text[cells[0].clone()]) && value(0).is_none() && !text[cells[0].clone()].starts_with(b"#N")
-                || columns.header.is_some_and(|header| start < header);
+        let is_text = is_comment(&text[cells[0].clone()]) || columns.header.is_some_and(|header| start < header);
         let is_last = next == text.len() && !matches!(text[next - 1], b'\n' | b'\r');
         match axes.map(value) {
             [Some(x), Some(y), Some(z)] if !is_text => {
                 let expected = *numbers.get_or_insert(cells.len());
                 let width = expected.max(columns.rows.names.len());
-                // Between separators an empty cell shows, and programs leave out those at the end.
-                if cells.len() < expected && (dialect.separator.is_none() || is_last) {
+                // Under a line of names, programs leave out the empty cells at a row's end.
+                if cells.len() < expected && (dialect.separator.and(columns.header).is_none() || is_last) {
                     return Err(fault(format!(
                         "the row is cut short: it has {} values, and others {expected}",
                         cells.len()

@@ -1,4 +1,9 @@
-use crate::Scratch;
+use rand::{SeedableRng, rngs::ChaCha8Rng};
+
+use crate::{
+    Scratch,
+    samples::{IMAGES, SHAPES, exercise, sample},
+};
 
 #[track_caller]
 fn assert_refused(name: &str, bytes: impl AsRef<[u8]>, expected: &str) {
@@ -8,12 +13,19 @@ fn assert_refused(name: &str, bytes: impl AsRef<[u8]>, expected: &str) {
 
 #[test]
 fn things_that_are_not_models_are_named() {
-    for name in ["a.obj", "a.ply"] {
+    for name in SHAPES.into_iter().chain(IMAGES) {
         assert_refused(name, "", "empty");
         assert_refused(name, "\n<!DOCTYPE html>\n<p>404", "web page");
         assert_refused(name, "version https://git-lfs.github.com/spec/v1\nsize 9\n", "Git LFS");
-        assert_refused(name, b"\xff\xfev\0 \0", "UTF-16");
     }
+    assert_refused("a.obj", b"\xff\xfev\0 \0", "UTF-16");
+    assert_refused("a.stl", "ply\nformat ascii 1.0\n", "rename the file to end in .ply");
+    assert_refused("a.usdz", "", "USD is not supported");
+    assert_refused(
+        "a.gltf",
+        r#"{"asset": {"version": "2.0"}, "extensionsUsed": ["KHR_draco_mesh_compression"]}"#,
+        "Draco",
+    );
 }
 
 #[test]
@@ -52,4 +64,66 @@ fn a_damaged_ply_gets_its_place_and_cause() {
         assert_refused("a.ply", file.replace(good, bad), expected);
     }
     assert_refused("a.ply", &file[..40], "cut short");
+}
+
+#[test]
+fn other_damaged_text_gets_its_line_and_cause() {
+    let facet = "solid a\nfacet normal 0 0 1\nouter loop\nvertex 0 0 0\nvertex 1 0 0\n";
+    for (name, file, expected) in [
+        ("a.stl", &*format!("{facet}vertex 0 1"), "line 6: the file is cut short"),
+        ("a.stl", &format!("{facet}vertex 0 nan 0\n"), "line 6: a vertex is NaN"),
+        ("a.stl", &format!("{facet}endloop\nendfacet\n"), "line 7: a facet has too few"),
+        ("a.stl", "solid afacet normal 0 0 1\nouter loop\n", "line 2: \"outer\" is out of place"),
+        ("a.off", "OFF\n3 1 0\n0 0 0\n1 0 0\n0 1 0\n3 0 1 3\n", "line 6: vertex index 3 is out of range"),
+        ("a.off", "OFF\n3 1 0\n0 0 0\n1 0 0\n0 1 0\n", "cut short"),
+        ("a.off", "OFF\n4000000000 1 0\n0 0 0\n", "line 2: it declares 4000000000"),
+        ("a.pts", "3\n1 2 3\n4 5 6\n", "line 1: it declares 3 points, but 2 follow"),
+        ("a.xyz", "1 2 3 9\n4 5 6 9\n7 8 9\n1 1 1 9\n", "line 3: the row is cut short"),
+        ("a.xyz", "1,234\t2,345\t3,456\n", "decimal comma or a thousands separator"),
+        ("a.csv", "1,2,3,9\n4,5,6,\n7,8,9,9\n", "line 2: the row is cut short"),
+        ("a.csv", "1,05,2,5,3,25\n", "both cells and decimals"),
+        ("a.csv", "x,y,z\n1,2,3\n4,n/a,6\n7,8,9\n", "line 3: \"n/a\" is not a number"),
+        ("a.csv", "x,y,intensity\n1,2,3\n", "line 1: no column is named z"),
+        ("a.csv", "lat,lon,alt\n51.2,7.1,3\n", "not lengths"),
+    ] {
+        assert_refused(name, file, expected);
+    }
+}
+
+#[test]
+fn sizes_past_the_limits_are_refused_before_memory_is_taken() {
+    let nodes = vec![r#"{"mesh": 0}"#; 1000].join(",");
+    let scene = format!(
+        r#"{{"asset": {{"version": "2.0"}}, "nodes": [{nodes}], "accessors": [{{"count": 1000000}}],
+        "meshes": [{{"primitives": [{{"attributes": {{"POSITION": 0}}}}]}}]}}"#
+    );
+    assert_refused("a.gltf", scene, "1000000000 vertices, and the limit is 500000000");
+    for (side, expected) in [(20_000, "400000000 pixels, and the limit is"), (4000, "cannot hold")] {
+        let mut png = Vec::new();
+        png::Encoder::new(&mut png, side, side).write_header().unwrap();
+        assert_refused("a.png", png, expected);
+    }
+}
+
+#[test]
+fn parts_of_a_file_that_overlap_are_refused() {
+    let mut random = ChaCha8Rng::seed_from_u64(5);
+    let mut samples = |name, is_wanted: fn(&[u8]) -> bool| {
+        std::iter::repeat_with(|| sample(name, &mut random).bytes).find(|bytes| is_wanted(bytes)).unwrap()
+    };
+    // The waveforms of version 1.3 start within its header.
+    let mut las = samples("a.las", |bytes| bytes[25] == 3);
+    las[227] = 157;
+    assert_refused("a.las", las, "metadata does not fit");
+    let gltf = String::from_utf8(samples("a.gltf", |bytes| bytes.windows(7).any(|word| word == b"indices"))).unwrap();
+    let strided =
+        gltf.replace(r#""byteOffset":0,"componentType":5121,"count":"#, r#""componentType":5121,"count":3,"unused":"#);
+    assert_refused("a.gltf", strided.replacen(r#""bufferView":1"#, r#""bufferView":0"#, 1), "among the vertices");
+}
+
+#[test]
+fn a_cloud_may_have_a_face_of_two_corners_with_normals() {
+    let mut random = ChaCha8Rng::seed_from_u64(6);
+    let file = b"vn 0 0 1\nv 0 0 0\nv 1 0 0\nv 2 1 0\nv 1 3 1\nf 1//1 2//1\n";
+    assert!((0..60).all(|_| exercise("a.obj", file, &mut random)));
 }

@@ -1,12 +1,17 @@
 //! The crate as a caller sees it, checked against tobj, ply-rs and exact geometry.
 
+mod beside;
 mod conversion;
 mod damaged;
+mod depth;
 mod generated;
 mod normals;
 mod obj;
 mod ply;
 mod replace;
+#[path = "../samples/mod.rs"]
+mod samples;
+mod tables;
 
 use std::{fs, path::PathBuf};
 

@@ -1,5 +1,3 @@
-use std::fs;
-
 use crate::{Scratch, edit, text};
 
 #[test]
@@ -45,30 +43,11 @@ fn unused_vertices_may_be_nan() {
 }
 
 #[test]
-fn materials_and_textures_are_found_from_another_folder() {
-    let scratch = Scratch::new();
-    fs::create_dir(scratch.path("out")).unwrap();
-    for name in ["my look.mtl", "b.mtl", "skin 0.jpg"] {
-        fs::write(scratch.path(name), "").unwrap();
-    }
-    let obj = "mtllib my look.mtl .\\b.mtl absent.mtl\nv 0 0 0\n";
-    let ply = "ply\nformat ascii 1.0\ncomment TextureFile skin 0.jpg\nelement vertex 1\n\
-        property int x\nproperty int y\nproperty int z\nend_header\n0 0 0\n";
-    for (name, file, line) in
-        [("a.obj", obj, "mtllib ../my look.mtl ../b.mtl absent.mtl\n"), ("a.ply", ply, "TextureFile ../skin 0.jpg\n")]
-    {
-        let document = scratch.read(name, file).unwrap();
-        let encoded = document.encode(document.positions(), &scratch.path("out").join(name)).unwrap();
-        assert!(text(&encoded).contains(line), "{}", text(&encoded));
-    }
-}
-
-#[test]
 fn unfit_positions_and_formats_are_refused() {
     let document = Scratch::new().read("a.obj", "v 0 0 0\n").unwrap();
     let refusal =
         |positions: &[[f64; 3]], name: &str| document.encode(positions, name.as_ref()).unwrap_err().to_string();
     assert!(refusal(&[], "b.obj").contains("0 positions"));
     assert!(refusal(&[[f64::NAN; 3]], "b.obj").contains("not finite"));
-    assert!(refusal(&[[0.0; 3]], "b.fbx").contains(".ply"));
+    assert!(refusal(&[[0.0; 3]], "b.fbx").contains("FBX is not supported; use the Blender"));
 }

@@ -1,0 +1,59 @@
+"""Times reading and writing a million-vertex OBJ and binary PLY, beside MeshLab and trimesh.
+
+Usage: python tests/benchmark_files.py, after a release build. It needs pymeshlab and trimesh.
+
+scanmend is timed as a whole process, which also syncs its output to the disk; the peers only in their
+two calls. To the same format scanmend copies the numbers that did not change, so the conversions,
+where it prints every one, are timed too. Each figure is the best of three runs, or one if that is slow.
+"""
+
+import tempfile
+import time
+from pathlib import Path
+
+import pymeshlab
+import trimesh
+from support import COMMAND, noisy_torus, succeed
+
+SLOW_SECONDS = 2
+
+
+def by_scanmend(source, target):
+    succeed(COMMAND, "convert", source, "-o", target)
+
+
+def by_meshlab(source, target):
+    meshes = pymeshlab.MeshSet()
+    meshes.load_new_mesh(str(source))
+    meshes.save_current_mesh(str(target), save_vertex_normal=False)
+
+
+def by_trimesh(source, target):
+    trimesh.load_mesh(source, process=False).export(target)
+
+
+def seconds(tool, source, target):
+    times = []
+    while len(times) < 3 and sum(times) < SLOW_SECONDS:
+        began = time.perf_counter()
+        tool(source, target)
+        times.append(time.perf_counter() - began)
+        target.unlink()
+    return min(times)
+
+
+def main():
+    points, quads = noisy_torus(1582)
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        trimesh.Trimesh(points, quads[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3), process=False).export(folder / "a.ply")
+        by_scanmend(folder / "a.ply", folder / "a.obj")
+        print(f"{len(points):,} vertices; seconds to read and write\n{'':12}scanmend  MeshLab  trimesh")
+        for source, target in ("obj", "obj"), ("ply", "ply"), ("ply", "obj"), ("obj", "ply"):
+            paths = folder / f"a.{source}", folder / f"b.{target}"
+            times = [seconds(tool, *paths) for tool in (by_scanmend, by_meshlab, by_trimesh)]
+            print(f"{source} to {target} ", *(f"{each:8.2f}" for each in times), flush=True)
+
+
+if __name__ == "__main__":
+    main()
