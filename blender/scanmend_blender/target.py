@@ -40,7 +40,7 @@ def has_attribute(data: Any, name: str, kind: str, domain: str) -> bool:
 
 def reason_to_skip(thing: Any, operation: str, editing: bool, settings: dict[str, Any]) -> str | None:
     data, lengths = thing.data, np.linalg.eigvalsh(stretch_of(thing))
-    has_faces, vertex_group, group = len(read_corners(data)), settings.get("vertex_group"), settings.get("group")
+    has_faces, vertex_group, group = len(read_corners(data)), settings.get("vertex_group"), settings.get("group", "")
     if operation not in ("reconstruct", "learn") and (not data.is_editable or data.override_library):
         return "is linked from another file: make its mesh local first"
     if not len(read_positions(data)):
@@ -98,12 +98,12 @@ class Target:
 
     def own_values(self, values: dict[str, Any]) -> dict[str, Any]:
         """The parameters, as they hold for this object."""
-        own = {"normals": True} if self.refreshes_normals else {}
+        own: dict[str, Any] = {"normals": True} if self.refreshes_normals else {}
         own |= dict.fromkeys(("normals", "remove_outliers") if len(self.polygons.corners) else ())
         return {**values, **own, **({"view": values["view"] @ self.turn} if values.get("view") else {})}
 
     def find_unchanged(self) -> Any:
-        objects = (each for each in bpy.data.objects if each.data)
+        objects: Any = (each for each in bpy.data.objects if each.data)
         thing = next((each for each in objects if (each.session_uid, each.data.session_uid) == self.identity), None)
         if (
             thing is None

@@ -97,8 +97,8 @@ def test_only_positions_change_in_an_obj_and_seams_stay_closed(tmp_path):
     [
         ("cut.ply", SAMPLE.read_bytes()[:100_000], [], "cut.ply: "),
         ("index.obj", b"v 0 0 0\nv 1 0 0\nf 1 2 3\n", [], "index.obj: line 3"),
-        ("cloud.obj", b"v 0 0 0\nv 1 0 0\n", [], "cloud.obj: there are no faces"),
-        ("model.fbx", b"Kaydara", [], "model.fbx: unsupported format"),
+        ("good.ply", SAMPLE.read_bytes(), ["--view", "-1,0"], "view takes 3 finite numbers"),
+        ("model.fbx", b"Kaydara", [], "model.fbx: FBX is not supported"),
         ("line\nbreak.obj", b"", [], r"line\nbreak.obj: "),
         ("good.ply", SAMPLE.read_bytes(), ["--strength", "-1"], "strength must be from 0 to 10"),
         ("good.ply", SAMPLE.read_bytes(), ["--threads", "0"], "threads must be"),
@@ -158,4 +158,4 @@ def test_training_survives_ctrl_c_and_gives_a_dictionary_that_denoises(tmp_path)
 
 def test_training_refuses_a_folder_without_meshes(tmp_path):
     done = run(COMMAND, "train", tmp_path, "-o", tmp_path / "mine.safetensors")
-    assert done.returncode == 1 and "holds no OBJ or PLY mesh" in done.stderr
+    assert done.returncode == 1 and "holds no mesh" in done.stderr

@@ -173,6 +173,8 @@ def test_a_batch_passes_over_side_files_and_gives_reconstructions_a_format_with_
     for done, skipped in (3, 0), (0, 3):
         tally = json.loads(succeed(COMMAND, "batch", "denoise", "in", "-o", "out", "--json").stdout)
         assert (tally["done"], tally["skipped"], tally["other_files"]) == (done, skipped, 4)
+    Image.new("RGB", (8, 8), "blue").save("in/colour.png")
+    assert json.loads(succeed(COMMAND, "batch", "denoise", "in", "-o", "out", "--json").stdout)["done"] == 1
     assert (tmp_path / "out/height.png").read_bytes() == (tmp_path / "in/height.png").read_bytes()
     assert all(Image.open(tmp_path / "out" / row["thumbnail"]).size == (288, 96) for row in rows(tmp_path / "out"))
     succeed(COMMAND, "batch", "reconstruct", "in", "-o", "meshes", "--include", "*.xyz")

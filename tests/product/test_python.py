@@ -45,8 +45,9 @@ def test_a_job_gives_figures_and_maps(scanmend):
     assert job.wait().summary.startswith("found noise") and job.done and job.progress == 1
     assert job.figure("mean_move") == pytest.approx(np.linalg.norm(job.output() - POINTS, axis=1).mean(), rel=1e-5)
     assert (job.output("source_vertices") == np.arange(len(POINTS))).all()
-    triangles, faces = job.output("triangles"), job.output("source_faces")
-    assert len(triangles) == 2 * len(QUADS) and all(set(a) < set(b) for a, b in zip(triangles, QUADS[faces]))
+    assert (job.output("source_faces") == np.arange(len(QUADS))).all() and not len(job.output("new_faces"))
+    triangles = job.output("triangles")
+    assert len(triangles) == 2 * len(QUADS) and all(set(a) < set(b) for a, b in zip(triangles, QUADS.repeat(2, axis=0)))
 
 
 def test_a_file_call_writes_what_the_command_writes(scanmend, tmp_path):
@@ -71,7 +72,7 @@ def test_mistakes_raise_exceptions_that_name_them(scanmend, tmp_path):
         (POINTS, QUADS + 1, {}, scanmend.InputError, "only 2016 vertices"),
         (POINTS, QUADS - 1, {}, scanmend.InputError, "negative"),
         (POINTS, QUADS + 2**32, {}, scanmend.InputError, "too large"),
-        (POINTS, [], {}, scanmend.InputError, "no faces"),
+        (POINTS, QUADS, {"method": "best"}, scanmend.ArgumentError, "one of"),
         (broken, QUADS, {}, scanmend.InputError, "vertex 5"),
         (POINTS, QUADS, {"weights": [1, 0]}, ValueError, "2 weights"),
         (POINTS, QUADS, {"dictionary": SAMPLE}, ValueError, "not a usable dictionary"),

@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use scanmend_core::Context;
 use scanmend_core::geometry::{Surface, count_borders};
-use scanmend_io::{Format, Holds};
+use scanmend_io::Format;
 use scanmend_job::FileRun;
 use scanmend_picture::Change;
 
@@ -16,6 +16,8 @@ use crate::{Batch, Error, Item, about};
 /// A run's peak is about this for each vertex, and three times the file for reading and writing.
 const BYTES_PER_VERTEX: u64 = 1000;
 const COPIES_OF_FILE: u64 = 3;
+/// So many pixels of a depth image take as much as one vertex.
+const PIXELS_PER_VERTEX: usize = 5;
 
 fn memory_needed(file_bytes: u64, vertices: u64) -> u64 {
     COPIES_OF_FILE * file_bytes + BYTES_PER_VERTEX * vertices
@@ -25,7 +27,7 @@ impl Item {
     /// About the most memory that a file of this size and format can need.
     pub(crate) fn memory_bound(&self) -> u64 {
         let least_bytes_per_vertex = match Format::of(&self.input) {
-            Ok(format) if format.holds() == Holds::Depth || format.extension() == "laz" => 2,
+            Ok(format) if format.extension() == "laz" => 2,
             _ => 12,
         };
         memory_needed(self.bytes, self.bytes / least_bytes_per_vertex)
@@ -73,7 +75,8 @@ impl Batch {
         let output = self.output.join(&item.output);
         output.parent().map(|folder| std::fs::create_dir_all(folder).map_err(about(folder))).transpose()?;
         let run = FileRun::open(input, &output, context)?;
-        within_budget(run.document.depth().map_or(run.document.positions().len(), |image| image.values.len()))?;
+        let pixels = run.document.depth().map_or(0, |image| image.values.len());
+        within_budget(run.document.positions().len() + pixels / PIXELS_PER_VERTEX)?;
         let written = run.finish(self.recipe.jobs(), context)?;
 
         let (change, account) = (run.change(&written), &written.account);
