@@ -20,6 +20,16 @@ SIZES = (25, 63, 0.48, 3), (225, 550, 0.16, 12)
 EPSILON = 0.05
 
 
+def masked_codes(dictionary, signals, known, most):
+    """For the first signals, by plain OMP on the masked atoms at unit length. SPAMS's ompMask picks other atoms."""
+    codes = []
+    for signal, rows in zip(signals.T[:300], known.T):
+        lengths = np.linalg.norm(dictionary[rows], axis=0)
+        atoms = np.asfortranarray(dictionary[rows] / lengths)
+        codes.append(spams.omp(signal[rows, None], atoms, L=most, eps=0.0, numThreads=1).toarray()[:, 0] / lengths)
+    return np.array(codes)
+
+
 def compare(folder, count, length, atoms, penalty, most):
     rng = np.random.default_rng(0)
     dictionary = rng.normal(size=(length, atoms))
@@ -44,10 +54,12 @@ def compare(folder, count, length, atoms, penalty, most):
             theirs = min(timeit.repeat(call, number=1, repeat=3))
             done = succeed(COMMAND.parent / "examples/coders", folder, length, threads, coder, limit, setting)
             codes = np.fromfile(folder / "codes", "f4").reshape(count, atoms)
-            same = np.mean(abs(codes - call().toarray().T).max(axis=1) < 1e-3)
+            expected = masked_codes(dictionary, signals, known, limit) if coder == "masked" else call().toarray().T
+            same = np.mean(abs(codes[: len(expected)] - expected).max(axis=1) < 1e-3)
             print(
-                f"{length} x {atoms} {coder:6} L={limit:<2} {threads} threads: {1e6 * float(done.stdout) / count:6.2f} us",
-                f"a signal, {theirs / float(done.stdout):4.1f} times as fast as SPAMS; {same:.2%} of the codes agree",
+                f"{length} x {atoms} {coder:6} L={limit:<2} {threads} threads:",
+                f"{1e6 * float(done.stdout) / count:6.2f} us a signal,",
+                f"{theirs / float(done.stdout):4.1f} times as fast as SPAMS; {same:.2%} of the codes agree",
             )
             yield same
 

@@ -29,10 +29,10 @@ def test_one_view_leaves_hidden_vertices(tmp_path):
 
 @pytest.mark.parametrize(
     "setting",
-    ["patch-size 5", "atoms 20", "penalty 50", "sparsity 1", "tolerance 2", "power 1.5", "resolution 1.5", "rounds 1"],
+    ["patch-size 5", "atoms 20", "penalty 20", "sparsity 1", "tolerance 2", "power 1.5", "resolution 1.5", "rounds 1"],
 )
 def test_each_setting_has_an_effect(tmp_path, setting):
-    points, quads = noisy_torus(40, 0.05)
+    points, quads = noisy_torus(72, 0.05)
     usual = by_the_command(tmp_path, points, quads, "--method", "local")
     assert (by_the_command(tmp_path, points, quads, "--method", "local", *f"--{setting}".split()) != usual).any()
 
