@@ -29,7 +29,7 @@ impl Options {
     pub fn built_in(purpose: Purpose) -> Self {
         let (steps, atoms, reaches) = match purpose {
             Purpose::Meshes => (16_000, 128, vec![Near, Wide, Near, Widest, Near, Near]),
-            Purpose::Clouds => (2400, 96, vec![Wide, Widest, Near, Wide, Near, Near]),
+            Purpose::Clouds => (2000, 96, vec![Wide, Widest, Near, Wide, Near, Near]),
             Purpose::Holes => (5000, 96, vec![Near, Wide, Widest, Wide, Widest, Wide, Near, Wide, Near, Near]),
             Purpose::Upsampling => (2800, 96, vec![Near, Wide, Near, Wide, Near]),
         };
@@ -59,7 +59,7 @@ impl Curriculum {
 
     /// As a share of the usual rate, at which training on clouds diverges.
     pub fn pace(&self) -> f32 {
-        if matches!(self, Self::Clouds(_)) { 0.55 } else { 1.0 }
+        if matches!(self, Self::Clouds(_)) { 0.7 } else { 1.0 }
     }
 
     pub fn lessons_per_step(&self) -> usize {

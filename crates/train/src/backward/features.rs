@@ -17,6 +17,13 @@ pub fn through_features(patch: &Patch, pose: &Pose, reach: Reach, by: &[Lanes; F
     let (gathered, frame) = (patch.gather(pose, reach), &patch.frame);
     let (height_gain, per_edge) = (HEIGHT_GAIN * reach.factor().sqrt(), patch.spacing.recip());
 
+    // What was cut off does not change with the surface.
+    let to_world = |by: Vectors, value: Vectors| {
+        let value = frame.to_local(value);
+        let gate = |by: Lanes, value: Lanes| by.gated(Lanes::splat(25.0) - value * value);
+        frame.to_world(Vectors { x: gate(by.x, value.x), y: gate(by.y, value.y), z: gate(by.z, value.z) })
+    };
+
     let (u, v) = (patch.features[PLACE], patch.features[PLACE + 1]);
     let (place, square) = (vectors(PLACE), vectors(QUADRATIC) * QUADRATIC_GAIN);
     let by_offset = Vectors {
@@ -25,11 +32,11 @@ pub fn through_features(patch: &Patch, pose: &Pose, reach: Reach, by: &[Lanes; F
         z: (place.z - patch.window * place.z.sum()) * height_gain,
     };
     let (by_gap, by_bulge) = (by[PLANE_GAP] * height_gain, by[BULGE] * HEIGHT_GAIN);
-    let by_offset = (frame.to_world(by_offset) + gathered.normals * by_gap) * (per_edge / reach.factor());
-    let by_move = by_offset + frame.to_world(vectors(MOVED)) * (HEIGHT_GAIN * per_edge);
+    let by_offset = (to_world(by_offset, gathered.offsets) + gathered.normals * by_gap) * (per_edge / reach.factor());
+    let by_move = by_offset + to_world(vectors(MOVED), gathered.moved) * (HEIGHT_GAIN * per_edge);
     let by_normal =
         frame.to_world(vectors(NORMAL)) * NORMAL_GAIN + gathered.offsets * by_gap + gathered.umbrellas * by_bulge;
-    let by_umbrella = (frame.to_world(vectors(UMBRELLA)) * HEIGHT_GAIN + gathered.normals * by_bulge) * per_edge;
+    let by_umbrella = (to_world(vectors(UMBRELLA), gathered.umbrellas) * HEIGHT_GAIN + gathered.normals * by_bulge) * per_edge;
 
     let faces = gathered.area_normals;
     let per_length = Lanes::splat(1.0) / (faces.dot(faces) + normal_softness(1.0)).sqrt();

@@ -16,9 +16,6 @@ pub use pose::{PoseGradient, through_normalising};
 use crate::lesson::{Errors, Lesson};
 use pass::PassRecord;
 
-/// Each pass but the last also pays a little for its own result, which steadies early training.
-const INTERIM_WEIGHT: f32 = 0.02;
-
 /// Every stage of a run, from the input on, and the patches of each pass.
 fn forward(dictionary: &Dictionary, surface: &Surface) -> (Vec<Stage>, Vec<Rc<Neighbourhoods>>) {
     let (mut stages, mut patches) =
@@ -51,6 +48,11 @@ pub fn gradient(dictionary: &Dictionary, transposed: &Dictionary, lesson: &Lesso
     let mut by_notes = lesson.notes_loss(&targets, last, &mut errors);
     for index in (0..dictionary.passes.len()).rev() {
         let by_moves = by_pose.into_moves(&lesson.surface, &stages[index + 1].pose);
+        for (by, note) in by_notes.iter_mut().zip(&stages[index + 1].notes) {
+            for (by, &row) in by.rows_mut().iter_mut().zip(note.unpack().rows()) {
+                *by = by.gated(scanmend_core::lanes::Lanes::splat(31.99 * 31.99) - row * row);
+            }
+        }
         let record = PassRecord {
             pass: &dictionary.passes[index],
             transposed: &transposed.passes[index],
@@ -60,7 +62,7 @@ pub fn gradient(dictionary: &Dictionary, transposed: &Dictionary, lesson: &Lesso
         };
         (by_pose, by_notes) = record.backward(&lesson.surface, &by_moves, &by_notes, &mut gradient.passes[index]);
         if index > 0 {
-            lesson.shape_loss(&targets, &stages[index].pose, INTERIM_WEIGHT, &mut by_pose);
+            lesson.interim_loss(&targets, &stages[index].pose, &mut by_pose);
         }
     }
     (errors, gradient)

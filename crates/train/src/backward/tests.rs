@@ -34,10 +34,12 @@ fn loss(dictionary: &Dictionary, lesson: &Lesson) -> f32 {
     lesson.notes_loss(&targets, last, &mut errors);
     let mut total = errors.loss;
     for (index, pass) in dictionary.passes.iter().enumerate() {
-        let weight = if index + 1 == dictionary.passes.len() { 1.0 } else { INTERIM_WEIGHT };
         let mut batch = Batch::new(pass);
         batch.run(&lesson.surface, &patches[index], pass, &stages[index], 0..count);
-        total += lesson.shape_loss(&targets, &stages[index + 1].pose, weight, &mut unused).loss;
+        total += match index + 1 == dictionary.passes.len() {
+            true => lesson.shape_loss(&targets, &last.pose, 1.0, &mut unused).loss,
+            false => lesson.interim_loss(&targets, &stages[index + 1].pose, &mut unused),
+        };
         total += pass::SPARSITY * batch.codes.steps.last().unwrap().values().iter().sum::<f32>() / count as f32;
     }
     total

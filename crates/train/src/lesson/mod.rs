@@ -12,6 +12,9 @@ use crate::synthesis::{Cloud, Shape};
 use probes::{Probes, Truth};
 use twin::Twin;
 
+/// Each pass but the last also pays a little for its own result, which steadies early training.
+const INTERIM_WEIGHT: f32 = 0.02;
+const CLOUD_INTERIM_WEIGHT: f32 = 0.08;
 const VERDICT_WEIGHT: f32 = 0.15;
 /// Clean examples are rare, and harming a good scan is worse than missing faint noise.
 const CLEAN_VERDICT_WEIGHT: f32 = 3.0 * VERDICT_WEIGHT;
@@ -112,6 +115,14 @@ impl Lesson {
             Targets::Twin(twin) => twin.loss(&self.surface, pose, weight, gradient),
             Targets::Probes(probes) => probes.loss(&self.surface, pose, weight, gradient),
         }
+    }
+
+    /// Adds the gradient of what a pass before the last pays for its own result.
+    pub fn interim_loss(&self, targets: &Targets, pose: &Pose, gradient: &mut PoseGradient) -> f32 {
+        let (Goal::Cloud(_), Targets::Probes(probes)) = (&self.goal, targets) else {
+            return self.shape_loss(targets, pose, INTERIM_WEIGHT, gradient).loss;
+        };
+        self.shape_loss(targets, pose, CLOUD_INTERIM_WEIGHT, gradient).loss + probes.leash(&self.surface, pose, gradient)
     }
 
     /// Adds to `errors` the loss of what the last notes say of the noise and of a cloud's normals.

@@ -11,6 +11,9 @@ use crate::synthesis::Shape;
 /// The middles of a triangle's four quarters.
 const QUARTERS: [[f64; 3]; 4] = [[4.0, 1.0, 1.0], [1.0, 4.0, 1.0], [1.0, 1.0, 4.0], [2.0, 2.0, 2.0]];
 
+/// In local edges.
+const LEASH: f32 = 0.4;
+
 /// In the frame and unit of the lesson's surface.
 pub struct Truth(Closest);
 
@@ -161,6 +164,19 @@ impl Probes {
         let total: f32 = self.face_normals.iter().map(|(_, weight)| weight).sum();
         self.face_normals.iter_mut().for_each(|(_, weight)| *weight /= total);
         self
+    }
+
+    /// The loss for sliding far along the surface. No face holds a cloud's points in place, and without
+    /// this the early passes learn to fling them about until training diverges.
+    pub fn leash(&self, surface: &Surface, pose: &Pose, gradient: &mut PoseGradient) -> f32 {
+        let (share, mut loss) = ((pose.nodes.len() as f32).recip(), 0.0);
+        for (vertex, (node, normal)) in pose.nodes.iter().zip(&self.vertex_normals).enumerate() {
+            let along = (node.moved - normal * normal.dot(&node.moved)) / surface.spacing[vertex];
+            let excess = along - along.cap_magnitude(LEASH);
+            loss += share * excess.norm_squared();
+            gradient.moved[vertex] += excess * (2.0 * share / surface.spacing[vertex]);
+        }
+        loss
     }
 
     pub fn loss(&self, surface: &Surface, pose: &Pose, weight: f32, gradient: &mut PoseGradient) -> Errors {
