@@ -6,8 +6,8 @@ import sys
 import pytest
 from support import ROOT, SAMPLE, built, succeed
 
-# One folder for both git installs, so that they compile the dependencies once.
-SHARED_BUILD = {**os.environ, "CARGO_TARGET_DIR": str(ROOT / "target/installs")}
+# One folder for both git installs, so that they compile the dependencies once. Optimising would take minutes.
+SHARED_BUILD = {**os.environ, "CARGO_TARGET_DIR": str(ROOT / "target/installs"), "CARGO_PROFILE_RELEASE_OPT_LEVEL": "0"}
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use scanmend_core::Context;
 use scanmend_core::passes::Purpose;
 use scanmend_io::{check_target, replace_file};
-use scanmend_train::{Event, Options, read_shapes, train};
+use scanmend_train::{Event, Options, depth, read_shapes, train};
 
 use crate::terminal::{Closing, Terminal};
 
@@ -44,18 +44,22 @@ enum Job {
     Holes,
     /// Upsample meshes
     Upsampling,
+    /// Restore and upsample depth images
+    Depth,
 }
 
 pub fn run(arguments: &Arguments, context: &Context, terminal: &Terminal) -> anyhow::Result<Closing> {
     let Arguments { folder, output, job, steps, seed, atoms } = arguments;
-    let mut options = Options::built_in(match job {
-        Job::Meshes => Purpose::Meshes,
-        Job::Clouds => Purpose::Clouds,
-        Job::Holes => Purpose::Holes,
-        Job::Upsampling => Purpose::Upsampling,
-    });
-    let steps = steps.unwrap_or(options.steps);
-    (options.steps, options.seed, options.layout.atoms) = (steps, *seed, atoms.unwrap_or(options.layout.atoms));
+    let purpose = match job {
+        Job::Meshes => Some(Purpose::Meshes),
+        Job::Clouds => Some(Purpose::Clouds),
+        Job::Holes => Some(Purpose::Holes),
+        Job::Upsampling => Some(Purpose::Upsampling),
+        Job::Depth => None,
+    };
+    anyhow::ensure!(purpose.is_some() || atoms.is_none(), "a dictionary for depth images has a fixed number of atoms");
+    let recipe = purpose.map(Options::built_in);
+    let steps = steps.unwrap_or(recipe.as_ref().map_or(depth::DEFAULT_STEPS, |recipe| recipe.steps));
     check_target(output)?;
     let checkpoint = output.with_added_extension("checkpoint");
 
@@ -63,16 +67,17 @@ pub fn run(arguments: &Arguments, context: &Context, terminal: &Terminal) -> any
     let observe = |event| {
         terminal.note(&match event {
             Event::Resumed { step } => format!("going on from step {step}, saved in {}", checkpoint.display()),
-            Event::Reached { step, score } => format!(
-                "step {step} of {steps}: loss {:.4}, normals off by {:.2}°, surface by {:.2}% of an edge",
-                score.loss,
-                score.angle,
-                100.0 * score.distance
-            ),
+            Event::Reached { step, score } => format!("step {step} of {steps}: {score}"),
         });
     };
-    let dictionary = train(&shapes, &options, &checkpoint, context, observe)?;
-    replace_file(output, &dictionary.to_stored(options.purpose).to_bytes(), &|| false)?;
+    let dictionary = match recipe {
+        Some(mut options) => {
+            (options.steps, options.seed, options.layout.atoms) = (steps, *seed, atoms.unwrap_or(options.layout.atoms));
+            train(&shapes, &options, &checkpoint, context, observe)?.to_stored(options.purpose)
+        }
+        None => depth::train(&shapes, steps, *seed, &checkpoint, context, observe)?,
+    };
+    replace_file(output, &dictionary.to_bytes(), &|| false)?;
     if checkpoint.exists() {
         std::fs::remove_file(&checkpoint)?;
     }

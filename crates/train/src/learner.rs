@@ -1,81 +1,138 @@
-//! A dictionary in training: its weights, its optimiser, and one step of learning.
+//! A dictionary in training: its weights, its optimiser, its schedule and its checkpoints.
 
-use rand::Rng;
-use rand_distr::{Distribution, StandardNormal};
+use std::path::Path;
+
 use rayon::prelude::*;
-use scanmend_core::Error;
+use scanmend_core::Context;
 use scanmend_core::coding::Matrix;
-use scanmend_core::passes::{Dictionary, Layout, Note};
 
-use crate::backward;
-use crate::checkpoint::Progress;
-use crate::lesson::{Errors, Lesson};
+use crate::Error;
+use crate::checkpoint::{self, Progress, Run};
 use crate::optimiser::Soap;
 
+const PEAK_RATE: f32 = 3.5e-3;
+const WARM_UP_STEPS: f32 = 100.0;
+/// The rate falls to zero over this share of the run.
+const COOLING_SHARE: f32 = 0.8;
+const STEPS_PER_CHECKPOINT: usize = 500;
 /// No lesson's gradient may be longer than this many times the typical one.
 const CLIP: f32 = 2.0;
 
-pub struct Learner {
-    pub dictionary: Dictionary,
-    optimisers: Vec<Soap>,
-    pub progress: Progress,
+#[derive(Debug, Clone, PartialEq)]
+pub enum Event {
+    /// The run goes on from a checkpoint.
+    Resumed { step: usize },
+    /// A checkpoint was saved, or the last step is done. `score` tells the errors on the lessons
+    /// since the last, each measured before it was learned from.
+    Reached { step: usize, score: String },
 }
 
-/// Random filters and codes, and atoms that take notes but move nothing yet.
-pub fn random_dictionary(layout: &Layout, rng: &mut impl Rng) -> Result<Dictionary, Error> {
-    let mut dictionary = Dictionary::zeros(layout)?;
-    let mut randomise = |matrix: &mut Matrix, gain: f32, columns: usize| {
-        let spread = gain / (matrix.rows() as f32).sqrt();
-        *matrix = Matrix::from_fn(matrix.rows(), matrix.columns(), |_, column| {
-            let draw: f32 = StandardNormal.sample(rng);
-            if column < columns { spread * draw } else { 0.0 }
-        });
-    };
-    for pass in &mut dictionary.passes {
-        randomise(&mut pass.filters, 1.4, usize::MAX);
-        randomise(&mut pass.coder.analysis, 1.4, usize::MAX);
-        pass.coder.inhibition.iter_mut().for_each(|matrix| randomise(matrix, 0.5, usize::MAX));
-        randomise(&mut pass.coder.atoms, 0.3, Note::WIDTH);
+/// A kind of dictionary that can be trained.
+pub trait Trainable: Clone + Send + Sync {
+    type Lesson: Sync;
+    type Errors: Send;
+
+    fn weights(&self) -> impl Iterator<Item = &Matrix>;
+    fn weights_mut(&mut self) -> impl Iterator<Item = &mut Matrix>;
+    /// The errors on one lesson, and the loss's gradient with respect to every matrix.
+    fn gradient(&self, transposed: &Self, lesson: &Self::Lesson) -> (Self::Errors, Self);
+    fn score(errors: &[Self::Errors]) -> String;
+
+    fn transposed(&self) -> Self {
+        let mut transposed = self.clone();
+        transposed.weights_mut().for_each(|matrix| *matrix = matrix.transposed());
+        transposed
     }
-    Ok(dictionary)
 }
 
-impl Learner {
-    pub fn new(dictionary: Dictionary) -> Self {
-        let optimisers = dictionary.matrices().map(Soap::new).collect();
-        Self { dictionary, optimisers, progress: Progress { steps: 0, typical_gradient: 10.0 } }
+pub struct Learner<'a, D> {
+    dictionary: D,
+    optimisers: Vec<Soap>,
+    progress: Progress,
+    run: Run,
+    checkpoint: &'a Path,
+}
+
+impl<'a, D: Trainable> Learner<'a, D> {
+    /// Goes on from `checkpoint` if it exists.
+    pub fn new(dictionary: D, run: Run, checkpoint: &'a Path, observe: &mut impl FnMut(Event)) -> Result<Self, Error> {
+        if run.steps == 0 {
+            return Err(scanmend_core::Error::out_of_range("steps", "at least 1", 0.0).into());
+        }
+        let (optimisers, progress) =
+            (dictionary.weights().map(Soap::new).collect(), Progress { steps: 0, typical_gradient: 10.0 });
+        let mut learner = Self { dictionary, optimisers, progress, run: run.clone(), checkpoint };
+        if checkpoint.exists() {
+            learner.progress = checkpoint::restore(checkpoint, &run, learner.matrices_mut())?;
+            observe(Event::Resumed { step: learner.progress.steps });
+        }
+        Ok(learner)
+    }
+
+    /// Takes the steps that are left, at `pace` times the usual rate. `lessons` gives each step's.
+    /// Saves the checkpoint now and then, and when cancelled.
+    pub fn finish(
+        mut self,
+        pace: f32,
+        mut lessons: impl FnMut(usize, &D) -> Result<Vec<D::Lesson>, scanmend_core::Error>,
+        context: &Context,
+        mut observe: impl FnMut(Event),
+    ) -> Result<D, Error> {
+        let (run, mut recent) = (self.run.clone(), Vec::new());
+        context.report(self.progress.steps as f64 / run.steps as f64)?;
+        for step in self.progress.steps + 1..=run.steps {
+            let lessons = lessons(step - 1, &self.dictionary)?;
+            recent.extend(self.learn(&lessons, pace * rate(step - 1, run.steps)));
+            let outcome = context.report(step as f64 / run.steps as f64);
+            let save = outcome.is_err() || step.is_multiple_of(STEPS_PER_CHECKPOINT);
+            if save {
+                checkpoint::save(self.checkpoint, &run, self.progress, self.matrices_mut())?;
+            }
+            if save || step == run.steps {
+                observe(Event::Reached { step, score: D::score(&std::mem::take(&mut recent)) });
+            }
+            outcome?;
+        }
+        Ok(self.dictionary)
     }
 
     /// The weights, then the optimiser's state.
-    pub fn matrices_mut(&mut self) -> impl Iterator<Item = &mut Matrix> {
-        self.dictionary.matrices_mut().chain(self.optimisers.iter_mut().flat_map(Soap::matrices_mut))
+    fn matrices_mut(&mut self) -> impl Iterator<Item = &mut Matrix> {
+        self.dictionary.weights_mut().chain(self.optimisers.iter_mut().flat_map(Soap::matrices_mut))
     }
 
     /// Learns from `lessons`, and returns their errors before it did.
-    pub fn learn(&mut self, lessons: &[Lesson], rate: f32) -> Vec<Errors> {
-        let transposed = backward::transposed(&self.dictionary);
+    fn learn(&mut self, lessons: &[D::Lesson], rate: f32) -> Vec<D::Errors> {
+        let transposed = self.dictionary.transposed();
         let study = |lesson| {
-            let (errors, gradient) = backward::gradient(&self.dictionary, &transposed, lesson);
-            let square = gradient.matrices().flat_map(Matrix::lanes).map(|&lanes| (lanes * lanes).sum()).sum::<f32>();
-            (errors, gradient, square.sqrt())
+            let (errors, gradient) = self.dictionary.gradient(&transposed, lesson);
+            let square = gradient.weights().flat_map(Matrix::lanes).map(|&lanes| (lanes * lanes).sum()).sum::<f32>();
+            ((errors, gradient), square.sqrt())
         };
-        let mut results: Vec<_> = lessons.par_iter().with_max_len(1).map(study).collect();
-        results.retain(|(_, _, length)| length.is_finite());
+        let results: Vec<_> = lessons.par_iter().with_max_len(1).map(study).collect();
+        let sound = results.into_iter().filter(|(_, length)| length.is_finite());
+        let ((errors, gradients), lengths): ((Vec<_>, Vec<D>), Vec<f32>) = sound.unzip();
         let limit = CLIP * self.progress.typical_gradient;
-        for (_, _, length) in &results {
+        for length in &lengths {
             self.progress.typical_gradient += 0.01 * (length.min(limit) - self.progress.typical_gradient);
         }
         self.progress.steps += 1;
-        let jobs: Vec<_> = self.dictionary.matrices_mut().zip(&mut self.optimisers).enumerate().collect();
+        let jobs: Vec<_> = self.dictionary.weights_mut().zip(&mut self.optimisers).enumerate().collect();
         jobs.into_par_iter().with_max_len(1).for_each(|(index, (weights, optimiser))| {
             let mut sum = Matrix::zeros(weights.rows(), weights.columns());
-            for (_, gradient, length) in &results {
+            for (gradient, length) in gradients.iter().zip(&lengths) {
                 let (part, share) =
-                    (gradient.matrices().nth(index).expect("the layouts agree"), (limit / length).min(1.0));
+                    (gradient.weights().nth(index).expect("the layouts agree"), (limit / length).min(1.0));
                 sum.values_mut().iter_mut().zip(part.values()).for_each(|(sum, &part)| *sum += part * share);
             }
             optimiser.step(weights, sum, rate, self.progress.steps);
         });
-        results.into_iter().map(|(errors, ..)| errors).collect()
+        errors
     }
+}
+
+fn rate(done: usize, steps: usize) -> f32 {
+    let warming = (done + 1) as f32 / WARM_UP_STEPS.min(0.1 * steps as f32);
+    let cooling = (steps - done) as f32 / (COOLING_SHARE * steps as f32);
+    PEAK_RATE * warming.min(cooling).min(1.0)
 }

@@ -17,5 +17,6 @@ mod trainer;
 
 pub use curriculum::Options;
 pub use error::Error;
+pub use learner::Event;
 pub use sources::read_shapes;
-pub use trainer::{Event, Score, train};
+pub use trainer::train;

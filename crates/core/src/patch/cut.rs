@@ -41,7 +41,7 @@ pub mod feature {
 }
 
 /// Offsets are cut off at this many local edge lengths, so a long sliver cannot swamp a patch.
-const FARTHEST: f32 = 5.0;
+pub const FARTHEST: f32 = 5.0;
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Patch {

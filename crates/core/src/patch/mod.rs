@@ -5,7 +5,7 @@ mod frame;
 mod merge;
 mod neighbourhoods;
 
-pub use cut::{FEATURES, Gathered, Patch, feature};
+pub use cut::{FARTHEST, FEATURES, Gathered, Patch, feature};
 pub use frame::Frame;
 pub use merge::{Estimates, Merge};
 pub use neighbourhoods::{MEMBERS, Members, Neighbourhoods, Reach};

@@ -52,7 +52,7 @@ impl Mesh {
 
     /// Joins the vertices whose positions are equal to the bit.
     pub fn welded(&self) -> Self {
-        self.split(|_| ())
+        self.split(|_| 0)
     }
 
     pub fn soup(&self) -> Self {

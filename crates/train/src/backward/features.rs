@@ -6,7 +6,7 @@
 use scanmend_core::geometry::{Pose, normal_softness};
 use scanmend_core::lanes::{Lanes, Vectors, settled};
 use scanmend_core::patch::feature::*;
-use scanmend_core::patch::{FEATURES, MEMBERS, Patch, Reach};
+use scanmend_core::patch::{FARTHEST, FEATURES, MEMBERS, Patch, Reach};
 
 use super::PoseGradient;
 
@@ -20,7 +20,7 @@ pub fn through_features(patch: &Patch, pose: &Pose, reach: Reach, by: &[Lanes; F
     // What was cut off does not change with the surface.
     let to_world = |by: Vectors, value: Vectors| {
         let value = frame.to_local(value);
-        let gate = |by: Lanes, value: Lanes| by.gated(Lanes::splat(25.0) - value * value);
+        let gate = |by: Lanes, value: Lanes| by.gated(Lanes::splat(FARTHEST * FARTHEST) - value * value);
         frame.to_world(Vectors { x: gate(by.x, value.x), y: gate(by.y, value.y), z: gate(by.z, value.z) })
     };
 
@@ -36,7 +36,8 @@ pub fn through_features(patch: &Patch, pose: &Pose, reach: Reach, by: &[Lanes; F
     let by_move = by_offset + to_world(vectors(MOVED), gathered.moved) * (HEIGHT_GAIN * per_edge);
     let by_normal =
         frame.to_world(vectors(NORMAL)) * NORMAL_GAIN + gathered.offsets * by_gap + gathered.umbrellas * by_bulge;
-    let by_umbrella = (to_world(vectors(UMBRELLA), gathered.umbrellas) * HEIGHT_GAIN + gathered.normals * by_bulge) * per_edge;
+    let by_umbrella =
+        (to_world(vectors(UMBRELLA), gathered.umbrellas) * HEIGHT_GAIN + gathered.normals * by_bulge) * per_edge;
 
     let faces = gathered.area_normals;
     let per_length = Lanes::splat(1.0) / (faces.dot(faces) + normal_softness(1.0)).sqrt();

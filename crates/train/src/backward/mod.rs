@@ -8,6 +8,7 @@ mod pose;
 use std::rc::Rc;
 
 use scanmend_core::geometry::{Pose, Surface};
+use scanmend_core::lanes::Lanes;
 use scanmend_core::passes::{Dictionary, Stage, new_patches};
 use scanmend_core::patch::Neighbourhoods;
 
@@ -15,6 +16,9 @@ pub use pose::{PoseGradient, through_normalising};
 
 use crate::lesson::{Errors, Lesson};
 use pass::PassRecord;
+
+/// Packing cuts a note off just beyond this, and it then has no gradient.
+const SATURATED_NOTE: f32 = 31.99;
 
 /// Every stage of a run, from the input on, and the patches of each pass.
 fn forward(dictionary: &Dictionary, surface: &Surface) -> (Vec<Stage>, Vec<Rc<Neighbourhoods>>) {
@@ -30,13 +34,6 @@ fn forward(dictionary: &Dictionary, surface: &Surface) -> (Vec<Stage>, Vec<Rc<Ne
     (stages, patches)
 }
 
-/// `dictionary` with each matrix transposed, as [`gradient`] needs it.
-pub fn transposed(dictionary: &Dictionary) -> Dictionary {
-    let mut transposed = dictionary.clone();
-    transposed.matrices_mut().for_each(|matrix| *matrix = matrix.transposed());
-    transposed
-}
-
 /// The errors of one lesson, and the loss's gradient with respect to every matrix.
 pub fn gradient(dictionary: &Dictionary, transposed: &Dictionary, lesson: &Lesson) -> (Errors, Dictionary) {
     let (stages, patches) = forward(dictionary, &lesson.surface);
@@ -50,7 +47,7 @@ pub fn gradient(dictionary: &Dictionary, transposed: &Dictionary, lesson: &Lesso
         let by_moves = by_pose.into_moves(&lesson.surface, &stages[index + 1].pose);
         for (by, note) in by_notes.iter_mut().zip(&stages[index + 1].notes) {
             for (by, &row) in by.rows_mut().iter_mut().zip(note.unpack().rows()) {
-                *by = by.gated(scanmend_core::lanes::Lanes::splat(31.99 * 31.99) - row * row);
+                *by = by.gated(Lanes::splat(SATURATED_NOTE * SATURATED_NOTE) - row * row);
             }
         }
         let record = PassRecord {

@@ -12,7 +12,8 @@ use scanmend_core::patch::{FEATURES, Patch, Reach};
 
 use super::*;
 use crate::curriculum::{Curriculum, Options};
-use crate::learner::random_dictionary;
+use crate::learner::Trainable;
+use crate::trainer::random_dictionary;
 
 /// A noisy bent sheet, large enough for two regions.
 fn lesson(rng: &mut ChaCha8Rng) -> Lesson {
@@ -53,7 +54,7 @@ fn every_matrix_s_gradient_matches_finite_differences() {
     let mut dictionary = random_dictionary(&layout, &mut rng).unwrap();
     // Only the last pass moves vertices, so that no frame, which counts as a constant, changes.
     dictionary.passes[1].coder.atoms.values_mut().iter_mut().for_each(|value| *value += rng.random_range(-0.05..0.05));
-    let (_, mut gradient) = gradient(&dictionary, &transposed(&dictionary), &lesson);
+    let (_, mut gradient) = gradient(&dictionary, &dictionary.transposed(), &lesson);
     let first_atoms = &mut gradient.passes[0].coder.atoms;
     let width = first_atoms.columns();
     first_atoms.values_mut().chunks_mut(width).for_each(|atom| atom[Note::WIDTH..].fill(0.0));

@@ -182,8 +182,9 @@ fn probe(
 
 #[cfg(test)]
 mod tests {
-    use super::super::{random_dictionary, scene::scene, stream, transposed};
+    use super::super::{random_dictionary, scene::scene, stream};
     use super::*;
+    use crate::learner::Trainable;
 
     #[test]
     fn the_gradient_agrees_with_finite_differences() {
@@ -192,7 +193,7 @@ mod tests {
         let suits = |example: &Example| !example.probes.is_empty() && example.noise.at(0, 0) > 5.0;
         let example = std::iter::repeat_with(|| Example::new(&scene, 40, rng)).find(suits).unwrap();
         let dictionary = random_dictionary(rng, 0.1);
-        let (_, found) = gradient(&dictionary, &transposed(&dictionary), &example);
+        let (_, found) = gradient(&dictionary, &dictionary.transposed(), &example);
         for (index, slope) in found.matrices().enumerate() {
             let length = slope.values().iter().map(|by| by * by).sum::<f32>().sqrt();
             let step = (2e-3 / length).min(0.03);
@@ -200,7 +201,7 @@ mod tests {
                 let mut moved = dictionary.clone();
                 let weights = moved.matrices_mut().nth(index).unwrap().values_mut();
                 weights.iter_mut().zip(slope.values()).for_each(|(weight, by)| *weight += step * by / length);
-                gradient(&moved, &transposed(&moved), &example).0.total()
+                gradient(&moved, &moved.transposed(), &example).0.total()
             };
             let measured = (loss(step) - loss(-step)) / (2.0 * step);
             assert!((measured / length - 1.0).abs() < 0.1, "matrix {index}: {measured} against {length}");

@@ -122,7 +122,8 @@ impl Lesson {
         let (Goal::Cloud(_), Targets::Probes(probes)) = (&self.goal, targets) else {
             return self.shape_loss(targets, pose, INTERIM_WEIGHT, gradient).loss;
         };
-        self.shape_loss(targets, pose, CLOUD_INTERIM_WEIGHT, gradient).loss + probes.leash(&self.surface, pose, gradient)
+        self.shape_loss(targets, pose, CLOUD_INTERIM_WEIGHT, gradient).loss
+            + probes.leash(&self.surface, pose, gradient)
     }
 
     /// Adds to `errors` the loss of what the last notes say of the noise and of a cloud's normals.
