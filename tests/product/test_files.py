@@ -137,7 +137,9 @@ def test_depth_keeps_its_type_and_metadata(tmp_path):
         assert np.std(np.asarray(result) - np.arange(48.0)) < 3
     depth[:, :8] = -9999
     tags = [(42113, "s", 0, "-9999"), (33550, "d", 3, (2.0, 2.0, 0.0))]
-    tifffile.imwrite(tmp_path / "a.tif", depth, byteorder=">", compression="zlib", description="site", extratags=tags)
+    tifffile.imwrite(
+        tmp_path / "a.tif", depth, byteorder=">", compression="zlib", description="site", metadata=None, extratags=tags
+    )
     with tifffile.TiffFile(scanmend("upsample", tmp_path / "a.tif", "b.tif", "--factor", 2)) as file:
         page, fine = file.pages[0], file.asarray()
         assert (page.description, page.tags[33550].value, fine.dtype) == ("site", (1, 1, 0), np.float64)

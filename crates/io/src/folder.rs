@@ -51,14 +51,14 @@ pub(crate) enum Found {
 impl Folder {
     /// What `name` leads to, from the subfolder `base` or else from the model. As in other
     /// programs, a path from another machine falls back on its last part. A file that an absolute
-    /// name leads to needs no finding.
+    /// name leads to needs no finding, unless it is the model's own.
     pub fn find(&self, base: &Path, name: &[u8], extensions: &[&str]) -> Option<Found> {
         let portable = name.replace("\\", "/");
         let name = portable.to_path_lossy();
         let is_absolute = name.has_root() || portable.contains(&b':');
         // Even looking at a network path would contact its host.
         if name.is_absolute() && !portable.starts_with(b"//") && name.is_file() {
-            return None;
+            return self.look_at(&name, extensions).filter(|found| matches!(found, Found::Own(_)));
         }
         let relative = [base.join(&name), name.to_path_buf()].into_iter().filter(|_| !is_absolute);
         relative.chain([base.join(name.file_name()?)]).find_map(|name| self.look_at(&name, extensions))

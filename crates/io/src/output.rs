@@ -150,9 +150,10 @@ impl Output {
     /// What a new file calls the texture of its material `number`.
     pub fn name_texture(&mut self, folder: &Folder, texture: &Texture, number: usize) -> Vec<u8> {
         match texture {
-            Texture::Embedded { bytes, extension } => {
-                self.place(Path::new(&format!("{}-{number}.{extension}", self.stem)), bytes)
-            }
+            Texture::Embedded { bytes, extension } => match self.beside.iter().find(|file| file.bytes == *bytes) {
+                Some(file) => portable(&file.name),
+                None => self.place(Path::new(&format!("{}-{number}.{extension}", self.stem)), bytes),
+            },
             Texture::Named { base, name } => match folder.find(base, name, PICTURES) {
                 Some(found) => self.adopt(folder, found),
                 None => name.clone(),

@@ -50,11 +50,13 @@ pub(super) fn read(bytes: &[u8]) -> Result<Option<Decoded>, Fault> {
     reader.next_frame(&mut data).map_err(fault)?;
     let values = data.chunks_exact(scalar.size()).filter_map(|raw| Some(scalar.decode(raw, Encoding::BigEndian)?.0));
     let samples = Samples { width: width as usize, height: height as usize, scalar, values: values.collect() };
+    let transparent = reader.info().trns.as_deref().filter(|_| channels == 1);
+    let no_data = transparent.map(|raw| raw.iter().fold(0.0, |sum, &byte| sum * 256.0 + f64::from(byte)));
     let has_metadata = chunks(bytes).any(|chunk| !PIXEL_CHUNKS.contains(&&chunk[4..8]));
     Ok(Some(Decoded {
         samples,
         channels,
-        no_data: None,
+        no_data,
         metadata: Vec::from_iter(has_metadata.then(|| "PNG metadata".into())),
     }))
 }

@@ -150,6 +150,10 @@ impl Kept {
                 is_whole = false;
                 continue;
             }
+            // Python's tifffile puts the size there, and believes it.
+            if shrink != [1.0; 2] && tag == Tag::ImageDescription && value.as_bytes().starts_with(b"{\"shape\"") {
+                continue;
+            }
             value.set_byte_order(ByteOrder::native());
             if value.data_type() == Type::DOUBLE {
                 for (index, raw) in value.as_bytes_mut().as_chunks_mut::<8>().0.iter_mut().enumerate() {

@@ -47,10 +47,10 @@ impl Layout {
 
 pub(super) fn attributes(layout: &Layout) -> Result<Attributes, Fault> {
     let (asset, json) = (&layout.asset, &layout.asset.json);
-    let flipped = |_: &Instance, array: &Array, at: usize| [array.first::<2>(at)[0], 1.0 - array.first::<2>(at)[1]];
+
     let mut found = Attributes {
         colours: layout.gather((None, "COLOR_0"), WHITE, |_, array, at| array.first(at))?,
-        uvs: layout.gather((None, "TEXCOORD_0"), [0.0; 2], flipped)?.map(Attribute::per_vertex),
+        uvs: uvs(layout)?.map(Attribute::per_vertex),
         normals: layout.normals()?.map(Attribute::per_vertex),
         ..Attributes::default()
     };
@@ -69,7 +69,7 @@ pub(super) fn attributes(layout: &Layout) -> Result<Attributes, Fault> {
                     let values = layout.gather((None, name), 0.0, |_, array, at| array.element(at)[0])?;
                     found.fields.extend(values.map(|values| Field { name: field, values }));
                 }
-                _ if ["POSITION", "NORMAL", "COLOR_0", "TEXCOORD_0"].contains(&name) => {}
+                _ if ["POSITION", "NORMAL", "COLOR_0", &uv_name(json, primitive)].contains(&name) => {}
                 _ => found.leave_out(&printable(name)),
             }
         }
@@ -105,10 +105,47 @@ pub(super) fn attributes(layout: &Layout) -> Result<Attributes, Fault> {
     found
         .left_out
         .extend(["animations", "skins", "cameras"].into_iter().filter(|key| !json[key].is_null()).map(String::from));
-    let extensions =
-        list(&json["extensionsUsed"]).iter().filter_map(Value::as_str).filter(|&name| name != "KHR_mesh_quantization");
+    let extensions = list(&json["extensionsUsed"])
+        .iter()
+        .filter_map(Value::as_str)
+        .filter(|&name| !["KHR_mesh_quantization", "KHR_texture_transform"].contains(&name));
     found.left_out.extend(extensions.map(printable));
+    found.left_out.extend((list(&json["scenes"]).len() > 1).then(|| "the division into scenes".into()));
     Ok(found)
+}
+
+fn colour_map<'a>(json: &'a Value, primitive: &Value) -> &'a Value {
+    &item(&json["materials"], &primitive["material"])["pbrMetallicRoughness"]["baseColorTexture"]
+}
+
+/// The attribute that a primitive's colour texture is mapped by.
+fn uv_name(json: &Value, primitive: &Value) -> String {
+    let map = colour_map(json, primitive);
+    let set = whole(&map["extensions"]["KHR_texture_transform"]["texCoord"]).or(whole(&map["texCoord"]));
+    format!("TEXCOORD_{}", set.unwrap_or(0))
+}
+
+/// With the texture's transform applied, which is how quantised UVs get their scale.
+fn uvs(layout: &Layout) -> Result<Option<Vec<[f64; 2]>>, Fault> {
+    let (asset, mut uvs) = (&layout.asset, None);
+    for piece in &layout.pieces {
+        let primitive = asset.primitive(piece.primitive);
+        let index = &primitive["attributes"][uv_name(&asset.json, primitive)];
+        if index.is_null() {
+            continue;
+        }
+        let transform = &colour_map(&asset.json, primitive)["extensions"]["KHR_texture_transform"];
+        let ([du, dv], [su, sv]) =
+            (numbers(&transform["offset"]).unwrap_or([0.0; 2]), numbers(&transform["scale"]).unwrap_or([1.0; 2]));
+        let ((sin, cos), array) = (transform["rotation"].as_f64().unwrap_or(0.0).sin_cos(), asset.array(index)?);
+        let all =
+            uvs.get_or_insert_with(|| vec![[0.0; 2]; layout.instances.last().map_or(0, |last| last.vertices.end)]);
+        for (at, uv) in all[layout.instances[piece.instance].vertices.clone()].iter_mut().enumerate() {
+            let [u, v] = array.first(at);
+            *uv = [du + cos * su * u + sin * sv * v, 1.0 - (dv - sin * su * u + cos * sv * v)];
+        }
+    }
+    Ok(uvs)
 }
 
 fn material(asset: &Asset, value: &Value, name: String, found: &mut Attributes) -> Material {

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::{
     accessor::{Array, Store, Target},
-    asset::{Asset, address, picture_kind},
+    asset::{Asset, address, list, picture_kind},
     scene::POINTS,
 };
 use crate::{
@@ -182,8 +182,10 @@ impl Vertices<'_> {
 /// Says whether its texture, if it has one, could be kept.
 fn add_material(asset: &mut Asset, material: &Material, folder: &Folder, output: &mut Output) -> bool {
     let mut embed = |bytes: &[u8]| {
+        // Materials often share one atlas.
+        let known = asset.views.iter().position(|known| known == bytes);
         picture_kind(bytes)
-            .map(|(media_type, _)| json!({ "bufferView": asset.push_view(bytes.into()), "mimeType": media_type }))
+            .map(|(media_type, _)| json!({ "bufferView": known.unwrap_or_else(|| asset.push_view(bytes.into())), "mimeType": media_type }))
     };
     let image = material.texture.as_ref().and_then(|texture| match texture {
         Texture::Embedded { bytes, .. } => embed(bytes),
@@ -195,7 +197,8 @@ fn add_material(asset: &mut Asset, material: &Material, folder: &Folder, output:
     let mut colour = material.colour.map(|channel| if channel.is_nan() { 1.0 } else { channel.clamp(0.0, 1.0) });
     let (mut base, is_kept) = (json!({ "metallicFactor": 0.0 }), image.is_some() == material.texture.is_some());
     if let Some(image) = image {
-        let source = asset.push("images", image);
+        let known = list(&asset.json["images"]).iter().position(|known| *known == image);
+        let source = known.unwrap_or_else(|| asset.push("images", image));
         base["baseColorTexture"] = json!({ "index": asset.push("textures", json!({ "source": source })) });
         // Programs write any colour beside a texture, even black, and show only the texture.
         colour[..3].fill(1.0);

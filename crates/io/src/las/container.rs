@@ -133,6 +133,15 @@ impl Container {
                 "byte {start}: the header declares {count} points, but there is room for {room}; the file is cut short"
             )));
         }
+        let end =
+            [late_start, file.waveform_start()].into_iter().filter(|&at| at > start).fold(bytes.len(), usize::min);
+        let spare = (end - start).saturating_sub(count.saturating_mul(point_size));
+        if !file.is_compressed() && spare >= point_size && bytes[end - spare..end].iter().any(|&byte| byte != 0) {
+            let found = (end - start) / point_size;
+            return Err(Fault(format!(
+                "byte {start}: the header declares {count} points, but {found} follow; its count is wrong"
+            )));
+        }
         limits::check_vertices(count as u64, point_size + 24)?;
         file.points = match file.is_compressed() {
             true => compression::unpack(bytes, start, count, &file)?,

@@ -51,7 +51,13 @@ pub(crate) fn write(model: &mut Model, output: &mut Output) -> Result<Vec<u8>, F
             Some(column) if field.values.iter().all(|&value| column.stored(value) == value) => {
                 file.fill(column, field.values.into_iter())
             }
-            Some(_) => extra.push(Field { name: format!("source_{}", field.name), ..field }),
+            Some(_) => {
+                let name = format!("source_{}", field.name);
+                output
+                    .notes
+                    .push(format!("{} does not fit LAS's own field, and is in the extra bytes as {name}", field.name));
+                extra.push(Field { name, ..field });
+            }
             None => extra.push(field),
         }
     }

@@ -31,6 +31,9 @@ pub(super) fn attributes(source: Source, layout: &Layout) -> Result<Attributes, 
         let items = materials::read(source.folder, &contents.libraries, &items, &mut found);
         found.materials = Some(Shared { items, of_face });
     }
+    if found.materials.is_none() && !contents.libraries.is_empty() {
+        found.leave_out("a material library that no face uses");
+    }
     found.left_out.extend(contents.others.into_iter().map(String::from));
     if contents.has_normals && layout.normals.is_none() {
         found.leave_out("unused normals");

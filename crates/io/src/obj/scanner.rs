@@ -97,7 +97,9 @@ impl<'a> Scanner<'a> {
     pub fn name(&mut self) -> Option<Range<usize>> {
         let start = self.word()?.start;
         let line = &self.text[start..self.line_end()];
-        let name = line[..line.find(" #").unwrap_or(line.len())].trim_ascii_end();
+        // 3ds Max names its materials like "Material #25".
+        let comment = line.find_iter(" #").find(|&at| !line.get(at + 2).is_some_and(u8::is_ascii_digit));
+        let name = line[..comment.unwrap_or(line.len())].trim_ascii_end();
         self.at = start + name.strip_suffix(b"\\").unwrap_or(name).trim_ascii_end().len();
         Some(start..self.at)
     }

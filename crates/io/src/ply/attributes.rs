@@ -51,6 +51,9 @@ pub(super) fn attributes(source: Source, layout: &Layout) -> Result<Attributes, 
         found.uvs = found.uvs.or_else(|| Some(Attribute::per_vertex(vertices.take(pair))));
     }
     for (property, values) in vertices.element.properties.iter().zip(vertices.values) {
+        if !property.scalar.is_float() && values.iter().flatten().any(|value| value.abs() > 2f64.powi(53)) {
+            found.leave_out(&format!("the last digits of {}", property.name));
+        }
         match (values, property.length) {
             (Some(values), None) => found.fields.push(Field { name: property.name.clone(), values }),
             (Some(_), Some(_)) => found.leave_out(&format!("vertex {}", property.name)),
@@ -69,6 +72,7 @@ pub(super) fn attributes(source: Source, layout: &Layout) -> Result<Attributes, 
     let known = [Some(layout.vertices), layout.faces, layout.strips, layout.grid];
     let others = layout.header.elements.iter().enumerate().filter(|(k, it)| it.count > 0 && !known.contains(&Some(*k)));
     found.left_out.extend(others.map(|(_, element)| format!("the {} element", element.name)));
+    found.left_out.extend(layout.has_spare_bytes.then(|| "data after the rows that the header declares".into()));
     found.left_out.extend(layout.header.has_comments.then(|| "comments".into()));
     Ok(found)
 }
@@ -130,6 +134,12 @@ impl<'a> Columns<'a> {
         let channels = COLOUR_NAMES.into_iter().find_map(|names| self.element.scalars(names))?;
         // MeshLab writes an alpha whether or not anything is transparent.
         if let Some([alpha]) = self.element.scalars(["alpha"]) {
+            if self.element.properties[alpha].scalar.is_float()
+                && let Some(values) =
+                    self.values[alpha].as_mut().filter(|values| values.iter().all(|&value| value < 2.0))
+            {
+                values.iter_mut().for_each(|value| *value = (*value * 255.0).round());
+            }
             self.values[alpha].take_if(|values| values.iter().all(|&value| value == 255.0));
         }
         let colours = self.take(channels);

@@ -117,7 +117,9 @@ impl Header {
                     grid_size[usize::from(side == b"num_rows")] =
                         numbers::parse(count).map(|value| (value as usize, span_in(bytes, count)));
                 }
-                [word, ..] if word.starts_with(b"comment") || word == b"obj_info" => has_comments = true,
+                [word, ..] if word.starts_with(b"comment") || word == b"obj_info" || word == b"Created" => {
+                    has_comments = true
+                }
                 [b"format", b"ascii", ..] => encoding = Some(Encoding::Ascii),
                 [b"format", b"binary_little_endian", ..] => encoding = Some(Encoding::LittleEndian),
                 [b"format", b"binary_big_endian", ..] => encoding = Some(Encoding::BigEndian),

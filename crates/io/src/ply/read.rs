@@ -30,6 +30,8 @@ pub(crate) struct Layout {
     pub(super) faces: Option<usize>,
     pub(super) strips: Option<usize>,
     pub(super) grid: Option<usize>,
+    /// Whether binary data follows the last row that is declared.
+    pub(super) has_spare_bytes: bool,
     /// Decimals of the coordinates, in a text file.
     pub(super) decimals: i32,
 }
@@ -81,6 +83,8 @@ pub(crate) fn read(bytes: &[u8]) -> Result<(Mesh, Layout), Fault> {
             cursor.walk(element, &[], |_| Ok(()))?;
         }
     }
+    let is_data = |byte: &u8| *byte != 0 && !byte.is_ascii_whitespace();
+    let has_spare_bytes = header.encoding != Encoding::Ascii && bytes[cursor.at..].iter().any(is_data);
     cursor.check_end()?;
     for triangle in unstripped {
         mesh.polygons.push(&triangle);
@@ -93,7 +97,7 @@ pub(crate) fn read(bytes: &[u8]) -> Result<(Mesh, Layout), Fault> {
     if let Some(vertex) = mesh.unusable_vertex() {
         return Err(Fault(format!("the vertex with index {vertex} is NaN or infinite, and a face uses it")));
     }
-    let layout = Layout { header, starts, vertices, axes, faces, strips, grid, decimals };
+    let layout = Layout { header, starts, vertices, axes, faces, strips, grid, has_spare_bytes, decimals };
     if layout.header.encoding == Encoding::Ascii {
         // A garbled normal would otherwise come to light only on encoding, after the long work.
         for element in faces.into_iter().chain([vertices]) {

@@ -53,10 +53,7 @@ pub(super) fn read(bytes: &[u8]) -> Result<Mesh, Fault> {
     // Programs that write as they go leave the count at zero.
     if count == 0 && rest.is_empty() {
         count = records.len();
-    } else if rest.is_empty()
-        && records[count..].iter().any(|record| record[12..48] != [0; 36])
-        && records.len() > count + 1
-    {
+    } else if rest.is_empty() && records[count..].iter().any(|record| record[12..48] != [0; 36]) {
         let found = records.len();
         return Err(Fault(format!(
             "byte {TITLE}: the header declares {count} triangles, but {found} follow; its count is wrong"

@@ -21,7 +21,8 @@ const NORMALS: [&[&str]; 3] = [
 ];
 const COLOURS: [&[&str]; 3] = [&["red", "r", "rf"], &["green", "g", "gf"], &["blue", "b", "bf"]];
 /// Words in a name that do not say which column it is.
-const FILLERS: &[&str] = &["pos", "position", "point", "coord", "coordinate", "m", "mm", "cm", "ft", "color", "colour"];
+const FILLERS: &[&str] =
+    &["pos", "position", "point", "coord", "coordinate", "m", "mm", "cm", "ft", "color", "colour", "deg", "degrees"];
 
 pub(super) struct Columns {
     /// With no rows yet.
@@ -71,10 +72,23 @@ pub(super) fn understand(text: &[u8], dialect: Dialect) -> Result<Columns, Fault
     let is_numeric =
         |&column: &usize| 2 * points.iter().filter(|row| value(row, column).is_some()).count() >= points.len();
     let numeric: Vec<usize> = (0..filled(&typical.cells)).filter(is_numeric).collect();
-    let before = sample.iter().rev().filter(|row| row.start < typical.start && !dialect.may_be_point(row));
+    // A title may hold three numbers, but two like rows running are data.
+    let is_data = |row: &Row| dialect.may_be_point(row) && numeric.iter().all(|&column| value(row, column).is_some());
+    let first = sample
+        .windows(2)
+        .find(|pair| pair.iter().all(is_data))
+        .map_or(typical.start, |pair| pair[0].start.min(typical.start));
+    let before = sample.iter().rev().filter(|row| row.start < first && !dialect.may_be_point(row));
     let headers = before.map(|row| (row.start, names_in(row, dialect))).filter(|(_, names)| {
         let fits = if dialect.separator.is_some() { filled(names) >= 3 } else { names.len() == typical.cells.len() };
         fits && names.iter().all(|name| dialect.parse(name).is_none())
+    });
+    // R writes no name over its row names.
+    let headers = headers.map(|(at, mut names)| {
+        if names.len() + 1 == filled(&typical.cells) && text[typical.start] == b'"' && !names[0].is_empty() {
+            names.insert(0, b"");
+        }
+        (at, names)
     });
     let headers: Vec<_> =
         headers.map(|(at, names)| (at, names.iter().map(|name| simplified(name)).collect::<Vec<_>>(), names)).collect();
@@ -97,10 +111,15 @@ pub(super) fn understand(text: &[u8], dialect: Dialect) -> Result<Columns, Fault
         Some(((_, simple, _), axes)) => (axes, find_all(simple, NORMALS), find_all(simple, COLOURS)),
         None => {
             // Surveyors number their points in the first column.
+            let are_distinct = || {
+                let labels: foldhash::HashSet<u64> = values(numeric[0]).map(f64::to_bits).collect();
+                let is_fractional = |&column: &usize| values(column).any(|value| value.fract() != 0.0);
+                10 * labels.len() >= 9 * points.len() && numeric[1..4].iter().all(is_fractional)
+            };
             let counts_up = numeric.len() > 3
                 && points.len() > 2
                 && values(numeric[0]).all(|number| number.fract() == 0.0)
-                && values(numeric[0]).is_sorted_by(|a, b| a < b)
+                && (values(numeric[0]).is_sorted_by(|a, b| a < b) || are_distinct())
                 && values(numeric[1]).any(|x| x.fract() != 0.0 && Some(x) != value(typical, numeric[1]));
             let Some((&axes, rest)) = numeric[usize::from(counts_up)..].split_first_chunk() else {
                 return Err(Fault::on_line(

@@ -165,7 +165,9 @@ impl Syntax for Dialect {
             if self.separator.is_none() && is_line_end(at) {
                 return next_line(text, at);
             }
-            let cell = match closing_quote(text, at).filter(|&end| is_end(end + 1) || is_end(skip_blanks(end + 1))) {
+            // A lone quote at the end of a line is a ditto mark.
+            let closing = closing_quote(text, at).filter(|_| !is_line_end(at + 1));
+            let cell = match closing.filter(|&end| is_end(end + 1) || is_end(skip_blanks(end + 1))) {
                 Some(end) => std::mem::replace(&mut at, skip_blanks(end + 1)) + 1..end,
                 None => {
                     let start = at;

@@ -19,6 +19,15 @@ pub(crate) use write::write;
 impl layout::Layout for read::Layout {
     fn attributes(&self, source: Source) -> Result<Attributes, Fault> {
         let (text, rows) = (self.decoded.as_deref().unwrap_or(source.bytes), &self.columns.rows);
+        let width = |count: &read::Count| {
+            let mut cells = Vec::new();
+            self.dialect.split(text, *rows.starts.get(count.rows.start)?, &mut cells);
+            Some(cells.len())
+        };
+        if self.counts.iter().filter_map(width).min() != self.counts.iter().filter_map(width).max() {
+            let left_out = ["all but the positions, as the scans have different columns".into()].into();
+            return Ok(Attributes { left_out, ..Attributes::default() });
+        }
         let columns = rows.columns(text, &self.dialect, |_| true);
         let mut found = Attributes {
             normals: rows.normal.map(|axes| Attribute::per_vertex(gathered(&columns, axes))),

@@ -123,3 +123,13 @@ fn a_buffer_must_be_a_bin_file_in_the_models_folder() {
         assert!(scratch.read("in/a.gltf", file).err().unwrap().to_string().contains(cause));
     }
 }
+
+#[test]
+fn numbered_materials_stay_apart_and_share_their_atlas() {
+    let obj =
+        "mtllib a.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\nvt 0 0\nusemtl M #1\nf 1/1 2/1 3/1\nusemtl M #2\nf 3/1 2/1 1/1\n";
+    let library = b"newmtl M #1\nmap_Kd scan #2.png\nnewmtl M #2\nmap_Kd scan #2.png\n";
+    let scratch = folder(&[("in/a.obj", obj.as_bytes()), ("in/a.mtl", library), ("in/scan #2.png", PICTURE)]);
+    let json: serde_json::Value = serde_json::from_slice(&convert(&scratch, "in/a.obj", "out/b.gltf").bytes).unwrap();
+    assert_eq!(["materials", "images"].map(|name| json[name].as_array().unwrap().len()), [2, 1]);
+}

@@ -113,6 +113,9 @@ fn parts_of_a_file_that_overlap_are_refused() {
     };
     // The waveforms of version 1.3 start within its header.
     let mut las = samples("a.las", |bytes| bytes[25] == 3);
+    let mut undercounted = las.clone();
+    undercounted[107] = 2;
+    assert_refused("a.las", undercounted, "declares 2 points");
     las[227] = 157;
     assert_refused("a.las", las, "metadata does not fit");
     let gltf = String::from_utf8(samples("a.gltf", |bytes| bytes.windows(7).any(|word| word == b"indices"))).unwrap();

@@ -45,3 +45,20 @@ fn a_name_stays_text_in_a_spreadsheet() {
         property int =SUM(1,2)\nend_header\n1 2 3 4\n";
     assert!(text(&edit("a.ply", file, "b.csv", |_, p| p)).starts_with("x,y,z,\"field =SUM(1,2)\"\n"));
 }
+
+#[test]
+fn no_point_is_lost_to_a_second_header_or_a_ditto_mark() {
+    let rows = "1,2,3\n4,5,6\n";
+    assert_eq!(read("a.csv", format!("x,y,z\n{rows}x,y,z\n{rows}{rows}")).unwrap().positions().len(), 6);
+    assert_eq!(read("a.csv", "1,2,3,kerb\n4,5,6,\"\n7,8,9,\"\n").unwrap().positions().len(), 3);
+}
+
+#[test]
+fn point_numbers_and_row_names_are_not_x() {
+    for file in [
+        "100,1234.5,-2,0.25\n1,1235.5,3.5,0.5\n2,1236.25,4,1\n",
+        "\"x\",\"y\",\"z\"\n\"1\",1234.5,-2,0.25\n\"2\",1235.5,3.5,0.5\n\"3\",1236.25,4,1\n",
+    ] {
+        assert_eq!(read("a.csv", file).unwrap().positions(), POINTS, "{file}");
+    }
+}
