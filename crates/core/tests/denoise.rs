@@ -241,3 +241,20 @@ fn a_dictionary_survives_its_file_and_a_damaged_one_is_refused_with_the_reason()
     assert!(refusal(&edited(r#"atoms\":128"#, r#"atoms\":256"#)).contains("shape"));
     assert!(refusal(&[&bytes[..bytes.len() - 2], &[0xff; 2]].concat()).contains("NaN"));
 }
+
+#[test]
+fn a_small_ring_is_left_alone_unless_noise_has_broken_its_symmetry() {
+    let place = |v: u32| {
+        let (round, tube) =
+            (f64::from(v / 6) * std::f64::consts::TAU / 12.0, f64::from(v % 6) * std::f64::consts::TAU / 6.0);
+        [(2.5 + tube.cos()) * round.cos(), (2.5 + tube.cos()) * round.sin(), tube.sin()]
+    };
+    let cell = |v: u32| {
+        let beside = v / 6 * 6 + (v + 1) % 6;
+        [[v, (v + 6) % 72, (beside + 6) % 72], [v, (beside + 6) % 72, beside]]
+    };
+    let ring = Mesh { positions: (0..72).map(place).collect(), triangles: (0..72).flat_map(cell).collect() };
+    assert_eq!(denoised(&ring), ring);
+    let noisy = ring.noisy(0.1);
+    assert!(mean(&denoised(&noisy).angles_to(&ring)) < 0.9 * mean(&noisy.angles_to(&ring)));
+}

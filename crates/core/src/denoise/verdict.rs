@@ -1,6 +1,6 @@
 //! Reads from the last notes where there is noise, and how much.
 
-use crate::geometry::{Surface, area_normal, corners};
+use crate::geometry::{Point, Surface, area_normal, corners};
 use crate::passes::{Note, Stage};
 
 /// Log odds of noise at or below which nothing moves, and at or above which all of a move is made.
@@ -15,6 +15,8 @@ const FAINT_DOUBT: f32 = 2.3;
 const FEW_VERTICES: f32 = 60.0;
 const ENOUGH_VERTICES: f32 = 160.0;
 const FEW_DOUBT: f32 = 6.0;
+/// Vertices whose surroundings agree to this share of an edge are images of each other.
+const SYMMETRIC: f64 = 1e-3;
 /// An area whose faces are mostly this many times as long as wide was modelled, not scanned.
 const NEEDLE_RATIO: f64 = 25.0;
 const MANY_NEEDLES: f32 = 0.5;
@@ -34,8 +36,13 @@ impl Verdict {
         let (squares, needles) =
             (regions.means_around(square), regions.means_around(|vertex| needle_share(surface, vertex)));
         let trust_in = |region: usize| {
-            let doubt = FAINT_DOUBT * (1.0 - ramp(squares[region].sqrt(), FAINT_MOVE, PLAIN_MOVE))
-                + FEW_DOUBT * (1.0 - ramp(regions.vertices_around(region) as f32, FEW_VERTICES, ENOUGH_VERTICES));
+            let count = regions.vertices_around(region) as f32;
+            let doubt = if count < ENOUGH_VERTICES && is_shaken_lattice(surface, region) {
+                0.0
+            } else {
+                FAINT_DOUBT * (1.0 - ramp(squares[region].sqrt(), FAINT_MOVE, PLAIN_MOVE))
+                    + FEW_DOUBT * (1.0 - ramp(count, FEW_VERTICES, ENOUGH_VERTICES))
+            };
             let odds = stage.regional[region].scalars[Note::NOISY_ODDS] - doubt;
             ramp(odds, SURELY_CLEAN, SURELY_NOISY) * (1.0 - ramp(needles[region], MANY_NEEDLES, MOSTLY_NEEDLES))
         };
@@ -72,6 +79,26 @@ impl Verdict {
 /// Rises from 0 at `low` to 1 at `high`.
 fn ramp(value: f32, low: f32, high: f32) -> f32 {
     ((value - low) / (high - low)).clamp(0.0, 1.0)
+}
+
+/// Whether a small part is connected as regularly as a primitive, but has lost a primitive's symmetry.
+fn is_shaken_lattice(surface: &Surface, region: usize) -> bool {
+    let regions = &surface.regions;
+    let vertices: Vec<usize> =
+        regions.around[region].iter().flat_map(|&other| regions.vertices(other as usize)).collect();
+    let regular = vertices.iter().filter(|&&vertex| surface.rings[vertex].len() == 6).count();
+    if (vertices.len() as f32) < FEW_VERTICES || 10 * regular < 8 * vertices.len() {
+        return false;
+    }
+    let surroundings = |&vertex: &usize| {
+        let spokes = surface.rings[vertex].iter().map(|&other| surface.points[other as usize] - surface.points[vertex]);
+        let lengths = spokes.clone().map(|spoke| spoke.norm());
+        Point::new(spokes.sum::<Point>().norm(), lengths.clone().sum(), lengths.fold(0.0, f64::max))
+    };
+    let all: Vec<Point> = vertices.iter().map(surroundings).collect();
+    let slack = SYMMETRIC * f64::from(surface.spacing[vertices[0]]);
+    let has_image = |own: &&Point| all.iter().filter(|other| (*other - *own).amax() < slack).count() > 1;
+    2 * all.iter().filter(has_image).count() < all.len()
 }
 
 fn needle_share(surface: &Surface, vertex: usize) -> f32 {
