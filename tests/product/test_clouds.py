@@ -217,3 +217,11 @@ def test_points_without_a_surface_are_refused_a_mesh_and_survive_denoising(apply
 def test_the_published_methods_refuse_a_cloud(tmp_path):
     given = write_cloud(tmp_path / "given.ply", ball(100))
     assert "trained method" in run(COMMAND, "denoise", given, "-o", tmp_path / "out.ply", "--method", "local").stderr
+
+
+def test_a_mesh_is_reconstructed_from_its_vertices_and_its_uvs_are_named_as_lost(tmp_path):
+    given, output = tmp_path / "given.obj", tmp_path / "result.obj"
+    given.write_text("".join(f"v {x} {y} {z}\n" for x, y, z in ball(2000)) + "vt 0 0\nf 1/1 2/1 3/1\n")
+    assert "UVs" in succeed(COMMAND, "reconstruct", given, "-o", output).stderr
+    keywords = [line.split()[0] for line in output.read_text().splitlines() if line]
+    assert keywords.count("f") == 2 * keywords.count("v") - 4 > 1000 and "vt" not in keywords

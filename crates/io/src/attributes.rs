@@ -131,6 +131,16 @@ pub(crate) struct Attributes {
 impl Attributes {
     /// Those of an operation's result.
     pub fn follow(mut self, change: &Change) -> Self {
+        if change.is_remeshed() {
+            let lost = [
+                ("UVs", self.uvs.take().is_some()),
+                ("normals", self.normals.take().is_some()),
+                ("face colours", self.face_colours.take().is_some()),
+                ("materials", self.materials.take().is_some()),
+                ("groups", self.groups.take().is_some()),
+            ];
+            lost.into_iter().filter(|(_, was_there)| *was_there).for_each(|(name, _)| self.leave_out(name));
+        }
         self.normals = normals::follow(self.normals.as_ref(), change);
         if change.topology.is_none() {
             return self;

@@ -96,7 +96,7 @@ impl Document {
         let has_faces = change.polygons().spans().any(|span| span.len() >= 3);
         self.check_output(target, has_faces && output.format.holds() == Holds::Mesh, &Camera::default())?;
         let loses_faces = has_faces && output.format.holds() == Holds::Points;
-        let bytes = if self.format().is_kin_of(output.format) && layout.can_rewrite(&change) {
+        let bytes = if self.format().is_kin_of(output.format) && !change.is_remeshed() && layout.can_rewrite(&change) {
             output
                 .notes
                 .extend(loses_faces.then(|| format!("left out, as {} cannot hold them: faces", output.format.name())));

@@ -11,6 +11,7 @@ use super::sifted::Sifted;
 use crate::geometry::{Point, Triangle, area_normal, corners};
 use crate::memory::check_room;
 use crate::operation::{Account, Blend, Input, Outcome, Topology};
+use crate::stored::Stored;
 use crate::{Context, Error, reconstruct};
 
 /// The share of the points that is meshed; the rest lie too close to these to add anything.
@@ -22,7 +23,13 @@ const BYTES_PER_POINT: f64 = 200.0;
 
 /// Adds points until they are `factor` times closer, or no farther apart than `spacing` if it is given.
 /// The input's points come first, unmoved.
-pub fn upsample(input: &Input, factor: usize, spacing: Option<f64>, context: &Context) -> Result<Outcome, Error> {
+pub fn upsample(
+    input: &Input,
+    factor: usize,
+    spacing: Option<f64>,
+    dictionary: Option<&Stored>,
+    context: &Context,
+) -> Result<Outcome, Error> {
     let old = input.positions.len();
     let mut outcome = Outcome { positions: input.positions.to_vec(), ..Outcome::default() };
     let mut topology = Topology::unchanged(old, &[]);
@@ -30,7 +37,9 @@ pub fn upsample(input: &Input, factor: usize, spacing: Option<f64>, context: &Co
         check_room(old as f64 * (factor as f64).powi(2), "points", BYTES_PER_POINT)?;
     }
     if factor > 1 || spacing.is_some() {
-        context.install(|| add_points(input, factor, spacing, &mut outcome.positions, &mut topology, context))?;
+        context.install(|| {
+            add_points(input, factor, spacing, dictionary, &mut outcome.positions, &mut topology, context)
+        })?;
     }
     context.report(1.0)?;
     let added = outcome.positions.len() - old;
@@ -42,12 +51,13 @@ fn add_points(
     input: &Input,
     factor: usize,
     spacing: Option<f64>,
+    dictionary: Option<&Stored>,
     positions: &mut Vec<[f64; 3]>,
     topology: &mut Topology,
     context: &Context,
 ) -> Result<(), Error> {
     let cloud = Sifted::for_meshing(input.positions, &context.span(0.0, 0.1))?;
-    let restored = passes::restore(&cloud.points, None, &context.span(0.1, 0.6))?;
+    let restored = passes::restore(&cloud.points, dictionary, &context.span(0.1, 0.6))?;
     let samples = Samples::new(&restored.points, &restored.normals, &context.span(0.6, 0.7))?;
     let chosen = samples.poisson_disk(MESHED_SHARE);
     let sites = samples.subset(&chosen);

@@ -58,7 +58,7 @@ impl Task for Options {
         if input.is_range_scan() {
             depth::mend_scan(input, &self.request()?, context)
         } else if input.triangles.is_empty() {
-            cloud::upsample(input, self.factor, self.edge_length, context)
+            cloud::upsample(input, self.factor, self.edge_length, self.dictionary.as_ref(), context)
         } else {
             mesh::upsample(input, self, context)
         }

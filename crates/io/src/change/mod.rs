@@ -96,6 +96,11 @@ impl<'a> Change<'a> {
         self.topology.map_or(vertex, |topology| topology.source_vertices[vertex] as usize)
     }
 
+    /// Whether a mesh was made anew from its vertices, so that nothing of its faces applies.
+    pub fn is_remeshed(&self) -> bool {
+        self.old_vertices() == 0 && !self.mesh.triangles().is_empty()
+    }
+
     pub fn drops_vertices(&self) -> bool {
         self.old_vertices() < self.mesh.positions.len()
     }
@@ -155,7 +160,9 @@ fn fits(topology: &Topology, mesh: &Mesh) -> bool {
         && [0, triangles].contains(&topology.old_triangles)
         && below(&topology.source_vertices, mesh.positions.len())
         && below(topology.triangles.as_flattened(), count)
-        && (triangles == 0 || topology.old_vertices == mesh.positions.len() && below(&topology.source_faces, triangles))
+        && (triangles == 0
+            || topology.old_vertices == 0
+            || topology.old_vertices == mesh.positions.len() && below(&topology.source_faces, triangles))
 }
 
 fn is_unchanged(topology: &Topology, mesh: &Mesh) -> bool {

@@ -263,11 +263,11 @@ fn triangles(asset: &Asset, primitive: &Value, count: usize) -> Result<Vec<[u32;
             values.into_iter().map(|value| value as u32).collect()
         }
     };
-    let runs = indices.windows(3).enumerate();
+    let runs = indices.windows(3);
     Ok(match mode(primitive) {
         POINTS => Vec::new(),
-        STRIP => runs.map(|(at, run)| [run[0], run[1 + at % 2], run[2 - at % 2]]).collect(),
-        FAN => runs.map(|(_, run)| [run[1], run[2], indices[0]]).collect(),
+        STRIP => runs.enumerate().map(|(at, run)| [run[0], run[1 + at % 2], run[2 - at % 2]]).collect(),
+        FAN => runs.map(|run| [run[1], run[2], indices[0]]).collect(),
         _ => indices.as_chunks().0.to_vec(),
     })
 }

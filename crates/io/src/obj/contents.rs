@@ -47,7 +47,9 @@ impl<'a> Contents<'a> {
         let mut values = Vec::new();
         while let Some(keyword) = scanner.statement() {
             if keyword == b"v" {
-                (0..3).for_each(|_| drop(scanner.word()));
+                for _ in 0..3 {
+                    scanner.word();
+                }
                 found.extras.push(scanner.at);
             }
             if matches!(keyword, b"v" | b"vt") {

@@ -30,7 +30,9 @@ impl<'a> Rows<'a> {
         let rows = header.elements.iter().map(|element| {
             let mut starts = vec![cursor.at];
             for _ in 0..element.rows() {
-                element.properties.iter().for_each(|property| drop(cursor.pass(property)));
+                for property in &element.properties {
+                    cursor.pass(property);
+                }
                 if header.encoding == Encoding::Ascii {
                     cursor.at = next_line(bytes, cursor.at);
                 }
