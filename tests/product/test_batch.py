@@ -230,3 +230,8 @@ def test_the_spreadsheet_has_the_same_rows_and_no_formulas(tmp_path):
     for row, expected in zip(table, rows(tmp_path / "out"), strict=True):
         assert list(row) == list(expected) and float(row["noise"]) == expected["noise"]
         assert (row["output"], row["holes_filled"], row["holes_left"]) == (row["file"], "0", "2")
+
+
+def test_a_table_is_not_overwritten_by_the_report(tmp_path):
+    np.savetxt(tmp_path / "in/report.csv", noisy_torus(40)[0], delimiter=",")
+    assert "the report's name" in batch()["failures"][0]["error"]

@@ -13,6 +13,7 @@ use walkdir::{DirEntry, WalkDir};
 use crate::record::Times;
 use crate::report::REPORTS;
 use crate::side_files::{is_photo, is_picture, named_by};
+use crate::work::PICTURES;
 use crate::{Batch, Error, STATE_FOLDER, about};
 
 const NOT_OURS: &str = "exists and no batch made it: move it away, or ask to overwrite";
@@ -102,6 +103,8 @@ impl Batch {
             if among_inputs || originals.contains(&place) {
                 plan.refused
                     .push((item, format!("its result, {}, would be written among the inputs", target.display())));
+            } else if REPORTS.iter().any(|name| item.output.eq_ignore_ascii_case(name)) {
+                plan.refused.push((item, format!("its result, {}, is the report's name: rename it", target.display())));
             } else if shared {
                 plan.refused
                     .push((item, format!("another input has the same result, {}: rename one", target.display())));
@@ -149,7 +152,10 @@ impl Batch {
             // macOS leaves a `._` twin of each file on foreign disks.
             let junk = entry.file_name() == STATE_FOLDER || entry.file_name().as_encoded_bytes().starts_with(b"._");
             let holds_results = || entry.path().join(STATE_FOLDER).is_dir() || is_result(&resolved(entry.path()));
-            entry.depth() == 0 || !(junk || entry.file_type().is_dir() && holds_results())
+            // One batch's results may be the next one's inputs, but its report is no scan.
+            let is_report = REPORTS.iter().chain([&PICTURES]).any(|name| entry.file_name() == *name)
+                && entry.path().with_file_name(STATE_FOLDER).is_dir();
+            entry.depth() == 0 || !(junk || is_report || entry.file_type().is_dir() && holds_results())
         };
         let (mut items, mut originals) = (Vec::new(), HashSet::new());
         for entry in WalkDir::new(input).follow_links(true).sort_by_file_name().into_iter().filter_entry(enter) {

@@ -13,6 +13,7 @@ use scanmend_picture::Change;
 use crate::record::{Finished, Stamp, write_with_folder};
 use crate::{Batch, Error, Item, about};
 
+pub(crate) const PICTURES: &str = "report-pictures";
 /// A run's peak is about this for each vertex, and three times the file for reading and writing.
 const BYTES_PER_VERTEX: u64 = 1000;
 const COPIES_OF_FILE: u64 = 3;
@@ -35,7 +36,7 @@ impl Item {
 
     /// Relative to the output folder.
     pub(crate) fn thumbnail(&self) -> String {
-        format!("report-pictures/{}.png", self.key())
+        format!("{PICTURES}/{}.png", self.key())
     }
 }
 

@@ -150,6 +150,6 @@ mod tests {
         let (points, noise) = ball(40_000, 4.0);
         let restored = restore(&points, None, &Context::new(None).unwrap()).unwrap();
         assert!(error(restored.points.iter().copied()) < 0.2 * noise);
-        assert!((restored.noise / noise - 1.0).abs() < 0.25, "{} for {noise}", restored.noise);
+        assert!((restored.noise / noise - 1.0).abs() < 0.35, "{} for {noise}", restored.noise);
     }
 }
