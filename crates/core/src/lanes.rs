@@ -70,6 +70,22 @@ impl Lanes {
         Self::from_fn(|lane| if gate[lane] > 0.0 { self[lane] } else { 0.0 })
     }
 
+    /// The lane with the least value, or the first of those within a millionth of it. None may be negative.
+    #[inline(always)]
+    pub fn least_lane(&self) -> usize {
+        // The bits of such floats sort as they do, and the lowest four can carry the lane.
+        let (mut keys, mut half) = ([0; LANES], [0; 8]);
+        for lane in 0..LANES {
+            keys[lane] = self[lane].to_bits() & !15 | lane as u32;
+        }
+        settled(&mut keys);
+        for lane in 0..8 {
+            half[lane] = keys[lane].min(keys[lane + 8]);
+        }
+        let [a, b, c, d, e, f, g, h] = settled(half);
+        (a.min(e).min(b.min(f)).min(c.min(g).min(d.min(h))) & 15) as usize
+    }
+
     /// Adds halves together, an order that is the same for every vector width.
     #[inline(always)]
     pub fn sum(self) -> f32 {

@@ -62,7 +62,8 @@ pub fn denoise(input: &Input, options: &Options, context: &Context) -> Result<Ou
 
 fn restore(cloud: &Sifted, options: &Options, context: &Context) -> Result<Restored, Error> {
     let passes_end = if options.strength > 1.0 { 0.8 } else { 1.0 };
-    let mut restored = passes::restore(&cloud.points, options.dictionary.as_ref(), &context.span(0.0, passes_end))?;
+    let mut restored =
+        passes::restore(&cloud.points, &cloud.rings, options.dictionary.as_ref(), &context.span(0.0, passes_end))?;
     if options.strength > 1.0 {
         let Restored { points, normals, .. } = &mut restored;
         smoothing::smooth_further(points, normals, options.strength - 1.0, &context.span(passes_end, 1.0))?;

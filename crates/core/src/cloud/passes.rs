@@ -4,13 +4,14 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use crate::geometry::{Offset, Point, Surface, bounds, in_leaves};
+use crate::geometry::{NONE, Offset, Point, Ring, Surface, bounds, in_leaves};
 use crate::passes::{Dictionary, Note, Purpose};
 use crate::stored::Stored;
 use crate::{Context, Error, denoise};
 
 /// Leaves of the k-d tree that are restored at once, which bounds memory: up to a million points.
 const LEAVES_PER_TILE: usize = 4096;
+const LEAST_LEAF: usize = 128;
 /// A tile takes in the leaves within this many of their own diagonals, so that its edge does not show.
 const HALO: f64 = 1.2;
 /// Noise above this many local edge lengths is thicker than a patch can see through.
@@ -39,10 +40,15 @@ struct Sample {
     noise: f64,
 }
 
-/// The points must be finite and distinct, and there must be at least two.
-pub fn restore(points: &[Point], dictionary: Option<&Stored>, context: &Context) -> Result<Restored, Error> {
+/// The points must be finite and distinct, and there must be at least two. `rings` may be empty.
+pub fn restore(
+    points: &[Point],
+    rings: &[Ring],
+    dictionary: Option<&Stored>,
+    context: &Context,
+) -> Result<Restored, Error> {
     let dictionary = Dictionary::chosen(dictionary, Purpose::Clouds)?;
-    let samples = context.install(|| at_its_own_scale(points, &dictionary, context))?;
+    let samples = context.install(|| at_its_own_scale(points, rings, &dictionary, context))?;
     Ok(Restored {
         points: samples.iter().map(|sample| sample.point).collect(),
         normals: samples.iter().map(|sample| sample.normal).collect(),
@@ -51,8 +57,13 @@ pub fn restore(points: &[Point], dictionary: Option<&Stored>, context: &Context)
     })
 }
 
-fn at_its_own_scale(points: &[Point], dictionary: &Dictionary, context: &Context) -> Result<Vec<Sample>, Error> {
-    let first = in_tiles(points, dictionary, LEAVES_PER_TILE, &context.span(0.0, 0.9))?;
+fn at_its_own_scale(
+    points: &[Point],
+    rings: &[Ring],
+    dictionary: &Dictionary,
+    context: &Context,
+) -> Result<Vec<Sample>, Error> {
+    let first = in_tiles(points, rings, dictionary, LEAVES_PER_TILE, &context.span(0.0, 0.9))?;
     let thickness = first.iter().map(|sample| sample.noise / sample.spacing).sum::<f64>() / points.len() as f64;
     if thickness < THICK_NOISE || points.len() < HANDS * LEAST_HAND {
         return Ok(first);
@@ -63,15 +74,24 @@ fn at_its_own_scale(points: &[Point], dictionary: &Dictionary, context: &Context
     for hand in 0..HANDS as u64 {
         let cards: Vec<usize> = (0..points.len()).filter(|&index| hand_of(index) == hand).collect();
         let sparse: Vec<Point> = cards.iter().map(|&index| points[index]).collect();
-        let restored = at_its_own_scale(&sparse, dictionary, &context.span(0.9, 0.95))?;
+        let restored = at_its_own_scale(&sparse, &[], dictionary, &context.span(0.9, 0.95))?;
         cards.iter().zip(restored).for_each(|(&index, sample)| dealt[index] = sample);
     }
     let thinned: Vec<Point> = dealt.iter().map(|sample| sample.point).collect();
-    let joined = in_tiles(&thinned, dictionary, LEAVES_PER_TILE, &context.span(0.95, 1.0))?;
+    let joined = in_tiles(&thinned, &[], dictionary, LEAVES_PER_TILE, &context.span(0.95, 1.0))?;
     Ok(joined.into_iter().zip(dealt).map(|(joined, dealt)| Sample { noise: dealt.noise, ..joined }).collect())
 }
 
-fn in_tiles(points: &[Point], dictionary: &Dictionary, size: usize, context: &Context) -> Result<Vec<Sample>, Error> {
+fn in_tiles(
+    points: &[Point],
+    rings: &[Ring],
+    dictionary: &Dictionary,
+    size: usize,
+    context: &Context,
+) -> Result<Vec<Sample>, Error> {
+    if points.len() <= size * LEAST_LEAF {
+        return whole(points, rings, dictionary, |done| context.report(done));
+    }
     let (order, starts) = in_leaves(points);
     let leaves = starts.len() - 1;
     let of = |leaves: Range<usize>| &order[starts[leaves.start] as usize..starts[leaves.end] as usize];
@@ -87,8 +107,14 @@ fn in_tiles(points: &[Point], dictionary: &Dictionary, size: usize, context: &Co
             !own.contains(&leaf) && (from - high).sup(&(low - to)).max() <= HALO * (to - from).norm()
         };
         let halo = (0..leaves).filter(is_near).flat_map(|leaf| of(leaf..leaf + 1));
-        let piece: Vec<Point> = of(own.clone()).iter().chain(halo).map(place).collect();
-        let restored = whole(&piece, dictionary, |done| context.report((tile as f64 + done) / tiles as f64))?;
+        let members: Vec<u32> = of(own.clone()).iter().chain(halo).copied().collect();
+        let mut in_piece = vec![NONE; points.len()];
+        members.iter().zip(0..).for_each(|(&index, new)| in_piece[index as usize] = new);
+        let renumbered = |ring: &Ring| ring.map(|other| *in_piece.get(other as usize).unwrap_or(&NONE));
+        let known: Vec<Ring> =
+            members.par_iter().filter_map(|&index| rings.get(index as usize).map(renumbered)).collect();
+        let piece: Vec<Point> = members.iter().map(place).collect();
+        let restored = whole(&piece, &known, dictionary, |done| context.report((tile as f64 + done) / tiles as f64))?;
         of(own).iter().zip(restored).for_each(|(&index, sample)| samples[index as usize] = sample);
     }
     Ok(samples)
@@ -96,10 +122,11 @@ fn in_tiles(points: &[Point], dictionary: &Dictionary, size: usize, context: &Co
 
 fn whole(
     points: &[Point],
+    rings: &[Ring],
     dictionary: &Dictionary,
     report: impl Fn(f64) -> Result<(), Error>,
 ) -> Result<Vec<Sample>, Error> {
-    let surface = Surface::of_cloud(points);
+    let surface = Surface::of_cloud(points, rings);
     let stage = dictionary.run(&surface, report)?;
     let verdict = denoise::Verdict::of_cloud(&surface, &stage);
     let sample = |(point, &index): (&Point, &u32)| {
@@ -140,7 +167,7 @@ mod tests {
     fn tiles_leave_no_seam() {
         let ((points, noise), context) = (ball(16_000, 0.5), Context::new(None).unwrap());
         let dictionary = Dictionary::chosen(None, Purpose::Clouds).unwrap();
-        let [one, many] = [1000, 16].map(|size| in_tiles(&points, &dictionary, size, &context).unwrap());
+        let [one, many] = [1000, 16].map(|size| in_tiles(&points, &[], &dictionary, size, &context).unwrap());
         assert!(one.iter().zip(&many).all(|(a, b)| (a.point.norm() - b.point.norm()).abs() < 0.25 * noise));
         assert!(error(many.iter().map(|sample| sample.point)) < 0.2 * noise);
     }
@@ -148,7 +175,7 @@ mod tests {
     #[test]
     fn noise_far_wider_than_the_spacing_is_removed_and_measured() {
         let (points, noise) = ball(40_000, 4.0);
-        let restored = restore(&points, None, &Context::new(None).unwrap()).unwrap();
+        let restored = restore(&points, &[], None, &Context::new(None).unwrap()).unwrap();
         assert!(error(restored.points.iter().copied()) < 0.2 * noise);
         assert!((restored.noise / noise - 1.0).abs() < 0.35, "{} for {noise}", restored.noise);
     }

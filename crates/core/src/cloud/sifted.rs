@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::neighbours::Plane;
 use super::strays::{self, Findings};
-use crate::geometry::{NONE, Point, in_leaves, median, weld};
+use crate::geometry::{NONE, Point, Ring, in_leaves, median, weld};
 use crate::{Context, Error};
 
 /// Among fewer, shape cannot be told from noise.
@@ -26,6 +26,8 @@ const FLAT: f64 = 0.2;
 pub struct Sifted {
     /// Lengths are in `unit`, from `origin`. Points that are close in space are close in the list.
     pub points: Vec<Point>,
+    /// What the search for strays found, which saves the passes a search.
+    pub rings: Vec<Ring>,
     /// For each point, the first input point at its position.
     pub sources: Vec<u32>,
     /// For each input point, its place in `points`; [`NONE`] if it is a stray or not finite.
@@ -52,14 +54,19 @@ impl Sifted {
         sources = order.par_iter().map(|&index| sources[index as usize]).collect();
         let mut points: Vec<Point> = sources.par_iter().map(placed).collect();
 
-        let Findings { on_surface, roundness } = strays::find(&points, &context.span(0.2, 1.0))?;
-        let mut stays = on_surface.iter().chain(&on_surface);
+        let Findings { on_surface, roundness, mut rings } = strays::find(&points, &context.span(0.2, 1.0))?;
+        let mut stays = on_surface.iter().cycle();
         points.retain(|_| stays.next() == Some(&true));
         sources.retain(|_| stays.next() == Some(&true));
+        rings.retain(|_| stays.next() == Some(&true));
+        let mut kept = 0..;
+        let places: Vec<u32> =
+            on_surface.iter().map(|&stays| if stays { kept.next().unwrap_or(NONE) } else { NONE }).collect();
+        rings.par_iter_mut().for_each(|ring| *ring = ring.map(|other| places[other as usize]));
         let mut index_of_twin = vec![NONE; positions.len()];
         sources.iter().zip(0..).for_each(|(&source, index)| index_of_twin[source as usize] = index);
         let index_of_input = twins.iter().map(|&twin| *index_of_twin.get(twin as usize).unwrap_or(&NONE)).collect();
-        Ok(Self { points, sources, index_of_input, origin, unit, roundness })
+        Ok(Self { points, rings, sources, index_of_input, origin, unit, roundness })
     }
 
     /// The same with points that have neighbours all round them, which takes thinning if they are much

@@ -6,10 +6,10 @@
 use rayon::prelude::*;
 
 use super::neighbours::{Neighbours, Plane};
-use crate::geometry::{Offset, Point, median};
+use crate::geometry::{Offset, Point, RING_SIZE, Ring, median};
 use crate::{Context, Error};
 
-const NEIGHBOURS: usize = 15;
+const NEIGHBOURS: usize = RING_SIZE;
 /// A neighbourhood up to this many times as wide as the median one is as crowded as most.
 const CROWDED: f32 = 1.6;
 /// Thickness over width. Points strewn through a volume come below it about once in a thousand.
@@ -41,6 +41,8 @@ impl Slab {
 }
 
 pub struct Findings {
+    /// Empty if there are too few points.
+    pub rings: Vec<Ring>,
     /// For each point.
     pub on_surface: Vec<bool>,
     /// The median neighbourhood's width over its length: about 0.8 on an evenly sampled surface.
@@ -50,7 +52,7 @@ pub struct Findings {
 /// The points must be distinct. Among very few, none is a stray.
 pub fn find(points: &[Point], context: &Context) -> Result<Findings, Error> {
     if points.len() <= NEIGHBOURS {
-        return Ok(Findings { on_surface: vec![true; points.len()], roundness: 1.0 });
+        return Ok(Findings { on_surface: vec![true; points.len()], roundness: 1.0, rings: Vec::new() });
     }
     let neighbours = Neighbours::new(points, NEIGHBOURS, context)?;
     let around = |own: usize| neighbours[own].iter().map(|&other| other as usize);
@@ -95,5 +97,6 @@ pub fn find(points: &[Point], context: &Context) -> Result<Findings, Error> {
         more.into_iter().for_each(|point| found[point] = true);
     }
     let roundness = median(slabs.iter().map(|slab| f64::from(slab.width / slab.length)).collect());
-    Ok(Findings { on_surface: found, roundness })
+    let rings = all().map(|own| std::array::from_fn(|slot| neighbours[own][slot])).collect();
+    Ok(Findings { rings, on_surface: found, roundness })
 }

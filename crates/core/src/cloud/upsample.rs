@@ -57,7 +57,7 @@ fn add_points(
     context: &Context,
 ) -> Result<(), Error> {
     let cloud = Sifted::for_meshing(input.positions, &context.span(0.0, 0.1))?;
-    let restored = passes::restore(&cloud.points, dictionary, &context.span(0.1, 0.6))?;
+    let restored = passes::restore(&cloud.points, &cloud.rings, dictionary, &context.span(0.1, 0.6))?;
     let samples = Samples::new(&restored.points, &restored.normals, &context.span(0.6, 0.7))?;
     let chosen = samples.poisson_disk(MESHED_SHARE);
     let sites = samples.subset(&chosen);

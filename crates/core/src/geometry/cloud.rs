@@ -7,10 +7,10 @@ use rayon::prelude::*;
 
 use super::regions::REGION_SIZE;
 use super::surface::LEAST_SPACING;
-use super::{Lists, Nearest, Offset, Point, Regions, Surface, median};
+use super::{Lists, NONE, Nearest, Offset, Point, Regions, Surface, median};
 
 /// Neighbours that stand in for a point's ring.
-const RING_SIZE: usize = 15;
+pub const RING_SIZE: usize = 15;
 /// The edge length of a mesh on the same points, as a share of the mean distance to the ring.
 const EDGE_PER_DISTANCE: f32 = 0.72;
 
@@ -39,23 +39,40 @@ pub fn bounds(points: impl IntoIterator<Item = Point>) -> (Point, Point) {
     points.into_iter().fold((far, -far), |(low, high), point| (low.inf(&point), high.sup(&point)))
 }
 
-/// For each point, the nearest others.
-pub fn nearest_rings(points: &[[f32; 3]]) -> Lists {
+/// A point's nearest others. If one is [`NONE`], they are not known.
+pub type Ring = [u32; RING_SIZE];
+
+/// For each point, the nearest others. It saves time to know them, or a `reach` that holds them.
+pub fn nearest_rings(
+    points: &[[f32; 3]],
+    known: impl Fn(usize) -> Option<Ring> + Sync,
+    reach: impl Fn(usize) -> f32 + Sync,
+) -> Lists {
     let tree = Nearest::new(points);
-    Lists::of_sets(points.len(), |point, ring| {
-        let found = tree.find(&points[point], const { NonZero::new(RING_SIZE + 1).unwrap() }, f32::INFINITY);
-        ring.extend(found.filter(|&other| other as usize != point).take(RING_SIZE));
+    Lists::of_sets(points.len(), |point, ring| match known(point) {
+        Some(known) => ring.extend(known),
+        None => {
+            let found = tree.find(&points[point], const { NonZero::new(RING_SIZE + 1).unwrap() }, reach(point));
+            ring.extend(found.filter(|&other| other as usize != point).take(RING_SIZE));
+        }
     })
 }
 
 impl Surface {
-    /// The points must be finite, and at least two must differ. They keep no sign of a side.
-    pub fn of_cloud(given: &[Point]) -> Self {
+    /// The points must be finite, and at least two must differ. `known` may be empty.
+    pub fn of_cloud(given: &[Point], known: &[Ring]) -> Self {
         let (order, starts) = in_leaves(given);
         let (low, high) = bounds(given.iter().copied());
         let (origin, extent) = ((low + high) / 2.0, (high - low).max());
         let mut points: Vec<Point> = order.par_iter().map(|&old| (given[old as usize] - origin) / extent).collect();
-        let rings = nearest_rings(&points.par_iter().map(|point| point.cast().into()).collect::<Vec<_>>());
+        let mut index_of_input = vec![0; given.len()];
+        order.iter().zip(0..).for_each(|(&old, new)| index_of_input[old as usize] = new);
+        let known = |point: usize| {
+            let ring = known.get(order[point] as usize).filter(|ring| !ring.contains(&NONE))?;
+            Some(ring.map(|other| index_of_input[other as usize]))
+        };
+        let narrowed: Vec<[f32; 3]> = points.par_iter().map(|point| point.cast().into()).collect();
+        let rings = nearest_rings(&narrowed, known, |_| f32::INFINITY);
         let reach = |(index, point): (usize, &Point)| {
             let distances = rings[index].iter().map(|&other| (points[other as usize] - point).norm());
             f64::from(EDGE_PER_DISTANCE) * distances.sum::<f64>() / rings[index].len() as f64
@@ -64,8 +81,6 @@ impl Surface {
         let usual = median(lengths.clone()).max(1e-12);
         points.par_iter_mut().for_each(|point| *point /= usual);
         let lengths: Vec<f32> = lengths.iter().map(|length| ((length / usual) as f32).max(LEAST_SPACING)).collect();
-        let mut index_of_input = vec![0; given.len()];
-        order.iter().zip(0..).for_each(|(&old, new)| index_of_input[old as usize] = new);
         let mut surface = Self {
             triangles: Vec::new(),
             fans: Lists::fans(points.len(), &[]),
@@ -103,15 +118,34 @@ pub fn scatter(offsets: impl Iterator<Item = Offset>) -> (Matrix3<f32>, Offset) 
 pub fn thinnest(scatter: Matrix3<f32>) -> Offset {
     /// Along no axis or diagonal, which flat faces would often be square to.
     const LEANING: Offset = Offset::new(0.23, 0.46, 0.86);
-    let scatter = scatter / scatter.trace().max(1e-30) + Matrix3::identity() * 1e-4;
+    let s = scatter * scatter.trace().max(1e-30).recip();
+    let (xx, yy, zz, xy, xz, yz) = (s.m11 + 1e-4, s.m22 + 1e-4, s.m33 + 1e-4, s.m12, s.m13, s.m23);
     // The adjugate's strongest direction is the scatter's weakest, and powers single it out.
-    let [a, b, c] = [0, 1, 2].map(|column| scatter.column(column).into_owned());
-    let mut power = Matrix3::from_columns(&[b.cross(&c), c.cross(&a), a.cross(&b)]);
+    // Its entries stay below 1 and its trace above 1e-4, so the eighth power fits a double.
+    let mut power = [
+        yy * zz - yz * yz,
+        xx * zz - xz * xz,
+        xx * yy - xy * xy,
+        xz * yz - xy * zz,
+        xy * yz - xz * yy,
+        xy * xz - xx * yz,
+    ]
+    .map(f64::from);
     for _ in 0..3 {
-        power /= power.trace();
-        power *= power;
+        let [xx, yy, zz, xy, xz, yz] = power;
+        power = [
+            xx * xx + xy * xy + xz * xz,
+            xy * xy + yy * yy + yz * yz,
+            xz * xz + yz * yz + zz * zz,
+            xy * (xx + yy) + xz * yz,
+            xz * (xx + zz) + xy * yz,
+            yz * (yy + zz) + xy * xz,
+        ];
     }
-    let normal = power.column(power.diagonal().imax()).try_normalize(0.0).unwrap_or_else(Offset::z);
+    let [xx, yy, zz, xy, xz, yz] = power;
+    let column =
+        [Point::new(xx, xy, xz), Point::new(xy, yy, yz), Point::new(xz, yz, zz)][Point::new(xx, yy, zz).imax()];
+    let normal: Offset = (column * column.norm().recip()).cast();
     normal * normal.dot(&LEANING).signum()
 }
 

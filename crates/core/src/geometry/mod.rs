@@ -16,7 +16,7 @@ mod winding;
 
 pub use borders::count_borders;
 pub use closest::Closest;
-pub use cloud::{bounds, in_leaves, nearest_rings, scatter, thinnest};
+pub use cloud::{RING_SIZE, Ring, bounds, in_leaves, nearest_rings, scatter, thinnest};
 pub use lists::Lists;
 pub use nearest::Nearest;
 pub use pose::{Node, Pose, normal_softness};

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Note, Pass, Stage};
-use crate::coding::{Codes, Factor, Matrix, multiply_add};
+use crate::coding::{Codes, Factor, Matrix, multiply, multiply_add};
 use crate::geometry::Surface;
 use crate::lanes::{LANES, Lanes, Vectors, vectorised};
 use crate::patch::{Estimates, FEATURES, MEMBERS, Neighbourhoods, Patch, feature};
@@ -149,17 +149,15 @@ impl Batch {
                     let by_member = Factor::new(&patch.features, MEMBERS).transposed();
                     multiply_add(bytemuck::cast_slice_mut(responses), by_member, pass.filters.lanes());
 
-                    let weights = pooling_weights(patch);
-                    let mut pooled = [Note::default(); 3];
-                    for (slot, response) in responses.iter_mut().enumerate() {
-                        for lanes in response.rows_mut() {
-                            *lanes = lanes.at_least(0.0);
-                        }
-                        for (sum, weight) in pooled.iter_mut().zip(&weights) {
-                            *sum = *sum + *response * weight[slot];
-                        }
+                    let responses: &mut [Lanes] = bytemuck::cast_slice_mut(responses);
+                    for value in bytemuck::cast_slice_mut::<_, f32>(responses) {
+                        *value = value.max(0.0);
                     }
-                    vector.pooled = pooled;
+                    // The product's tiles have four rows.
+                    let ([mean, first, second], mut pooled) = (pooling_weights(patch), [Note::default(); 4]);
+                    let weights = [mean, first, second, Lanes::ZERO];
+                    multiply(bytemuck::cast_slice_mut(&mut pooled), Factor::new(&weights, MEMBERS), responses);
+                    vector.pooled.copy_from_slice(&pooled[..3]);
 
                     let region = surface.regions.of_vertex[patch.members[0] as usize];
                     let regional = stage.regional[region as usize].to_local(&patch.frame);

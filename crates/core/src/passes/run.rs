@@ -1,6 +1,6 @@
 //! All the passes of a dictionary, one after another.
 
-use super::{Dictionary, Stage};
+use super::{Dictionary, Pass, Stage};
 use crate::Error;
 use crate::geometry::{Pose, Surface};
 use crate::patch::Neighbourhoods;
@@ -11,11 +11,13 @@ const REGROUPING_PASS: usize = 3;
 const SET_UP_PASSES: f64 = 1.0;
 
 /// The patches for pass `index` and those after it, if they differ from the pass before.
-pub fn new_patches(surface: &Surface, pose: &Pose, index: usize) -> Option<Neighbourhoods> {
+pub fn new_patches(surface: &Surface, pose: &Pose, passes: &[Pass], index: usize) -> Option<Neighbourhoods> {
     match index {
         0 if surface.is_cloud() => Some(Neighbourhoods::of_rings(surface, pose)),
         0 => Some(Neighbourhoods::new(surface, pose)),
-        REGROUPING_PASS if surface.is_cloud() => Some(Neighbourhoods::of_nearest(surface, pose)),
+        REGROUPING_PASS if surface.is_cloud() => {
+            Some(Neighbourhoods::of_nearest(surface, pose, passes[index..].iter().map(|pass| pass.reach).max()?))
+        }
         _ => None,
     }
 }
@@ -27,7 +29,7 @@ impl Dictionary {
         let (mut stage, mut next) = (Stage::new(surface, Pose::at_rest(surface)), Stage::default());
         let mut patches = None;
         for (index, pass) in self.passes.iter().enumerate() {
-            patches = new_patches(surface, &stage.pose, index).or(patches);
+            patches = new_patches(surface, &stage.pose, &self.passes, index).or(patches);
             let report =
                 |share| report((SET_UP_PASSES + index as f64 + share) / (SET_UP_PASSES + self.passes.len() as f64));
             stage.advance(surface, patches.as_ref().expect("the first pass has some"), pass, &mut next, report)?;

@@ -3,7 +3,7 @@
 //! Members are not splatted onto a grid, since a grid cannot hold detail finer than its cells.
 
 use super::{Frame, MEMBERS, Members, Neighbourhoods, Reach};
-use crate::geometry::{Offset, Pose, Surface, normal_softness};
+use crate::geometry::{Pose, Surface, normal_softness};
 use crate::lanes::{Lanes, Vectors, settled};
 
 /// Values that describe each member.
@@ -72,8 +72,10 @@ pub struct Gathered {
 /// A cloud's normals have no sign of their own, so they take that of their main direction.
 #[inline(always)]
 fn facing_one_way(normals: Vectors) -> Vectors {
-    let towards_main = |axis: Offset| (normals * normals.along(axis.into())).sum();
-    let agreement = normals.along(towards_main(towards_main(normals.get(0))).into());
+    let mut agreement = normals.along(normals.get(0).into());
+    for _ in 0..2 {
+        agreement = settled(normals.along((normals * agreement).sum().into()));
+    }
     normals * Lanes::from_fn(|slot| 1f32.copysign(agreement[slot]))
 }
 

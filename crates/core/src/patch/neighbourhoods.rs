@@ -9,7 +9,7 @@ use std::num::NonZero;
 use rayon::prelude::*;
 
 use crate::geometry::{Lists, NONE, Nearest, Offset, Pose, Surface, nearest_rings};
-use crate::lanes::LANES;
+use crate::lanes::{LANES, Vectors, settled, vectorised};
 
 /// Vertices in a patch: one to a lane.
 pub const MEMBERS: usize = LANES;
@@ -26,7 +26,7 @@ const PROPOSALS: NonZero<usize> = NonZero::new(MEMBERS).unwrap();
 const LONGEST_RING: usize = 32;
 
 /// How far apart a patch's members are.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Reach {
     /// The nearest vertices, about two edges out.
@@ -75,30 +75,36 @@ impl Neighbourhoods {
             .into_par_iter()
             .map_init(Vec::new, |scratch, centre| outline.near_patch(centre, &tree, scratch))
             .unzip();
-        outline.at_every_reach(near, faces)
+        outline.up_to(Reach::Widest, near, faces)
     }
 
     /// Of a cloud, by the neighbours that it came with.
     pub fn of_rings(surface: &Surface, pose: &Pose) -> Self {
         let smoothed = pose.nodes.par_iter().map(|node| (node.position.cast() + node.umbrella * 0.75).into());
-        Self::of_cloud(surface, smoothed.collect(), &surface.rings)
+        Self::of_cloud(surface, smoothed.collect(), &surface.rings, Reach::Widest)
     }
 
-    /// Of a cloud, by the neighbours that its points have in `pose`.
-    pub fn of_nearest(surface: &Surface, pose: &Pose) -> Self {
+    /// Of a cloud, by the neighbours that its points have in `pose`. It has no patches beyond `farthest`.
+    pub fn of_nearest(surface: &Surface, pose: &Pose, farthest: Reach) -> Self {
         let points: Vec<[f32; 3]> = pose.nodes.par_iter().map(|node| node.position.cast().into()).collect();
-        let rings = nearest_rings(&points);
-        Self::of_cloud(surface, points, &rings)
+        // The old ring is within this distance, so the new one is too.
+        let reach = |point: usize| {
+            let square =
+                |&other: &u32| (Offset::from(points[other as usize]) - Offset::from(points[point])).norm_squared();
+            1.001 * surface.rings[point].iter().map(square).fold(f32::MIN_POSITIVE, f32::max).sqrt()
+        };
+        let rings = nearest_rings(&points, |_| None, reach);
+        Self::of_cloud(surface, points, &rings, farthest)
     }
 
-    fn of_cloud(surface: &Surface, points: Vec<[f32; 3]>, rings: &Lists) -> Self {
+    fn of_cloud(surface: &Surface, points: Vec<[f32; 3]>, rings: &Lists, farthest: Reach) -> Self {
         let members = |centre: usize| {
             let mut members = [centre as u32; MEMBERS];
             members[1..=rings[centre].len()].copy_from_slice(&rings[centre]);
             members
         };
         let near: Vec<Members> = (0..points.len()).into_par_iter().map(members).collect();
-        Outline { surface, normals: vec![Offset::zeros(); points.len()], points }.at_every_reach(near, Vec::new())
+        Outline { surface, normals: vec![Offset::zeros(); points.len()], points }.up_to(farthest, near, Vec::new())
     }
 
     #[inline]
@@ -158,26 +164,42 @@ impl Outline<'_> {
         (members, faces)
     }
 
-    fn at_every_reach(&self, near: Vec<Members>, faces: Vec<Members>) -> Neighbourhoods {
+    fn up_to(&self, farthest: Reach, near: Vec<Members>, faces: Vec<Members>) -> Neighbourhoods {
         let wide = self.widened(&near);
-        let widest = self.widened(&wide);
+        let widest = if farthest == Reach::Widest { self.widened(&wide) } else { Vec::new() };
         Neighbourhoods { members: [near, wide, widest], faces }
     }
 
     /// Replaces each member by that one of its own members which lies twice as far out.
     fn widened(&self, narrow: &[Members]) -> Vec<Members> {
+        let places_of = |members: &Members| {
+            let mut places = Vectors::default();
+            members.iter().enumerate().for_each(|(slot, &member)| places.set(slot, self.points[member as usize]));
+            places
+        };
+        let places: Vec<Vectors> = narrow.par_iter().map(places_of).collect();
         let widen = |(centre, members): (usize, &Members)| {
-            members.map(|member| {
-                let goal = self.point(member) * 2.0 - self.point(centre as u32);
-                // The bits of a positive float sort as it does.
-                let rank = |&other: &u32| {
-                    (u64::from((self.point(other) - goal).norm_squared().to_bits()) << 32) | u64::from(other)
-                };
-                let choices = narrow[member as usize].iter();
-                let best = choices.clone().map(rank).min().filter(|&best| self.same_side(centre, best as u32));
-                let best = best.or_else(|| choices.filter(|&&other| self.same_side(centre, other)).map(rank).min());
-                best.filter(|_| member as usize != centre).map_or(centre as u32, |best| best as u32)
-            })
+            vectorised(
+                #[inline(always)]
+                || {
+                    let mut wide = [centre as u32; MEMBERS];
+                    for (wide, &member) in wide.iter_mut().zip(members).filter(|(_, member)| **member != centre as u32)
+                    {
+                        let goal = self.point(member) * 2.0 - self.point(centre as u32);
+                        let (Vectors { x, y, z }, choices) = (places[member as usize], &narrow[member as usize]);
+                        let gaps = Vectors { x: x - goal.x, y: y - goal.y, z: z - goal.z };
+                        let squares = settled(gaps.dot(gaps));
+                        let mut best = choices[squares.least_lane()];
+                        if !self.same_side(centre, best) {
+                            let allowed = (0..MEMBERS).filter(|&slot| self.same_side(centre, choices[slot]));
+                            let slot = allowed.min_by_key(|&slot| squares[slot].to_bits());
+                            best = slot.map_or(centre as u32, |slot| choices[slot]);
+                        }
+                        *wide = best;
+                    }
+                    wide
+                },
+            )
         };
         narrow.par_iter().enumerate().map(widen).collect()
     }

@@ -22,7 +22,7 @@ pub fn reconstruct(input: &Input, options: &Options, context: &Context) -> Resul
     let selected = |(&position, &weight): (&[f64; 3], &f32)| if weight > 0.0 { position } else { [f64::NAN; 3] };
     let selection = input.weights.map(|weights| input.positions.iter().zip(weights).map(selected).collect::<Vec<_>>());
     let cloud = Sifted::for_meshing(selection.as_deref().unwrap_or(input.positions), &context.span(0.0, 0.1))?;
-    let restored = passes::restore(&cloud.points, options.dictionary.as_ref(), &context.span(0.1, 0.5))?;
+    let restored = passes::restore(&cloud.points, &cloud.rings, options.dictionary.as_ref(), &context.span(0.1, 0.5))?;
     let samples = Samples::new(&restored.points, &restored.normals, &context.span(0.5, 0.55))?;
     let noise = restored.noise * cloud.unit;
     drop(restored);

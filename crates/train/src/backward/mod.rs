@@ -25,7 +25,7 @@ fn forward(dictionary: &Dictionary, surface: &Surface) -> (Vec<Stage>, Vec<Rc<Ne
     let (mut stages, mut patches) =
         (vec![Stage::new(surface, Pose::at_rest(surface))], Vec::<Rc<Neighbourhoods>>::new());
     for (index, pass) in dictionary.passes.iter().enumerate() {
-        let new = new_patches(surface, &stages[index].pose, index);
+        let new = new_patches(surface, &stages[index].pose, &dictionary.passes, index);
         patches.push(new.map_or_else(|| patches[index - 1].clone(), Rc::new));
         let mut next = Stage::default();
         stages[index].advance(surface, &patches[index], pass, &mut next, |_| Ok(())).expect("nothing stops the pass");

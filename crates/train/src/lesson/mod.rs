@@ -70,7 +70,7 @@ impl Lesson {
     }
 
     pub fn of_cloud(cloud: &Cloud) -> Self {
-        let surface = Surface::of_cloud(&cloud.points);
+        let surface = Surface::of_cloud(&cloud.points, &[]);
         let mut squares = vec![0.0; cloud.points.len()];
         for (height, &index) in cloud.heights.iter().zip(&surface.index_of_input) {
             squares[index as usize] = (height / surface.unit).powi(2) as f32;
