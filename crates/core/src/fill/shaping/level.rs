@@ -16,7 +16,7 @@ pub struct Level {
     pub patch_triangles: usize,
     /// Each vertex's index in the next finer level, or in the draft.
     sources: Vec<u32>,
-    rings: Lists,
+    pub rings: Lists,
 }
 
 impl Level {

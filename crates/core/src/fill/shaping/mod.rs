@@ -4,6 +4,7 @@
 //! the rim knows inward. A hole too deep for that is shaped on a coarser copy first.
 
 mod flips;
+mod ironing;
 mod level;
 
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -66,6 +67,9 @@ fn shaped(draft: &Draft, fans: &Lists, hole: &DraftHole, shaper: &mut Shaper) ->
         run(&mut level, shaper)?;
         flips::follow_creases(&mut level);
     }
+    if depth > DEEPEST {
+        ironing::iron(&mut level);
+    }
     Ok(level)
 }
 
@@ -74,6 +78,7 @@ fn from_coarse_to_fine(level: &mut Level, shaper: &mut Shaper) -> Result<(), Err
         let (mut coarse, parents) = level.coarsened();
         if coarse.points.len() < level.points.len() {
             from_coarse_to_fine(&mut coarse, shaper)?;
+            ironing::iron(&mut coarse);
             level.follow(&coarse, &parents);
         }
     }
