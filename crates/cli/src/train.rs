@@ -1,29 +1,46 @@
 //! `scanmend train`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use anyhow::ensure;
 use scanmend_core::Context;
-use scanmend_core::passes::Purpose;
+use scanmend_core::passes::{Dictionary, Purpose};
+use scanmend_core::stored::Stored;
 use scanmend_io::{check_target, replace_file};
+use scanmend_train::teaching::{self, Recordings, teach};
 use scanmend_train::{Event, Options, depth, read_shapes, train};
+use serde_json::json;
 
 use crate::terminal::{Closing, Terminal};
 
-/// Train a dictionary on a folder of clean meshes
+const EXAMPLES: &str = "\
+Examples:
+  scanmend train --pairs scans models -o my-scanner.safetensors
+  scanmend train --noise-sample board.ply -o my-scanner.safetensors
+  scanmend train clean-meshes -o mine.safetensors --steps 3000";
+
+/// Teach the denoiser your scanner's noise, or train a new dictionary on clean meshes
 ///
 /// Progress is saved to FILE.checkpoint. After Ctrl-C or a crash, the same command goes on from there.
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  scanmend train clean-meshes -o mine.safetensors --steps 3000")]
+#[command(after_help = EXAMPLES)]
 pub struct Arguments {
-    /// Holds clean meshes, in subfolders too
-    folder: PathBuf,
+    /// Holds clean meshes, in subfolders too. In teaching, they add shapes to put the noise on
+    #[arg(required_unless_present = "scanner")]
+    folder: Option<PathBuf>,
+    /// Teach with scans of known objects, each aligned with the clean mesh that has its name
+    #[arg(long, num_args = 2, action = clap::ArgAction::Set, value_names = ["NOISY_DIR", "CLEAN_DIR"], group = "scanner", conflicts_with_all = ["job", "atoms"])]
+    pairs: Vec<PathBuf>,
+    /// Teach with one scan of a flat board
+    #[arg(long, value_name = "FLAT_SCAN", group = "scanner", conflicts_with_all = ["job", "atoms"])]
+    noise_sample: Option<PathBuf>,
     /// Where to write the dictionary
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
     /// What the dictionary is to do
     #[arg(long = "for", value_enum, default_value_t = Job::Meshes)]
     job: Job,
-    /// How long to train [default: as long as the built-in dictionary was]
+    /// How long to train [default: 400 in teaching, else as long as the built-in dictionary was]
     #[arg(long, value_name = "N")]
     steps: Option<usize>,
     /// The same meshes, settings and seed give the same dictionary
@@ -32,6 +49,9 @@ pub struct Arguments {
     /// Atoms in each pass, a multiple of 16; fewer run faster [default: as in the built-in dictionary]
     #[arg(long, value_name = "N")]
     atoms: Option<usize>,
+    /// Start from this dictionary [default: the built-in one in teaching, else random weights]
+    #[arg(long, value_name = "FILE")]
+    from: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -49,7 +69,7 @@ enum Job {
 }
 
 pub fn run(arguments: &Arguments, context: &Context, terminal: &Terminal) -> anyhow::Result<Closing> {
-    let Arguments { folder, output, job, steps, seed, atoms } = arguments;
+    let Arguments { folder, pairs, noise_sample, output, job, steps, seed, atoms, from } = arguments;
     let purpose = match job {
         Job::Meshes => Some(Purpose::Meshes),
         Job::Clouds => Some(Purpose::Clouds),
@@ -57,31 +77,56 @@ pub fn run(arguments: &Arguments, context: &Context, terminal: &Terminal) -> any
         Job::Upsampling => Some(Purpose::Upsampling),
         Job::Depth => None,
     };
-    anyhow::ensure!(purpose.is_some() || atoms.is_none(), "a dictionary for depth images has a fixed number of atoms");
-    let recipe = purpose.map(Options::built_in);
-    let steps = steps.unwrap_or(recipe.as_ref().map_or(depth::DEFAULT_STEPS, |recipe| recipe.steps));
+    ensure!(purpose.is_some() || (atoms.is_none() && from.is_none()), "--for depth takes neither --atoms nor --from");
     check_target(output)?;
     let checkpoint = output.with_added_extension("checkpoint");
+    let start = from.as_ref().zip(purpose).map(|(path, purpose)| {
+        read_dictionary(path, purpose).map_err(|cause| anyhow::anyhow!("{}: {cause}", path.display()))
+    });
+    let start = start.transpose()?;
 
-    let shapes = context.install(|| read_shapes(folder))?;
+    let mut shapes = context.install(|| folder.as_deref().map_or(Ok(Vec::new()), read_shapes))?;
+    let recordings = match (&pairs[..], noise_sample) {
+        ([noisy, clean], _) => {
+            let (recordings, truths) = context.install(|| Recordings::of_pairs(noisy, clean, context))?;
+            shapes.extend(truths);
+            Some(recordings)
+        }
+        (_, board) => context.install(|| board.as_deref().map(Recordings::of_board).transpose())?,
+    };
+    let recipe = purpose.map(Options::built_in);
+    let usual_steps = recipe.as_ref().map_or(depth::DEFAULT_STEPS, |recipe| recipe.steps);
+    let steps = steps.unwrap_or(if recordings.is_some() { teaching::DEFAULT_STEPS } else { usual_steps });
     let observe = |event| {
         terminal.note(&match event {
             Event::Resumed { step } => format!("going on from step {step}, saved in {}", checkpoint.display()),
             Event::Reached { step, score } => format!("step {step} of {steps}: {score}"),
         });
     };
-    let dictionary = match recipe {
-        Some(mut options) => {
-            (options.steps, options.seed, options.layout.atoms) = (steps, *seed, atoms.unwrap_or(options.layout.atoms));
+    let mut json = json!({ "output": output.to_string_lossy(), "steps": steps, "meshes": shapes.len() });
+    let mut summary = format!("trained for {steps} steps on {} meshes", shapes.len());
+    let dictionary = match (recordings, recipe) {
+        (Some(recordings), _) => {
+            let start = start.map_or_else(|| Dictionary::chosen(None, Purpose::Meshes), Ok)?;
+            let options = teaching::Options { start, steps, seed: *seed };
+            let taught = teach(&recordings, &shapes, &options, &checkpoint, context, observe)?;
+            (json["before"], json["after"], summary) = (json!(taught.before), json!(taught.after), taught.to_string());
+            taught.dictionary.to_stored(Purpose::Meshes)
+        }
+        (None, Some(recipe)) => {
+            let mut options = Options { steps, seed: *seed, start, ..recipe };
+            options.layout.atoms = atoms.unwrap_or(options.layout.atoms);
             train(&shapes, &options, &checkpoint, context, observe)?.to_stored(options.purpose)
         }
-        None => depth::train(&shapes, steps, *seed, &checkpoint, context, observe)?,
+        (None, None) => depth::train(&shapes, steps, *seed, &checkpoint, context, observe)?,
     };
     replace_file(output, &dictionary.to_bytes(), &|| false)?;
     if checkpoint.exists() {
         std::fs::remove_file(&checkpoint)?;
     }
-    let line = format!("{}: trained for {steps} steps on {} meshes", output.display(), shapes.len());
-    let json = serde_json::json!({ "output": output.to_string_lossy(), "steps": steps, "meshes": shapes.len() });
-    Ok(Closing { line: Some(line), json, ..Closing::default() })
+    Ok(Closing { line: Some(format!("{}: {summary}", output.display())), json, ..Closing::default() })
+}
+
+fn read_dictionary(path: &Path, purpose: Purpose) -> anyhow::Result<Dictionary> {
+    Ok(Dictionary::from_stored(&Stored::from_bytes(&std::fs::read(path)?)?, purpose)?)
 }

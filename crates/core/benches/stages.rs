@@ -8,19 +8,20 @@ use scanmend_core::Context;
 use scanmend_core::geometry::{Pose, Surface};
 use scanmend_core::passes::batch::{BATCH, Batch};
 use scanmend_core::passes::{Dictionary, PackedNote, Purpose, Stage};
-use scanmend_core::patch::{Estimates, Merge, Neighbourhoods};
+use scanmend_core::patch::{Estimates, Merge, Neighbourhoods, Reach};
 
 fn stages(criterion: &mut Criterion) {
     let (mesh, dictionary) =
         (shapes::Mesh::sphere(86.0).noisy(0.2), Dictionary::chosen(None, Purpose::Meshes).unwrap());
     let surface = Surface::new(&mesh.positions, &mesh.triangles).unwrap();
     let (pass, stage) = (&dictionary.passes[0], Stage::new(&surface, Pose::at_rest(&surface)));
-    let neighbourhoods = Neighbourhoods::new(&surface, &stage.pose);
+    let neighbourhoods = Neighbourhoods::new(&surface, &stage.pose, Reach::Widest);
 
     let mut group = criterion.benchmark_group("mesh");
     group.sample_size(10).throughput(Throughput::Elements(surface.points.len() as u64));
     group.bench_function("surface", |timer| timer.iter(|| Surface::new(&mesh.positions, &mesh.triangles)));
-    group.bench_function("neighbours", |timer| timer.iter(|| Neighbourhoods::new(&surface, &stage.pose)));
+    group
+        .bench_function("neighbours", |timer| timer.iter(|| Neighbourhoods::new(&surface, &stage.pose, Reach::Widest)));
     group.bench_function("pose", |timer| timer.iter(|| Pose::at_rest(&surface)));
     let mut next = Stage::default();
     group.bench_function("pass", |timer| {
@@ -31,13 +32,13 @@ fn stages(criterion: &mut Criterion) {
     let (mut batch, mut merge) = (Batch::new(pass), Merge::default());
     merge.reset(surface.points.len());
     let (mut estimates, mut notes) = ([Estimates::default(); BATCH], [PackedNote::default(); BATCH]);
-    batch.run(&surface, &neighbourhoods, pass, &stage, 0..BATCH);
+    batch.run(&surface, &neighbourhoods, &stage, 0..BATCH);
     batch.read_out(&stage, &mut estimates, &mut notes);
     let mut group = criterion.benchmark_group("batch");
     group.throughput(Throughput::Elements(BATCH as u64));
-    group.bench_function("cut", |timer| timer.iter(|| batch.cut(&surface, &neighbourhoods, pass, &stage, 0..BATCH)));
-    group.bench_function("pool", |timer| timer.iter(|| batch.pool(&surface, pass, &stage)));
-    group.bench_function("code", |timer| timer.iter(|| pass.coder.run(&batch.vectors, &mut batch.codes)));
+    group.bench_function("cut", |timer| timer.iter(|| batch.cut(&surface, &neighbourhoods, &stage, 0..BATCH)));
+    group.bench_function("pool", |timer| timer.iter(|| batch.pool(&surface, &stage)));
+    group.bench_function("code", |timer| timer.iter(|| batch.codes.run(&batch.vectors)));
     group.bench_function("reproject", |timer| timer.iter(|| batch.read_out(&stage, &mut estimates, &mut notes)));
     group.bench_function("merge", |timer| timer.iter(|| estimates.iter().for_each(|estimates| merge.add(estimates))));
     group.finish();

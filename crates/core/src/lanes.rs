@@ -51,6 +51,13 @@ impl Lanes {
         Self::from_fn(|lane| self[lane].sqrt())
     }
 
+    /// Leaves each rounded value in the low 16 bits of its float. Unlike a cast, this vectorises.
+    #[inline(always)]
+    pub fn rounded_in_low_bits(self) -> Self {
+        const ONE_AND_A_HALF_TIMES_2_TO_THE_23: f32 = 12_582_912.0;
+        self + ONE_AND_A_HALF_TIMES_2_TO_THE_23
+    }
+
     /// NaN becomes `floor`.
     #[inline(always)]
     pub fn at_least(self, floor: f32) -> Self {

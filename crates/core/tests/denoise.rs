@@ -102,7 +102,7 @@ fn patches_keep_to_their_own_side_of_a_wall_and_to_their_own_part() {
     // The sheet faces the same way as the plate's top, and lies nearer to it than an edge is long.
     let mesh = plate.joined(&Mesh::square(31).mapped(|p| p + Point::new(0.1, 0.1, 0.3)));
     let surface = Surface::new(&mesh.positions, &mesh.triangles).unwrap();
-    let neighbourhoods = Neighbourhoods::new(&surface, &Pose::at_rest(&surface));
+    let neighbourhoods = Neighbourhoods::new(&surface, &Pose::at_rest(&surface), Reach::Widest);
     let mut input_of = vec![[0.0; 3]; surface.points.len()];
     surface.index_of_input.iter().zip(&mesh.positions).for_each(|(&vertex, &at)| input_of[vertex as usize] = at);
     let off_the_rim = |[x, y, _]: [f64; 3]| (0.5..29.5).contains(&x) && (0.5..29.5).contains(&y);

@@ -6,6 +6,7 @@ use std::path::Path;
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
 use scanmend_core::coding::Matrix;
+use scanmend_core::passes::Dictionary;
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
@@ -21,7 +22,7 @@ pub struct Run {
     pub layout: serde_json::Value,
     pub steps: usize,
     pub seed: u64,
-    /// From [`fingerprint`].
+    /// A fingerprint of the meshes, and of any weights that the run starts from.
     pub shapes: u64,
 }
 
@@ -41,12 +42,19 @@ struct Header {
 }
 
 /// FNV-1a over whole words. The standard hasher may change between Rust releases.
-pub fn fingerprint(shapes: &[Shape]) -> u64 {
-    let words = shapes.iter().flat_map(|shape| {
+fn hash(words: impl Iterator<Item = u64>) -> u64 {
+    words.fold(0xcbf2_9ce4_8422_2325, |hash, word| (hash ^ word).wrapping_mul(0x0100_0000_01b3).rotate_left(5))
+}
+
+pub fn fingerprint<'a>(shapes: impl IntoIterator<Item = &'a Shape>) -> u64 {
+    hash(shapes.into_iter().flat_map(|shape| {
         let coordinates = shape.positions.iter().flatten().map(|x| x.to_bits());
         coordinates.chain(shape.triangles.as_flattened().iter().map(|&vertex| vertex.into()))
-    });
-    words.fold(0xcbf2_9ce4_8422_2325, |hash, word| (hash ^ word).wrapping_mul(0x0100_0000_01b3).rotate_left(5))
+    }))
+}
+
+pub fn fingerprint_of_weights(dictionary: &Dictionary) -> u64 {
+    hash(dictionary.matrices().flat_map(Matrix::values).map(|weight| weight.to_bits().into()))
 }
 
 pub fn save<'a>(

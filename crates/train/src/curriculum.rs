@@ -12,7 +12,7 @@ use crate::lesson::{Lesson, arrays};
 use crate::synthesis::{Coarsenings, Punched, Shape, Stock};
 
 /// Wide enough that a lesson's middle is out of sight of its border.
-const MESH_VERTICES: usize = 1200;
+pub const MESH_VERTICES: usize = 1200;
 const CLOUD_POINTS: usize = 1000;
 const LARGEST_STOCK: usize = 3000;
 
@@ -22,18 +22,21 @@ pub struct Options {
     pub steps: usize,
     pub seed: u64,
     pub layout: Layout,
+    /// The first passes start as this one's, not from random weights.
+    pub start: Option<Dictionary>,
 }
 
 impl Options {
     /// The recipe of a built-in dictionary.
     pub fn built_in(purpose: Purpose) -> Self {
         let (steps, atoms, reaches) = match purpose {
-            Purpose::Meshes => (16_000, 128, vec![Near, Wide, Near, Widest, Near, Near]),
+            Purpose::Meshes => (24_000, 128, vec![Near, Wide, Near, Widest, Near, Near, Wide, Near, Near]),
             Purpose::Clouds => (2000, 96, vec![Wide, Widest, Near, Wide, Near, Near]),
             Purpose::Holes => (5000, 96, vec![Near, Wide, Widest, Wide, Widest, Wide, Near, Wide, Near, Near]),
             Purpose::Upsampling => (2800, 96, vec![Near, Wide, Near, Wide, Near]),
         };
-        Self { purpose, steps, seed: 0, layout: Layout { reaches, atoms, steps: 2 } }
+        let stops = if purpose == Purpose::Meshes { vec![2, 3, 6] } else { Vec::new() };
+        Self { purpose, steps, seed: 0, layout: Layout { reaches, stops, atoms, steps: 2 }, start: None }
     }
 }
 

@@ -1,6 +1,6 @@
 //! Why training stopped.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -14,4 +14,10 @@ pub enum Error {
     Checkpoint { path: PathBuf, cause: String },
     #[error("there is no mesh to train on")]
     NoShapes,
+}
+
+impl Error {
+    pub(crate) fn unreadable(path: &Path, cause: impl ToString) -> Self {
+        Self::Unreadable { path: path.into(), cause: cause.to_string() }
+    }
 }

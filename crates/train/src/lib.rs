@@ -13,6 +13,7 @@ mod lesson;
 mod optimiser;
 mod sources;
 pub mod synthesis;
+pub mod teaching;
 mod trainer;
 
 pub use curriculum::Options;

@@ -1,6 +1,6 @@
-//! The clean meshes in a folder.
+//! The meshes in a folder.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use scanmend_core::geometry::Surface;
 use scanmend_io::{Document, Format, Holds};
@@ -8,13 +8,16 @@ use scanmend_io::{Document, Format, Holds};
 use crate::Error;
 use crate::synthesis::Shape;
 
-/// Reads every mesh in `folder` and below it, in the order of their names, passing over hidden
-/// files and other formats.
+/// Reads every mesh in `folder` and below it.
 pub fn read_shapes(folder: &Path) -> Result<Vec<Shape>, Error> {
-    let unreadable = |path: &Path, cause: String| Error::Unreadable { path: path.into(), cause };
+    mesh_paths(folder)?.iter().map(|path| read_shape(path)).collect()
+}
+
+/// In the order of their names, passing over hidden files and other formats.
+pub fn mesh_paths(folder: &Path) -> Result<Vec<PathBuf>, Error> {
     let hidden =
         |entry: &walkdir::DirEntry| entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".");
-    let mut shapes = Vec::new();
+    let mut paths = Vec::new();
     for entry in walkdir::WalkDir::new(folder)
         .follow_links(true)
         .sort_by_file_name()
@@ -22,21 +25,25 @@ pub fn read_shapes(folder: &Path) -> Result<Vec<Shape>, Error> {
         .filter_entry(|entry| !hidden(entry))
     {
         let entry = entry.map_err(|cause| {
-            unreadable(cause.path().unwrap_or(folder), cause.io_error().map_or(cause.to_string(), ToString::to_string))
+            Error::unreadable(
+                cause.path().unwrap_or(folder),
+                cause.io_error().map_or(cause.to_string(), ToString::to_string),
+            )
         })?;
-        if !entry.file_type().is_file() || !Format::of(entry.path()).is_ok_and(|format| format.holds() == Holds::Mesh) {
-            continue;
+        if entry.file_type().is_file() && Format::of(entry.path()).is_ok_and(|format| format.holds() == Holds::Mesh) {
+            paths.push(entry.into_path());
         }
-        let document = Document::read(entry.path())?;
-        let surface = Surface::new(document.positions(), document.triangles())
-            .map_err(|cause| unreadable(entry.path(), cause.to_string()))?;
-        if surface.triangles.is_empty() {
-            return Err(unreadable(entry.path(), "it has no faces, and training needs clean meshes".into()));
-        }
-        shapes.push(Shape { positions: surface.points, triangles: surface.triangles });
     }
-    if shapes.is_empty() {
-        return Err(unreadable(folder, "it holds no mesh".into()));
+    if paths.is_empty() { Err(Error::unreadable(folder, "it holds no mesh")) } else { Ok(paths) }
+}
+
+/// Welded and consistently wound, in the file's units.
+pub fn read_shape(path: &Path) -> Result<Shape, Error> {
+    let document = Document::read(path)?;
+    let Surface { points, triangles, origin, unit, .. } =
+        Surface::new(document.positions(), document.triangles()).map_err(|cause| Error::unreadable(path, cause))?;
+    if triangles.is_empty() {
+        return Err(Error::unreadable(path, "it has no faces, and training needs meshes"));
     }
-    Ok(shapes)
+    Ok(Shape { positions: points.iter().map(|point| origin + point * unit).collect(), triangles })
 }

@@ -7,7 +7,7 @@ use rand_distr::{Distribution, StandardNormal};
 use rayon::prelude::*;
 use scanmend_core::Context;
 use scanmend_core::coding::Matrix;
-use scanmend_core::passes::{Dictionary, Layout, Note};
+use scanmend_core::passes::{Dictionary, Layout, Note, Pass};
 
 use crate::checkpoint::{self, Run};
 use crate::curriculum::{Curriculum, Options};
@@ -16,7 +16,10 @@ use crate::lesson::{Errors, Lesson};
 use crate::synthesis::{Shape, stream};
 use crate::{Error, backward};
 
-/// Trains a dictionary from random weights. The result is the same at any thread count.
+/// Trained weights need a gentler rate than random ones.
+const PACE_FROM_A_START: f32 = 0.5;
+
+/// Trains a dictionary on clean shapes. The result is the same at any thread count.
 ///
 /// Saves to `checkpoint` now and then and when cancelled, and goes on from it if it exists. The
 /// caller deletes it once the result is safe.
@@ -27,7 +30,7 @@ pub fn train(
     context: &Context,
     mut observe: impl FnMut(Event) + Send,
 ) -> Result<Dictionary, Error> {
-    let &Options { purpose, steps, seed, ref layout } = options;
+    let &Options { purpose, steps, seed, ref layout, ref start } = options;
     if shapes.iter().all(|shape| shape.triangles.is_empty()) {
         return Err(Error::NoShapes);
     }
@@ -36,9 +39,19 @@ pub fn train(
         layout: serde_json::json!(layout),
         steps,
         seed,
-        shapes: checkpoint::fingerprint(shapes),
+        shapes: checkpoint::fingerprint(shapes) ^ start.as_ref().map_or(0, checkpoint::fingerprint_of_weights),
     };
-    let dictionary = random_dictionary(layout, &mut stream(!seed, u64::MAX))?;
+    let mut dictionary = random_dictionary(layout, &mut stream(!seed, u64::MAX))?;
+    for (pass, given) in dictionary.passes.iter_mut().zip(start.iter().flat_map(|start| &start.passes)) {
+        let shape = |pass: &Pass| (pass.reach, pass.coder.atoms.rows(), pass.coder.inhibition.len());
+        if shape(pass) != shape(given) {
+            return Err(scanmend_core::Error::Dictionary(
+                "its passes have other sizes than those to be trained".into(),
+            )
+            .into());
+        }
+        pass.clone_from(given);
+    }
     let learner = Learner::new(dictionary, run, checkpoint, &mut observe)?;
     context.install(|| {
         let curriculum = Curriculum::new(shapes, options, &|| context.is_cancelled());
@@ -48,7 +61,8 @@ pub fn train(
             let lesson = |index: usize| curriculum.lesson(so_far, context, &mut stream(!seed, index as u64));
             (step * count..(step + 1) * count).into_par_iter().map(lesson).collect()
         };
-        learner.finish(curriculum.pace(), lessons, context, observe)
+        let pace = curriculum.pace() * if start.is_some() { PACE_FROM_A_START } else { 1.0 };
+        learner.finish(pace, lessons, context, observe)
     })
 }
 

@@ -20,7 +20,8 @@ fn run(seed: u64, threads: usize, stop_at: f64, checkpoint: &Path) -> (Result<Di
         purpose: Purpose::Meshes,
         steps: 8,
         seed,
-        layout: Layout { reaches: vec![Reach::Near; 2], atoms: 16, steps: 2 },
+        start: None,
+        layout: Layout { reaches: vec![Reach::Near; 2], stops: vec![1], atoms: 16, steps: 2 },
     };
     let cancel = Arc::new(AtomicBool::new(false));
     let context = Context::new(Some(threads)).unwrap().with_cancel(cancel.clone());

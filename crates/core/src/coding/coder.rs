@@ -3,7 +3,7 @@
 //! Unlike the paper, each step has its own inhibition matrix, and the thresholds are the row of
 //! `analysis` that meets a constant in the patch vector.
 
-use super::{Matrix, multiply, multiply_add};
+use super::{Lying, Matrix, Narrow};
 use crate::lanes::vectorised;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -16,8 +16,11 @@ pub struct Coder {
     pub atoms: Matrix,
 }
 
-/// Buffers for one batch, with a row for each patch.
+/// A coder at work: its matrices in narrow form, and buffers with a row for each patch of a batch.
 pub struct Codes {
+    analysis: Narrow,
+    inhibition: Vec<Narrow>,
+    atoms: Narrow,
     drive: Matrix,
     /// The codes after each step.
     pub steps: Vec<Matrix>,
@@ -27,29 +30,33 @@ pub struct Codes {
 
 impl Codes {
     pub fn new(coder: &Coder) -> Self {
-        let empty = Matrix::zeros(0, coder.analysis.columns());
+        let (empty, narrow) =
+            (Matrix::zeros(0, coder.analysis.columns()), |matrix| Narrow::new(matrix, Lying::RowByRow));
         Self {
+            analysis: narrow(&coder.analysis),
+            inhibition: coder.inhibition.iter().map(narrow).collect(),
+            atoms: narrow(&coder.atoms),
             steps: vec![empty.clone(); coder.inhibition.len() + 1],
             drive: empty,
             decoded: Matrix::zeros(0, coder.atoms.columns()),
         }
     }
-}
 
-impl Coder {
     /// Codes and decodes each row of `patches`.
-    pub fn run(&self, patches: &Matrix, codes: &mut Codes) {
-        let Codes { drive, steps, decoded } = codes;
-        for buffer in steps.iter_mut().chain([&mut *drive, &mut *decoded]) {
-            buffer.set_rows(patches.rows());
+    pub fn run(&mut self, patches: &Matrix) {
+        let Self { analysis, inhibition, atoms, drive, steps, decoded } = self;
+        for sums in [&mut *drive, &mut *decoded] {
+            sums.set_rows(patches.rows());
+            sums.values_mut().fill(0.0);
         }
-        multiply(drive.lanes_mut(), patches.factor(), self.analysis.lanes());
+        analysis.multiply_add(drive.lanes_mut(), patches.lanes());
         for step in 0..steps.len() {
             let (earlier, later) = steps.split_at_mut(step);
+            later[0].set_rows(patches.rows());
             let code = later[0].lanes_mut();
             code.copy_from_slice(drive.lanes());
             if let Some(previous) = earlier.last() {
-                multiply_add(code, previous.factor(), self.inhibition[step - 1].lanes());
+                inhibition[step - 1].multiply_add(code, previous.lanes());
             }
             vectorised(
                 #[inline(always)]
@@ -60,7 +67,7 @@ impl Coder {
                 },
             );
         }
-        multiply(decoded.lanes_mut(), steps[steps.len() - 1].factor(), self.atoms.lanes());
+        atoms.multiply_add(decoded.lanes_mut(), steps[steps.len() - 1].lanes());
     }
 }
 
@@ -83,7 +90,7 @@ mod tests {
         };
         let patch = Matrix::from_fn(1, 32, |_, x| 2.0 * atoms.values()[3 * 32 + x] + atoms.values()[9 * 32 + x]);
         let mut codes = Codes::new(&coder);
-        coder.run(&patch, &mut codes);
+        codes.run(&patch);
         for (atom, code) in codes.steps[150].values().iter().enumerate() {
             let planted = 2.0 * f32::from(atom == 3) + f32::from(atom == 9);
             assert!((code - planted).abs() < 1e-3, "atom {atom} has {code}");

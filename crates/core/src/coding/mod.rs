@@ -5,6 +5,7 @@ mod coder;
 mod lasso;
 mod learning;
 mod matrix;
+mod narrow;
 mod product;
 mod pursuit;
 
@@ -12,5 +13,6 @@ pub use atoms::{Atoms, Code};
 pub use coder::{Coder, Codes};
 pub use learning::improve;
 pub use matrix::Matrix;
+pub use narrow::{Lying, Narrow};
 pub use product::{Factor, multiply, multiply_add};
 pub use pursuit::{Pursuit, Stop};

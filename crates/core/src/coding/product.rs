@@ -33,35 +33,86 @@ impl<'a> Factor<'a> {
 /// `out = left × right`, where `right` and `out` are row-major.
 #[inline]
 pub fn multiply(out: &mut [Lanes], left: Factor, right: &[Lanes]) {
-    pulp::Arch::new().dispatch(Product::new(out, left, right, false));
+    pulp::Arch::new().dispatch(Product::new(out, left, right, Floats { accumulate: false }));
 }
 
 /// `out += left × right`, where `right` and `out` are row-major.
 #[inline]
 pub fn multiply_add(out: &mut [Lanes], left: Factor, right: &[Lanes]) {
-    pulp::Arch::new().dispatch(Product::new(out, left, right, true));
+    pulp::Arch::new().dispatch(Product::new(out, left, right, Floats { accumulate: true }));
 }
 
-struct Product<'a> {
+/// What the bits in a register of factors or sums mean.
+pub(super) trait Arithmetic<S: Simd> {
+    fn start(&self, simd: S, out: &S::f32s) -> S::f32s;
+    /// `a × b + sum`.
+    fn step(simd: S, a_b_sum: [S::f32s; 3]) -> S::f32s;
+    fn finish(&self, simd: S, row: usize, sum: S::f32s, out: &mut S::f32s);
+}
+
+struct Floats {
+    accumulate: bool,
+}
+
+impl<S: Simd> Arithmetic<S> for Floats {
+    #[inline(always)]
+    fn start(&self, simd: S, out: &S::f32s) -> S::f32s {
+        if self.accumulate { *out } else { simd.splat_f32s(0.0) }
+    }
+
+    #[inline(always)]
+    fn step(simd: S, [a, b, sum]: [S::f32s; 3]) -> S::f32s {
+        simd.mul_add_e_f32s(a, b, sum)
+    }
+
+    #[inline(always)]
+    fn finish(&self, _: S, _: usize, sum: S::f32s, out: &mut S::f32s) {
+        *out = sum;
+    }
+}
+
+pub(super) struct Product<'a, A> {
     out: &'a mut [Lanes],
     left: Factor<'a>,
     right: &'a [Lanes],
     /// Columns of `right` and of `out`.
     columns: usize,
-    accumulate: bool,
+    arithmetic: A,
 }
 
-impl<'a> Product<'a> {
+impl<'a, A> Product<'a, A> {
     #[inline]
-    fn new(out: &'a mut [Lanes], left: Factor<'a>, right: &'a [Lanes], accumulate: bool) -> Self {
+    pub fn new(out: &'a mut [Lanes], left: Factor<'a>, right: &'a [Lanes], arithmetic: A) -> Self {
         let width = right.len() / left.columns;
         assert!(right.len() == left.columns * width && out.len() == left.rows * width, "the shapes do not match");
-        Self { out, left, right, columns: width * LANES, accumulate }
+        Self { out, left, right, columns: width * LANES, arithmetic }
+    }
+
+    #[inline(always)]
+    pub fn run<S: Simd>(mut self, simd: S)
+    where
+        A: Arithmetic<S>,
+    {
+        let (mut register, registers) = (0, self.columns / S::F32_LANES);
+        while S::REGISTER_COUNT >= 32 && register + 4 <= registers {
+            self.panel::<S, 4>(simd, register);
+            register += 4;
+        }
+        while register + 2 <= registers {
+            self.panel::<S, 2>(simd, register);
+            register += 2;
+        }
+        if register < registers {
+            self.panel::<S, 1>(simd, register);
+        }
     }
 
     /// All rows of `WIDTH` registers' worth of columns.
     #[inline(always)]
-    fn panel<S: Simd, const WIDTH: usize>(&mut self, simd: S, register: usize) {
+    fn panel<S: Simd, const WIDTH: usize>(&mut self, simd: S, register: usize)
+    where
+        A: Arithmetic<S>,
+    {
         let mut row = 0;
         while row < self.left.rows {
             row += match self.left.rows - row {
@@ -75,12 +126,10 @@ impl<'a> Product<'a> {
 
     /// Keeps a `HEIGHT` × `WIDTH` block of sums in registers. Returns `HEIGHT`.
     #[inline(always)]
-    fn tile<S: Simd, const HEIGHT: usize, const WIDTH: usize>(
-        &mut self,
-        simd: S,
-        row: usize,
-        register: usize,
-    ) -> usize {
+    fn tile<S: Simd, const HEIGHT: usize, const WIDTH: usize>(&mut self, simd: S, row: usize, register: usize) -> usize
+    where
+        A: Arithmetic<S>,
+    {
         let (left, stride) = (self.left, self.columns / S::F32_LANES);
         assert!(row + HEIGHT <= left.rows && register + WIDTH <= stride);
         let right = self.right.as_ptr().cast::<S::f32s>();
@@ -91,9 +140,9 @@ impl<'a> Product<'a> {
         // A `Factor` holds `rows` × `columns` values. `Lanes` is aligned for every register type.
         unsafe {
             let out = out.add(row * stride + register);
-            if self.accumulate {
-                for (r, sums) in sums.iter_mut().enumerate() {
-                    *sums = out.add(r * stride).cast::<[S::f32s; WIDTH]>().read();
+            for (r, sums) in sums.iter_mut().enumerate() {
+                for (c, sum) in sums.iter_mut().enumerate() {
+                    *sum = self.arithmetic.start(simd, &*out.add(r * stride + c));
                 }
             }
             for inner in 0..left.columns {
@@ -102,35 +151,26 @@ impl<'a> Product<'a> {
                 for (r, sums) in sums.iter_mut().enumerate() {
                     let factor = simd.splat_f32s(*down.add(r * left.row_step));
                     for c in 0..WIDTH {
-                        sums[c] = simd.mul_add_e_f32s(factor, across[c], sums[c]);
+                        sums[c] = A::step(simd, [factor, across[c], sums[c]]);
                     }
                 }
             }
             for (r, sums) in sums.iter().enumerate() {
-                out.add(r * stride).cast::<[S::f32s; WIDTH]>().write(*sums);
+                for (c, &sum) in sums.iter().enumerate() {
+                    self.arithmetic.finish(simd, row + r, sum, &mut *out.add(r * stride + c));
+                }
             }
         }
         HEIGHT
     }
 }
 
-impl WithSimd for Product<'_> {
+impl WithSimd for Product<'_, Floats> {
     type Output = ();
 
     #[inline(always)]
-    fn with_simd<S: Simd>(mut self, simd: S) {
-        let (mut register, registers) = (0, self.columns / S::F32_LANES);
-        while S::REGISTER_COUNT >= 32 && register + 4 <= registers {
-            self.panel::<S, 4>(simd, register);
-            register += 4;
-        }
-        while register + 2 <= registers {
-            self.panel::<S, 2>(simd, register);
-            register += 2;
-        }
-        if register < registers {
-            self.panel::<S, 1>(simd, register);
-        }
+    fn with_simd<S: Simd>(self, simd: S) {
+        self.run(simd);
     }
 }
 
@@ -156,7 +196,7 @@ mod tests {
             for (rows, columns) in (1..15).flat_map(|rows| [16, 48, 112].map(|columns| (rows, columns))) {
                 let (left, right, mut out) = (wavy(rows, 32), wavy(32, columns), wavy(rows, columns));
                 let expected = reference(&out) + reference(&left) * reference(&right);
-                set.dispatch(Product::new(out.lanes_mut(), left.factor(), right.lanes(), true));
+                set.dispatch(Product::new(out.lanes_mut(), left.factor(), right.lanes(), Floats { accumulate: true }));
                 assert!((reference(&out) - expected).amax() < 1e-4, "{set:?} {rows} × {columns}");
             }
         }

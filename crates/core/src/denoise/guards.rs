@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use crate::geometry::{Offset, Point, Pose, Surface, area_normal, corners};
+use crate::geometry::{Offset, Point, Surface, area_normal, corners, vertex_normal};
 
 /// A face counts as folded once it is 60° from the surface round it, and clearly worse than it was.
 const FOLDED_COSINE: f64 = 0.5;
@@ -15,17 +15,22 @@ const FOLDED_SLIVER_COSINE: f64 = 0.8;
 const LONGEST_RING: usize = 32;
 const UNFOLDING_ROUNDS: usize = 24;
 
-/// Amends `moves`, which gave `pose`. Vertices that stay still are not touched unless a neighbour's move folds a face.
-pub fn guard(surface: &Surface, pose: &Pose, moves: &mut [Offset]) {
-    hold_borders(surface, pose, moves);
-    unfold(surface, pose, moves);
+/// Amends `moves`. Vertices that stay still are not touched unless a neighbour's move folds a face.
+pub fn guard(surface: &Surface, moves: &mut [Offset]) {
+    let area_normals = surface.area_normals(moves);
+    let normals: Vec<Offset> =
+        (0..moves.len()).into_par_iter().map(|vertex| vertex_normal(surface, &area_normals, vertex)).collect();
+    hold_borders(surface, &normals, moves);
+    unfold(surface, &area_normals, &normals, moves);
 }
 
 /// A scan's ragged border looks like noise. Its vertices may move onto the surface, but not across it.
-fn hold_borders(surface: &Surface, pose: &Pose, moves: &mut [Offset]) {
-    for vertex in (0..moves.len()).filter(|&vertex| surface.on_border[vertex]) {
-        let (umbrella, normal) = (pose.nodes[vertex].umbrella, pose.nodes[vertex].normal);
-        let normal = normal.try_normalize(0.0).unwrap_or_default();
+fn hold_borders(surface: &Surface, normals: &[Offset], moves: &mut [Offset]) {
+    let place = |vertex: usize| surface.points[vertex] + moves[vertex].cast();
+    let umbrella = |vertex: usize| surface.rings[vertex].iter().map(|&other| place(other as usize) - place(vertex)).sum::<Point>();
+    let border = (0..moves.len()).filter(|&vertex| surface.on_border[vertex]);
+    for (vertex, umbrella) in border.map(|vertex| (vertex, umbrella(vertex).cast())).collect::<Vec<(_, Offset)>>() {
+        let normal = normals[vertex].try_normalize(0.0).unwrap_or_default();
         if let Some(inward) = (umbrella - normal * normal.dot(&umbrella)).try_normalize(0.0) {
             moves[vertex] -= inward * inward.dot(&moves[vertex]);
         }
@@ -34,13 +39,13 @@ fn hold_borders(surface: &Surface, pose: &Pose, moves: &mut [Offset]) {
 
 /// The least difference between its corners' moves turns a sliver over. Making those moves more
 /// alike brings back the normal that the face had.
-fn unfold(surface: &Surface, pose: &Pose, moves: &mut [Offset]) {
+fn unfold(surface: &Surface, area_normals: &[Offset], normals: &[Offset], moves: &mut [Offset]) {
     let is_folded = |face: u32, moves: &[Offset]| {
         let triangle = &surface.triangles[face as usize];
         let is_sliver =
-            pose.area_normals[face as usize].norm() < 2.0 * SLIVER_AREA * surface.spacing[triangle[0] as usize].powi(2);
+            area_normals[face as usize].norm() < 2.0 * SLIVER_AREA * surface.spacing[triangle[0] as usize].powi(2);
         let normals =
-            |vertices: &[u32]| vertices.iter().map(|&vertex| pose.nodes[vertex as usize].normal).sum::<Offset>();
+            |vertices: &[u32]| vertices.iter().map(|&vertex| normals[vertex as usize]).sum::<Offset>();
         // Among slivers, the corners' own normals may have turned with the face.
         let ring =
             |&vertex: &u32| normals(surface.rings[vertex as usize].chunks(LONGEST_RING).next().unwrap_or_default());
@@ -86,8 +91,8 @@ mod tests {
         let (surface, middle) = square_with_a_sliver();
         let mut moves = vec![Offset::zeros(); 5];
         moves[middle] = Offset::new(0.0, -0.03, 0.02);
-        guard(&surface, &Pose::new(&surface, &moves), &mut moves);
-        assert!(Pose::new(&surface, &moves).area_normals.iter().all(|normal| normal.normalize().z > 0.45));
+        guard(&surface, &mut moves);
+        assert!(surface.area_normals(&moves).iter().all(|normal| normal.normalize().z > 0.45));
     }
 
     #[test]
@@ -97,8 +102,7 @@ mod tests {
         let mut moves: Vec<Offset> =
             surface.points.iter().map(|point| (centre - point).cast() * 0.1 + Offset::z()).collect();
         moves[middle] = Offset::z();
-        let pose = Pose::new(&surface, &moves);
-        hold_borders(&surface, &pose, &mut moves);
+        hold_borders(&surface, &[Offset::z(); 5], &mut moves);
         assert!(moves.iter().all(|by| by.z == 1.0 && by.xy().norm() < 0.03), "{moves:?}");
     }
 }

@@ -1,12 +1,9 @@
 //! Removes noise from a triangle mesh.
-//!
-//! The last trained pass also says whether there was noise at all.
 
 use rayon::prelude::*;
 
-use super::verdict::Verdict;
-use super::{Method, Options, Report, guards, smoothing};
-use crate::geometry::{NONE, Offset, Pose, Surface, without_strays};
+use super::{Method, Options, Report, guards, smoothing, trained};
+use crate::geometry::{NONE, Offset, Surface, without_strays};
 use crate::operation::Input;
 use crate::passes::{Dictionary, Purpose};
 use crate::{Context, Error, published};
@@ -39,31 +36,23 @@ pub fn denoise(input: &Input, options: &Options, context: &Context) -> Result<De
         context.report(0.0)?;
         let mut surface = Surface::new(positions, triangles)?;
         if let Some(sampled) = without_strays(&surface, triangles) {
+            drop(surface);
             surface = Surface::new(positions, &sampled)?;
         }
         if surface.points.is_empty() {
             return Ok(unchanged());
         }
         let (given, method) = (options.dictionary.as_ref(), options.published.method(options.method, Method::Local));
-        let (mut moves, noise, mut pose) = if method == Method::Trained {
-            let passes = context.span(SET_UP_SHARE, 0.97);
-            let stage = Dictionary::chosen(given, Purpose::Meshes)?.run(&surface, |done| passes.report(done))?;
-            let verdict = Verdict::of_mesh(&surface, &stage);
-            let (noise, trust) = (verdict.mean_noise(&surface, &stage), verdict.trust);
-            (
-                stage.pose.nodes.par_iter().zip(trust).map(|(node, trust)| node.moved * trust).collect(),
-                noise,
-                stage.pose,
-            )
+        let (mut moves, noise) = if method == Method::Trained {
+            let dictionary = Dictionary::chosen(given, Purpose::Meshes)?;
+            let found = trained::find(&mut surface, dictionary, options.quality, &context.span(SET_UP_SHARE, 0.97))?;
+            (found.moves, found.noise)
         } else {
-            let (moves, noise) =
-                published::moves(&surface, method, given, &options.published, &context.span(0.0, 0.97))?;
-            (moves, noise, Pose::default())
+            published::moves(&surface, method, given, &options.published, &context.span(0.0, 0.97))?
         };
         moves.par_iter_mut().for_each(|by: &mut Offset| *by *= options.strength.min(1.0) as f32);
         smoothing::smooth_further(&surface, &mut moves, (options.strength - 1.0).max(0.0), context)?;
-        pose.set(&surface, |vertex| moves[vertex]);
-        guards::guard(&surface, &pose, &mut moves);
+        guards::guard(&surface, &mut moves);
         if let Some(weights) = weights {
             apply_weights(&surface, weights, &mut moves);
         }

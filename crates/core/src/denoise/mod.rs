@@ -4,6 +4,7 @@ mod guards;
 mod mesh;
 mod report;
 mod smoothing;
+mod trained;
 mod verdict;
 
 pub use mesh::{Denoised, denoise};
@@ -31,11 +32,21 @@ choices! {
     }
 }
 
+choices! {
+    pub enum Quality {
+        Normal = "normal",
+        Fast = "fast",
+        Best = "best",
+    }
+}
+
 parameters! {
     #[derive(Debug, Clone)]
     pub struct Options in Main {
         /// 0 changes nothing, 1 removes the noise that was found, and more smooths more
         strength("Strength"): f64 = Kind::Number { default: 1.0, least: 0.0, most: 10.0, usual_most: 3.0, whole: false },
+        /// For meshes: fast suits a redo panel, and best the final asset
+        quality("Quality"): Quality = Quality::KIND,
         /// trained uses a dictionary trained on clean shapes; local and global learn one from the scan itself
         method("Method"): Method = Method::KIND,
         /// A dictionary from the train command, or for the local and global methods from the learn command

@@ -5,7 +5,7 @@
 
 use rayon::prelude::*;
 
-use crate::geometry::{Offset, Point, Pose, Surface, corners};
+use crate::geometry::{Offset, Point, Surface, corners};
 use crate::{Context, Error};
 
 const ROUNDS_PER_STRENGTH: f64 = 3.0;
@@ -26,7 +26,7 @@ pub fn smooth_further(
             return Err(Error::Cancelled);
         }
         let share = (rounds - round as f64).min(1.0) as f32;
-        let normals = filtered_normals(surface, &Pose::new(surface, moves).area_normals);
+        let normals = filtered_normals(surface, &surface.area_normals(moves));
         for _ in 0..FITS_PER_ROUND {
             let points = surface.moved_points(moves);
             moves.par_iter_mut().enumerate().for_each(|(vertex, by)| {

@@ -70,10 +70,6 @@ impl Verdict {
         let level = stage.notes[vertex].unpack().scalars[Note::NOISE_LEVEL].max(0.0);
         f64::from(self.trust[vertex] * level * Note::LEVEL_UNIT * surface.spacing[vertex])
     }
-
-    pub fn mean_noise(&self, surface: &Surface, stage: &Stage) -> f64 {
-        (0..self.trust.len()).map(|vertex| self.noise_at(surface, stage, vertex)).sum::<f64>() / self.trust.len() as f64
-    }
 }
 
 /// Rises from 0 at `low` to 1 at `high`.
@@ -107,5 +103,5 @@ fn needle_share(surface: &Surface, vertex: usize) -> f32 {
         let longest_square = (a - b).norm_squared().max((b - c).norm_squared()).max((c - a).norm_squared());
         NEEDLE_RATIO * area_normal([a, b, c]).norm() < longest_square
     };
-    surface.fans[vertex].iter().filter(is_needle).count() as f32 / surface.fans[vertex].len() as f32
+    surface.fans[vertex].iter().filter(is_needle).count() as f32 / surface.fans[vertex].len().max(1) as f32
 }

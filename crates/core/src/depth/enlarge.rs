@@ -69,7 +69,7 @@ pub fn trained(
     let band = |(patches, codes): &mut (Matrix, Codes), cell_row: usize| {
         context.report(0.6 + 0.4 * cell_row as f64 / cell_rows as f64)?;
         Window::Around.cut(sheet, cell_row * sheet.columns..(cell_row + 1) * sheet.columns, patches);
-        coder.run(patches, codes);
+        codes.run(patches);
         let mut band = Vec::new();
         vectorised(
             #[inline(always)]

@@ -10,6 +10,7 @@ mod regions;
 mod spokes;
 mod strays;
 mod surface;
+mod tiles;
 mod volume;
 mod weld;
 mod winding;
@@ -19,8 +20,9 @@ pub use closest::Closest;
 pub use cloud::{RING_SIZE, Ring, bounds, in_leaves, nearest_rings, scatter, thinnest};
 pub use lists::Lists;
 pub use nearest::Nearest;
-pub use pose::{Node, Pose, normal_softness};
+pub use pose::{Node, Pose, normal_softness, vertex_normal};
 pub use regions::Regions;
+pub(crate) use spokes::others;
 pub use strays::without_strays;
 pub use surface::Surface;
 pub use volume::enclosed_volume;
@@ -49,7 +51,7 @@ pub fn corners<T: Copy>(values: &[T], triangle: &Triangle) -> [T; 3] {
 }
 
 /// NaN if there are no values.
-pub(crate) fn median(mut values: Vec<f64>) -> f64 {
+pub fn median(mut values: Vec<f64>) -> f64 {
     let middle = values.len() / 2;
     if values.is_empty() { f64::NAN } else { *values.select_nth_unstable_by(middle, f64::total_cmp).1 }
 }

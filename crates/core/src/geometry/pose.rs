@@ -38,6 +38,13 @@ pub fn normal_softness(spacing: f32) -> f32 {
     area * area
 }
 
+/// The normal that a [`Node`] of a mesh has.
+#[inline(always)]
+pub fn vertex_normal(surface: &Surface, area_normals: &[Offset], vertex: usize) -> Offset {
+    let sum: Offset = surface.fans[vertex].iter().map(|&face| area_normals[face as usize]).sum();
+    sum / (sum.norm_squared() + normal_softness(surface.spacing[vertex])).sqrt()
+}
+
 impl Pose {
     /// The surface as it was given.
     pub fn at_rest(surface: &Surface) -> Self {
@@ -65,7 +72,6 @@ impl Pose {
             .map(|triangle| area_normal(corners(points, triangle)).cast())
             .collect_into_vec(area_normals);
         let node = |(vertex, &position): (usize, &Point)| {
-            let normal: Offset = surface.fans[vertex].iter().map(|&face| area_normals[face as usize]).sum();
             let ring = &surface.rings[vertex];
             let towards_ring: Point = ring.iter().map(|&other| points[other as usize] - position).sum();
             Node {
@@ -74,7 +80,7 @@ impl Pose {
                 normal: if surface.is_cloud() {
                     thinnest(scatter(ring.iter().map(|&other| (points[other as usize] - position).cast())).0)
                 } else {
-                    normal / (normal.norm_squared() + normal_softness(surface.spacing[vertex])).sqrt()
+                    vertex_normal(surface, area_normals, vertex)
                 },
                 umbrella: towards_ring.cast() / ring.len() as f32,
                 mark: f32::from(surface.on_border[vertex]) - PINNED_MARK * f32::from(surface.pinned[vertex]),

@@ -8,7 +8,7 @@ use super::regions::grow_regions;
 use super::spokes::{edges_at, others};
 use super::weld::weld;
 use super::winding::unify_winding;
-use super::{Lists, NONE, Offset, Point, Regions, Triangle, corners};
+use super::{Lists, NONE, Offset, Point, Regions, Triangle, area_normal, corners};
 use crate::Error;
 use crate::memory::MOST_ELEMENTS;
 
@@ -122,6 +122,12 @@ impl Surface {
         self.points.par_iter().zip(moves).map(|(point, by)| point + by.cast()).collect()
     }
 
+    /// Each triangle's normal after `moves`, as long as twice its area.
+    pub fn area_normals(&self, moves: &[Offset]) -> Vec<Offset> {
+        let moved = |vertex: u32| self.points[vertex as usize] + moves[vertex as usize].cast();
+        self.triangles.par_iter().map(|triangle| area_normal(triangle.map(moved)).cast()).collect()
+    }
+
     /// The mean of `values` over each vertex and its ring.
     pub fn ring_mean<T>(&self, values: &[T]) -> Vec<T>
     where
@@ -132,10 +138,5 @@ impl Surface {
             ring.iter().fold(own, |sum, &other| sum + values[other as usize]) / (ring.len() + 1) as f32
         };
         values.par_iter().enumerate().map(mean).collect()
-    }
-
-    /// The face that runs along the edge from `from` to `to`, if there is one.
-    pub fn face_left_of(&self, from: u32, to: u32) -> Option<u32> {
-        self.fans[from as usize].iter().copied().find(|&face| others(&self.triangles[face as usize], from)[0] == to)
     }
 }

@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use super::{Note, Pass, Stage};
-use crate::coding::{Codes, Factor, Matrix, multiply, multiply_add};
+use crate::coding::{Codes, Factor, Lying, Matrix, Narrow, multiply};
 use crate::geometry::Surface;
 use crate::lanes::{LANES, Lanes, Vectors, vectorised};
-use crate::patch::{Estimates, FEATURES, MEMBERS, Neighbourhoods, Patch, feature};
+use crate::patch::{Estimates, FEATURES, MEMBERS, Neighbourhoods, Patch, Reach, feature};
 
 /// Patches coded at once. Their buffers and one pass's matrices share the second-level cache.
 pub const BATCH: usize = 48;
@@ -80,8 +80,10 @@ pub fn reproject(patch: &Patch, [x, y, z, confidence]: [Lanes; 4]) -> Estimates 
     }
 }
 
-/// Reusable buffers. Training reads them to propagate errors back.
+/// One pass at work, with reusable buffers. Training reads them to propagate errors back.
 pub struct Batch {
+    reach: Reach,
+    filters: Narrow,
     pub patches: Vec<Patch>,
     /// For each patch, each member's rectified response to its features and its note.
     pub responses: Vec<[Note; MEMBERS]>,
@@ -93,6 +95,8 @@ pub struct Batch {
 impl Batch {
     pub fn new(pass: &Pass) -> Self {
         Self {
+            reach: pass.reach,
+            filters: Narrow::new(&pass.filters, Lying::ColumnByColumn),
             patches: Vec::new(),
             responses: Vec::new(),
             vectors: Matrix::zeros(0, PatchVector::WIDTH),
@@ -101,40 +105,26 @@ impl Batch {
     }
 
     /// Cuts and codes the patches round `centres`.
-    pub fn run(
-        &mut self,
-        surface: &Surface,
-        neighbourhoods: &Neighbourhoods,
-        pass: &Pass,
-        stage: &Stage,
-        centres: Range<usize>,
-    ) {
-        self.cut(surface, neighbourhoods, pass, stage, centres);
-        self.pool(surface, pass, stage);
-        pass.coder.run(&self.vectors, &mut self.codes);
+    pub fn run(&mut self, surface: &Surface, neighbourhoods: &Neighbourhoods, stage: &Stage, centres: Range<usize>) {
+        self.cut(surface, neighbourhoods, stage, centres);
+        self.pool(surface, stage);
+        self.codes.run(&self.vectors);
     }
 
-    pub fn cut(
-        &mut self,
-        surface: &Surface,
-        neighbourhoods: &Neighbourhoods,
-        pass: &Pass,
-        stage: &Stage,
-        centres: Range<usize>,
-    ) {
+    pub fn cut(&mut self, surface: &Surface, neighbourhoods: &Neighbourhoods, stage: &Stage, centres: Range<usize>) {
         self.patches.resize_with(centres.len(), Patch::default);
         vectorised(
             #[inline(always)]
             || {
                 for (patch, centre) in self.patches.iter_mut().zip(centres) {
-                    patch.cut(surface, neighbourhoods, &stage.pose, pass.reach, centre);
+                    patch.cut(surface, neighbourhoods, &stage.pose, self.reach, centre);
                 }
             },
         );
     }
 
     /// Turns the patches into `vectors`.
-    pub fn pool(&mut self, surface: &Surface, pass: &Pass, stage: &Stage) {
+    pub fn pool(&mut self, surface: &Surface, stage: &Stage) {
         self.responses.resize_with(self.patches.len(), Default::default);
         self.vectors.set_rows(self.patches.len());
         let vectors: &mut [PatchVector] = bytemuck::cast_slice_mut(self.vectors.lanes_mut());
@@ -146,8 +136,7 @@ impl Batch {
                         *response = stage.notes[member as usize].unpack().to_local(&patch.frame);
                     }
                     vector.own = responses[0];
-                    let by_member = Factor::new(&patch.features, MEMBERS).transposed();
-                    multiply_add(bytemuck::cast_slice_mut(responses), by_member, pass.filters.lanes());
+                    self.filters.multiply_add(bytemuck::cast_slice_mut(responses), &patch.features);
 
                     let responses: &mut [Lanes] = bytemuck::cast_slice_mut(responses);
                     for value in bytemuck::cast_slice_mut::<_, f32>(responses) {

@@ -56,6 +56,8 @@ pub struct Pass {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Dictionary {
     pub passes: Vec<Pass>,
+    /// See [`Layout::stops`].
+    pub stops: Vec<usize>,
 }
 
 /// The sizes of a dictionary.
@@ -63,6 +65,9 @@ pub struct Dictionary {
 pub struct Layout {
     /// One for each pass.
     pub reaches: Vec<Reach>,
+    /// The rising numbers of passes, short of all, after which the result is trained to stand.
+    #[serde(default)]
+    pub stops: Vec<usize>,
     /// In each pass; a multiple of 16.
     pub atoms: usize,
     /// Shrinkage steps in each pass.
@@ -74,6 +79,8 @@ impl Layout {
         let refuse = |name, range: &str, value: usize| Err(Error::out_of_range(name, range, value as f64));
         if !(1..=32).contains(&self.reaches.len()) {
             refuse("passes", "from 1 to 32", self.reaches.len())
+        } else if let Some(&stop) = self.stops.iter().find(|stop| !(1..self.reaches.len()).contains(stop)) {
+            refuse("a stop", "between two passes", stop)
         } else if !(1..=512).contains(&self.atoms) || !self.atoms.is_multiple_of(LANES) {
             refuse("atoms", "a multiple of 16, up to 512", self.atoms)
         } else if !(1..=8).contains(&self.steps) {
@@ -105,13 +112,14 @@ impl Dictionary {
                 atoms: Matrix::zeros(layout.atoms, Decoded::WIDTH),
             },
         };
-        Ok(Self { passes: layout.reaches.iter().map(pass).collect() })
+        Ok(Self { passes: layout.reaches.iter().map(pass).collect(), stops: layout.stops.clone() })
     }
 
     pub fn layout(&self) -> Layout {
         let coder = &self.passes[0].coder;
         Layout {
             reaches: self.passes.iter().map(|pass| pass.reach).collect(),
+            stops: self.stops.clone(),
             atoms: coder.atoms.rows(),
             steps: coder.inhibition.len() + 1,
         }

@@ -57,11 +57,9 @@ impl Note {
 
     #[inline(always)]
     pub fn pack(self) -> PackedNote {
-        // Adding 1.5 × 2²³ leaves the rounded value in the low bits, and vectorises where a cast does not.
-        const ROUNDER: f32 = 12_582_912.0;
         let mut packed = PackedNote::default();
         for (row, lanes) in packed.0.iter_mut().zip(self.rows()) {
-            let rounded = settled((*lanes * STEPS_PER_UNIT).within(i16::MAX.into()) + ROUNDER);
+            let rounded = settled((*lanes * STEPS_PER_UNIT).within(i16::MAX.into()).rounded_in_low_bits());
             for lane in 0..LANES {
                 row[lane] = rounded[lane].to_bits() as i16;
             }

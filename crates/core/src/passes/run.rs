@@ -12,12 +12,11 @@ const SET_UP_PASSES: f64 = 1.0;
 
 /// The patches for pass `index` and those after it, if they differ from the pass before.
 pub fn new_patches(surface: &Surface, pose: &Pose, passes: &[Pass], index: usize) -> Option<Neighbourhoods> {
+    let farthest = passes[index..].iter().map(|pass| pass.reach).max()?;
     match index {
         0 if surface.is_cloud() => Some(Neighbourhoods::of_rings(surface, pose)),
-        0 => Some(Neighbourhoods::new(surface, pose)),
-        REGROUPING_PASS if surface.is_cloud() => {
-            Some(Neighbourhoods::of_nearest(surface, pose, passes[index..].iter().map(|pass| pass.reach).max()?))
-        }
+        0 => Some(Neighbourhoods::new(surface, pose, farthest)),
+        REGROUPING_PASS if surface.is_cloud() => Some(Neighbourhoods::of_nearest(surface, pose, farthest)),
         _ => None,
     }
 }

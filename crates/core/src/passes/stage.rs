@@ -59,7 +59,7 @@ impl Stage {
             let next_job = || jobs.lock().expect("taking a job does not panic").next();
             batches.par_iter_mut().for_each(|batch| {
                 while let Some((first, (notes, estimates))) = next_job() {
-                    batch.run(surface, neighbourhoods, pass, self, first..first + notes.len());
+                    batch.run(surface, neighbourhoods, self, first..first + notes.len());
                     batch.read_out(self, estimates, notes);
                 }
             });

@@ -2,6 +2,7 @@
 
 mod cut;
 mod frame;
+mod frontier;
 mod merge;
 mod neighbourhoods;
 

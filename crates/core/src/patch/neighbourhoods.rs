@@ -1,14 +1,13 @@
 //! Which vertices and faces belong to each vertex's patch.
 //!
-//! The k-d tree proposes members, but one joins only through an edge to an earlier member, and only
-//! if it does not face the other way. So a patch never takes in a part that merely lies close, or
+//! The nearest vertices join, but each only through an edge to an earlier member, and only if it
+//! does not face the other way. So a patch never takes in a part that merely lies close, or
 //! the far side of a thin wall. A cloud has no edges or sides, so there the passes tell them apart.
-
-use std::num::NonZero;
 
 use rayon::prelude::*;
 
-use crate::geometry::{Lists, NONE, Nearest, Offset, Pose, Surface, nearest_rings};
+use super::frontier::Frontier;
+use crate::geometry::{Lists, NONE, Offset, Pose, Surface, nearest_rings, others};
 use crate::lanes::{LANES, Vectors, settled, vectorised};
 
 /// Vertices in a patch: one to a lane.
@@ -19,9 +18,8 @@ pub type Members = [u32; MEMBERS];
 
 /// Normals whose cosine is below this are on opposite sides of a wall.
 const OPPOSITE: f32 = -0.3;
-/// No member is sought farther than this many local edge lengths.
-const SEARCH_RADIUS: f32 = 3.0;
-const PROPOSALS: NonZero<usize> = NonZero::new(MEMBERS).unwrap();
+/// Among long thin faces, a member this near (in local edge lengths) may have neighbours that are near too.
+const CLOSE: f32 = 1.3;
 /// Bounds the work beside the hub of a huge fan.
 const LONGEST_RING: usize = 32;
 
@@ -61,7 +59,8 @@ struct Outline<'a> {
 }
 
 impl Neighbourhoods {
-    pub fn new(surface: &Surface, pose: &Pose) -> Self {
+    /// Of a mesh. It has no patches beyond `farthest`.
+    pub fn new(surface: &Surface, pose: &Pose, farthest: Reach) -> Self {
         let (points, normals): (Vec<[f32; 3]>, Vec<Offset>) = (pose.nodes.par_iter())
             .map(|node| {
                 (<[f32; 3]>::from((node.position + node.umbrella.cast::<f64>() * 0.6).cast::<f32>()), node.normal)
@@ -70,12 +69,16 @@ impl Neighbourhoods {
         let mut normals = surface.ring_mean(&normals);
         normals.par_iter_mut().for_each(|normal| *normal = normal.try_normalize(1e-12).unwrap_or_default());
         let outline = Outline { surface, points, normals };
-        let tree = Nearest::new(&outline.points);
         let (near, faces): (Vec<Members>, Vec<Members>) = (0..surface.points.len())
             .into_par_iter()
-            .map_init(Vec::new, |scratch, centre| outline.near_patch(centre, &tree, scratch))
+            .map_init(Frontier::new, |frontier, centre| {
+                vectorised(
+                    #[inline(always)]
+                    || outline.near_patch(centre as u32, frontier),
+                )
+            })
             .unzip();
-        outline.up_to(Reach::Widest, near, faces)
+        outline.up_to(farthest, near, faces)
     }
 
     /// Of a cloud, by the neighbours that it came with.
@@ -130,36 +133,44 @@ impl Outline<'_> {
         self.normals[a].dot(&self.normals[b as usize]) > OPPOSITE
     }
 
+    #[inline(always)]
     fn ring(&self, vertex: u32) -> &[u32] {
         let ring = &self.surface.rings[vertex as usize];
         &ring[..ring.len().min(LONGEST_RING)]
     }
 
-    fn near_patch(&self, centre: usize, tree: &Nearest, scratch: &mut Vec<u32>) -> (Members, Members) {
-        let (mut members, mut faces, mut count) = ([centre as u32; MEMBERS], [NONE; MEMBERS], 1);
-        for &other in self.ring(centre as u32).iter().take(MEMBERS - 1) {
-            members[count] = other;
-            faces[count] = self.surface.face_left_of(centre as u32, other).unwrap_or(NONE);
-            count += 1;
+    #[inline(always)]
+    fn near_patch(&self, centre: u32, frontier: &mut Frontier) -> (Members, Members) {
+        let (mut members, mut faces) = ([centre; MEMBERS], [NONE; MEMBERS]);
+        let ring = self.ring(centre).chunks(MEMBERS - 1).next().unwrap_or_default();
+        let mut count = 1 + ring.len();
+        members[1..count].copy_from_slice(ring);
+        for &face in self.surface.fans[centre as usize].iter().rev() {
+            let [next, _] = others(&self.surface.triangles[face as usize], centre);
+            // A ring is sorted.
+            let slot = 1 + ring.iter().filter(|&&other| other < next).count();
+            if slot < count {
+                faces[slot] = face;
+            }
         }
-        let mut admit = |members: &mut Members, candidates: &mut dyn Iterator<Item = u32>| {
-            while let Some(other) = candidates.next().filter(|_| count < MEMBERS) {
-                let joined = || self.ring(other).iter().any(|vertex| members.contains(vertex));
-                if !members.contains(&other) && self.same_side(centre, other) && joined() {
-                    members[count] = other;
-                    count += 1;
+        let (here, close) = (self.point(centre), (CLOSE * self.surface.spacing[centre as usize]).powi(2));
+        let offer_ring = |frontier: &mut Frontier, member: u32| {
+            self.ring(member)
+                .iter()
+                .for_each(|&other| frontier.offer(other, (self.point(other) - here).norm_squared()));
+        };
+        frontier.start(centre, &members[..count]);
+        ring.iter().for_each(|&member| offer_ring(frontier, member));
+        while count < MEMBERS
+            && let Some((other, square)) = frontier.take_nearest()
+        {
+            if !members.contains(&other) && self.same_side(centre as usize, other) {
+                members[count] = other;
+                count += 1;
+                if square < close || frontier.waiting() < MEMBERS - count + 2 {
+                    offer_ring(frontier, other);
                 }
             }
-            count == MEMBERS
-        };
-        let radius = SEARCH_RADIUS * self.surface.spacing[centre];
-        if !admit(&mut members, &mut tree.find(&self.points[centre], PROPOSALS, radius)) {
-            // Another sheet crowds the tree's answer, so walk the edges for the rest.
-            scratch.clear();
-            scratch.extend(members.iter().flat_map(|&member| self.ring(member)).filter(|v| !members.contains(v)));
-            let here = self.point(centre as u32);
-            scratch.sort_unstable_by_key(|&other| ((self.point(other) - here).norm_squared().to_bits(), other));
-            admit(&mut members, &mut scratch.iter().copied());
         }
         (members, faces)
     }

@@ -20,6 +20,9 @@ use pass::PassRecord;
 /// Packing cuts a note off just beyond this, and it then has no gradient.
 const SATURATED_NOTE: f32 = 31.99;
 
+/// The early passes must above all serve the later ones.
+const EARLY_STOP_WEIGHT: f32 = 0.2;
+
 /// Every stage of a run, from the input on, and the patches of each pass.
 fn forward(dictionary: &Dictionary, surface: &Surface) -> (Vec<Stage>, Vec<Rc<Neighbourhoods>>) {
     let (mut stages, mut patches) =
@@ -58,7 +61,15 @@ pub fn gradient(dictionary: &Dictionary, transposed: &Dictionary, lesson: &Lesso
             merge: &stages[index + 1].merge,
         };
         (by_pose, by_notes) = record.backward(&lesson.surface, &by_moves, &by_notes, &mut gradient.passes[index]);
-        if index > 0 {
+        if let Some(stop) = dictionary.stops.iter().position(|&stop| stop == index) {
+            let is_last = stop + 1 == dictionary.stops.len();
+            let weight = if is_last { 1.0 } else { EARLY_STOP_WEIGHT };
+            let mut here = lesson.shape_loss(&targets, &stages[index].pose, weight, &mut by_pose);
+            let more = lesson.notes_loss(&targets, &stages[index], &mut here);
+            by_notes.iter_mut().zip(more).for_each(|(sum, term)| *sum = *sum + term * weight);
+            // The last stop is the default, so its errors are the ones to tell.
+            errors = if is_last { here } else { errors };
+        } else if index > 0 {
             lesson.interim_loss(&targets, &stages[index].pose, &mut by_pose);
         }
     }

@@ -45,7 +45,7 @@ impl PassRecord<'_> {
         let mut by_decoded = Matrix::zeros(0, Decoded::WIDTH);
         let mut by_features = [[Lanes::ZERO; FEATURES]; BATCH];
         for first in (0..count).step_by(BATCH) {
-            batch.run(surface, self.patches, self.pass, self.before, first..count.min(first + BATCH));
+            batch.run(surface, self.patches, self.before, first..count.min(first + BATCH));
             by_decoded.set_rows(batch.patches.len());
             let rows: &mut [Decoded] = bytemuck::cast_slice_mut(by_decoded.lanes_mut());
             vectorised(

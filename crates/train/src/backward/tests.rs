@@ -36,7 +36,7 @@ fn loss(dictionary: &Dictionary, lesson: &Lesson) -> f32 {
     let mut total = errors.loss;
     for (index, pass) in dictionary.passes.iter().enumerate() {
         let mut batch = Batch::new(pass);
-        batch.run(&lesson.surface, &patches[index], pass, &stages[index], 0..count);
+        batch.run(&lesson.surface, &patches[index], &stages[index], 0..count);
         total += match index + 1 == dictionary.passes.len() {
             true => lesson.shape_loss(&targets, &last.pose, 1.0, &mut unused).loss,
             false => lesson.interim_loss(&targets, &stages[index + 1].pose, &mut unused),
@@ -50,7 +50,7 @@ fn loss(dictionary: &Dictionary, lesson: &Lesson) -> f32 {
 fn every_matrix_s_gradient_matches_finite_differences() {
     let mut rng = ChaCha8Rng::seed_from_u64(0);
     let lesson = lesson(&mut rng);
-    let layout = Layout { reaches: vec![Reach::Wide, Reach::Near], atoms: 32, steps: 3 };
+    let layout = Layout { reaches: vec![Reach::Wide, Reach::Near], stops: Vec::new(), atoms: 32, steps: 3 };
     let mut dictionary = random_dictionary(&layout, &mut rng).unwrap();
     // Only the last pass moves vertices, so that no frame, which counts as a constant, changes.
     dictionary.passes[1].coder.atoms.values_mut().iter_mut().for_each(|value| *value += rng.random_range(-0.05..0.05));
@@ -77,7 +77,7 @@ fn the_gradient_through_features_and_pose_matches_finite_differences() {
     let mut rng = ChaCha8Rng::seed_from_u64(1);
     let Lesson { surface, .. } = &lesson(&mut rng);
     let pose = Pose::at_rest(surface);
-    let neighbourhoods = &Neighbourhoods::new(surface, &pose);
+    let neighbourhoods = &Neighbourhoods::new(surface, &pose, Reach::Widest);
     let direction: Vec<Offset> =
         surface.points.iter().map(|_| Offset::from_fn(|_, _| rng.random_range(-1.0..1.0))).collect();
     for (reach, centre) in [(Reach::Near, 0), (Reach::Near, 100), (Reach::Wide, 150)] {

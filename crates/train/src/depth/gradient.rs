@@ -43,7 +43,7 @@ impl Record {
         let code = |batch: Range<usize>| {
             let mut codes = Codes::new(coder);
             window.cut(sheet, batch.clone(), &mut patches);
-            coder.run(&patches, &mut codes);
+            codes.run(&patches);
             (batch, codes)
         };
         Self { batches: window.batches(sheet).into_iter().map(code).collect(), sheet: sheet.clone(), window }

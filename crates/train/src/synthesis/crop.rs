@@ -46,6 +46,11 @@ impl Croppable {
 
     /// A piece of about `vertices` vertices at a random place.
     pub fn piece(&self, vertices: usize, rng: &mut ChaCha8Rng) -> Shape {
+        self.piece_with_sources(vertices, rng).0
+    }
+
+    /// The same, with each vertex's index in the whole.
+    pub fn piece_with_sources(&self, vertices: usize, rng: &mut ChaCha8Rng) -> (Shape, Vec<u32>) {
         let centre = rng.random_range(0..self.shape.positions.len() as u32);
         // Reaching the last vertex would stop the growth short of the last triangles.
         let whole = vertices >= self.shape.positions.len();
@@ -56,7 +61,7 @@ impl Croppable {
     pub fn around(&self, vertices: usize, at_crease: bool, rng: &mut ChaCha8Rng) -> Shape {
         let crease = self.creases.choose(rng).copied().filter(|_| at_crease);
         let centre = crease.unwrap_or_else(|| rng.random_range(0..self.shape.positions.len() as u32));
-        self.grow(centre, if vertices >= self.shape.positions.len() { usize::MAX } else { vertices }, |_| 0.0)
+        self.grow(centre, if vertices >= self.shape.positions.len() { usize::MAX } else { vertices }, |_| 0.0).0
     }
 
     /// A piece around one of `centres` (or any vertex), at times with a scan's ragged border and holes.
@@ -67,11 +72,11 @@ impl Croppable {
             return self.shape.clone();
         }
         if rng.random_bool(0.7) {
-            return self.grow(centre, vertices, |_| 0.0);
+            return self.grow(centre, vertices, |_| 0.0).0;
         }
         let field = Field::new(self.mean_edge * rng.random_range(1.5..6.0), rng);
         let depth = self.mean_edge * rng.random_range(0.5..2.0);
-        let piece = self.grow(centre, vertices, |p| depth * field.at(p));
+        let piece = self.grow(centre, vertices, |p| depth * field.at(p)).0;
         let holes: Vec<_> = (0..rng.random_range(0..5))
             .filter_map(|_| {
                 Some((*piece.positions.choose(rng)?, (self.mean_edge * rng.random_range(0.1..2.0)).powi(2)))
@@ -84,12 +89,12 @@ impl Croppable {
     }
 
     /// Takes the triangles around the nearest reached vertex until there are enough vertices.
-    fn grow(&self, centre: u32, vertices: usize, detour: impl Fn(Vector) -> f64) -> Shape {
+    fn grow(&self, centre: u32, vertices: usize, detour: impl Fn(Vector) -> f64) -> (Shape, Vec<u32>) {
         let positions = &self.shape.positions;
         let mut renamed = vec![u32::MAX; positions.len()];
         let mut taken = vec![false; self.shape.triangles.len()];
         let mut front = BinaryHeap::from([Reverse((0, centre))]);
-        let mut piece = Shape::default();
+        let (mut piece, mut sources) = (Shape::default(), Vec::new());
         while piece.positions.len() < vertices.max(1)
             && let Some(Reverse((_, vertex))) = front.pop()
         {
@@ -102,6 +107,7 @@ impl Croppable {
                         let p = positions[v as usize];
                         renamed[v as usize] = piece.positions.len() as u32;
                         piece.positions.push(p);
+                        sources.push(v);
                         let distance = (p - positions[centre as usize]).norm() + detour(p);
                         // Non-negative floats sort like their bits.
                         front.push(Reverse(((distance.max(0.0) as f32).to_bits(), v)));
@@ -110,7 +116,7 @@ impl Croppable {
                 }));
             }
         }
-        piece
+        (piece, sources)
     }
 }
 

@@ -17,7 +17,7 @@ pub(crate) mod polyhedra;
 pub(crate) mod pose;
 mod profile;
 mod punches;
-mod range_scan;
+pub(crate) mod range_scan;
 mod recipes;
 pub(crate) mod relief;
 pub(crate) mod shape;
@@ -91,13 +91,22 @@ impl Stock {
         (mesh.training_piece(vertices, at_crease.then_some(mesh.creases()), rng), origin, mesh.mean_edge())
     }
 
-    /// Such a piece with noise.
-    pub fn example(&self, vertices: usize, rng: &mut ChaCha8Rng) -> Example {
+    /// Such a piece with unit edges, at times stretched, bent or engraved, and its whole mesh's mean edge.
+    pub(crate) fn varied_piece(&self, vertices: usize, rng: &mut ChaCha8Rng) -> (Shape, Origin, f64) {
         let (mut piece, origin, whole_edge) = self.piece_with_edge(vertices, rng);
         let stock_edge = whole_edge / piece.mean_edge();
         piece.normalise();
         pose::deform(&mut piece, origin, rng);
+        if !matches!(origin, Origin::Coarse | Origin::LowPoly | Origin::MarchingCubes) && rng.random_bool(0.06) {
+            relief::engrave(&mut piece, rng);
+        }
         piece.normalise();
+        (piece, origin, stock_edge)
+    }
+
+    /// Such a piece with noise.
+    pub fn example(&self, vertices: usize, rng: &mut ChaCha8Rng) -> Example {
+        let (piece, origin, stock_edge) = self.varied_piece(vertices, rng);
         // Noise comes before the rotation, while a range scan's view is still the z axis.
         let (noisy, noise) = noise::corrupt(&piece, origin, stock_edge, rng);
         let mut example = Example { clean: piece.positions, noisy, triangles: piece.triangles, noise, origin };

@@ -28,21 +28,34 @@ pub enum NoiseKind {
     Step,
     /// A smooth function of position, as volumetric fusion leaves.
     Lump,
+    /// A laser's speckle, and an offset for each of its lines.
+    ScanLine,
+    /// Photogrammetry's blotches, of many sizes and far stronger where the object has no texture.
+    Patchy,
 }
 
 impl NoiseKind {
-    pub const ALL: [Self; 7] =
-        [Self::Clean, Self::White, Self::Impulsive, Self::Blotch, Self::Stripe, Self::Step, Self::Lump];
+    pub const ALL: [Self; 9] = [
+        Self::Clean,
+        Self::White,
+        Self::Impulsive,
+        Self::Blotch,
+        Self::Stripe,
+        Self::Step,
+        Self::Lump,
+        Self::ScanLine,
+        Self::Patchy,
+    ];
 
     fn choose(origin: Origin, rng: &mut ChaCha8Rng) -> Self {
         // In the order of `ALL`.
         let percentages = match origin {
-            Origin::RangeScan => [10, 20, 0, 37, 15, 18, 0],
-            Origin::OneView => [5, 15, 0, 20, 60, 0, 0],
-            Origin::MarchingCubes => [15, 17, 0, 0, 0, 0, 68],
-            Origin::Coarse => [22, 78, 0, 0, 0, 0, 0],
-            Origin::LowPoly => [82, 18, 0, 0, 0, 0, 0],
-            _ => [11, 72, 7, 10, 0, 0, 0],
+            Origin::RangeScan => [9, 12, 0, 38, 12, 17, 0, 9, 3],
+            Origin::OneView => [8, 27, 0, 15, 42, 0, 0, 8, 0],
+            Origin::MarchingCubes => [15, 17, 0, 0, 0, 0, 60, 0, 8],
+            Origin::Coarse => [22, 78, 0, 0, 0, 0, 0, 0, 0],
+            Origin::LowPoly => [82, 18, 0, 0, 0, 0, 0, 0, 0],
+            _ => [11, 70, 7, 7, 2, 0, 0, 0, 3],
         };
         *Self::ALL.choose_weighted(rng, |&kind| percentages[kind as usize]).expect("the shares are positive")
     }
@@ -70,6 +83,12 @@ pub fn corrupt(piece: &Shape, origin: Origin, stock_edge: f64, rng: &mut ChaCha8
 
 fn gaussian(rng: &mut ChaCha8Rng) -> f64 {
     rng.sample(StandardNormal)
+}
+
+/// A direction across the view.
+fn in_the_image(rng: &mut ChaCha8Rng) -> Vector {
+    let (sine, cosine) = rng.random_range(0.0..TAU).sin_cos();
+    Vector::new(cosine, sine, 0.0)
 }
 
 fn sigma(origin: Origin, rng: &mut ChaCha8Rng) -> f64 {
@@ -121,15 +140,43 @@ fn offsets(piece: &Shape, kind: NoiseKind, origin: Origin, rng: &mut ChaCha8Rng)
         NoiseKind::Blotch => {
             let (wide, narrow) = (correlated(piece, rng.random_range(1..9), rng), correlated(piece, 1, rng));
             let (middle, white) = (rng.random_range(0.0..0.6), rng.random_range(0.05..0.5));
+            // A depth camera's noise is often as large as its pixels.
+            let sigma = if origin == Origin::RangeScan && rng.random() { rng.random_range(0.3..0.75) } else { sigma };
             scaled(wide.iter().zip(narrow).map(|(w, n)| w + middle * n + white * gaussian(rng)).collect(), sigma)
         }
         NoiseKind::Stripe => {
-            let angle = rng.random_range(0.0..TAU);
-            let wave = Vector::new(angle.cos(), angle.sin(), 0.0) * TAU / rng.random_range(3.0..9.0);
+            let (across, fringe) = (in_the_image(rng), TAU / log_uniform(2.8, 10.0, rng));
+            // The fringes, a neighbouring frequency that beats with them, a harmonic, and two slow waves.
+            let waves = [(0.99..1.01, 1.0), (0.8..1.2, 0.5), (1.9..2.1, 0.15), (0.2..0.7, 0.2), (0.2..0.7, 0.2)].map(
+                |(rate, most)| {
+                    (fringe * rng.random_range(rate), most * rng.random_range(0.2..1.0), rng.random_range(0.0..TAU))
+                },
+            );
             let (drift, swell) = (Field::new(12.0, rng), Field::new(12.0, rng));
-            let (wander, white) = (rng.random_range(0.0..0.6), rng.random_range(0.1..0.6));
-            let ripple = |p: Vector| (wave.dot(&p) + wander * drift.at(p)).sin() * (1.0 + 0.25 * swell.at(p));
-            points.map(|&p| sigma * (ripple(p) + white * gaussian(rng))).collect()
+            let (wander, white) = (rng.random_range(-0.6..0.6_f64).max(0.0), log_uniform(0.1, 1.5, rng));
+            let ripple = |p: Vector| {
+                let row = across.dot(&p) + wander * drift.at(p) / fringe;
+                let sum: f64 = waves.iter().map(|(rate, size, phase)| size * (rate * row + phase).sin()).sum();
+                sum * (1.0 + 0.4 * wander * swell.at(p))
+            };
+            let ripples = with_unit_power(points.map(|&p| ripple(p)).collect());
+            scaled(ripples.iter().map(|ripple| ripple + white * gaussian(rng)).collect(), sigma.min(0.45))
+        }
+        NoiseKind::ScanLine => {
+            let across =
+                if rng.random_bool(0.7) { Vector::y() } else { in_the_image(rng) } / rng.random_range(0.8..2.5);
+            let lines: Vec<f64> = (0..128).map(|_| gaussian(rng)).collect();
+            let (speckle, share) = (correlated(piece, rng.random_range(0..2), rng), rng.random_range(0.3..1.5));
+            let line = |p: &Vector| lines[across.dot(p).floor().rem_euclid(128.0) as usize % 128];
+            scaled(points.zip(speckle).map(|(p, speckle)| line(p) + share * speckle).collect(), sigma.min(0.4))
+        }
+        NoiseKind::Patchy => {
+            let sizes = [(0, 0.6), (2, 1.0), (rng.random_range(4..12), 1.2)]
+                .map(|(rounds, most)| (correlated(piece, rounds, rng), most * rng.random_range(0.2..1.0)));
+            let (texture, contrast) = (Field::new(log_uniform(6.0, 25.0, rng), rng), rng.random_range(0.3..0.9));
+            let blotch = |vertex: usize| sizes.iter().map(|(values, share)| share * values[vertex]).sum::<f64>();
+            let varied = points.enumerate().map(|(vertex, &p)| blotch(vertex) * (contrast * texture.at(p)).exp());
+            scaled(varied.collect(), sigma.min(0.35))
         }
         NoiseKind::Step => {
             let (step, dither) = (rng.random_range(0.3..1.4), rng.random_range(0.1..0.6));
@@ -166,7 +213,7 @@ fn scales(piece: &Shape, kind: NoiseKind, stock_edge: f64, rng: &mut ChaCha8Rng)
     } else if rng.random_bool(0.8) {
         scales.iter_mut().for_each(|local| *local = stock_edge.min(2.5 * *local));
     }
-    if rng.random_bool(0.1) {
+    if rng.random_bool(0.15) {
         let field = Field::new(rng.random_range(15.0..40.0), rng);
         scales
             .iter_mut()

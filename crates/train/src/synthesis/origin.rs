@@ -57,13 +57,14 @@ impl Origin {
 
     pub(crate) fn percentage(self) -> u32 {
         match self {
-            Self::Decimated => 20,
-            Self::Machined | Self::Structured => 13,
-            Self::LowPoly => 9,
-            Self::Coarse | Self::Subdivided | Self::MarchingCubes => 7,
-            Self::RangeScan => 6,
+            Self::Decimated => 19,
+            Self::Machined | Self::Structured => 12,
+            Self::RangeScan => 10,
+            Self::LowPoly => 8,
+            Self::OneView => 7,
+            Self::Coarse | Self::Subdivided | Self::MarchingCubes => 6,
             Self::Organic | Self::Smooth => 5,
-            Self::Gridded | Self::OneView => 4,
+            Self::Gridded => 4,
         }
     }
 }

@@ -1,5 +1,6 @@
 //! A surface as a depth camera looking down the z axis triangulates it.
 
+use nalgebra::Vector2;
 use rand::RngExt;
 use rand::rngs::ChaCha8Rng;
 
@@ -8,6 +9,14 @@ use super::{Shape, Vector};
 
 /// Bounds the depth buffer's memory for sprawling shapes.
 const MOST_PIXELS_ACROSS: f64 = 300.0;
+
+/// The z of a triangle at `place`. Minus infinity beside it, or if it faces away.
+pub fn depth_in([a, b, c]: [Vector; 3], place: Vector2<f64>) -> f64 {
+    let (p, twice_area) = (place - a.xy(), (b - a).xy().perp(&(c - a).xy()));
+    let (s, t) = (p.perp(&(c - a).xy()) / twice_area, (b - a).xy().perp(&p) / twice_area);
+    let is_seen = twice_area > 0.0 && s.min(t).min(1.0 - s - t) > -1e-9;
+    if is_seen { a.z + s * (b.z - a.z) + t * (c.z - a.z) } else { f64::NEG_INFINITY }
+}
 
 /// An orthographic view with about `samples` vertices, in units of pixels, cut at depth jumps.
 pub fn range_scan(shape: &Shape, samples: usize, rng: &mut ChaCha8Rng) -> Shape {
@@ -18,19 +27,11 @@ pub fn range_scan(shape: &Shape, samples: usize, rng: &mut ChaCha8Rng) -> Shape 
     let mut depths = vec![f64::NEG_INFINITY; size.x * size.y];
     for &triangle in &shape.triangles {
         let [a, b, c] = shape.corners(triangle).map(|p| (p - low) / pixel);
-        let twice_area = (b - a).xy().perp(&(c - a).xy());
-        if twice_area <= 0.0 {
-            continue;
-        }
         let (from, to) = (a.inf(&b).inf(&c), a.sup(&b).sup(&c));
         for y in from.y.ceil() as usize..=to.y as usize {
             for x in from.x.ceil() as usize..=to.x as usize {
-                let p = (Vector::new(x as f64, y as f64, 0.0) - a).xy();
-                let (s, t) = (p.perp(&(c - a).xy()) / twice_area, (b - a).xy().perp(&p) / twice_area);
-                if s.min(t).min(1.0 - s - t) > -1e-9 {
-                    let depth = &mut depths[y * size.x + x];
-                    *depth = depth.max(a.z + s * (b.z - a.z) + t * (c.z - a.z));
-                }
+                let depth = &mut depths[y * size.x + x];
+                *depth = depth.max(depth_in([a, b, c], Vector2::new(x as f64, y as f64)));
             }
         }
     }

@@ -3,9 +3,9 @@
 use rand::RngExt;
 use rand::rngs::ChaCha8Rng;
 
-use super::Shape;
 use super::field::{Field, log_uniform};
 use super::pose::direction;
+use super::{Shape, Vector};
 
 /// Displaces along the normals by one or two patterns, 3 to 12 times `edge` wide.
 pub fn emboss(shape: &mut Shape, edge: f64, rng: &mut ChaCha8Rng) {
@@ -44,6 +44,19 @@ pub fn emboss(shape: &mut Shape, edge: f64, rng: &mut ChaCha8Rng) {
             };
             *position += normal * (height * value * mask * mask * (3.0 - 2.0 * mask));
         }
+    }
+}
+
+/// Cuts or raises winding lines two to four edges wide on a shape with unit edges, as lettering does.
+pub fn engrave(shape: &mut Shape, rng: &mut ChaCha8Rng) {
+    let (normals, strokes) = (shape.smooth_normals(), Field::new(log_uniform(7.0, 20.0, rng), rng));
+    let (half_width, is_round) = (rng.random_range(1.0..2.0), rng.random_bool(0.6));
+    let depth = half_width * log_uniform(0.15, 0.7, rng) * if rng.random_bool(0.75) { -1.0 } else { 1.0 };
+    for (position, normal) in shape.positions.iter_mut().zip(&normals) {
+        let value = strokes.at(*position);
+        let slope = Vector::from_fn(|axis, _| (strokes.at(*position + Vector::ith(axis, 0.01)) - value) / 0.01);
+        let inside = (1.0 - value.abs() / (slope.cross(normal).norm() * half_width).max(1e-9)).max(0.0);
+        *position += normal * depth * if is_round { inside * inside * (3.0 - 2.0 * inside) } else { inside };
     }
 }
 

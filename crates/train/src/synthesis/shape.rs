@@ -98,19 +98,25 @@ impl Shape {
     }
 
     /// The triangles that pass `keep`, and only the vertices they use.
-    pub(crate) fn retain(&self, mut keep: impl FnMut([u32; 3]) -> bool) -> Shape {
+    pub(crate) fn retain(&self, keep: impl FnMut([u32; 3]) -> bool) -> Shape {
+        self.retain_with_sources(keep).0
+    }
+
+    /// The same, with each vertex's index in `self`.
+    pub(crate) fn retain_with_sources(&self, mut keep: impl FnMut([u32; 3]) -> bool) -> (Shape, Vec<u32>) {
         let mut renamed = vec![u32::MAX; self.positions.len()];
-        let mut kept = Shape::default();
+        let (mut kept, mut sources) = (Shape::default(), Vec::new());
         for &triangle in self.triangles.iter().filter(|&&t| keep(t)) {
             kept.triangles.push(triangle.map(|v| {
                 if renamed[v as usize] == u32::MAX {
                     renamed[v as usize] = kept.positions.len() as u32;
                     kept.positions.push(self.positions[v as usize]);
+                    sources.push(v);
                 }
                 renamed[v as usize]
             }));
         }
-        kept
+        (kept, sources)
     }
 
     /// Merges vertices at exactly equal positions, and drops triangles that repeat a vertex or

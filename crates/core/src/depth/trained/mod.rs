@@ -58,7 +58,7 @@ impl<'a> Notes<'a> {
             let buffers = || (Matrix::zeros(0, coder.analysis.rows()), Codes::new(coder));
             let decode = |(patches, codes): &mut (Matrix, Codes), batch: &std::ops::Range<usize>| {
                 window.cut(sheet, batch.clone(), patches);
-                coder.run(patches, codes);
+                codes.run(patches);
                 codes.decoded.clone()
             };
             let decoded: Vec<Matrix> = batches.par_iter().map_init(buffers, decode).collect();

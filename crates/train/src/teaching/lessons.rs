@@ -1,0 +1,151 @@
+//! Puts recorded noise on other shapes, so that the noise is learned and not the few shapes that were scanned.
+
+use std::num::NonZero;
+
+use nalgebra::{Rotation3, Vector3};
+use rand::RngExt;
+use rand::rngs::ChaCha8Rng;
+use rand::seq::IndexedRandom;
+use scanmend_core::Error;
+use scanmend_core::geometry::{Nearest, Point};
+
+use super::Recordings;
+use crate::curriculum::MESH_VERTICES;
+use crate::lesson::Lesson;
+use crate::synthesis::field::log_uniform;
+use crate::synthesis::pose::direction;
+use crate::synthesis::{Shape, Stock};
+
+/// A draped face is cut where it spans a step of this many edges.
+const DEPTH_JUMP: f64 = 3.5;
+const LEAST_DRAPED: usize = 80;
+
+#[derive(Clone)]
+pub struct Pair {
+    pub noisy: Shape,
+    /// The true place of each vertex.
+    pub clean: Vec<Point>,
+}
+
+pub fn to_study(recordings: &Recordings, stock: &Stock, rng: &mut ChaCha8Rng) -> Result<Lesson, Error> {
+    let recorded = recordings.studied.choose(rng).expect("a recording has pieces");
+    let (as_recorded, as_draped) = if recordings.are_flat { (3, 40) } else { (50, 60) };
+    let Pair { mut noisy, mut clean } = match rng.random_range(0..100) {
+        draw if draw < as_recorded => recorded.clone(),
+        draw if draw < as_draped => recorded.draped(stock, rng),
+        ..84 => recorded.copied(stock, rng),
+        // Clean shapes and other noise must not be forgotten.
+        draw => {
+            let example = stock.example(MESH_VERTICES, rng);
+            return Lesson::of_mesh(
+                if draw < 92 { &example.clean } else { &example.noisy },
+                &example.clean,
+                &example.triangles,
+            );
+        }
+    };
+    let strength = log_uniform(0.7, 1.4, rng);
+    noisy.positions.iter_mut().zip(&clean).for_each(|(noisy, clean)| *noisy = clean.lerp(noisy, strength));
+    if rng.random() {
+        noisy.positions.iter_mut().chain(&mut clean).for_each(|p| *p = -*p);
+        noisy.triangles.iter_mut().for_each(|face| face.swap(1, 2));
+    }
+    Lesson::of_mesh(&noisy.positions, &clean, &noisy.triangles)
+}
+
+pub fn to_test(recordings: &Recordings, stock: &Stock, rng: &mut ChaCha8Rng) -> Pair {
+    let recorded = recordings.held_out.choose(rng).expect("a recording has pieces");
+    if recordings.are_flat { recorded.draped(stock, rng) } else { recorded.clone() }
+}
+
+/// Turns a shape's mean normal to the z axis.
+fn facing_up(shape: &Shape) -> Rotation3<f64> {
+    let normal: Point = shape.triangles.iter().map(|&face| shape.area_normal(face)).sum();
+    Rotation3::rotation_between(&normal, &Point::z())
+        .unwrap_or(Rotation3::from_axis_angle(&Vector3::x_axis(), std::f64::consts::PI))
+}
+
+/// A piece of the stock that roughly faces up.
+fn object(vertices: usize, stock: &Stock, rng: &mut ChaCha8Rng) -> Shape {
+    let mut shape = stock.varied_piece(vertices, rng).0;
+    let (tilt, spin) =
+        (direction(rng) * rng.random_range(0.0..0.7), Point::z() * rng.random_range(0.0..std::f64::consts::TAU));
+    let turn = Rotation3::new(tilt) * Rotation3::new(spin) * facing_up(&shape);
+    shape.transform(|p| turn * p);
+    shape
+}
+
+impl Pair {
+    /// Centred, facing up, and with true edges of unit length.
+    pub fn normalised(mut noisy: Shape, clean: Vec<Point>) -> Self {
+        let mut truth = Shape { positions: clean, triangles: noisy.triangles.clone() };
+        let centre = truth.positions.iter().sum::<Point>() / truth.positions.len() as f64;
+        let (turn, edge) = (facing_up(&truth), truth.mean_edge().max(0.1 * noisy.mean_edge()));
+        [&mut noisy, &mut truth].into_iter().for_each(|shape| shape.transform(|p| turn * (p - centre) / edge));
+        Self { noisy, clean: truth.positions }
+    }
+
+    /// The noise at each vertex, along the true normal.
+    fn heights(&self) -> Vec<f64> {
+        let normals = Shape { positions: self.clean.clone(), triangles: self.noisy.triangles.clone() }.vertex_normals();
+        (0..normals.len())
+            .map(|vertex| normals[vertex].dot(&(self.noisy.positions[vertex] - self.clean[vertex])))
+            .collect()
+    }
+
+    /// Another shape as the scanner would have seen it from above: with these very triangles and this noise.
+    fn draped(&self, stock: &Stock, rng: &mut ChaCha8Rng) -> Self {
+        // Finer than the scan, so that its facets do not show.
+        let (mut object, size) = (object(4 * MESH_VERTICES, stock, rng), rng.random_range(0.5..1.0));
+        object.transform(|p| p * size);
+        let depths = depths_under(&self.clean, &object);
+        let positions = self.clean.iter().zip(&depths).map(|(p, &depth)| Point::new(p.x, p.y, depth)).collect();
+        // A miss makes a difference infinite or NaN, and either fails the comparison.
+        let is_whole = |face: [u32; 3]| {
+            (0..3).all(|k| (depths[face[k] as usize] - depths[face[(k + 1) % 3] as usize]).abs() < DEPTH_JUMP)
+        };
+        let (mut noisy, sources) =
+            Shape { positions, triangles: self.noisy.triangles.clone() }.retain_with_sources(is_whole);
+        if sources.len() < LEAST_DRAPED {
+            return self.copied(stock, rng);
+        }
+        let (clean, heights) = (noisy.positions.clone(), self.heights());
+        noisy.positions.iter_mut().zip(sources).for_each(|(p, source)| p.z += heights[source as usize]);
+        Self { noisy, clean }
+    }
+
+    /// Another shape in its own triangles, as a merged scan has them, with this noise cast on it from above.
+    fn copied(&self, stock: &Stock, rng: &mut ChaCha8Rng) -> Self {
+        let flat = |p: &Point| [p.x as f32, p.y as f32, 0.0];
+        let (tree, heights) = (Nearest::new(&self.clean.iter().map(flat).collect::<Vec<_>>()), self.heights());
+        let nearest =
+            |p: &Point| tree.find(&flat(p), NonZero::<usize>::MIN, f32::INFINITY).next().unwrap_or(0) as usize;
+        let height_at = |p: &Point| {
+            let rim = self.clean[nearest(p)];
+            // Beyond the piece lies its mirror image.
+            heights[nearest(&if (rim - p).xy().norm() < 1.0 { *p } else { 2.0 * rim - p })]
+        };
+        let (mut noisy, along_view) = (object(MESH_VERTICES, stock, rng), rng.random_bool(0.4));
+        let (clean, normals) = (noisy.positions.clone(), noisy.vertex_normals());
+        for (p, normal) in noisy.positions.iter_mut().zip(normals) {
+            *p += height_at(p) * if along_view { Point::z() } else { normal };
+        }
+        Self { noisy, clean }
+    }
+}
+
+/// The highest z of `shape` above or below each place, or minus infinity.
+fn depths_under(places: &[Point], shape: &Shape) -> Vec<f64> {
+    let mut by_x: Vec<usize> = (0..places.len()).collect();
+    by_x.sort_by(|&a, &b| places[a].x.total_cmp(&places[b].x));
+    let mut depths = vec![f64::NEG_INFINITY; places.len()];
+    for &face in &shape.triangles {
+        let [a, b, c] = shape.corners(face);
+        let [from, to] =
+            [a.x.min(b.x).min(c.x), a.x.max(b.x).max(c.x)].map(|x| by_x.partition_point(|&v| places[v].x < x));
+        for &place in &by_x[from..to] {
+            depths[place] = depths[place].max(crate::synthesis::range_scan::depth_in([a, b, c], places[place].xy()));
+        }
+    }
+    depths
+}
