@@ -17,6 +17,10 @@ use scanmend_core::operation::{OPERATIONS, Operation};
 
 use terminal::{Closing, Terminal, answer, say};
 
+/// It reuses freed pages and asks for large ones, which takes a tenth off a long run.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const FAILED: u8 = 1;
 const SOME_FILES_FAILED: u8 = 3;
 /// What shells report for a command that Ctrl-C ended.

@@ -58,6 +58,8 @@ pub struct Arguments {
 enum Job {
     /// Denoise meshes
     Meshes,
+    /// Denoise meshes in two passes, as --quality fast does
+    Fast,
     /// Denoise point clouds
     Clouds,
     /// Fill holes in meshes
@@ -71,7 +73,7 @@ enum Job {
 pub fn run(arguments: &Arguments, context: &Context, terminal: &Terminal) -> anyhow::Result<Closing> {
     let Arguments { folder, pairs, noise_sample, output, job, steps, seed, atoms, from } = arguments;
     let purpose = match job {
-        Job::Meshes => Some(Purpose::Meshes),
+        Job::Meshes | Job::Fast => Some(Purpose::Meshes),
         Job::Clouds => Some(Purpose::Clouds),
         Job::Holes => Some(Purpose::Holes),
         Job::Upsampling => Some(Purpose::Upsampling),
@@ -85,16 +87,12 @@ pub fn run(arguments: &Arguments, context: &Context, terminal: &Terminal) -> any
     });
     let start = start.transpose()?;
 
-    let mut shapes = context.install(|| folder.as_deref().map_or(Ok(Vec::new()), read_shapes))?;
+    let shapes = context.install(|| folder.as_deref().map_or(Ok(Vec::new()), read_shapes))?;
     let recordings = match (&pairs[..], noise_sample) {
-        ([noisy, clean], _) => {
-            let (recordings, truths) = context.install(|| Recordings::of_pairs(noisy, clean, context))?;
-            shapes.extend(truths);
-            Some(recordings)
-        }
+        ([noisy, clean], _) => Some(context.install(|| Recordings::of_pairs(noisy, clean, context))?),
         (_, board) => context.install(|| board.as_deref().map(Recordings::of_board).transpose())?,
     };
-    let recipe = purpose.map(Options::built_in);
+    let recipe = if matches!(job, Job::Fast) { Some(Options::fast()) } else { purpose.map(Options::built_in) };
     let usual_steps = recipe.as_ref().map_or(depth::DEFAULT_STEPS, |recipe| recipe.steps);
     let steps = steps.unwrap_or(if recordings.is_some() { teaching::DEFAULT_STEPS } else { usual_steps });
     let observe = |event| {

@@ -6,7 +6,7 @@ mod shapes;
 use criterion::{Criterion, Throughput};
 use scanmend_core::Context;
 use scanmend_core::geometry::{Pose, Surface};
-use scanmend_core::passes::batch::{BATCH, Batch};
+use scanmend_core::passes::batch::{BATCH, Batch, GROUP};
 use scanmend_core::passes::{Dictionary, PackedNote, Purpose, Stage};
 use scanmend_core::patch::{Estimates, Merge, Neighbourhoods, Reach};
 
@@ -15,17 +15,18 @@ fn stages(criterion: &mut Criterion) {
         (shapes::Mesh::sphere(86.0).noisy(0.2), Dictionary::chosen(None, Purpose::Meshes).unwrap());
     let surface = Surface::new(&mesh.positions, &mesh.triangles).unwrap();
     let (pass, stage) = (&dictionary.passes[0], Stage::new(&surface, Pose::at_rest(&surface)));
-    let neighbourhoods = Neighbourhoods::new(&surface, &stage.pose, Reach::Widest);
+    let neighbourhoods = Neighbourhoods::new(&surface, &stage.pose);
 
     let mut group = criterion.benchmark_group("mesh");
     group.sample_size(10).throughput(Throughput::Elements(surface.points.len() as u64));
     group.bench_function("surface", |timer| timer.iter(|| Surface::new(&mesh.positions, &mesh.triangles)));
-    group
-        .bench_function("neighbours", |timer| timer.iter(|| Neighbourhoods::new(&surface, &stage.pose, Reach::Widest)));
+    group.bench_function("neighbours", |timer| {
+        timer.iter(|| Neighbourhoods::new(&surface, &stage.pose).widen_to(Reach::Widest))
+    });
     group.bench_function("pose", |timer| timer.iter(|| Pose::at_rest(&surface)));
-    let mut next = Stage::default();
+    let (mut next, mut spare) = (stage.clone(), Vec::new());
     group.bench_function("pass", |timer| {
-        timer.iter(|| stage.advance(&surface, &neighbourhoods, pass, &mut next, |_| Ok(())))
+        timer.iter(|| next.advance(&surface, &neighbourhoods, pass, &mut spare, |_| Ok(())))
     });
     group.finish();
 
@@ -36,8 +37,11 @@ fn stages(criterion: &mut Criterion) {
     batch.read_out(&stage, &mut estimates, &mut notes);
     let mut group = criterion.benchmark_group("batch");
     group.throughput(Throughput::Elements(BATCH as u64));
-    group.bench_function("cut", |timer| timer.iter(|| batch.cut(&surface, &neighbourhoods, &stage, 0..BATCH)));
-    group.bench_function("pool", |timer| timer.iter(|| batch.pool(&surface, &stage)));
+    let groups = || (0..BATCH).step_by(GROUP).map(|first| first..first + GROUP);
+    group.bench_function("cut", |timer| {
+        timer.iter(|| groups().for_each(|rows| batch.cut(&surface, &neighbourhoods, &stage, rows.clone(), rows.start)))
+    });
+    group.bench_function("pool", |timer| timer.iter(|| batch.pool(&surface, &stage, 0..BATCH)));
     group.bench_function("code", |timer| timer.iter(|| batch.codes.run(&batch.vectors)));
     group.bench_function("reproject", |timer| timer.iter(|| batch.read_out(&stage, &mut estimates, &mut notes)));
     group.bench_function("merge", |timer| timer.iter(|| estimates.iter().for_each(|estimates| merge.add(estimates))));

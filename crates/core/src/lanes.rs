@@ -25,6 +25,17 @@ pub fn settled<T>(value: T) -> T {
     std::hint::black_box(value)
 }
 
+/// Starts to fetch the cache line at `place`, which need not be valid.
+#[inline(always)]
+pub fn prefetch<T>(place: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 processor has the instruction, and it reads nothing.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch(place.cast(), std::arch::x86_64::_MM_HINT_T0);
+    }
+    let _ = place;
+}
+
 #[derive(Debug, Clone, Copy, Default, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C, align(64))]
 pub struct Lanes(pub [f32; LANES]);
@@ -81,16 +92,8 @@ impl Lanes {
     #[inline(always)]
     pub fn least_lane(&self) -> usize {
         // The bits of such floats sort as they do, and the lowest four can carry the lane.
-        let (mut keys, mut half) = ([0; LANES], [0; 8]);
-        for lane in 0..LANES {
-            keys[lane] = self[lane].to_bits() & !15 | lane as u32;
-        }
-        settled(&mut keys);
-        for lane in 0..8 {
-            half[lane] = keys[lane].min(keys[lane + 8]);
-        }
-        let [a, b, c, d, e, f, g, h] = settled(half);
-        (a.min(e).min(b.min(f)).min(c.min(g).min(d.min(h))) & 15) as usize
+        let keys = settled(self).0.iter().zip(0..).map(|(value, lane)| value.to_bits() & !15 | lane);
+        keys.fold(u32::MAX, u32::min) as usize % LANES
     }
 
     /// Adds halves together, an order that is the same for every vector width.

@@ -4,7 +4,7 @@ mod shapes;
 
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
-use scanmend_core::denoise::{Options, Report, denoise};
+use scanmend_core::denoise::{Options, Quality, Report, denoise};
 use scanmend_core::geometry::{Point, Pose, Surface};
 use scanmend_core::operation::Input;
 use scanmend_core::passes::{Dictionary, Purpose};
@@ -102,7 +102,8 @@ fn patches_keep_to_their_own_side_of_a_wall_and_to_their_own_part() {
     // The sheet faces the same way as the plate's top, and lies nearer to it than an edge is long.
     let mesh = plate.joined(&Mesh::square(31).mapped(|p| p + Point::new(0.1, 0.1, 0.3)));
     let surface = Surface::new(&mesh.positions, &mesh.triangles).unwrap();
-    let neighbourhoods = Neighbourhoods::new(&surface, &Pose::at_rest(&surface), Reach::Widest);
+    let mut neighbourhoods = Neighbourhoods::new(&surface, &Pose::at_rest(&surface));
+    neighbourhoods.widen_to(Reach::Widest);
     let mut input_of = vec![[0.0; 3]; surface.points.len()];
     surface.index_of_input.iter().zip(&mesh.positions).for_each(|(&vertex, &at)| input_of[vertex as usize] = at);
     let off_the_rim = |[x, y, _]: [f64; 3]| (0.5..29.5).contains(&x) && (0.5..29.5).contains(&y);
@@ -257,4 +258,86 @@ fn a_small_ring_is_left_alone_unless_noise_has_broken_its_symmetry() {
     assert_eq!(denoised(&ring), ring);
     let noisy = ring.noisy(0.1);
     assert!(mean(&denoised(&noisy).angles_to(&ring)) < 0.9 * mean(&noisy.angles_to(&ring)));
+}
+
+fn at_quality(mesh: &Mesh, quality: Quality) -> Mesh {
+    let input = Input { positions: &mesh.positions, triangles: &mesh.triangles, weights: None, grid: None };
+    let result = denoise(&input, &Options { quality, ..Options::default() }, &Context::new(None).unwrap()).unwrap();
+    Mesh { positions: result.positions, ..mesh.clone() }
+}
+
+fn hills(side: u32) -> Mesh {
+    Mesh::square(side).mapped(|p| Point::new(p.x, p.y, 5.0 * (p.x / 9.0).sin() * (p.y / 11.0).cos()))
+}
+
+#[test]
+fn each_quality_is_truer_than_the_last_and_leaves_a_clean_mesh_alone() {
+    let truth = Mesh::cuboid([22, 17, 12]).joined(&hills(50).mapped(|p| p + Point::z() * 30.0));
+    let qualities = [Quality::Fast, Quality::Normal, Quality::Best];
+    let errors = qualities.map(|quality| mean(&at_quality(&truth.noisy(0.2), quality).angles_to(&truth)));
+    assert!(errors.is_sorted_by(|a, b| a > b) && errors[0] < 3.0, "{errors:?}");
+    assert!(qualities.iter().all(|&quality| at_quality(&truth, quality) == truth));
+}
+
+#[test]
+fn a_crease_on_a_wide_plain_stays_sharp_and_no_step_shows_where_the_plain_begins() {
+    let truth = Mesh::square(200).mapped(|p| Point::new(p.x, p.y, 0.8 * (p.x - 180.0).max(0.0)));
+    let angles = denoised(&truth.noisy(0.15)).angles_to(&truth);
+    assert!(mean(&angles) < 0.5 && largest(&angles) < 8.0, "{} {}", mean(&angles), largest(&angles));
+}
+
+#[test]
+fn stripes_across_a_scan_go_whichever_way_they_run() {
+    let truth = hills(90);
+    for (turn, period) in [(0.0f64, 4.0), (0.5, 6.5), (1.9, 9.0)] {
+        let phase = |p: Point| (p.x * turn.cos() + p.y * turn.sin()) * std::f64::consts::TAU / period;
+        let mut rng = ChaCha8Rng::seed_from_u64(4);
+        let striped = truth.mapped(|p| p + Point::z() * (0.3 * phase(p).sin() + rng.random_range(-0.15..0.15)));
+        let heights = denoised(&striped).points().into_iter().zip(truth.points());
+        let left = heights.map(|(result, p)| 2.0 * (result - p).z * phase(p).sin()).collect::<Vec<_>>();
+        assert!(mean(&left).abs() < 0.03, "at a period of {period}, {} of 0.3 is left", mean(&left));
+    }
+}
+
+/// Rings and a straight cut, `width` edges wide and 0.6 deep.
+fn engraved(mesh: &Mesh, width: f64) -> Mesh {
+    let groove = |off: f64| (std::f64::consts::PI * (off / width).clamp(-0.5, 0.5)).cos();
+    mesh.mapped(|p| {
+        let ring = groove((p.xy() - Point::new(30.0, 25.0, 0.0).xy()).norm() % 11.0 - 5.5);
+        p - Point::z() * 0.6 * ring.max(groove(0.6 * p.x + 0.8 * p.y - 40.0))
+    })
+}
+
+#[test]
+fn engraving_two_or_three_edges_wide_survives() {
+    let mut rng = ChaCha8Rng::seed_from_u64(5);
+    let uneven = hills(60).mapped(|p| {
+        let (x, y) = (p.x + rng.random_range(-0.25..0.25), p.y + rng.random_range(-0.25..0.25));
+        Point::new(x, y, 5.0 * (x / 9.0).sin() * (y / 11.0).cos())
+    });
+    for (plain, width) in [hills(60), uneven].iter().flat_map(|plain| [(plain, 2.0), (plain, 3.0)]) {
+        let truth = engraved(plain, width);
+        assert!(denoised(&truth) == truth, "clean engraving {width} wide was touched");
+        let kept = |mesh: &Mesh| -> f64 {
+            let heights = mesh.positions.iter().zip(&truth.positions).zip(&plain.positions);
+            heights.map(|((result, truth), plain)| (result[2] - plain[2]) * (truth[2] - plain[2])).sum()
+        };
+        let share = kept(&denoised(&truth.noisy(0.1))) / kept(&truth);
+        assert!(share > 0.8, "under noise, {share} of engraving {width} wide is left");
+    }
+}
+
+#[test]
+fn noise_that_grows_across_a_scan_is_judged_where_it_is() {
+    let truth = engraved(&hills(150), 3.0);
+    let mut noisy = truth.noisy(1.0).points().into_iter();
+    let scan = truth.mapped(|p| p.lerp(&noisy.next().unwrap(), 0.4 * ((p.x - 75.0) / 75.0).max(0.0)));
+    let result = denoised(&scan);
+    let miss_between = |mesh: &Mesh, from: f64, to: f64| {
+        let misses = mesh.distances_to(&truth).into_iter().zip(&truth.positions);
+        mean(&misses.filter(|(_, p)| (from..to).contains(&p[0])).map(|(miss, _)| miss).collect::<Vec<_>>())
+    };
+    assert_eq!(miss_between(&result, 0.0, 30.0), 0.0);
+    assert!(miss_between(&result, 95.0, 110.0) < 0.8 * miss_between(&scan, 95.0, 110.0));
+    assert!(miss_between(&result, 130.0, 150.0) < 0.55 * miss_between(&scan, 130.0, 150.0));
 }

@@ -35,8 +35,14 @@ impl Options {
             Purpose::Holes => (5000, 96, vec![Near, Wide, Widest, Wide, Widest, Wide, Near, Wide, Near, Near]),
             Purpose::Upsampling => (2800, 96, vec![Near, Wide, Near, Wide, Near]),
         };
-        let stops = if purpose == Purpose::Meshes { vec![2, 3, 6] } else { Vec::new() };
+        let stops = if purpose == Purpose::Meshes { vec![3, 6] } else { Vec::new() };
         Self { purpose, steps, seed: 0, layout: Layout { reaches, stops, atoms, steps: 2 }, start: None }
+    }
+
+    /// The recipe of the dictionary for fast quality.
+    pub fn fast() -> Self {
+        let layout = Layout { reaches: vec![Near, Near], stops: Vec::new(), atoms: 64, steps: 2 };
+        Self { steps: 6000, layout, ..Self::built_in(Purpose::Meshes) }
     }
 }
 

@@ -42,6 +42,7 @@ def denoise(
     weights: ArrayLike | None = None,
     grid: ArrayLike | None = None,
     strength: float = 1.0,
+    quality: Literal["normal", "fast", "best"] = "normal",
     method: Literal["trained", "local", "global"] = "trained",
     dictionary: FilePath | None = None,
     remove_outliers: bool = False,
@@ -74,6 +75,7 @@ def denoise(
     weights: ArrayLike | None = None,
     grid: ArrayLike | None = None,
     strength: float = 1.0,
+    quality: Literal["normal", "fast", "best"] = "normal",
     method: Literal["trained", "local", "global"] = "trained",
     dictionary: FilePath | None = None,
     remove_outliers: bool = False,
@@ -106,6 +108,7 @@ def denoise(
     weights: ArrayLike | None = None,
     grid: ArrayLike | None = None,
     strength: float = 1.0,
+    quality: Literal["normal", "fast", "best"] = "normal",
     method: Literal["trained", "local", "global"] = "trained",
     dictionary: FilePath | None = None,
     remove_outliers: bool = False,
@@ -137,6 +140,7 @@ def denoise(
     weights: ArrayLike | None = None,
     grid: ArrayLike | None = None,
     strength: float = 1.0,
+    quality: Literal["normal", "fast", "best"] = "normal",
     method: Literal["trained", "local", "global"] = "trained",
     dictionary: FilePath | None = None,
     remove_outliers: bool = False,
@@ -167,6 +171,7 @@ def denoise(
         weights: Each vertex's share of its move; at 0 nothing moves or is added.
         grid: For a range scan, each sample's vertex or -1, in rows and columns.
         strength: 0 changes nothing, 1 removes the noise that was found, and more smooths more.
+        quality: For meshes: fast suits a redo panel, and best the final asset.
         method: trained uses a dictionary trained on clean shapes; local and global learn one from the scan itself.
         dictionary: A dictionary from the train command, or for the local and global methods from the learn command.
         remove_outliers: Drop the points of a cloud that lie on no surface.
@@ -193,6 +198,7 @@ def denoise(
         "denoise",
         threads=threads,
         strength=strength,
+        quality=quality,
         method=method,
         dictionary=dictionary,
         remove_outliers=remove_outliers,
@@ -221,6 +227,7 @@ def denoise_depth(
     depth: ArrayLike,
     *,
     strength: float = 1.0,
+    quality: Literal["normal", "fast", "best"] = "normal",
     method: Literal["trained", "local", "global"] = "trained",
     dictionary: FilePath | None = None,
     view: Numbers | None = None,
@@ -246,6 +253,7 @@ def denoise_depth(
     Args:
         depth: Of shape (rows, columns). Zero, NaN and infinity are holes.
         strength: 0 changes nothing, 1 removes the noise that was found, and more smooths more.
+        quality: For meshes: fast suits a redo panel, and best the final asset.
         method: trained uses a dictionary trained on clean shapes; local and global learn one from the scan itself.
         dictionary: A dictionary from the train command, or for the local and global methods from the learn command.
         view: The direction that the scanner looked in (X, Y, Z).
@@ -270,6 +278,7 @@ def denoise_depth(
         "denoise",
         threads=threads,
         strength=strength,
+        quality=quality,
         method=method,
         dictionary=dictionary,
         view=view,
@@ -296,6 +305,7 @@ def denoise_file(
     target: FilePath,
     *,
     strength: float = 1.0,
+    quality: Literal["normal", "fast", "best"] = "normal",
     method: Literal["trained", "local", "global"] = "trained",
     dictionary: FilePath | None = None,
     remove_outliers: bool = False,
@@ -324,6 +334,7 @@ def denoise_file(
         source: The file to read.
         target: The file to write. It is replaced whole, or on any error left as it was.
         strength: 0 changes nothing, 1 removes the noise that was found, and more smooths more.
+        quality: For meshes: fast suits a redo panel, and best the final asset.
         method: trained uses a dictionary trained on clean shapes; local and global learn one from the scan itself.
         dictionary: A dictionary from the train command, or for the local and global methods from the learn command.
         remove_outliers: Drop the points of a cloud that lie on no surface.
@@ -350,6 +361,7 @@ def denoise_file(
         "denoise",
         threads=threads,
         strength=strength,
+        quality=quality,
         method=method,
         dictionary=dictionary,
         remove_outliers=remove_outliers,
@@ -628,6 +640,7 @@ def restore(
     weights: ArrayLike | None = None,
     grid: ArrayLike | None = None,
     strength: float = 1.0,
+    quality: Literal["normal", "fast", "best"] = "normal",
     method: Literal["trained", "local", "global"] = "trained",
     dictionary: FilePath | None = None,
     remove_outliers: bool = False,
@@ -661,6 +674,7 @@ def restore(
         weights: Each vertex's share of its move; at 0 nothing moves or is added.
         grid: For a range scan, each sample's vertex or -1, in rows and columns.
         strength: 0 changes nothing, 1 removes the noise that was found, and more smooths more.
+        quality: For meshes: fast suits a redo panel, and best the final asset.
         method: trained uses a dictionary trained on clean shapes; local and global learn one from the scan itself.
         dictionary: A dictionary from the train command, or for the local and global methods from the learn command.
         remove_outliers: Drop the points of a cloud that lie on no surface.
@@ -690,6 +704,7 @@ def restore(
         "restore",
         threads=threads,
         strength=strength,
+        quality=quality,
         method=method,
         dictionary=dictionary,
         remove_outliers=remove_outliers,
@@ -720,6 +735,7 @@ def restore_depth(
     depth: ArrayLike,
     *,
     strength: float = 1.0,
+    quality: Literal["normal", "fast", "best"] = "normal",
     method: Literal["trained", "local", "global"] = "trained",
     dictionary: FilePath | None = None,
     view: Numbers | None = None,
@@ -748,6 +764,7 @@ def restore_depth(
     Args:
         depth: Of shape (rows, columns). Zero, NaN and infinity are holes.
         strength: 0 changes nothing, 1 removes the noise that was found, and more smooths more.
+        quality: For meshes: fast suits a redo panel, and best the final asset.
         method: trained uses a dictionary trained on clean shapes; local and global learn one from the scan itself.
         dictionary: A dictionary from the train command, or for the local and global methods from the learn command.
         view: The direction that the scanner looked in (X, Y, Z).
@@ -775,6 +792,7 @@ def restore_depth(
         "restore",
         threads=threads,
         strength=strength,
+        quality=quality,
         method=method,
         dictionary=dictionary,
         view=view,
@@ -804,6 +822,7 @@ def restore_file(
     target: FilePath,
     *,
     strength: float = 1.0,
+    quality: Literal["normal", "fast", "best"] = "normal",
     method: Literal["trained", "local", "global"] = "trained",
     dictionary: FilePath | None = None,
     remove_outliers: bool = False,
@@ -835,6 +854,7 @@ def restore_file(
         source: The file to read.
         target: The file to write. It is replaced whole, or on any error left as it was.
         strength: 0 changes nothing, 1 removes the noise that was found, and more smooths more.
+        quality: For meshes: fast suits a redo panel, and best the final asset.
         method: trained uses a dictionary trained on clean shapes; local and global learn one from the scan itself.
         dictionary: A dictionary from the train command, or for the local and global methods from the learn command.
         remove_outliers: Drop the points of a cloud that lie on no surface.
@@ -864,6 +884,7 @@ def restore_file(
         "restore",
         threads=threads,
         strength=strength,
+        quality=quality,
         method=method,
         dictionary=dictionary,
         remove_outliers=remove_outliers,

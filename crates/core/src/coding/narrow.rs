@@ -4,6 +4,8 @@
 //! [`FULL`]. So no sum can overflow, and a result is off by about 1/10,000 of its typical size.
 //! Two values share the bits of one `f32`. Other processors multiply the floats themselves.
 
+use pulp::{Simd, WithSimd};
+
 use super::{Factor, Matrix, multiply_add};
 use crate::lanes::{LANES, Lanes, settled, vectorised};
 
@@ -15,6 +17,16 @@ pub enum Lying {
     RowByRow,
     /// Sixteen rows, one to a lane.
     ColumnByColumn,
+}
+
+impl Lying {
+    #[inline(always)]
+    fn factor(self, lanes: &[Lanes], columns: usize) -> Factor<'_> {
+        match self {
+            Self::RowByRow => Factor::new(lanes, columns),
+            Self::ColumnByColumn => Factor::new(lanes, LANES).transposed(),
+        }
+    }
 }
 
 /// The right side of many products, with room for the left.
@@ -68,36 +80,67 @@ impl Narrow {
     /// `out += left × self`.
     #[inline(always)]
     pub fn multiply_add(&mut self, out: &mut [Lanes], left: &[Lanes]) {
-        let factor = |lanes, columns| match self.lying {
-            Lying::RowByRow => Factor::new(lanes, columns),
-            Lying::ColumnByColumn => Factor::new(lanes, LANES).transposed(),
+        let Some(step) = self.step else {
+            return multiply_add(out, self.lying.factor(left, self.rows), self.right.lanes());
         };
-        let Some(step) = self.step else { return multiply_add(out, factor(left, self.rows), self.right.lanes()) };
         let width = if self.lying == Lying::RowByRow { self.rows / LANES } else { self.rows };
         self.left.resize(left.len() / width * width.div_ceil(2), Lanes::ZERO);
-        self.worths.clear();
-        vectorised(
-            #[inline(always)]
-            || {
-                for (values, pairs) in left.chunks(width).zip(self.left.chunks_mut(width.div_ceil(2))) {
-                    let mut squares = Lanes::splat(1e-20);
-                    for &lanes in values {
-                        squares = settled(squares + lanes * lanes);
-                    }
-                    let (squares, rows) = match self.lying {
-                        Lying::RowByRow => (Lanes::splat(squares.sum()), 1),
-                        Lying::ColumnByColumn => (squares, LANES),
-                    };
-                    let lengths = settled(squares.sqrt());
-                    let scale = settled(Lanes::splat(FULL) / lengths);
-                    self.worths.extend_from_slice(&settled(lengths * (step / FULL)).0[..rows]);
-                    for (two, pair) in values.chunks(2).zip(pairs) {
-                        *pair = paired(two[0], two.get(1).copied().unwrap_or_default(), scale);
-                    }
+        self.worths.resize(if self.lying == Lying::RowByRow { left.len() / width } else { LANES }, 0.0);
+        pulp::Arch::new().dispatch(Pairing { narrow: self, values: left, width, step });
+        let left = self.lying.factor(&self.left, self.right.rows());
+        integers::multiply_add(out, left, self.right.lanes(), &self.worths);
+    }
+}
+
+/// Fills `left` and `worths` from `values`, of which each `width` lanes are scaled together.
+struct Pairing<'a> {
+    narrow: &'a mut Narrow,
+    values: &'a [Lanes],
+    width: usize,
+    step: f32,
+}
+
+impl WithSimd for Pairing<'_> {
+    type Output = ();
+
+    /// Three short loops, whose turns overlap, are three times as fast as one long one.
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        let Self { narrow: Narrow { lying, left, worths, .. }, values, width, step } = self;
+        let registers = LANES / S::F32_LANES;
+        let groups = || values.chunks_exact(width).map(bytemuck::cast_slice::<_, S::f32s>);
+        for (row, group) in groups().enumerate() {
+            let mut squares = Lanes::ZERO;
+            for (register, sum) in bytemuck::cast_slice_mut(std::slice::from_mut(&mut squares)).iter_mut().enumerate() {
+                *sum = simd.splat_f32s(1e-20);
+                for lanes in group.chunks_exact(registers) {
+                    *sum = simd.mul_add_f32s(lanes[register], lanes[register], *sum);
                 }
-            },
-        );
-        integers::multiply_add(out, factor(&self.left, self.right.rows()), self.right.lanes(), &self.worths);
+            }
+            match lying {
+                Lying::RowByRow => worths[row] = squares.sum(),
+                Lying::ColumnByColumn => worths.copy_from_slice(&squares.0),
+            }
+        }
+        worths.iter_mut().for_each(|square| *square = FULL / square.sqrt());
+        let rounding = simd.splat_f32s(Lanes::ZERO.rounded_in_low_bits()[0]);
+        for (row, (group, pairs)) in groups().zip(left.chunks_exact_mut(width.div_ceil(2))).enumerate() {
+            let pairs: &mut [S::u32s] = bytemuck::cast_slice_mut(pairs);
+            for register in 0..registers {
+                let scale = match lying {
+                    Lying::RowByRow => simd.splat_f32s(worths[row]),
+                    Lying::ColumnByColumn => S::as_simd_f32s(worths).0[register],
+                };
+                for (two, pair) in group.chunks(2 * registers).zip(pairs.chunks_exact_mut(registers)) {
+                    let high = two.get(registers + register).copied().unwrap_or(simd.splat_f32s(0.0));
+                    let low = bytemuck::cast(simd.mul_add_f32s(two[register], scale, rounding));
+                    let high = bytemuck::cast(simd.mul_add_f32s(high, scale, rounding));
+                    let high = simd.wrapping_dyn_shl_u32s(high, simd.splat_u32s(16));
+                    pair[register] = simd.or_u32s(simd.and_u32s(low, simd.splat_u32s(0xffff)), high);
+                }
+            }
+        }
+        worths.iter_mut().for_each(|scale| *scale = step / *scale);
     }
 }
 

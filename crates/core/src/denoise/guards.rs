@@ -27,7 +27,8 @@ pub fn guard(surface: &Surface, moves: &mut [Offset]) {
 /// A scan's ragged border looks like noise. Its vertices may move onto the surface, but not across it.
 fn hold_borders(surface: &Surface, normals: &[Offset], moves: &mut [Offset]) {
     let place = |vertex: usize| surface.points[vertex] + moves[vertex].cast();
-    let umbrella = |vertex: usize| surface.rings[vertex].iter().map(|&other| place(other as usize) - place(vertex)).sum::<Point>();
+    let umbrella =
+        |vertex: usize| surface.rings[vertex].iter().map(|&other| place(other as usize) - place(vertex)).sum::<Point>();
     let border = (0..moves.len()).filter(|&vertex| surface.on_border[vertex]);
     for (vertex, umbrella) in border.map(|vertex| (vertex, umbrella(vertex).cast())).collect::<Vec<(_, Offset)>>() {
         let normal = normals[vertex].try_normalize(0.0).unwrap_or_default();
@@ -40,12 +41,13 @@ fn hold_borders(surface: &Surface, normals: &[Offset], moves: &mut [Offset]) {
 /// The least difference between its corners' moves turns a sliver over. Making those moves more
 /// alike brings back the normal that the face had.
 fn unfold(surface: &Surface, area_normals: &[Offset], normals: &[Offset], moves: &mut [Offset]) {
+    let is_sliver = |face: u32| {
+        let spacing = surface.spacing[surface.triangles[face as usize][0] as usize];
+        area_normals[face as usize].norm() < 2.0 * SLIVER_AREA * spacing * spacing
+    };
     let is_folded = |face: u32, moves: &[Offset]| {
-        let triangle = &surface.triangles[face as usize];
-        let is_sliver =
-            area_normals[face as usize].norm() < 2.0 * SLIVER_AREA * surface.spacing[triangle[0] as usize].powi(2);
-        let normals =
-            |vertices: &[u32]| vertices.iter().map(|&vertex| normals[vertex as usize]).sum::<Offset>();
+        let (triangle, is_sliver) = (&surface.triangles[face as usize], is_sliver(face));
+        let normals = |vertices: &[u32]| vertices.iter().map(|&vertex| normals[vertex as usize]).sum::<Offset>();
         // Among slivers, the corners' own normals may have turned with the face.
         let ring =
             |&vertex: &u32| normals(surface.rings[vertex as usize].chunks(LONGEST_RING).next().unwrap_or_default());
@@ -56,8 +58,13 @@ fn unfold(surface: &Surface, area_normals: &[Offset], normals: &[Offset], moves:
         now < (if is_sliver { FOLDED_SLIVER_COSINE } else { FOLDED_COSINE })
             && now < cosine(corners(&surface.points, triangle)) - CLEARLY_WORSE
     };
-    let mut suspects: Vec<u32> =
-        (0..surface.triangles.len() as u32).into_par_iter().filter(|&face| is_folded(face, moves)).collect();
+    let is_plainly_sound = |face: u32| {
+        let (triangle, normal) = (&surface.triangles[face as usize], area_normals[face as usize]);
+        let agrees = |&vertex: &u32| normal.dot(&normals[vertex as usize]) > 0.9 * normal.norm();
+        !is_sliver(face) && triangle.iter().all(|vertex| !surface.on_border[*vertex as usize] && agrees(vertex))
+    };
+    let faces = (0..surface.triangles.len() as u32).into_par_iter();
+    let mut suspects: Vec<u32> = faces.filter(|&face| !is_plainly_sound(face) && is_folded(face, moves)).collect();
     for _ in 0..UNFOLDING_ROUNDS {
         let mut touched = Vec::new();
         for &face in &suspects {

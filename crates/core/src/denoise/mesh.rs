@@ -2,11 +2,12 @@
 
 use rayon::prelude::*;
 
-use super::{Method, Options, Report, guards, smoothing, trained};
+use super::{Method, Options, Quality, Report, guards, smoothing, trained};
 use crate::geometry::{NONE, Offset, Surface, without_strays};
 use crate::operation::Input;
 use crate::passes::{Dictionary, Purpose};
-use crate::{Context, Error, published};
+use crate::stored::Stored;
+use crate::{Context, Error, built_in, published};
 
 /// The share of a run that goes on tidying the mesh, for progress reports.
 const SET_UP_SHARE: f64 = 0.07;
@@ -44,9 +45,9 @@ pub fn denoise(input: &Input, options: &Options, context: &Context) -> Result<De
         }
         let (given, method) = (options.dictionary.as_ref(), options.published.method(options.method, Method::Local));
         let (mut moves, noise) = if method == Method::Trained {
-            let dictionary = Dictionary::chosen(given, Purpose::Meshes)?;
-            let found = trained::find(&mut surface, dictionary, options.quality, &context.span(SET_UP_SHARE, 0.97))?;
-            (found.moves, found.noise)
+            let small = (options.quality == Quality::Fast).then(|| Stored::from_bytes(built_in::FAST)).transpose()?;
+            let dictionary = Dictionary::chosen(given.or(small.as_ref()), Purpose::Meshes)?;
+            trained::find(&mut surface, &dictionary, options.quality, &context.span(SET_UP_SHARE, 0.97))?
         } else {
             published::moves(&surface, method, given, &options.published, &context.span(0.0, 0.97))?
         };

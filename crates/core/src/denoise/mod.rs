@@ -3,7 +3,9 @@
 mod guards;
 mod mesh;
 mod report;
+mod settling;
 mod smoothing;
+mod stripes;
 mod trained;
 mod verdict;
 

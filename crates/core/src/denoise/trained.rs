@@ -2,67 +2,168 @@
 
 use rayon::prelude::*;
 
-use super::Quality;
+use super::stripes::Stripes;
 use super::verdict::Verdict;
+use super::{Quality, settling};
 use crate::geometry::{Offset, Surface};
-use crate::passes::Dictionary;
+use crate::passes::{Dictionary, Run, Stage};
 use crate::{Context, Error};
 
-/// The passes need about 800 bytes for each vertex of a tile.
+/// The passes need about 700 bytes for each vertex of a tile.
 const TILE_VERTICES: usize = 1 << 20;
+/// A tile reaches this many edges beyond its own vertices, so that its cut does not show.
+const HALO: usize = 20;
+/// For the best quality: the sign of the coordinates, and whether the winding is turned.
+const IMAGES: [(f32, bool); 4] = [(1.0, false), (-1.0, true), (1.0, true), (-1.0, false)];
+/// Each image starts with this share of the earlier ones' move made.
+const HEAD_START: f32 = 0.2;
+/// Each takes off what the last run found of the stripes, and runs the passes again. More add drift.
+const UNSTRIPING_ROUNDS: usize = 2;
+/// The share of the progress that is kept for them.
+const STRIPES_SHARE: f64 = 0.03;
 
-pub struct Found {
-    /// What takes the noise off each vertex: exactly zero where the surface is clean.
-    pub moves: Vec<Offset>,
-    /// The mean of the noise's local RMS size.
-    pub noise: f64,
+/// What the passes found at one vertex.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Finding {
+    /// What takes the noise off: exactly zero where the surface is clean.
+    pub moved: Offset,
+    /// The noise's local RMS size.
+    pub noise: f32,
+    /// From 0 where the surface is clean to 1 where it is noisy.
+    pub trust: f32,
 }
 
-/// `surface` is changed on the way, and left as it was to within rounding.
-pub fn find(surface: &mut Surface, mut dictionary: Dictionary, quality: Quality, context: &Context) -> Result<Found, Error> {
-    let stop = match quality {
-        Quality::Fast => dictionary.stops.first(),
-        Quality::Normal => dictionary.stops.last(),
-        Quality::Best => None,
-    };
-    dictionary.passes.truncate(stop.copied().unwrap_or(usize::MAX));
-    let views = std::env::var("VIEWS").map_or(1, |v| v.parse().unwrap());
-    let mut found = in_tiles(surface, &dictionary, TILE_VERTICES, context)?;
-    for view in 1..views {
-        let flip = |surface: &mut Surface| {
-            if view & 1 == 1 { surface.points.iter_mut().for_each(|p| *p = -*p); }
-            if view != 3 { surface.triangles.iter_mut().for_each(|t| t.swap(1, 2)); }
+impl Finding {
+    pub fn all(surface: &Surface, stage: &Stage) -> Vec<Self> {
+        let verdict = Verdict::of_mesh(surface, stage);
+        let at = |(vertex, &trust): (usize, &f32)| Self {
+            moved: stage.pose.nodes[vertex].moved * trust,
+            noise: verdict.noise_at(surface, stage, vertex) as f32,
+            trust,
         };
-        flip(surface);
-        let other = in_tiles(surface, &dictionary, TILE_VERTICES, context)?;
-        flip(surface);
-        let sign = if view & 1 == 1 { -1.0 } else { 1.0 };
-        found.moves.iter_mut().zip(other.moves).for_each(|(a, b)| *a = a.lerp(&(b * sign), 1.0 / (view + 1) as f32));
+        verdict.trust.par_iter().enumerate().map(at).collect()
     }
-    Ok(found)
+
+    pub fn blend(&mut self, other: &Self, share: f32) {
+        self.moved += share * (other.moved - self.moved);
+        self.noise += share * (other.noise - self.noise);
+        self.trust += share * (other.trust - self.trust);
+    }
 }
 
-fn in_tiles(surface: &Surface, dictionary: &Dictionary, size: usize, context: &Context) -> Result<Found, Error> {
-    let count = surface.points.len();
-    let judge = |surface: &Surface, context: &Context| -> Result<Vec<(Offset, f32)>, Error> {
-        let stage = dictionary.run(surface, |done| context.report(done))?;
-        let verdict = Verdict::of_mesh(surface, &stage);
-        let at = |vertex: usize| {
-            (stage.pose.nodes[vertex].moved * verdict.trust[vertex], verdict.noise_at(surface, &stage, vertex) as f32)
-        };
-        Ok((0..surface.points.len()).into_par_iter().map(at).collect())
-    };
-    let all = if count <= size {
-        judge(surface, context)?
-    } else {
-        let (mut all, tiles) = (vec![Default::default(); count], surface.tiles(size));
-        for (index, own) in tiles.iter().enumerate() {
-            let (tile, share) = (surface.tile(own), |done: usize| done as f64 / tiles.len() as f64);
-            let judged = judge(&tile.surface, &context.span(share(index), share(index + 1)))?;
-            tile.own.iter().for_each(|&(whole, here)| all[whole as usize] = judged[here as usize]);
+/// Each vertex's move, and the mean size of the noise. `surface` is changed on the way, and put back unless this fails.
+pub fn find(
+    surface: &mut Surface,
+    dictionary: &Dictionary,
+    quality: Quality,
+    context: &Context,
+) -> Result<(Vec<Offset>, f64), Error> {
+    let mut found = in_tiles(surface, dictionary, quality, TILE_VERTICES, &context.span(0.0, 1.0 - STRIPES_SHARE))?;
+    let noise = found.iter().map(|found| f64::from(found.noise)).sum::<f64>() / found.len() as f64;
+    if quality != Quality::Fast
+        && let Some(stripes) = Stripes::find(surface, &found)
+    {
+        let (given, first) = (surface.points.clone(), found.clone());
+        for round in 0..UNSTRIPING_ROUNDS {
+            let share = |done: usize| 1.0 - STRIPES_SHARE * (1.0 - done as f64 / UNSTRIPING_ROUNDS as f64);
+            surface.points = surface.moved_points(&stripes.common_moves(surface, &found));
+            found =
+                in_tiles(surface, dictionary, quality, TILE_VERTICES, &context.span(share(round), share(round + 1)))?;
+            for (found, first) in found.iter_mut().zip(&first) {
+                (found.moved, found.trust) = (found.moved * f32::from(first.trust > 0.0), first.trust);
+            }
         }
-        all
+        let unstriped = std::mem::replace(&mut surface.points, given);
+        for (found, (after, before)) in found.iter_mut().zip(unstriped.iter().zip(&surface.points)) {
+            found.moved += (after - before).cast();
+        }
+    }
+    Ok((found.iter().map(|found| found.moved).collect(), noise))
+}
+
+fn in_tiles(
+    surface: &Surface,
+    dictionary: &Dictionary,
+    quality: Quality,
+    size: usize,
+    context: &Context,
+) -> Result<Vec<Finding>, Error> {
+    if surface.points.len() <= size {
+        return at_once(surface, dictionary, quality, context);
+    }
+    let (mut all, tiles) = (vec![Finding::default(); surface.points.len()], surface.tiles(size));
+    for (index, own) in tiles.iter().enumerate() {
+        let (tile, share) = (surface.tile(own, HALO), |done: usize| done as f64 / tiles.len() as f64);
+        let found = at_once(&tile.surface, dictionary, quality, &context.span(share(index), share(index + 1)))?;
+        tile.own.iter().for_each(|&vertex| all[tile.members[vertex as usize] as usize] = found[vertex as usize]);
+    }
+    Ok(all)
+}
+
+fn at_once(
+    surface: &Surface,
+    dictionary: &Dictionary,
+    quality: Quality,
+    context: &Context,
+) -> Result<Vec<Finding>, Error> {
+    let (passes, early) = (&dictionary.passes, dictionary.stop(0));
+    let last = match quality {
+        Quality::Fast => early,
+        Quality::Normal => dictionary.stop(1),
+        Quality::Best => return mean_of_images(surface, dictionary, context),
     };
-    let noise = all.iter().map(|&(_, noise)| f64::from(noise)).sum::<f64>() / count as f64;
-    Ok(Found { moves: all.into_iter().map(|(by, _)| by).collect(), noise })
+    let (mut run, share) = (Run::new(surface), early as f64 / last as f64);
+    run.advance(passes, 0..early, |done| context.report(done * share))?;
+    if early == last {
+        return Ok(Finding::all(surface, &run.stage));
+    }
+    let rest = context.span(share, 1.0);
+    settling::finish(surface, run, |run| run.advance(passes, early..last, |done| rest.report(done)))
+}
+
+/// The passes err differently on a surface's mirror image, and on its inside.
+fn mean_of_images(surface: &Surface, dictionary: &Dictionary, context: &Context) -> Result<Vec<Finding>, Error> {
+    let (passes, mut mean) = (&dictionary.passes, vec![Finding::default(); surface.points.len()]);
+    for (index, (sign, is_turned)) in IMAGES.into_iter().enumerate() {
+        let head_start: Vec<Offset> = mean.iter().map(|mean| mean.moved * HEAD_START).collect();
+        let mut image = Surface { points: surface.moved_points(&head_start), ..surface.clone() };
+        image.points.iter_mut().for_each(|point| *point *= f64::from(sign));
+        image.triangles.iter_mut().filter(|_| is_turned).for_each(|triangle| triangle.swap(1, 2));
+        let report = |done: f64| context.report((index as f64 + done) / IMAGES.len() as f64);
+        let mut run = Run::new(&image);
+        run.advance(passes, 0..passes.len(), |done| report(0.75 * done))?;
+        // The last passes mostly flatten what is flat, and do so again.
+        run.advance(passes, dictionary.stop(1)..passes.len(), |done| report(0.75 + 0.25 * done))?;
+        for ((mean, found), ahead) in mean.iter_mut().zip(Finding::all(&image, &run.stage)).zip(head_start) {
+            let noise = if index == 0 { found.noise } else { mean.noise };
+            mean.blend(&Finding { moved: ahead + found.moved * sign, noise, ..found }, 1.0 / (index + 1) as f32);
+        }
+    }
+    Ok(mean)
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::{RngExt, SeedableRng};
+
+    use super::*;
+    use crate::passes::Purpose;
+
+    #[test]
+    fn tiles_leave_no_seam() {
+        const SIDE: u32 = 140;
+        let mut rng = rand::rngs::ChaCha8Rng::seed_from_u64(0);
+        let height = |x: f64, y: f64| 3.0 * (x / 6.0).sin() * (y / 8.0).cos();
+        let places = (0..SIDE * SIDE).map(|vertex| (f64::from(vertex % SIDE), f64::from(vertex / SIDE)));
+        let positions: Vec<_> = places.map(|(x, y)| [x, y, height(x, y) + rng.random_range(-0.4..0.4)]).collect();
+        let corners = (0..SIDE * (SIDE - 1)).filter(|corner| corner % SIDE < SIDE - 1);
+        let triangles: Vec<_> = corners.flat_map(|a| [[a, a + 1, a + SIDE], [a + 1, a + SIDE + 1, a + SIDE]]).collect();
+        let surface = Surface::new(&positions, &triangles).unwrap();
+        let (dictionary, context) = (Dictionary::chosen(None, Purpose::Meshes).unwrap(), Context::new(None).unwrap());
+        let [whole, tiled] =
+            [usize::MAX, 5000].map(|size| in_tiles(&surface, &dictionary, Quality::Normal, size, &context).unwrap());
+        let worst = whole.iter().zip(&tiled).map(|(a, b)| (a.moved - b.moved).norm()).fold(0.0, f32::max);
+        assert_eq!(surface.tiles(5000).len(), 4);
+        assert!(worst > 0.0 && worst < 0.03, "{worst}");
+    }
 }

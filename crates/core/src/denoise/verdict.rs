@@ -1,5 +1,7 @@
 //! Reads from the last notes where there is noise, and how much.
 
+use rayon::prelude::*;
+
 use crate::geometry::{Point, Surface, area_normal, corners};
 use crate::passes::{Note, Stage};
 
@@ -33,8 +35,13 @@ impl Verdict {
     pub fn of_mesh(surface: &Surface, stage: &Stage) -> Self {
         let regions = &surface.regions;
         let square = |vertex: usize| stage.pose.nodes[vertex].moved.norm_squared() / surface.spacing[vertex].powi(2);
-        let (squares, needles) =
-            (regions.means_around(square), regions.means_around(|vertex| needle_share(surface, vertex)));
+        let is_needle: Vec<bool> =
+            surface.triangles.par_iter().map(|triangle| is_needle(corners(&surface.points, triangle))).collect();
+        let needle_share = |vertex: usize| {
+            let fan = &surface.fans[vertex];
+            fan.iter().filter(|&&face| is_needle[face as usize]).count() as f32 / fan.len().max(1) as f32
+        };
+        let (squares, needles) = (regions.means_around(square), regions.means_around(needle_share));
         let trust_in = |region: usize| {
             let count = regions.vertices_around(region) as f32;
             let doubt = if count < ENOUGH_VERTICES && is_shaken_lattice(surface, region) {
@@ -97,11 +104,7 @@ fn is_shaken_lattice(surface: &Surface, region: usize) -> bool {
     2 * all.iter().filter(has_image).count() < all.len()
 }
 
-fn needle_share(surface: &Surface, vertex: usize) -> f32 {
-    let is_needle = |&&face: &&u32| {
-        let [a, b, c] = corners(&surface.points, &surface.triangles[face as usize]);
-        let longest_square = (a - b).norm_squared().max((b - c).norm_squared()).max((c - a).norm_squared());
-        NEEDLE_RATIO * area_normal([a, b, c]).norm() < longest_square
-    };
-    surface.fans[vertex].iter().filter(is_needle).count() as f32 / surface.fans[vertex].len().max(1) as f32
+fn is_needle([a, b, c]: [Point; 3]) -> bool {
+    let longest_square = (a - b).norm_squared().max((b - c).norm_squared()).max((c - a).norm_squared());
+    NEEDLE_RATIO * area_normal([a, b, c]).norm() < longest_square
 }

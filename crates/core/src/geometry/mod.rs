@@ -25,6 +25,7 @@ pub use regions::Regions;
 pub(crate) use spokes::others;
 pub use strays::without_strays;
 pub use surface::Surface;
+pub use tiles::Tile;
 pub use volume::enclosed_volume;
 pub use weld::{Welded, weld};
 

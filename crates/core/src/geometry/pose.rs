@@ -7,7 +7,7 @@ use super::{Offset, Point, Surface, area_normal, corners, scatter, thinnest};
 const PINNED_MARK: f32 = 1.5;
 
 /// All that a patch reads of one vertex, in one cache line. Lengths are in the surface's unit.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Default)]
 #[repr(C, align(64))]
 pub struct Node {
     pub position: Point,
@@ -53,30 +53,30 @@ impl Pose {
 
     pub fn new(surface: &Surface, moved: &[Offset]) -> Self {
         let mut pose = Self::default();
-        pose.set(surface, |vertex| moved[vertex]);
+        moved.par_iter().map(|&moved| Node { moved, ..Node::default() }).collect_into_vec(&mut pose.nodes);
+        pose.shift(surface, |_| Offset::zeros());
         pose
     }
 
-    /// Reuses the memory of an earlier pose. `moved` gives each vertex's move.
-    pub fn set(&mut self, surface: &Surface, moved: impl Fn(usize) -> Offset + Sync) {
+    /// Moves each vertex farther, by `step`.
+    pub fn shift(&mut self, surface: &Surface, step: impl Fn(usize) -> Offset + Sync) {
         let Self { nodes, area_normals, points } = self;
-        surface
-            .points
-            .par_iter()
-            .enumerate()
-            .map(|(vertex, point)| point + moved(vertex).cast())
-            .collect_into_vec(points);
+        let place = |(vertex, node): (usize, &mut Node)| {
+            node.moved += step(vertex);
+            surface.points[vertex] + node.moved.cast()
+        };
+        nodes.par_iter_mut().enumerate().map(place).collect_into_vec(points);
         surface
             .triangles
             .par_iter()
             .map(|triangle| area_normal(corners(points, triangle)).cast())
             .collect_into_vec(area_normals);
-        let node = |(vertex, &position): (usize, &Point)| {
-            let ring = &surface.rings[vertex];
+        nodes.par_iter_mut().enumerate().for_each(|(vertex, node)| {
+            let (position, ring) = (points[vertex], &surface.rings[vertex]);
             let towards_ring: Point = ring.iter().map(|&other| points[other as usize] - position).sum();
-            Node {
+            *node = Node {
                 position,
-                moved: moved(vertex),
+                moved: node.moved,
                 normal: if surface.is_cloud() {
                     thinnest(scatter(ring.iter().map(|&other| (points[other as usize] - position).cast())).0)
                 } else {
@@ -84,8 +84,7 @@ impl Pose {
                 },
                 umbrella: towards_ring.cast() / ring.len() as f32,
                 mark: f32::from(surface.on_border[vertex]) - PINNED_MARK * f32::from(surface.pinned[vertex]),
-            }
-        };
-        points.par_iter().enumerate().map(node).collect_into_vec(nodes);
+            };
+        });
     }
 }

@@ -9,6 +9,7 @@ use std::ops::{Add, Mul, Range};
 use rayon::prelude::*;
 
 use super::{Lists, Triangle};
+use crate::lanes::prefetch;
 
 /// With its neighbours, a region this large holds enough samples to fix a noise level to 2%.
 pub(super) const REGION_SIZE: usize = 256;
@@ -26,7 +27,7 @@ pub struct Regions {
 /// have faces in their new order, and where each region starts and the last one ends.
 pub fn grow_regions(vertices: usize, triangles: &[Triangle], fans: &Lists) -> (Vec<u32>, Vec<u32>) {
     let mut taken = vec![false; vertices];
-    let (mut order, mut starts, mut seeds) = (Vec::new(), vec![0], VecDeque::new());
+    let (mut order, mut starts, mut seeds) = (Vec::<u32>::with_capacity(vertices), vec![0], VecDeque::new());
     for &first in triangles.as_flattened() {
         seeds.push_back(first);
         while let Some(seed) = seeds.pop_front() {
@@ -36,6 +37,11 @@ pub fn grow_regions(vertices: usize, triangles: &[Triangle], fans: &Lists) -> (V
             let (mut next, full) = (order.len(), order.len() + REGION_SIZE);
             order.push(seed);
             while let Some(&vertex) = order.get(next) {
+                // A file's own order may be any, so each of these reads would wait for memory.
+                if let Some(&[soon, _, _, later]) = order.get(next + 3..next + 7) {
+                    fans[soon as usize].iter().for_each(|&face| prefetch(&triangles[face as usize]));
+                    prefetch(fans[later as usize].as_ptr());
+                }
                 for &other in fans[vertex as usize].iter().flat_map(|&face| &triangles[face as usize]) {
                     if taken[other as usize] {
                         continue;
@@ -80,7 +86,15 @@ impl Regions {
     where
         T: Copy + Default + Send + Sync + Add<Output = T> + Mul<f32, Output = T>,
     {
-        let sum = |region| self.vertices(region).map(&value).fold(T::default(), T::add);
+        self.means_of_sums(|vertices| vertices.map(&value).fold(T::default(), T::add))
+    }
+
+    /// The same, given the `sum` over some vertices.
+    pub fn means_of_sums<T>(&self, sum: impl Fn(Range<usize>) -> T + Sync) -> Vec<T>
+    where
+        T: Copy + Default + Send + Sync + Add<Output = T> + Mul<f32, Output = T>,
+    {
+        let sum = |region| sum(self.vertices(region));
         let sums: Vec<T> = (0..self.count()).into_par_iter().map(sum).collect();
         let mean = |region: usize| {
             let total = self.around[region].iter().map(|&other| sums[other as usize]).fold(T::default(), T::add);

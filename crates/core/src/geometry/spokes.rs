@@ -1,6 +1,6 @@
 //! The edges at one vertex, with the faces on them.
 
-use super::Triangle;
+use super::{NONE, Triangle};
 
 /// One face's use of an edge.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -26,6 +26,18 @@ pub fn edges_at<'a>(
     }
     spokes.sort_unstable_by_key(|spoke| (u64::from(spoke.far_end) << 32) | u64::from(spoke.face));
     spokes.chunk_by(|a, b| a.far_end == b.far_end)
+}
+
+/// A quick test that each edge at `vertex` has two faces, wound alike. It may fail where that is so.
+#[inline]
+pub fn is_plain(vertex: u32, fan: &[u32], triangles: &[Triangle]) -> bool {
+    const MOST: usize = 8;
+    let (mut outward, mut inward) = ([NONE; MOST], [NONE; MOST]);
+    for (slot, &face) in fan.iter().take(MOST).enumerate() {
+        [outward[slot], inward[slot]] = others(&triangles[face as usize], vertex);
+    }
+    let once = |end: u32, ends: &[u32; MOST]| ends.iter().map(|&other| u32::from(other == end)).sum::<u32>() == 1;
+    fan.len() <= MOST && outward[..fan.len()].iter().all(|&end| once(end, &outward) & once(end, &inward))
 }
 
 /// The corners after and before `vertex`, which must be one of the triangle's.

@@ -5,7 +5,7 @@ use std::ops::{Add, Div};
 use rayon::prelude::*;
 
 use super::regions::grow_regions;
-use super::spokes::{edges_at, others};
+use super::spokes::{edges_at, is_plain, others};
 use super::weld::weld;
 use super::winding::unify_winding;
 use super::{Lists, NONE, Offset, Point, Regions, Triangle, area_normal, corners};
@@ -51,25 +51,22 @@ impl Surface {
         for (new, &old) in order.iter().enumerate() {
             place[old as usize] = new as u32;
         }
-        // Each triangle is listed under its earliest vertex, so triangles too are in spatial order.
-        let mut triangles: Vec<Triangle> = (order.par_iter().enumerate())
-            .flat_map_iter(|(new, &old)| {
-                let fan = fans[old as usize].iter().map(|&face| corners(&place, &welded.triangles[face as usize]));
-                fan.filter(move |triangle| triangle.iter().all(|&vertex| vertex as usize >= new))
-            })
-            .collect();
+        drop(fans);
+        let mut triangles = by_earliest_corner(&welded.triangles, &place, count);
         let index_of_input = welded.twins.iter().map(|&twin| *place.get(twin as usize).unwrap_or(&NONE)).collect();
-        drop((welded, fans, place));
+        drop((welded, place));
 
         let fans = Lists::fans(count, &triangles);
-        unify_winding(&mut triangles, &fans, count);
+        let plain: Vec<bool> = (0..count).into_par_iter().map(|v| is_plain(v as u32, &fans[v], &triangles)).collect();
         let rings = Lists::of_sets(count, |vertex, ring| {
-            ring.extend(fans[vertex].iter().flat_map(|&face| others(&triangles[face as usize], vertex as u32)));
+            let ends = fans[vertex].iter().map(|&face| others(&triangles[face as usize], vertex as u32));
+            if plain[vertex] { ring.extend(ends.map(|[next, _]| next)) } else { ring.extend(ends.flatten()) }
         });
+        unify_winding(&mut triangles, &fans, &plain);
         let on_border = (0..count)
             .into_par_iter()
             .map_init(Vec::new, |spokes, v| {
-                edges_at(v as u32, &fans[v], &triangles, spokes).any(|edge| edge.len() == 1)
+                !plain[v] && edges_at(v as u32, &fans[v], &triangles, spokes).any(|edge| edge.len() == 1)
             })
             .collect();
 
@@ -107,11 +104,16 @@ impl Surface {
         if positions.len().max(triangles.len()) > MOST_ELEMENTS {
             return Err(Error::TooLarge(MOST_ELEMENTS));
         }
+        let is_sound = |position: &[f64; 3]| position.iter().all(|x| x.abs() <= LARGEST_COORDINATE);
+        let last_used = triangles.as_flattened().iter().fold(0, |last, &vertex| vertex.max(last));
+        if (last_used as usize) < positions.len() && positions.iter().all(is_sound) {
+            return Ok(());
+        }
         for (corner, &vertex) in triangles.as_flattened().iter().enumerate() {
             let Some(position) = positions.get(vertex as usize) else {
                 return Err(Error::BadIndex { triangle: corner / 3, vertex, count: positions.len() });
             };
-            if !position.iter().all(|x| x.abs() <= LARGEST_COORDINATE) {
+            if !is_sound(position) {
                 return Err(Error::BadPosition(vertex as usize));
             }
         }
@@ -139,4 +141,19 @@ impl Surface {
         };
         values.par_iter().enumerate().map(mean).collect()
     }
+}
+
+/// The triangles over each vertex's new `place`, in the order of their earliest corners, which is spatial too.
+fn by_earliest_corner(triangles: &[Triangle], place: &[u32], count: usize) -> Vec<Triangle> {
+    let placed: Vec<Triangle> = triangles.par_iter().map(|triangle| corners(place, triangle)).collect();
+    let earliest = |&[a, b, c]: &Triangle| a.min(b).min(c) as usize;
+    let mut starts = vec![0u32; count + 1];
+    placed.iter().for_each(|triangle| starts[earliest(triangle) + 1] += 1);
+    (0..count).for_each(|vertex| starts[vertex + 1] += starts[vertex]);
+    let mut sorted = vec![[0; 3]; placed.len()];
+    for triangle in &placed {
+        sorted[starts[earliest(triangle)] as usize] = *triangle;
+        starts[earliest(triangle)] += 1;
+    }
+    sorted
 }

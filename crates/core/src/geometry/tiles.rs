@@ -6,19 +6,19 @@ use rayon::prelude::*;
 
 use super::{Lists, NONE, Point, Regions, Surface, Triangle, bounds, corners};
 
-/// A tile reaches this many edges beyond its own vertices, so that its cut does not show.
-const HALO: usize = 20;
-
 pub struct Tile {
     pub surface: Surface,
-    /// The vertices that no other tile owns: each one's index in the whole, and in `surface`.
-    pub own: Vec<(u32, u32)>,
+    /// Each vertex's index in the whole.
+    pub members: Vec<u32>,
+    /// The vertices that are not in the halo, by their index in the tile.
+    pub own: Vec<u32>,
 }
 
 impl Surface {
     /// Each owns whole regions, with about `most` vertices or fewer.
     pub fn tiles(&self, most: usize) -> Vec<Vec<Range<usize>>> {
-        let mut regions: Vec<Range<usize>> = (0..self.regions.count()).map(|region| self.regions.vertices(region)).collect();
+        let mut regions: Vec<Range<usize>> =
+            (0..self.regions.count()).map(|region| self.regions.vertices(region)).collect();
         let mut tiles = Vec::new();
         self.divide(&mut regions, self.points.len().div_ceil(most), &mut tiles);
         tiles
@@ -34,19 +34,20 @@ impl Surface {
         let axis = (high - low).imax();
         regions.sort_by(|a, b| place(a)[axis].total_cmp(&place(b)[axis]));
         let mut room = regions.iter().map(Range::len).sum::<usize>() * (parts / 2) / parts;
-        let fitting = regions.iter().take_while(|region| room.checked_sub(region.len()).map(|left| room = left).is_some());
+        let fitting =
+            regions.iter().take_while(|region| room.checked_sub(region.len()).map(|left| room = left).is_some());
         let (first, second) = regions.split_at_mut(fitting.count().max(1));
         self.divide(first, parts / 2, tiles);
         self.divide(second, parts - parts / 2, tiles);
     }
 
-    /// `own` is one of [`Surface::tiles`]. The tile has no `index_of_input`.
-    pub fn tile(&self, own: &[Range<usize>]) -> Tile {
+    /// The regions `own`, and all within `halo` edges of them. The tile has no `index_of_input`.
+    pub fn tile(&self, own: &[Range<usize>], halo: usize) -> Tile {
         let mut place = vec![NONE; self.points.len()];
         let mut members: Vec<u32> = own.iter().cloned().flatten().map(|vertex| vertex as u32).collect();
         members.iter().for_each(|&vertex| place[vertex as usize] = 0);
         let mut rim = 0..members.len();
-        for _ in 0..HALO {
+        for _ in 0..halo {
             for index in rim.clone() {
                 let ring = self.rings[members[index] as usize].iter();
                 members.extend(ring.filter(|&&other| std::mem::replace(&mut place[other as usize], 0) == NONE));
@@ -62,7 +63,9 @@ impl Surface {
         };
         let triangles: Vec<Triangle> = members.par_iter().enumerate().flat_map_iter(faces_from).collect();
         let rings = Lists::of_sets(members.len(), |new, ring| {
-            ring.extend(self.rings[members[new] as usize].iter().map(|&other| place[other as usize]).filter(|&v| v != NONE));
+            ring.extend(
+                self.rings[members[new] as usize].iter().map(|&other| place[other as usize]).filter(|&v| v != NONE),
+            );
         });
         let is_border = |(new, &vertex): (usize, &u32)| {
             self.on_border[vertex as usize] || rings[new].len() < self.rings[vertex as usize].len()
@@ -82,6 +85,6 @@ impl Surface {
             origin: self.origin,
             unit: self.unit,
         };
-        Tile { surface, own: own.iter().cloned().flatten().map(|vertex| (vertex as u32, place[vertex])).collect() }
+        Tile { surface, members, own: own.iter().cloned().flatten().map(|vertex| place[vertex]).collect() }
     }
 }

@@ -1,5 +1,8 @@
 //! Joins vertices that share a position, so that seams and triangle soups act as one surface.
 
+use std::hash::{BuildHasher, Hash};
+
+use foldhash::quality::FixedState;
 use rayon::prelude::*;
 
 use super::{NONE, Triangle};
@@ -20,30 +23,25 @@ pub fn weld(positions: &[[f64; 3]], triangles: &[Triangle]) -> Welded {
             *twin = NONE;
         }
     }
-    let mut triangles: Vec<Triangle> = triangles
-        .par_iter()
-        .map(|triangle| super::corners(&twins, triangle))
-        .filter(|[a, b, c]| a != b && b != c && c != a)
-        .collect();
-    let first = first_equal(&triangles, |&triangle| {
-        let mut sorted = triangle;
-        sorted.sort_unstable();
-        sorted
-    });
+    let mut triangles: Vec<Triangle> = triangles.par_iter().map(|triangle| super::corners(&twins, triangle)).collect();
+    let first = first_equal(&triangles, |&[a, b, c]| [a.min(b).min(c), a ^ b ^ c, a.max(b).max(c)]);
     let mut keep = first.iter().zip(0..).map(|(&first, face)| first == face);
-    triangles.retain(|_| keep.next() == Some(true));
+    triangles.retain(|[a, b, c]| keep.next() == Some(true) && a != b && b != c && c != a);
     Welded { twins, triangles }
 }
 
 /// For each item, the index of the first item with the same key.
-fn first_equal<T: Sync, Key: Ord + Send>(items: &[T], key: impl Fn(&T) -> Key + Sync) -> Vec<u32> {
-    let mut keyed: Vec<(Key, u32)> =
-        items.par_iter().enumerate().map(|(index, item)| (key(item), index as u32)).collect();
-    keyed.par_sort_unstable();
+fn first_equal<T: Sync, Key: Ord + Hash>(items: &[T], key: impl Fn(&T) -> Key + Sync) -> Vec<u32> {
+    // A hash above the index sorts several times faster than the key itself.
+    let tagged = |(index, item)| FixedState::default().hash_one(key(item)) << 32 | index as u64;
+    let mut tags: Vec<u64> = items.par_iter().enumerate().map(tagged).collect();
+    tags.par_sort_unstable();
     let mut first: Vec<u32> = (0..items.len() as u32).collect();
-    for equal in keyed.chunk_by(|a, b| a.0 == b.0) {
-        for (_, index) in &equal[1..] {
-            first[*index as usize] = equal[0].1;
+    let key_of = |&tag: &u64| key(&items[tag as u32 as usize]);
+    for alike in tags.chunk_by_mut(|a, b| a >> 32 == b >> 32).filter(|alike| alike.len() > 1) {
+        alike.sort_by_key(key_of);
+        for equal in alike.chunk_by(|a, b| key_of(a) == key_of(b)) {
+            equal.iter().for_each(|&tag| first[tag as u32 as usize] = equal[0] as u32);
         }
     }
     first

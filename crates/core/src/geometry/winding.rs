@@ -6,11 +6,13 @@ use super::spokes::{Spoke, edges_at};
 use super::{Lists, Triangle};
 
 /// Turns over the minority of each sheet. Edges with more than two faces join no sheets, and a
-/// one-sided sheet keeps a seam.
-pub fn unify_winding(triangles: &mut [Triangle], fans: &Lists, vertices: usize) {
+/// one-sided sheet keeps a seam. `plain` marks vertices that are known to have no clash.
+pub fn unify_winding(triangles: &mut [Triangle], fans: &Lists, plain: &[bool]) {
+    let vertices = plain.len();
     let clashes = |edge: &[Spoke]| matches!(edge, [a, b] if a.outward == b.outward);
     let mixed = (0..vertices)
         .into_par_iter()
+        .filter(|&v| !plain[v])
         .map_init(Vec::new, |spokes, v| edges_at(v as u32, &fans[v], triangles, spokes).any(clashes))
         .any(|clash| clash);
     if !mixed {
@@ -62,7 +64,7 @@ mod tests {
         for odd in 0..4 {
             let mut triangles = outward;
             triangles[odd].swap(1, 2);
-            unify_winding(&mut triangles, &Lists::fans(4, &outward), 4);
+            unify_winding(&mut triangles, &Lists::fans(4, &outward), &[false; 4]);
             assert_eq!(triangles, outward);
         }
     }

@@ -5,11 +5,13 @@ use std::ops::Range;
 use super::{Note, Pass, Stage};
 use crate::coding::{Codes, Factor, Lying, Matrix, Narrow, multiply};
 use crate::geometry::Surface;
-use crate::lanes::{LANES, Lanes, Vectors, vectorised};
-use crate::patch::{Estimates, FEATURES, MEMBERS, Neighbourhoods, Patch, Reach, feature};
+use crate::lanes::{LANES, Lanes, Vectors, prefetch, settled, vectorised};
+use crate::patch::{Estimates, FEATURES, Gathered, MEMBERS, Neighbourhoods, Patch, Reach, feature};
 
 /// Patches coded at once. Their buffers and one pass's matrices share the second-level cache.
 pub const BATCH: usize = 48;
+/// Patches cut and pooled at once, within the first-level cache.
+pub const GROUP: usize = 4;
 /// How many of the regional note's vectors a patch sees: as many as fill one row of lanes.
 pub const REGIONAL_VECTORS: usize = 5;
 /// A decoded move of 1 is this many local edge lengths.
@@ -84,8 +86,9 @@ pub fn reproject(patch: &Patch, [x, y, z, confidence]: [Lanes; 4]) -> Estimates 
 pub struct Batch {
     reach: Reach,
     filters: Narrow,
+    gathered: [Gathered; GROUP],
     pub patches: Vec<Patch>,
-    /// For each patch, each member's rectified response to its features and its note.
+    /// Each member's rectified response to its features and its note: in each patch, or only in the last.
     pub responses: Vec<[Note; MEMBERS]>,
     /// A [`PatchVector`] in each row.
     pub vectors: Matrix,
@@ -97,43 +100,69 @@ impl Batch {
         Self {
             reach: pass.reach,
             filters: Narrow::new(&pass.filters, Lying::ColumnByColumn),
+            gathered: Default::default(),
             patches: Vec::new(),
-            responses: Vec::new(),
+            responses: vec![Default::default()],
             vectors: Matrix::zeros(0, PatchVector::WIDTH),
             codes: Codes::new(&pass.coder),
         }
     }
 
+    /// For training, which needs each patch's responses.
+    pub fn keeping_responses(pass: &Pass) -> Self {
+        Self { responses: vec![Default::default(); BATCH], ..Self::new(pass) }
+    }
+
     /// Cuts and codes the patches round `centres`.
     pub fn run(&mut self, surface: &Surface, neighbourhoods: &Neighbourhoods, stage: &Stage, centres: Range<usize>) {
-        self.cut(surface, neighbourhoods, stage, centres);
-        self.pool(surface, stage);
+        self.patches.resize_with(centres.len(), Patch::default);
+        self.vectors.set_rows(centres.len());
+        if self.responses.len() > 1 {
+            self.responses.resize_with(centres.len().max(BATCH), Default::default);
+        }
+        for first in (0..centres.len()).step_by(GROUP) {
+            let rows = first..centres.len().min(first + GROUP);
+            self.cut(surface, neighbourhoods, stage, rows.clone(), centres.start + first);
+            self.pool(surface, stage, rows);
+        }
         self.codes.run(&self.vectors);
     }
 
-    pub fn cut(&mut self, surface: &Surface, neighbourhoods: &Neighbourhoods, stage: &Stage, centres: Range<usize>) {
-        self.patches.resize_with(centres.len(), Patch::default);
+    /// Fills some `rows` of `patches`, from the one round `first` on.
+    pub fn cut(&mut self, surface: &Surface, around: &Neighbourhoods, stage: &Stage, rows: Range<usize>, first: usize) {
         vectorised(
             #[inline(always)]
             || {
-                for (patch, centre) in self.patches.iter_mut().zip(centres) {
-                    patch.cut(surface, neighbourhoods, &stage.pose, self.reach, centre);
+                for ahead in first + GROUP..surface.points.len().min(first + 2 * GROUP) {
+                    for &member in around.members(self.reach, ahead) {
+                        let note = stage.notes.as_ptr().wrapping_add(member as usize);
+                        prefetch(stage.pose.nodes.as_ptr().wrapping_add(member as usize));
+                        prefetch(note);
+                        prefetch(note.wrapping_byte_add(64));
+                    }
                 }
+                let source = (surface, around, &stage.pose);
+                Patch::cut(&mut self.patches[rows], &mut self.gathered, source, self.reach, first);
             },
         );
     }
 
-    /// Turns the patches into `vectors`.
-    pub fn pool(&mut self, surface: &Surface, stage: &Stage) {
-        self.responses.resize_with(self.patches.len(), Default::default);
-        self.vectors.set_rows(self.patches.len());
+    /// Turns some `rows` of `patches` into `vectors`.
+    pub fn pool(&mut self, surface: &Surface, stage: &Stage, rows: Range<usize>) {
         let vectors: &mut [PatchVector] = bytemuck::cast_slice_mut(self.vectors.lanes_mut());
+        let last = self.responses.len() - 1;
         vectorised(
             #[inline(always)]
             || {
-                for ((patch, responses), vector) in self.patches.iter().zip(&mut self.responses).zip(vectors) {
+                for row in rows {
+                    let (patch, vector) = (&self.patches[row], &mut vectors[row]);
+                    let responses = &mut self.responses[row.min(last)];
                     for (response, &member) in responses.iter_mut().zip(&patch.members) {
-                        *response = stage.notes[member as usize].unpack().to_local(&patch.frame);
+                        *response = stage.notes[member as usize].unpack();
+                    }
+                    for response in responses.iter_mut() {
+                        let vectors = settled(&mut response.vectors);
+                        *vectors = patch.frame.to_local(*vectors);
                     }
                     vector.own = responses[0];
                     self.filters.multiply_add(bytemuck::cast_slice_mut(responses), &patch.features);

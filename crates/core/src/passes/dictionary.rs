@@ -66,6 +66,7 @@ pub struct Layout {
     /// One for each pass.
     pub reaches: Vec<Reach>,
     /// The rising numbers of passes, short of all, after which the result is trained to stand.
+    /// Smooth areas end at the first, and the normal quality at the second.
     #[serde(default)]
     pub stops: Vec<usize>,
     /// In each pass; a multiple of 16.
@@ -81,6 +82,8 @@ impl Layout {
             refuse("passes", "from 1 to 32", self.reaches.len())
         } else if let Some(&stop) = self.stops.iter().find(|stop| !(1..self.reaches.len()).contains(stop)) {
             refuse("a stop", "between two passes", stop)
+        } else if let Some(&[_, stop]) = self.stops.array_windows().find(|[before, stop]| before >= stop) {
+            refuse("a stop", "after the one before it", stop)
         } else if !(1..=512).contains(&self.atoms) || !self.atoms.is_multiple_of(LANES) {
             refuse("atoms", "a multiple of 16, up to 512", self.atoms)
         } else if !(1..=8).contains(&self.steps) {
@@ -113,6 +116,11 @@ impl Dictionary {
             },
         };
         Ok(Self { passes: layout.reaches.iter().map(pass).collect(), stops: layout.stops.clone() })
+    }
+
+    /// The passes up to one of the stops, or all if there are fewer stops.
+    pub fn stop(&self, index: usize) -> usize {
+        self.stops.get(index).copied().unwrap_or(self.passes.len())
     }
 
     pub fn layout(&self) -> Layout {

@@ -12,5 +12,5 @@ mod stage;
 pub use dictionary::{Dictionary, Layout, Pass, Purpose};
 pub use halved::Halved;
 pub use notes::{Note, PackedNote};
-pub use run::new_patches;
+pub use run::{Run, new_patches};
 pub use stage::Stage;

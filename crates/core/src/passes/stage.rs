@@ -8,12 +8,13 @@ use super::batch::{BATCH, Batch};
 use super::{Note, PackedNote, Pass};
 use crate::Error;
 use crate::geometry::{Offset, Pose, Surface};
+use crate::lanes::{settled, vectorised};
 use crate::patch::{Estimates, Merge, Neighbourhoods};
 
 /// Batches that each thread codes before their estimates are merged and their memory is reused.
 const BATCHES_PER_WAVE: usize = 64;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Stage {
     pub pose: Pose,
     pub notes: Vec<PackedNote>,
@@ -34,18 +35,25 @@ impl Stage {
         }
     }
 
-    /// Runs one pass into `next`, whose memory is reused: fresh pages cost a tenth of a pass.
+    /// The same state on a part of the surface. `members` are the part's vertices in the whole.
+    pub fn of_part(&self, part: &Surface, members: &[u32]) -> Self {
+        let moved: Vec<Offset> = members.iter().map(|&vertex| self.pose.nodes[vertex as usize].moved).collect();
+        let notes: Vec<PackedNote> = members.par_iter().map(|&vertex| self.notes[vertex as usize]).collect();
+        Self { pose: Pose::new(part, &moved), regional: regional_notes(part, &notes), notes, merge: Merge::default() }
+    }
+
+    /// Runs one pass. The memory of `spare` is reused: fresh pages cost a tenth of a pass.
     /// `report` gets the share of it that is done, and may stop it.
     pub fn advance(
-        &self,
+        &mut self,
         surface: &Surface,
         neighbourhoods: &Neighbourhoods,
         pass: &Pass,
-        next: &mut Self,
+        spare: &mut Vec<PackedNote>,
         report: impl Fn(f64) -> Result<(), Error>,
     ) -> Result<(), Error> {
         let count = surface.points.len();
-        let Self { pose, notes, regional, merge } = next;
+        let (notes, mut merge) = (spare, std::mem::take(&mut self.merge));
         notes.truncate(count);
         notes.par_extend(rayon::iter::repeat_n(PackedNote::default(), count - notes.len()));
         merge.reset(count);
@@ -66,11 +74,24 @@ impl Stage {
             estimates.iter().for_each(|estimates| merge.add(estimates));
             report((first + estimates.len()) as f64 / count as f64)?;
         }
-        pose.set(surface, |vertex| match surface.pinned[vertex] {
-            true => Offset::zeros(),
-            false => self.pose.nodes[vertex].moved + merge.mean(vertex),
-        });
-        *regional = surface.regions.means_around(|vertex| notes[vertex].unpack());
+        self.pose.shift(surface, |vertex| if surface.pinned[vertex] { Offset::zeros() } else { merge.mean(vertex) });
+        std::mem::swap(&mut self.notes, notes);
+        (self.regional, self.merge) = (regional_notes(surface, &self.notes), merge);
         Ok(())
     }
+}
+
+fn regional_notes(surface: &Surface, notes: &[PackedNote]) -> Vec<Note> {
+    surface.regions.means_of_sums(|vertices| {
+        vectorised(
+            #[inline(always)]
+            || {
+                let mut sum = Note::default();
+                for note in &notes[vertices] {
+                    *settled(&mut sum) = sum + note.unpack();
+                }
+                sum
+            },
+        )
+    })
 }

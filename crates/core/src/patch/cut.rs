@@ -3,7 +3,7 @@
 //! Members are not splatted onto a grid, since a grid cannot hold detail finer than its cells.
 
 use super::{Frame, MEMBERS, Members, Neighbourhoods, Reach};
-use crate::geometry::{Pose, Surface, normal_softness};
+use crate::geometry::{NONE, Pose, Surface, normal_softness};
 use crate::lanes::{Lanes, Vectors, settled};
 
 /// Values that describe each member.
@@ -80,47 +80,75 @@ fn facing_one_way(normals: Vectors) -> Vectors {
 }
 
 impl Patch {
-    /// Cuts the patch round `centre`, in place of what `self` held.
+    /// Cuts the patches round `first` and the vertices after it, in place of what `patches` held.
+    /// Each step waits on roots and sums, so it is taken for several patches, whose waits overlap.
     #[inline(always)]
     pub fn cut(
-        &mut self,
-        surface: &Surface,
-        neighbourhoods: &Neighbourhoods,
-        pose: &Pose,
+        patches: &mut [Self],
+        scratch: &mut [Gathered],
+        (surface, neighbourhoods, pose): (&Surface, &Neighbourhoods, &Pose),
         reach: Reach,
-        centre: usize,
+        first: usize,
     ) {
-        self.members = *neighbourhoods.members(reach, centre);
-        self.faces = *neighbourhoods.faces(reach, centre);
-        self.spacing = surface.spacing[centre];
-        let gathered = self.gather(pose, reach);
-
-        let used = Lanes::from_fn(|slot| f32::from(slot == 0 || self.members[slot] != centre as u32));
-        let falloff = gathered.offsets.dot(gathered.offsets) * 0.3 + 1.0;
-        let window = used / (falloff * falloff);
-        self.window = window * window.sum().recip();
-        self.frame = Frame::fit(gathered.offsets, gathered.normals, self.window);
-        settled(&mut *self).describe(&gathered, reach);
+        for (centre, (patch, gathered)) in (first..).zip(patches.iter_mut().zip(&mut *scratch)) {
+            patch.members = *neighbourhoods.members(reach, centre);
+            patch.faces = *neighbourhoods.faces(reach, centre);
+            patch.spacing = surface.spacing[centre];
+            patch.fetch(pose, settled(gathered));
+        }
+        for (patch, gathered) in patches.iter_mut().zip(&mut *scratch) {
+            patch.scale(pose, reach, settled(gathered));
+            let used = Lanes::from_fn(|slot| f32::from(slot == 0 || patch.members[slot] != patch.members[0]));
+            let falloff = gathered.offsets.dot(gathered.offsets) * 0.3 + 1.0;
+            let window = used / (falloff * falloff);
+            patch.window = window * window.sum().recip();
+        }
+        for (patch, gathered) in patches.iter_mut().zip(&*scratch) {
+            patch.frame = Frame::level(&gathered.normals, &patch.window);
+        }
+        for (patch, gathered) in patches.iter_mut().zip(&*scratch) {
+            patch.frame = patch.frame.across_crease(&gathered.normals, &patch.window);
+        }
+        for (patch, gathered) in patches.iter_mut().zip(&*scratch) {
+            patch.frame = patch.frame.towards_crease(&gathered.offsets, &gathered.normals, &patch.window);
+        }
+        for (patch, gathered) in patches.iter_mut().zip(&*scratch) {
+            settled(patch).describe(gathered, reach);
+        }
     }
 
     /// Offsets are in units of the reach; all vectors are in world axes.
     #[inline(always)]
     pub fn gather(&self, pose: &Pose, reach: Reach) -> Gathered {
         let mut all = Gathered::default();
-        let origin = pose.nodes[self.members[0] as usize].position;
+        self.fetch(pose, settled(&mut all));
+        self.scale(pose, reach, settled(&mut all));
+        *settled(&all)
+    }
+
+    #[inline(always)]
+    fn fetch(&self, pose: &Pose, all: &mut Gathered) {
+        let (nodes, area_normals) = (&pose.nodes[..], &pose.area_normals[..]);
+        let origin = nodes[self.members[0] as usize].position;
         for slot in 0..MEMBERS {
-            let node = &pose.nodes[self.members[slot] as usize];
+            let node = &nodes[self.members[slot] as usize];
             let offset = node.position - origin;
             all.offsets.set(slot, [offset.x as f32, offset.y as f32, offset.z as f32]);
             all.normals.set(slot, node.normal.into());
             all.moved.set(slot, node.moved.into());
             all.umbrellas.set(slot, node.umbrella.into());
             all.marks[slot] = node.mark;
-            if let Some(&normal) = pose.area_normals.get(self.faces[slot] as usize) {
+        }
+        all.area_normals = Vectors::default();
+        for slot in 1..MEMBERS {
+            if let Some(&normal) = area_normals.get(self.faces[slot] as usize) {
                 all.area_normals.set(slot, normal.into());
             }
         }
-        settled(&mut all);
+    }
+
+    #[inline(always)]
+    fn scale(&self, pose: &Pose, reach: Reach, all: &mut Gathered) {
         if pose.area_normals.is_empty() {
             all.normals = facing_one_way(all.normals);
         }
@@ -129,8 +157,7 @@ impl Patch {
         all.moved = all.moved * per_edge;
         all.umbrellas = all.umbrellas * per_edge;
         all.area_normals = all.area_normals * (per_edge * per_edge);
-        settled(&mut all);
-        all
+        settled(all);
     }
 
     /// Fills `features`, given the frame and window.
@@ -144,7 +171,7 @@ impl Patch {
         let umbrellas = self.frame.to_local(gathered.umbrellas).within(FARTHEST);
         let faces = self.frame.to_local(gathered.area_normals);
         let faces = faces * (Lanes::splat(1.0) / (faces.dot(faces) + normal_softness(1.0)).sqrt());
-        let has_face = Lanes::from_fn(|slot| f32::from(self.faces[slot] != crate::geometry::NONE));
+        let has_face = Lanes::from_fn(|slot| f32::from(self.faces[slot] != NONE));
         let (u, v) = (offsets.x * TANGENT_GAIN, offsets.y * TANGENT_GAIN);
         let height = (offsets.z - (offsets.z * self.window).sum()) * height_gain;
 

@@ -12,21 +12,38 @@ impl Frame {
     /// towards it, so that the atoms need not cover every rotation.
     #[inline(always)]
     pub fn fit(offsets: Vectors, normals: Vectors, weights: Lanes) -> Self {
-        let normal = (normals * weights).sum().try_normalize(1e-12).unwrap_or_else(Offset::z);
-        let helper = if normal.x.abs() < 0.7 { Offset::x() } else { Offset::y() };
-        let first = normal.cross(&helper).normalize();
-        let second = normal.cross(&first);
+        Self::level(&normals, &weights).across_crease(&normals, &weights).towards_crease(&offsets, &normals, &weights)
+    }
 
+    /// The first step of [`Frame::fit`], with any tangents.
+    #[inline(always)]
+    pub(super) fn level(normals: &Vectors, weights: &Lanes) -> Self {
+        let normal = (*normals * *weights).sum().try_normalize(1e-12).unwrap_or_else(Offset::z);
+        let helper = if normal.x.abs() < 0.7 { Offset::x() } else { Offset::y() };
+        Self::of(normal.cross(&helper).normalize(), normal)
+    }
+
+    #[inline(always)]
+    pub(super) fn across_crease(&self, normals: &Vectors, &weights: &Lanes) -> Self {
+        let [first, second, normal] = self.0.map(Offset::from);
         let (x, y) = (normals.along(first.into()), normals.along(second.into()));
         let (cosine, sine) = ((weights * (x * x - y * y)).sum(), 2.0 * (weights * x * y).sum());
         // Halves the angle of (cosine, sine), by whichever form does not cancel.
         let length = (cosine * cosine + sine * sine).sqrt();
         let (a, b) = if cosine >= 0.0 { (length + cosine, sine) } else { (sine, length - cosine) };
-        let across = (a * first + b * second).try_normalize(1e-15).unwrap_or(first);
+        Self::of((a * first + b * second).try_normalize(1e-15).unwrap_or(first), normal)
+    }
 
-        let bend = normals.along(across.into());
-        let across = across * (weights * bend * bend * offsets.along(across.into())).sum().signum();
-        Self([across.into(), normal.cross(&across).into(), normal.into()])
+    #[inline(always)]
+    pub(super) fn towards_crease(&self, offsets: &Vectors, normals: &Vectors, &weights: &Lanes) -> Self {
+        let [across, _, normal] = self.0;
+        let bend = normals.along(across);
+        Self::of(Offset::from(across) * (weights * bend * bend * offsets.along(across)).sum().signum(), normal.into())
+    }
+
+    #[inline(always)]
+    fn of(first: Offset, normal: Offset) -> Self {
+        Self([first.into(), normal.cross(&first).into(), normal.into()])
     }
 
     #[inline(always)]

@@ -5,13 +5,15 @@ use crate::lanes::{LANES, settled};
 const MOST: usize = 4 * LANES;
 const RECENT: usize = 256;
 
+/// Aligned, since a store that spans two cache lines holds up the next load.
+#[repr(C, align(64))]
 pub struct Frontier {
-    centre: u32,
     /// Centres and vertices that were offered, by a hash of the vertex. A clash only lets one in twice.
     recent: [(u32, u32); RECENT],
     vertices: [u32; MOST],
     /// The bits of each squared distance, which sort as it does. The lowest carry the slot.
     keys: [u32; MOST],
+    centre: u32,
     offered: usize,
     taken: usize,
 }

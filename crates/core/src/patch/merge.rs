@@ -13,7 +13,7 @@ pub struct Estimates {
 }
 
 /// Sums depend on the order of [`Merge::add`], so patches are added in the order of their centres.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Merge {
     /// The weighted move, then the weight.
     sums: Vec<[f32; 4]>,

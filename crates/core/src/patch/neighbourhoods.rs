@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::frontier::Frontier;
 use crate::geometry::{Lists, NONE, Offset, Pose, Surface, nearest_rings, others};
-use crate::lanes::{LANES, Vectors, settled, vectorised};
+use crate::lanes::{LANES, Vectors, prefetch, settled, vectorised};
 
 /// Vertices in a patch: one to a lane.
 pub const MEMBERS: usize = LANES;
@@ -22,6 +22,11 @@ const OPPOSITE: f32 = -0.3;
 const CLOSE: f32 = 1.3;
 /// Bounds the work beside the hub of a huge fan.
 const LONGEST_RING: usize = 32;
+
+/// Patches that one thread finds in a row.
+const BLOCK: usize = 8192;
+/// Patches whose places are kept at hand in widening: a region, and the rims of those round it.
+const AT_HAND: usize = 1024;
 
 /// How far apart a patch's members are.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
@@ -49,18 +54,18 @@ impl Reach {
 pub struct Neighbourhoods {
     members: [Vec<Members>; 3],
     faces: Vec<Members>,
+    outline: Outline,
 }
 
 /// The surface smoothed a little, so that noise has less say in who is whose neighbour.
-struct Outline<'a> {
-    surface: &'a Surface,
+struct Outline {
     points: Vec<[f32; 3]>,
     normals: Vec<Offset>,
 }
 
 impl Neighbourhoods {
-    /// Of a mesh. It has no patches beyond `farthest`.
-    pub fn new(surface: &Surface, pose: &Pose, farthest: Reach) -> Self {
+    /// Of a mesh. Like the others, it has only near patches until it is widened.
+    pub fn new(surface: &Surface, pose: &Pose) -> Self {
         let (points, normals): (Vec<[f32; 3]>, Vec<Offset>) = (pose.nodes.par_iter())
             .map(|node| {
                 (<[f32; 3]>::from((node.position + node.umbrella.cast::<f64>() * 0.6).cast::<f32>()), node.normal)
@@ -68,27 +73,28 @@ impl Neighbourhoods {
             .unzip();
         let mut normals = surface.ring_mean(&normals);
         normals.par_iter_mut().for_each(|normal| *normal = normal.try_normalize(1e-12).unwrap_or_default());
-        let outline = Outline { surface, points, normals };
-        let (near, faces): (Vec<Members>, Vec<Members>) = (0..surface.points.len())
-            .into_par_iter()
-            .map_init(Frontier::new, |frontier, centre| {
-                vectorised(
+        let outline = Outline { points, normals };
+        let [mut near, mut faces] = [(); 2].map(|()| vec![[0; MEMBERS]; surface.points.len()]);
+        near.par_chunks_mut(BLOCK).zip(faces.par_chunks_mut(BLOCK)).enumerate().for_each(|(block, (near, faces))| {
+            let mut frontier = Frontier::new();
+            for (centre, (near, faces)) in (block * BLOCK..).zip(near.iter_mut().zip(faces)) {
+                (*near, *faces) = vectorised(
                     #[inline(always)]
-                    || outline.near_patch(centre as u32, frontier),
-                )
-            })
-            .unzip();
-        outline.up_to(farthest, near, faces)
+                    || outline.near_patch(surface, centre as u32, &mut frontier),
+                );
+            }
+        });
+        Self { members: [near, Vec::new(), Vec::new()], faces, outline }
     }
 
     /// Of a cloud, by the neighbours that it came with.
     pub fn of_rings(surface: &Surface, pose: &Pose) -> Self {
         let smoothed = pose.nodes.par_iter().map(|node| (node.position.cast() + node.umbrella * 0.75).into());
-        Self::of_cloud(surface, smoothed.collect(), &surface.rings, Reach::Widest)
+        Self::of_cloud(smoothed.collect(), &surface.rings)
     }
 
-    /// Of a cloud, by the neighbours that its points have in `pose`. It has no patches beyond `farthest`.
-    pub fn of_nearest(surface: &Surface, pose: &Pose, farthest: Reach) -> Self {
+    /// Of a cloud, by the neighbours that its points have in `pose`.
+    pub fn of_nearest(surface: &Surface, pose: &Pose) -> Self {
         let points: Vec<[f32; 3]> = pose.nodes.par_iter().map(|node| node.position.cast().into()).collect();
         // The old ring is within this distance, so the new one is too.
         let reach = |point: usize| {
@@ -97,17 +103,27 @@ impl Neighbourhoods {
             1.001 * surface.rings[point].iter().map(square).fold(f32::MIN_POSITIVE, f32::max).sqrt()
         };
         let rings = nearest_rings(&points, |_| None, reach);
-        Self::of_cloud(surface, points, &rings, farthest)
+        Self::of_cloud(points, &rings)
     }
 
-    fn of_cloud(surface: &Surface, points: Vec<[f32; 3]>, rings: &Lists, farthest: Reach) -> Self {
+    fn of_cloud(points: Vec<[f32; 3]>, rings: &Lists) -> Self {
         let members = |centre: usize| {
             let mut members = [centre as u32; MEMBERS];
             members[1..=rings[centre].len()].copy_from_slice(&rings[centre]);
             members
         };
         let near: Vec<Members> = (0..points.len()).into_par_iter().map(members).collect();
-        Outline { surface, normals: vec![Offset::zeros(); points.len()], points }.up_to(farthest, near, Vec::new())
+        let outline = Outline { normals: vec![Offset::zeros(); points.len()], points };
+        Self { members: [near, Vec::new(), Vec::new()], faces: Vec::new(), outline }
+    }
+
+    /// Finds the patches up to `reach`, unless they are known.
+    pub fn widen_to(&mut self, reach: Reach) {
+        for wider in 1..=reach as usize {
+            if self.members[wider].is_empty() {
+                self.members[wider] = self.outline.widened(&self.members[wider - 1]);
+            }
+        }
     }
 
     #[inline]
@@ -122,7 +138,7 @@ impl Neighbourhoods {
     }
 }
 
-impl Outline<'_> {
+impl Outline {
     #[inline(always)]
     fn point(&self, vertex: u32) -> Offset {
         self.points[vertex as usize].into()
@@ -134,30 +150,24 @@ impl Outline<'_> {
     }
 
     #[inline(always)]
-    fn ring(&self, vertex: u32) -> &[u32] {
-        let ring = &self.surface.rings[vertex as usize];
-        &ring[..ring.len().min(LONGEST_RING)]
-    }
-
-    #[inline(always)]
-    fn near_patch(&self, centre: u32, frontier: &mut Frontier) -> (Members, Members) {
+    fn near_patch(&self, surface: &Surface, centre: u32, frontier: &mut Frontier) -> (Members, Members) {
         let (mut members, mut faces) = ([centre; MEMBERS], [NONE; MEMBERS]);
-        let ring = self.ring(centre).chunks(MEMBERS - 1).next().unwrap_or_default();
+        let ring = surface.rings[centre as usize].chunks(MEMBERS - 1).next().unwrap_or_default();
         let mut count = 1 + ring.len();
         members[1..count].copy_from_slice(ring);
-        for &face in self.surface.fans[centre as usize].iter().rev() {
-            let [next, _] = others(&self.surface.triangles[face as usize], centre);
+        for &face in surface.fans[centre as usize].iter().rev() {
+            let [next, _] = others(&surface.triangles[face as usize], centre);
             // A ring is sorted.
             let slot = 1 + ring.iter().filter(|&&other| other < next).count();
             if slot < count {
                 faces[slot] = face;
             }
         }
-        let (here, close) = (self.point(centre), (CLOSE * self.surface.spacing[centre as usize]).powi(2));
+        let (here, close) = (self.point(centre), (CLOSE * surface.spacing[centre as usize]).powi(2));
         let offer_ring = |frontier: &mut Frontier, member: u32| {
-            self.ring(member)
-                .iter()
-                .for_each(|&other| frontier.offer(other, (self.point(other) - here).norm_squared()));
+            for &other in surface.rings[member as usize].iter().take(LONGEST_RING) {
+                frontier.offer(other, (self.point(other) - here).norm_squared());
+            }
         };
         frontier.start(centre, &members[..count]);
         ring.iter().for_each(|&member| offer_ring(frontier, member));
@@ -175,43 +185,52 @@ impl Outline<'_> {
         (members, faces)
     }
 
-    fn up_to(&self, farthest: Reach, near: Vec<Members>, faces: Vec<Members>) -> Neighbourhoods {
-        let wide = self.widened(&near);
-        let widest = if farthest == Reach::Widest { self.widened(&wide) } else { Vec::new() };
-        Neighbourhoods { members: [near, wide, widest], faces }
-    }
-
     /// Replaces each member by that one of its own members which lies twice as far out.
     fn widened(&self, narrow: &[Members]) -> Vec<Members> {
-        let places_of = |members: &Members| {
-            let mut places = Vectors::default();
-            members.iter().enumerate().for_each(|(slot, &member)| places.set(slot, self.points[member as usize]));
-            places
-        };
-        let places: Vec<Vectors> = narrow.par_iter().map(places_of).collect();
-        let widen = |(centre, members): (usize, &Members)| {
-            vectorised(
-                #[inline(always)]
-                || {
-                    let mut wide = [centre as u32; MEMBERS];
-                    for (wide, &member) in wide.iter_mut().zip(members).filter(|(_, member)| **member != centre as u32)
-                    {
-                        let goal = self.point(member) * 2.0 - self.point(centre as u32);
-                        let (Vectors { x, y, z }, choices) = (places[member as usize], &narrow[member as usize]);
-                        let gaps = Vectors { x: x - goal.x, y: y - goal.y, z: z - goal.z };
-                        let squares = settled(gaps.dot(gaps));
-                        let mut best = choices[squares.least_lane()];
-                        if !self.same_side(centre, best) {
-                            let allowed = (0..MEMBERS).filter(|&slot| self.same_side(centre, choices[slot]));
-                            let slot = allowed.min_by_key(|&slot| squares[slot].to_bits());
-                            best = slot.map_or(centre as u32, |slot| choices[slot]);
-                        }
-                        *wide = best;
-                    }
-                    wide
-                },
-            )
-        };
-        narrow.par_iter().enumerate().map(widen).collect()
+        let mut wide = vec![[0; MEMBERS]; narrow.len()];
+        wide.par_chunks_mut(BLOCK).enumerate().for_each(|(block, wide)| {
+            let mut at_hand = AtHand { owners: vec![NONE; AT_HAND], places: vec![Vectors::default(); AT_HAND] };
+            for (centre, wide) in (block * BLOCK..).zip(wide) {
+                for &member in narrow.get(centre + 4).into_iter().flatten() {
+                    prefetch(narrow.as_ptr().wrapping_add(member as usize));
+                }
+                *wide = vectorised(
+                    #[inline(always)]
+                    || self.wide_patch(narrow, centre, &mut at_hand),
+                );
+            }
+        });
+        wide
     }
+
+    #[inline(always)]
+    fn wide_patch(&self, narrow: &[Members], centre: usize, at_hand: &mut AtHand) -> Members {
+        let (members, here) = (&narrow[centre], self.point(centre as u32));
+        let mut wide = *members;
+        for wide in wide.iter_mut().filter(|member| **member != centre as u32) {
+            let (member, entry) = (*wide, *wide as usize % AT_HAND);
+            let choices = &narrow[member as usize];
+            if std::mem::replace(&mut at_hand.owners[entry], member) != member {
+                for (slot, &choice) in choices.iter().enumerate() {
+                    at_hand.places[entry].set(slot, self.points[choice as usize]);
+                }
+            }
+            let (Vectors { x, y, z }, goal) = (*settled(&at_hand.places[entry]), self.point(member) * 2.0 - here);
+            let gaps = Vectors { x: x - goal.x, y: y - goal.y, z: z - goal.z };
+            *wide = choices[gaps.dot(gaps).least_lane()];
+        }
+        for (wide, &member) in wide.iter_mut().zip(members).filter(|(wide, _)| !self.same_side(centre, **wide)) {
+            let goal = self.point(member) * 2.0 - here;
+            let allowed = narrow[member as usize].into_iter().filter(|&choice| self.same_side(centre, choice));
+            let nearest = allowed.min_by_key(|&choice| (self.point(choice) - goal).norm_squared().to_bits());
+            *wide = nearest.unwrap_or(centre as u32);
+        }
+        wide
+    }
+}
+
+/// The places of some patches' members, filed by the low bits of their centres.
+struct AtHand {
+    owners: Vec<u32>,
+    places: Vec<Vectors>,
 }

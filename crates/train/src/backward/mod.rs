@@ -28,10 +28,13 @@ fn forward(dictionary: &Dictionary, surface: &Surface) -> (Vec<Stage>, Vec<Rc<Ne
     let (mut stages, mut patches) =
         (vec![Stage::new(surface, Pose::at_rest(surface))], Vec::<Rc<Neighbourhoods>>::new());
     for (index, pass) in dictionary.passes.iter().enumerate() {
-        let new = new_patches(surface, &stages[index].pose, &dictionary.passes, index);
+        let mut new = new_patches(surface, &stages[index].pose, index);
+        for later in &dictionary.passes[index..] {
+            new.iter_mut().for_each(|new| new.widen_to(later.reach));
+        }
         patches.push(new.map_or_else(|| patches[index - 1].clone(), Rc::new));
-        let mut next = Stage::default();
-        stages[index].advance(surface, &patches[index], pass, &mut next, |_| Ok(())).expect("nothing stops the pass");
+        let mut next = stages[index].clone();
+        next.advance(surface, &patches[index], pass, &mut Vec::new(), |_| Ok(())).expect("nothing stops the pass");
         stages.push(next);
     }
     (stages, patches)
@@ -62,13 +65,12 @@ pub fn gradient(dictionary: &Dictionary, transposed: &Dictionary, lesson: &Lesso
         };
         (by_pose, by_notes) = record.backward(&lesson.surface, &by_moves, &by_notes, &mut gradient.passes[index]);
         if let Some(stop) = dictionary.stops.iter().position(|&stop| stop == index) {
-            let is_last = stop + 1 == dictionary.stops.len();
-            let weight = if is_last { 1.0 } else { EARLY_STOP_WEIGHT };
+            let weight = if stop == 0 { EARLY_STOP_WEIGHT } else { 1.0 };
             let mut here = lesson.shape_loss(&targets, &stages[index].pose, weight, &mut by_pose);
             let more = lesson.notes_loss(&targets, &stages[index], &mut here);
             by_notes.iter_mut().zip(more).for_each(|(sum, term)| *sum = *sum + term * weight);
-            // The last stop is the default, so its errors are the ones to tell.
-            errors = if is_last { here } else { errors };
+            // The second stop is the default, so its errors are the ones to tell.
+            errors = if stop == 1 { here } else { errors };
         } else if index > 0 {
             lesson.interim_loss(&targets, &stages[index].pose, &mut by_pose);
         }

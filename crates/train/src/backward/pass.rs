@@ -41,7 +41,7 @@ impl PassRecord<'_> {
         let mut by_old_notes = by_notes.to_vec();
         let mut by_regional = vec![Note::default(); surface.regions.count()];
 
-        let (mut batch, mut coder) = (Batch::new(self.pass), CoderBackward::new(&self.pass.coder));
+        let (mut batch, mut coder) = (Batch::keeping_responses(self.pass), CoderBackward::new(&self.pass.coder));
         let mut by_decoded = Matrix::zeros(0, Decoded::WIDTH);
         let mut by_features = [[Lanes::ZERO; FEATURES]; BATCH];
         for first in (0..count).step_by(BATCH) {

@@ -35,7 +35,7 @@ fn loss(dictionary: &Dictionary, lesson: &Lesson) -> f32 {
     lesson.notes_loss(&targets, last, &mut errors);
     let mut total = errors.loss;
     for (index, pass) in dictionary.passes.iter().enumerate() {
-        let mut batch = Batch::new(pass);
+        let mut batch = Batch::keeping_responses(pass);
         batch.run(&lesson.surface, &patches[index], &stages[index], 0..count);
         total += match index + 1 == dictionary.passes.len() {
             true => lesson.shape_loss(&targets, &last.pose, 1.0, &mut unused).loss,
@@ -77,12 +77,19 @@ fn the_gradient_through_features_and_pose_matches_finite_differences() {
     let mut rng = ChaCha8Rng::seed_from_u64(1);
     let Lesson { surface, .. } = &lesson(&mut rng);
     let pose = Pose::at_rest(surface);
-    let neighbourhoods = &Neighbourhoods::new(surface, &pose, Reach::Widest);
+    let neighbourhoods = &mut Neighbourhoods::new(surface, &pose);
+    neighbourhoods.widen_to(Reach::Widest);
     let direction: Vec<Offset> =
         surface.points.iter().map(|_| Offset::from_fn(|_, _| rng.random_range(-1.0..1.0))).collect();
     for (reach, centre) in [(Reach::Near, 0), (Reach::Near, 100), (Reach::Wide, 150)] {
         let mut patch = Patch::default();
-        patch.cut(surface, neighbourhoods, &pose, reach, centre);
+        Patch::cut(
+            std::slice::from_mut(&mut patch),
+            &mut [Default::default()],
+            (surface, neighbourhoods, &pose),
+            reach,
+            centre,
+        );
         for feature in 0..FEATURES {
             let mut by_features = [Lanes::ZERO; FEATURES];
             by_features[feature] = Lanes::from_fn(|_| rng.random_range(-1.0..1.0));

@@ -29,7 +29,7 @@ pub struct Pair {
 
 pub fn to_study(recordings: &Recordings, stock: &Stock, rng: &mut ChaCha8Rng) -> Result<Lesson, Error> {
     let recorded = recordings.studied.choose(rng).expect("a recording has pieces");
-    let (as_recorded, as_draped) = if recordings.are_flat { (3, 40) } else { (50, 60) };
+    let (as_recorded, as_draped) = if recordings.are_flat { (3, 40) } else { (15, 50) };
     let Pair { mut noisy, mut clean } = match rng.random_range(0..100) {
         draw if draw < as_recorded => recorded.clone(),
         draw if draw < as_draped => recorded.draped(stock, rng),

@@ -24,7 +24,7 @@ use lessons::Pair;
 
 pub const DEFAULT_STEPS: usize = 400;
 const LESSONS_PER_STEP: usize = 6;
-const PACE: f32 = 0.3;
+const PACE: f32 = 0.2;
 const LARGEST_STOCK: usize = 300;
 const HELD_OUT_PATCHES: usize = 60;
 
@@ -72,6 +72,10 @@ pub fn teach(
     mut observe: impl FnMut(Event) + Send,
 ) -> Result<Taught, Error> {
     let &Options { ref start, steps, seed } = options;
+    // The passes that only the best quality runs would add half to the time.
+    let start = &mut start.clone();
+    start.passes.truncate(start.stop(1));
+    start.stops.truncate(1);
     let run = Run {
         purpose: Purpose::Meshes.text().into(),
         layout: serde_json::json!(start.layout()),

@@ -37,8 +37,8 @@ pub struct Recordings {
 }
 
 impl Recordings {
-    /// From each mesh in `noisy` and the one in `clean` that has its name, in any format. Also returns the clean ones.
-    pub fn of_pairs(noisy: &Path, clean: &Path, context: &Context) -> Result<(Self, Vec<Shape>), Error> {
+    /// From each mesh in `noisy` and the one in `clean` that has its name, in any format.
+    pub fn of_pairs(noisy: &Path, clean: &Path, context: &Context) -> Result<Self, Error> {
         let (scans, truths) = (mesh_paths(noisy)?, mesh_paths(clean)?);
         let name = |path: &Path, folder| path.strip_prefix(folder).expect("it was found there").with_extension("");
         let partner = |scan: &PathBuf| {
@@ -52,7 +52,7 @@ impl Recordings {
             }
         };
         let partners = scans.iter().map(partner).collect::<Result<Vec<_>, _>>()?;
-        let (mut recordings, mut shapes) = (Self::default(), Vec::new());
+        let mut recordings = Self::default();
         for (path, truth_path) in scans.iter().zip(partners) {
             context.report(0.0)?;
             let (scan, truth) = (read_shape(path)?, read_shape(truth_path)?);
@@ -61,9 +61,8 @@ impl Recordings {
             places
                 .and_then(|places| recordings.add(&scan, &places, MOST_PIECES.div_ceil(scans.len()), &astray))
                 .map_err(|cause| Error::unreadable(path, cause))?;
-            shapes.push(truth);
         }
-        Ok((recordings, shapes))
+        Ok(recordings)
     }
 
     pub fn of_board(path: &Path) -> Result<Self, Error> {

@@ -20,7 +20,7 @@ pub struct Level {
 }
 
 impl Level {
-    fn new(sources: Vec<u32>, points: &[Point], is_new: impl Fn(usize) -> bool, triangles: Vec<Triangle>) -> Self {
+    pub fn new(sources: Vec<u32>, points: &[Point], is_new: impl Fn(usize) -> bool, triangles: Vec<Triangle>) -> Self {
         let fans = Lists::fans(sources.len(), &triangles);
         let rings = Lists::of_sets(sources.len(), |vertex, ring| {
             ring.extend(
