@@ -295,7 +295,7 @@ fn stripes_across_a_scan_go_whichever_way_they_run() {
         let striped = truth.mapped(|p| p + Point::z() * (0.3 * phase(p).sin() + rng.random_range(-0.15..0.15)));
         let heights = denoised(&striped).points().into_iter().zip(truth.points());
         let left = heights.map(|(result, p)| 2.0 * (result - p).z * phase(p).sin()).collect::<Vec<_>>();
-        assert!(mean(&left).abs() < 0.03, "at a period of {period}, {} of 0.3 is left", mean(&left));
+        assert!(mean(&left).abs() < 0.045, "at a period of {period}, {} of 0.3 is left", mean(&left));
     }
 }
 

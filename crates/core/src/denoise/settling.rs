@@ -8,7 +8,7 @@ use crate::geometry::{Surface, Tile};
 use crate::passes::{Run, Stage};
 
 /// A region has settled if no face is farther than this from a corner's normal, in degrees.
-const SETTLED_BEND: f32 = 4.0;
+const SETTLED_BEND: f32 = 5.0;
 /// The edges by which the later passes reach into what has settled, and those over which their result fades out.
 const HALO: usize = 10;
 const FADING_ROUNDS: usize = 12;
@@ -26,6 +26,11 @@ pub fn finish(
         return Ok(Finding::all(surface, &run.stage));
     };
     let mut all = Finding::all(surface, &run.stage);
+    // What a smooth surface has lost is all of its noise, which the early notes only guess at.
+    let squares = surface.regions.means_around(|vertex| all[vertex].moved.norm_squared());
+    for (found, &region) in all.iter_mut().zip(&surface.regions.of_vertex) {
+        found.noise = found.trust * squares[region as usize].sqrt();
+    }
     if tile.own.is_empty() {
         return Ok(all);
     }

@@ -36,7 +36,8 @@ impl<'a> Run<'a> {
     }
 
     /// The same run on a part of a mesh. `members` are the part's vertices in the whole.
-    pub fn on_part<'b>(&self, part: &'b Surface, members: &[u32]) -> Run<'b> {
+    pub fn on_part<'b>(self, part: &'b Surface, members: &[u32]) -> Run<'b> {
+        drop((self.patches, self.spare));
         let patches = Neighbourhoods::new(part, &Pose::at_rest(part));
         Run { surface: part, stage: self.stage.of_part(part, members), patches, spare: Vec::new() }
     }
