@@ -29,10 +29,11 @@ pub struct Pair {
 
 pub fn to_study(recordings: &Recordings, stock: &Stock, rng: &mut ChaCha8Rng) -> Result<Lesson, Error> {
     let recorded = recordings.studied.choose(rng).expect("a recording has pieces");
-    let (as_recorded, as_draped) = if recordings.are_flat { (3, 40) } else { (15, 50) };
+    // In percent. A few known objects would be learned by heart.
+    let as_recorded = if recordings.are_flat { 3 } else { (recordings.studied.len() / 30).clamp(3, 20) };
     let Pair { mut noisy, mut clean } = match rng.random_range(0..100) {
         draw if draw < as_recorded => recorded.clone(),
-        draw if draw < as_draped => recorded.draped(stock, rng),
+        draw if draw < as_recorded + 37 => recorded.draped(stock, rng),
         ..84 => recorded.copied(stock, rng),
         // Clean shapes and other noise must not be forgotten.
         draw => {
