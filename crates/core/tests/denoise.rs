@@ -281,7 +281,7 @@ fn each_quality_is_truer_than_the_last_and_leaves_a_clean_mesh_alone() {
 
 #[test]
 fn a_crease_on_a_wide_plain_stays_sharp_and_no_step_shows_where_the_plain_begins() {
-    let truth = Mesh::square(200).mapped(|p| Point::new(p.x, p.y, 0.8 * (p.x - 180.0).max(0.0)));
+    let truth = Mesh::square(320).mapped(|p| Point::new(p.x, p.y, 0.8 * (p.x - 300.0).max(0.0)));
     let angles = denoised(&truth.noisy(0.15)).angles_to(&truth);
     assert!(mean(&angles) < 0.5 && largest(&angles) < 8.0, "{} {}", mean(&angles), largest(&angles));
 }

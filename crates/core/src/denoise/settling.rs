@@ -14,6 +14,8 @@ const HALO: usize = 10;
 const FADING_ROUNDS: usize = 12;
 /// Cutting out a larger share of the surface costs more than it saves.
 const MOST_UNSETTLED: f64 = 0.6;
+/// On a smaller surface the later passes take too little time to be worth sparing.
+const LEAST_VERTICES: usize = 100_000;
 
 /// Runs `later` where it is needed.
 pub fn finish(
@@ -21,7 +23,7 @@ pub fn finish(
     mut run: Run,
     later: impl FnOnce(&mut Run) -> Result<(), Error>,
 ) -> Result<Vec<Finding>, Error> {
-    let Some(tile) = unsettled(surface, &run.stage) else {
+    let Some(tile) = (surface.points.len() >= LEAST_VERTICES).then(|| unsettled(surface, &run.stage)).flatten() else {
         later(&mut run)?;
         return Ok(Finding::all(surface, &run.stage));
     };
