@@ -4,18 +4,18 @@ import json
 
 import numpy as np
 import pytest
-from scanner_support import ball, board, errors, hills, moire, pyramid, teaching_flags, view
+from scanner_support import ball, board, errors, hills, moire, pits, pyramid, teaching_flags, view
 from support import COMMAND, by_the_command, noisy_torus, run, succeed, write_obj
 
 
 @pytest.mark.parametrize("way", ["pairs", "board"])
 def test_teaching_cuts_the_error_on_an_unseen_shape_and_keeps_a_clean_one(tmp_path, way):
-    flags, taught = teaching_flags(tmp_path, moire)[way], tmp_path / "taught.safetensors"
-    report = json.loads(succeed(COMMAND, "train", *flags, "-o", taught, "--steps", 60, "--json").stdout)
+    flags, taught = teaching_flags(tmp_path, pits)[way], tmp_path / "taught.safetensors"
+    report = json.loads(succeed(COMMAND, "train", *flags, "-o", taught, "--steps", 100, "--json").stdout)
     assert report["after"]["angle"] < report["before"]["angle"]
     assert report["after"]["distance"] < report["before"]["distance"]
 
-    points, faces = view(hills, moire, seed=50)
+    points, faces = view(hills, pits, seed=50)
     before = errors(hills, by_the_command(tmp_path, points, faces), faces)
     after = errors(hills, by_the_command(tmp_path, points, faces, "--dictionary", taught), faces)
     assert (after < 0.9 * before).all(), (before, after)

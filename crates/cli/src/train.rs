@@ -40,7 +40,7 @@ pub struct Arguments {
     /// What the dictionary is to do
     #[arg(long = "for", value_enum, default_value_t = Job::Meshes)]
     job: Job,
-    /// How long to train [default: 400 in teaching, else as long as the built-in dictionary was]
+    /// How long to train [default: 700 in teaching, else as long as the built-in dictionary was]
     #[arg(long, value_name = "N")]
     steps: Option<usize>,
     /// The same meshes, settings and seed give the same dictionary

@@ -59,10 +59,13 @@ pub fn to_test(recordings: &Recordings, stock: &Stock, rng: &mut ChaCha8Rng) -> 
     if recordings.are_flat { recorded.draped(stock, rng) } else { recorded.clone() }
 }
 
-/// Turns a shape's mean normal to the z axis.
-fn facing_up(shape: &Shape) -> Rotation3<f64> {
-    let normal: Point = shape.triangles.iter().map(|&face| shape.area_normal(face)).sum();
-    Rotation3::rotation_between(&normal, &Point::z())
+fn mean_normal(shape: &Shape) -> Point {
+    shape.triangles.iter().map(|&face| shape.area_normal(face)).sum()
+}
+
+/// Turns `direction` to the z axis.
+fn turning_up(direction: Point) -> Rotation3<f64> {
+    Rotation3::rotation_between(&direction, &Point::z())
         .unwrap_or(Rotation3::from_axis_angle(&Vector3::x_axis(), std::f64::consts::PI))
 }
 
@@ -71,27 +74,27 @@ fn object(vertices: usize, stock: &Stock, rng: &mut ChaCha8Rng) -> Shape {
     let mut shape = stock.varied_piece(vertices, rng).0;
     let (tilt, spin) =
         (direction(rng) * rng.random_range(0.0..0.7), Point::z() * rng.random_range(0.0..std::f64::consts::TAU));
-    let turn = Rotation3::new(tilt) * Rotation3::new(spin) * facing_up(&shape);
+    let turn = Rotation3::new(tilt) * Rotation3::new(spin) * turning_up(mean_normal(&shape));
     shape.transform(|p| turn * p);
     shape
 }
 
 impl Pair {
-    /// Centred, facing up, and with true edges of unit length.
-    pub fn normalised(mut noisy: Shape, clean: Vec<Point>) -> Self {
+    /// Centred, with true edges of unit length, and with the `view` or else the mean normal pointing up.
+    pub fn normalised(mut noisy: Shape, clean: Vec<Point>, view: Option<Point>) -> Self {
         let mut truth = Shape { positions: clean, triangles: noisy.triangles.clone() };
         let centre = truth.positions.iter().sum::<Point>() / truth.positions.len() as f64;
-        let (turn, edge) = (facing_up(&truth), truth.mean_edge().max(0.1 * noisy.mean_edge()));
+        let (turn, edge) =
+            (turning_up(view.unwrap_or_else(|| mean_normal(&truth))), truth.mean_edge().max(0.1 * noisy.mean_edge()));
         [&mut noisy, &mut truth].into_iter().for_each(|shape| shape.transform(|p| turn * (p - centre) / edge));
         Self { noisy, clean: truth.positions }
     }
 
-    /// The noise at each vertex, along the true normal.
+    /// The noise at each vertex, with the sign of its side of the true surface.
     fn heights(&self) -> Vec<f64> {
         let normals = Shape { positions: self.clean.clone(), triangles: self.noisy.triangles.clone() }.vertex_normals();
-        (0..normals.len())
-            .map(|vertex| normals[vertex].dot(&(self.noisy.positions[vertex] - self.clean[vertex])))
-            .collect()
+        let gaps = self.noisy.positions.iter().zip(&self.clean).map(|(noisy, clean)| noisy - clean);
+        gaps.zip(normals).map(|(gap, normal)| gap.norm().copysign(gap.dot(&normal))).collect()
     }
 
     /// Another shape as the scanner would have seen it from above: with these very triangles and this noise.

@@ -22,7 +22,7 @@ use crate::lesson::{Lesson, arrays};
 use crate::synthesis::{Shape, Stock, stream};
 use lessons::Pair;
 
-pub const DEFAULT_STEPS: usize = 400;
+pub const DEFAULT_STEPS: usize = 700;
 const LESSONS_PER_STEP: usize = 6;
 const PACE: f32 = 0.2;
 const LARGEST_STOCK: usize = 300;

@@ -25,6 +25,10 @@ const FARTHEST: f64 = 4.0;
 /// In edges: bounds on the median distance from the truth.
 const FAINTEST_NOISE: f64 = 1e-3;
 const STRONGEST_NOISE: f64 = 1.5;
+/// The mean of a one-sided scan's unit normals is longer than this.
+const ONE_SIDED: f64 = 0.5;
+/// Below this cosine to the view, a surface's noise is taken along its normal.
+const GRAZING: f64 = 0.3;
 /// A board may sag by this share of its width, both as RMS.
 const MOST_SAG: f64 = 0.1;
 
@@ -89,7 +93,7 @@ impl Recordings {
             ..STRONGEST_NOISE => {}
             _ => return Err(astray.into()),
         }
-        let (low, high) = scan.bounds();
+        let (view, (low, high)) = (view_of(scan), scan.bounds());
         let along = |vertex: u32| scan.positions[vertex as usize][(high - low).imax()];
         let mut known: Vec<f64> = (0..places.len()).filter(|&v| gap(v) < FARTHEST).map(|v| along(v as u32)).collect();
         let rank = (HELD_OUT * known.len() as f64) as usize;
@@ -105,7 +109,7 @@ impl Recordings {
             let piece = |index: usize| {
                 let (noisy, in_side) = side.piece_with_sources(PIECE_VERTICES, &mut stream(0, index as u64));
                 let clean = in_side.iter().filter_map(|&vertex| places[in_scan[vertex as usize] as usize]).collect();
-                (noisy.positions.len() >= LEAST_PIECE).then(|| Pair::normalised(noisy, clean))
+                (noisy.positions.len() >= LEAST_PIECE).then(|| Pair::normalised(noisy, clean, view))
             };
             pieces.par_extend((0..count).into_par_iter().filter_map(piece));
             if pieces.len() == before {
@@ -116,11 +120,21 @@ impl Recordings {
     }
 }
 
-/// The nearest true place to each vertex, unless that is on the other side of a wall.
+/// The side from which a scan was taken, if it has one.
+fn view_of(scan: &Shape) -> Option<Point> {
+    let normals = scan.triangles.iter().map(|&face| scan.area_normal(face));
+    normals.clone().sum::<Point>().try_normalize(ONE_SIDED * normals.map(|normal| normal.norm()).sum::<f64>())
+}
+
+/// The true place under each vertex, along the view if there is one, unless that is on the other side of a wall.
 fn on_truth(scan: &Shape, truth: &Shape) -> Option<Vec<Option<Point>>> {
     let closest = Closest::new(&truth.positions, &truth.triangles)?;
+    let view = view_of(scan);
     let under = |(position, normal): (&Point, Point)| {
-        closest.on_mesh(position).map(|(place, true_normal, _)| (place, true_normal.dot(&normal)))
+        let gap = position - closest.on_mesh(position)?.0;
+        let steep_enough = |view: &Point| gap.dot(view).abs() > GRAZING * gap.norm();
+        let step = view.filter(steep_enough).map_or(gap, |view| view * gap.norm_squared() / gap.dot(&view));
+        closest.on_mesh(&(position - step)).map(|(place, true_normal, _)| (place, true_normal.dot(&normal)))
     };
     let found: Vec<(Point, f64)> =
         scan.positions.par_iter().zip(scan.smooth_normals()).map(under).collect::<Option<_>>()?;
