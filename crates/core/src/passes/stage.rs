@@ -13,6 +13,8 @@ use crate::patch::{Estimates, Merge, Neighbourhoods};
 
 /// Batches that each thread codes before their estimates are merged and their memory is reused.
 const BATCHES_PER_WAVE: usize = 64;
+/// Fewer patches do not repay a thread's own copy of the matrices.
+const LEAST_PER_THREAD: usize = 1000;
 
 #[derive(Clone, Default)]
 pub struct Stage {
@@ -57,7 +59,8 @@ impl Stage {
         notes.truncate(count);
         notes.par_extend(rayon::iter::repeat_n(PackedNote::default(), count - notes.len()));
         merge.reset(count);
-        let mut batches: Vec<Batch> = (0..rayon::current_num_threads()).map(|_| Batch::new(pass)).collect();
+        let threads = rayon::current_num_threads().min(count.div_ceil(LEAST_PER_THREAD)).max(1);
+        let mut batches: Vec<Batch> = (0..threads).map(|_| Batch::new(pass)).collect();
         let wave = batches.len() * BATCHES_PER_WAVE * BATCH;
         let mut estimates = vec![Estimates::default(); wave.min(count)];
         for (first, notes) in (0..).step_by(wave).zip(notes.chunks_mut(wave)) {
