@@ -24,7 +24,7 @@ const DOUBT: f64 = 1.0;
 const STRIPE_BLUR: f64 = 0.4;
 const DRIFT_BLUR: f64 = 6.0;
 
-/// A vertex's place, and its move along the view.
+/// A vertex's place after its move, and the move along the view. Its noisy place would tell the move on its own.
 type Sample = (Point, f64);
 
 pub struct Stripes {
@@ -51,23 +51,24 @@ impl Stripes {
             return None;
         }
         let view: Point = spread.eigenvectors.column(main).into();
-        let samples = noisy().map(|(&point, found)| (point, found.moved.cast().dot(&view))).collect();
+        let samples =
+            noisy().map(|(point, found)| (point + found.moved.cast(), found.moved.cast().dot(&view))).collect();
         Some(Self { view, axis: stripes_axis(samples, view)? })
     }
 
     /// At each vertex, the move along the view that is common to its stripe.
     pub fn common_moves(&self, surface: &Surface, found: &[Finding]) -> Vec<Offset> {
         let moves: Vec<Offset> = found.iter().map(|found| found.moved).collect();
-        let area_normals = surface.area_normals(&moves);
+        let (points, area_normals) = (surface.moved_points(&moves), surface.area_normals(&moves));
         let noisy = || (0..found.len()).filter(|&vertex| found[vertex].trust > 0.0);
-        let Some(slabs) = Slabs::new(noisy().map(|vertex| &surface.points[vertex]), self.axis, found.len()) else {
+        let Some(slabs) = Slabs::new(noisy().map(|vertex| &points[vertex]), self.axis, found.len()) else {
             return vec![Offset::zeros(); found.len()];
         };
         // Only the part of a move that leaves the surface can be known, and a slope sees less of a stripe.
         let (mut sums, mut weights) = (vec![0.0; slabs.count], vec![0.0; slabs.count]);
         for vertex in noisy() {
             let normal: Point = vertex_normal(surface, &area_normals, vertex).cast();
-            let (slab, facing) = (slabs.place(&surface.points[vertex]) as usize, normal.dot(&self.view));
+            let (slab, facing) = (slabs.place(&points[vertex]) as usize, normal.dot(&self.view));
             sums[slab] += facing * normal.dot(&moves[vertex].cast());
             weights[slab] += facing * facing;
         }
@@ -76,7 +77,7 @@ impl Stripes {
             let place = slabs.place(point);
             (self.view * (mean(place, STRIPE_BLUR) - mean(place, DRIFT_BLUR))).cast() * found.trust
         };
-        surface.points.par_iter().zip(found).map(common).collect()
+        points.par_iter().zip(found).map(common).collect()
     }
 }
 
@@ -166,5 +167,30 @@ impl Slabs {
     /// In slabs.
     fn place(&self, point: &Point) -> f64 {
         point.dot(&self.axis) - self.least
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::{RngExt, SeedableRng};
+
+    use super::*;
+
+    #[test]
+    fn a_grid_has_stripes_only_if_its_rows_are_off_together() {
+        const SIDE: u32 = 80;
+        let cells = (0..SIDE * (SIDE - 1)).filter(|cell| cell % SIDE < SIDE - 1);
+        let triangles: Vec<_> = cells.flat_map(|a| [[a, a + 1, a + SIDE], [a + 1, a + SIDE + 1, a + SIDE]]).collect();
+        for ripple in [0.0, 0.3] {
+            let mut rng = rand::rngs::ChaCha8Rng::seed_from_u64(0);
+            let places = (0..SIDE * SIDE).map(|vertex| (f64::from(vertex % SIDE), f64::from(vertex / SIDE)));
+            let positions: Vec<_> =
+                places.map(|(x, y)| [x, y, ripple * y.sin() + rng.random_range(-0.3..0.3)]).collect();
+            let surface = Surface::new(&positions, &triangles).unwrap();
+            let flatten = |point: &Point| Finding { moved: Offset::z() * -point.z as f32, noise: 0.2, trust: 1.0 };
+            let mut found: Vec<_> = surface.points.iter().map(flatten).collect();
+            found.iter_mut().for_each(|found| found.moved.z -= (surface.origin.z / surface.unit) as f32);
+            assert_eq!(Stripes::find(&surface, &found).is_some(), ripple > 0.0);
+        }
     }
 }
