@@ -299,6 +299,16 @@ fn stripes_across_a_scan_go_whichever_way_they_run() {
     }
 }
 
+#[test]
+fn stripes_that_bend_and_cross_are_not_taken_for_straight_ones() {
+    let (truth, mut rng) = (Mesh::square(96), ChaCha8Rng::seed_from_u64(4));
+    let bend = |along: f64, across: f64| (along + (across / 17.0).sin()).sin();
+    let moire = |p: Point| 0.45 * bend(0.95 * p.x + 0.3 * p.y, p.y) * bend(p.y - 0.3 * p.x, p.x);
+    let striped = truth.mapped(|p| p + Point::z() * (moire(p) + rng.random_range(-0.09..0.09)));
+    let angle = mean(&denoised(&striped).angles_to(&truth));
+    assert!(angle < 0.5, "{angle}");
+}
+
 /// Rings and a straight cut, `width` edges wide and 0.6 deep.
 fn engraved(mesh: &Mesh, width: f64) -> Mesh {
     let groove = |off: f64| (std::f64::consts::PI * (off / width).clamp(-0.5, 0.5)).cos();

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use crate::geometry::{Offset, Point, Surface, area_normal, corners, vertex_normal};
+use crate::geometry::{Offset, Point, Surface, area_normal, corners};
 
 /// A face counts as folded once it is 60° from the surface round it, and clearly worse than it was.
 const FOLDED_COSINE: f64 = 0.5;
@@ -18,8 +18,7 @@ const UNFOLDING_ROUNDS: usize = 24;
 /// Amends `moves`. Vertices that stay still are not touched unless a neighbour's move folds a face.
 pub fn guard(surface: &Surface, moves: &mut [Offset]) {
     let area_normals = surface.area_normals(moves);
-    let normals: Vec<Offset> =
-        (0..moves.len()).into_par_iter().map(|vertex| vertex_normal(surface, &area_normals, vertex)).collect();
+    let normals = surface.vertex_normals(&area_normals);
     hold_borders(surface, &normals, moves);
     unfold(surface, &area_normals, &normals, moves);
 }

@@ -1,5 +1,6 @@
 //! Removes noise from a mesh, a point cloud, a range scan or a depth image.
 
+mod finding;
 mod guards;
 mod mesh;
 mod report;
@@ -7,6 +8,7 @@ mod settling;
 mod smoothing;
 mod stripes;
 mod trained;
+mod unstriping;
 mod verdict;
 
 pub use mesh::{Denoised, denoise};

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::trained::Finding;
+use super::finding::Finding;
 use crate::Error;
 use crate::geometry::{Surface, Tile};
 use crate::passes::{Run, Stage};

@@ -6,8 +6,8 @@
 use nalgebra::Matrix3;
 use rayon::prelude::*;
 
-use super::trained::Finding;
-use crate::geometry::{Offset, Point, Surface, vertex_normal};
+use super::finding::Finding;
+use crate::geometry::{Offset, Point, Surface};
 
 /// The share of the moves' power that must lie along one view, and that stripes must explain.
 const LEAST_ALONG_VIEW: f64 = 0.7;
@@ -58,8 +58,8 @@ impl Stripes {
 
     /// At each vertex, the move along the view that is common to its stripe.
     pub fn common_moves(&self, surface: &Surface, found: &[Finding]) -> Vec<Offset> {
-        let moves: Vec<Offset> = found.iter().map(|found| found.moved).collect();
-        let (points, area_normals) = (surface.moved_points(&moves), surface.area_normals(&moves));
+        let moves = Finding::moves(found);
+        let (points, normals) = (surface.moved_points(&moves), surface.vertex_normals(&surface.area_normals(&moves)));
         let noisy = || (0..found.len()).filter(|&vertex| found[vertex].trust > 0.0);
         let Some(slabs) = Slabs::new(noisy().map(|vertex| &points[vertex]), self.axis, found.len()) else {
             return vec![Offset::zeros(); found.len()];
@@ -67,15 +67,16 @@ impl Stripes {
         // Only the part of a move that leaves the surface can be known, and a slope sees less of a stripe.
         let (mut sums, mut weights) = (vec![0.0; slabs.count], vec![0.0; slabs.count]);
         for vertex in noisy() {
-            let normal: Point = vertex_normal(surface, &area_normals, vertex).cast();
+            let normal: Point = normals[vertex].cast();
             let (slab, facing) = (slabs.place(&points[vertex]) as usize, normal.dot(&self.view));
             sums[slab] += facing * normal.dot(&moves[vertex].cast());
             weights[slab] += facing * facing;
         }
         let mean = |place, blur| blurred(&sums, place, blur) / (blurred(&weights, place, blur) + DOUBT);
+        let drift: Vec<f64> = (0..slabs.count).map(|slab| mean(slab as f64 + 0.5, DRIFT_BLUR)).collect();
         let common = |(point, found): (&Point, &Finding)| {
             let place = slabs.place(point);
-            (self.view * (mean(place, STRIPE_BLUR) - mean(place, DRIFT_BLUR))).cast() * found.trust
+            (self.view * (mean(place, STRIPE_BLUR) - drift.get(place as usize).unwrap_or(&0.0))).cast() * found.trust
         };
         points.par_iter().zip(found).map(common).collect()
     }
@@ -175,17 +176,13 @@ mod tests {
     use rand::{RngExt, SeedableRng};
 
     use super::*;
+    use crate::geometry::terrain;
 
     #[test]
     fn a_grid_has_stripes_only_if_its_rows_are_off_together() {
-        const SIDE: u32 = 80;
-        let cells = (0..SIDE * (SIDE - 1)).filter(|cell| cell % SIDE < SIDE - 1);
-        let triangles: Vec<_> = cells.flat_map(|a| [[a, a + 1, a + SIDE], [a + 1, a + SIDE + 1, a + SIDE]]).collect();
         for ripple in [0.0, 0.3] {
             let mut rng = rand::rngs::ChaCha8Rng::seed_from_u64(0);
-            let places = (0..SIDE * SIDE).map(|vertex| (f64::from(vertex % SIDE), f64::from(vertex / SIDE)));
-            let positions: Vec<_> =
-                places.map(|(x, y)| [x, y, ripple * y.sin() + rng.random_range(-0.3..0.3)]).collect();
+            let (positions, triangles) = terrain(80, |_, y| ripple * y.sin() + rng.random_range(-0.3..0.3));
             let surface = Surface::new(&positions, &triangles).unwrap();
             let flatten = |point: &Point| Finding { moved: Offset::z() * -point.z as f32, noise: 0.2, trust: 1.0 };
             let mut found: Vec<_> = surface.points.iter().map(flatten).collect();

@@ -1,12 +1,10 @@
 //! Finds a mesh's noise with the trained passes, at the quality that was asked for.
 
-use rayon::prelude::*;
-
+use super::finding::Finding;
 use super::stripes::Stripes;
-use super::verdict::Verdict;
-use super::{Quality, settling};
+use super::{Quality, settling, unstriping};
 use crate::geometry::{Offset, Surface};
-use crate::passes::{Dictionary, Run, Stage};
+use crate::passes::{Dictionary, Run};
 use crate::{Context, Error};
 
 /// The passes need about 700 bytes for each vertex of a tile.
@@ -17,39 +15,8 @@ const HALO: usize = 20;
 const IMAGES: [(f32, bool); 4] = [(1.0, false), (-1.0, true), (1.0, true), (-1.0, false)];
 /// Each image starts with this share of the earlier ones' move made.
 const HEAD_START: f32 = 0.2;
-/// Each takes off what the last run found of the stripes, and runs the passes again. More add drift.
-const UNSTRIPING_ROUNDS: usize = 2;
-/// The share of the progress that is kept for them.
+/// The share of the progress that is kept for stripes, which few scans have.
 const STRIPES_SHARE: f64 = 0.03;
-
-/// What the passes found at one vertex.
-#[derive(Debug, Clone, Copy, Default)]
-pub struct Finding {
-    /// What takes the noise off: exactly zero where the surface is clean.
-    pub moved: Offset,
-    /// The noise's local RMS size.
-    pub noise: f32,
-    /// From 0 where the surface is clean to 1 where it is noisy.
-    pub trust: f32,
-}
-
-impl Finding {
-    pub fn all(surface: &Surface, stage: &Stage) -> Vec<Self> {
-        let verdict = Verdict::of_mesh(surface, stage);
-        let at = |(vertex, &trust): (usize, &f32)| Self {
-            moved: stage.pose.nodes[vertex].moved * trust,
-            noise: verdict.noise_at(surface, stage, vertex) as f32,
-            trust,
-        };
-        verdict.trust.par_iter().enumerate().map(at).collect()
-    }
-
-    pub fn blend(&mut self, other: &Self, share: f32) {
-        self.moved += share * (other.moved - self.moved);
-        self.noise += share * (other.noise - self.noise);
-        self.trust += share * (other.trust - self.trust);
-    }
-}
 
 /// Each vertex's move, and the mean size of the noise. `surface` is changed on the way, and put back unless this fails.
 pub fn find(
@@ -58,27 +25,15 @@ pub fn find(
     quality: Quality,
     context: &Context,
 ) -> Result<(Vec<Offset>, f64), Error> {
-    let mut found = in_tiles(surface, dictionary, quality, TILE_VERTICES, &context.span(0.0, 1.0 - STRIPES_SHARE))?;
+    let run = |surface: &Surface, context: &Context| in_tiles(surface, dictionary, quality, TILE_VERTICES, context);
+    let mut found = run(surface, &context.span(0.0, 1.0 - STRIPES_SHARE))?;
     let noise = found.iter().map(|found| f64::from(found.noise)).sum::<f64>() / found.len() as f64;
     if quality != Quality::Fast
         && let Some(stripes) = Stripes::find(surface, &found)
     {
-        let (given, first) = (surface.points.clone(), found.clone());
-        for round in 0..UNSTRIPING_ROUNDS {
-            let share = |done: usize| 1.0 - STRIPES_SHARE * (1.0 - done as f64 / UNSTRIPING_ROUNDS as f64);
-            surface.points = surface.moved_points(&stripes.common_moves(surface, &found));
-            found =
-                in_tiles(surface, dictionary, quality, TILE_VERTICES, &context.span(share(round), share(round + 1)))?;
-            for (found, first) in found.iter_mut().zip(&first) {
-                (found.moved, found.trust) = (found.moved * f32::from(first.trust > 0.0), first.trust);
-            }
-        }
-        let unstriped = std::mem::replace(&mut surface.points, given);
-        for (found, (after, before)) in found.iter_mut().zip(unstriped.iter().zip(&surface.points)) {
-            found.moved += (after - before).cast();
-        }
+        found = unstriping::unstripe(surface, &stripes, found, &context.span(1.0 - STRIPES_SHARE, 1.0), run)?;
     }
-    Ok((found.iter().map(|found| found.moved).collect(), noise))
+    Ok((Finding::moves(&found), noise))
 }
 
 fn in_tiles(
@@ -147,17 +102,14 @@ mod tests {
     use rand::{RngExt, SeedableRng};
 
     use super::*;
+    use crate::geometry::terrain;
     use crate::passes::Purpose;
 
     #[test]
     fn tiles_leave_no_seam() {
-        const SIDE: u32 = 140;
         let mut rng = rand::rngs::ChaCha8Rng::seed_from_u64(0);
-        let height = |x: f64, y: f64| 3.0 * (x / 6.0).sin() * (y / 8.0).cos();
-        let places = (0..SIDE * SIDE).map(|vertex| (f64::from(vertex % SIDE), f64::from(vertex / SIDE)));
-        let positions: Vec<_> = places.map(|(x, y)| [x, y, height(x, y) + rng.random_range(-0.4..0.4)]).collect();
-        let corners = (0..SIDE * (SIDE - 1)).filter(|corner| corner % SIDE < SIDE - 1);
-        let triangles: Vec<_> = corners.flat_map(|a| [[a, a + 1, a + SIDE], [a + 1, a + SIDE + 1, a + SIDE]]).collect();
+        let (positions, triangles) =
+            terrain(140, |x, y| 3.0 * (x / 6.0).sin() * (y / 8.0).cos() + rng.random_range(-0.4..0.4));
         let surface = Surface::new(&positions, &triangles).unwrap();
         let (dictionary, context) = (Dictionary::chosen(None, Purpose::Meshes).unwrap(), Context::new(None).unwrap());
         let [whole, tiled] =

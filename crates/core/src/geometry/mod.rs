@@ -56,3 +56,12 @@ pub fn median(mut values: Vec<f64>) -> f64 {
     let middle = values.len() / 2;
     if values.is_empty() { f64::NAN } else { *values.select_nth_unstable_by(middle, f64::total_cmp).1 }
 }
+
+/// A square grid of unit cells, with `side` vertices along each side.
+#[cfg(test)]
+pub(crate) fn terrain(side: u32, mut height: impl FnMut(f64, f64) -> f64) -> (Vec<[f64; 3]>, Vec<Triangle>) {
+    let places = (0..side * side).map(|vertex| (f64::from(vertex % side), f64::from(vertex / side)));
+    let cells = (0..side * (side - 1)).filter(|cell| cell % side < side - 1);
+    let triangles = cells.flat_map(|a| [[a, a + 1, a + side], [a + 1, a + side + 1, a + side]]);
+    (places.map(|(x, y)| [x, y, height(x, y)]).collect(), triangles.collect())
+}

@@ -8,7 +8,7 @@ use super::regions::grow_regions;
 use super::spokes::{edges_at, is_plain, others};
 use super::weld::weld;
 use super::winding::unify_winding;
-use super::{Lists, NONE, Offset, Point, Regions, Triangle, area_normal, corners};
+use super::{Lists, NONE, Offset, Point, Regions, Triangle, area_normal, corners, vertex_normal};
 use crate::Error;
 use crate::memory::MOST_ELEMENTS;
 
@@ -128,6 +128,10 @@ impl Surface {
     pub fn area_normals(&self, moves: &[Offset]) -> Vec<Offset> {
         let moved = |vertex: u32| self.points[vertex as usize] + moves[vertex as usize].cast();
         self.triangles.par_iter().map(|triangle| area_normal(triangle.map(moved)).cast()).collect()
+    }
+
+    pub fn vertex_normals(&self, area_normals: &[Offset]) -> Vec<Offset> {
+        (0..self.points.len()).into_par_iter().map(|vertex| vertex_normal(self, area_normals, vertex)).collect()
     }
 
     /// The mean of `values` over each vertex and its ring.

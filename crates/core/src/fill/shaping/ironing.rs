@@ -44,13 +44,10 @@ mod tests {
 
     #[test]
     fn a_fold_is_smoothed_out_and_a_right_angle_stays() {
-        const SIDE: u32 = 15;
-        let place = |vertex: u32| (f64::from(vertex % SIDE), f64::from(vertex / SIDE));
-        let roof: Vec<Point> = (0..SIDE * SIDE).map(place).map(|(x, y)| Point::new(x, y, -(x - 11.0).abs())).collect();
-        let cells = (0..SIDE * (SIDE - 1)).filter(|vertex| vertex % SIDE + 1 < SIDE);
-        let triangles: Vec<_> = cells.flat_map(|v| [[v, v + 1, v + SIDE + 1], [v, v + SIDE + 1, v + SIDE]]).collect();
-        let is_new = |vertex: usize| <[f64; 2]>::from(place(vertex as u32)).iter().all(|at| (1.0..14.0).contains(at));
-        let mut level = Level::new((0..SIDE * SIDE).collect(), &roof, is_new, triangles);
+        let (roof, triangles) = crate::geometry::terrain(15, |x, _| -(x - 11.0).abs());
+        let roof: Vec<Point> = roof.into_iter().map(Point::from).collect();
+        let is_new = |vertex: usize| roof[vertex].xy().iter().all(|at| (1.0..14.0).contains(at));
+        let mut level = Level::new((0..15 * 15).collect(), &roof, is_new, triangles);
         level.points[7 * 15 + 4] += Point::new(2.0, 0.0, 1.0);
         iron(&mut level);
         assert!(level.triangles.iter().all(|face| area_normal(corners(&level.points, face)).z > 0.0));
