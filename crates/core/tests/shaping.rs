@@ -64,6 +64,18 @@ fn a_hole_in_a_sphere_comes_back_round() {
 }
 
 #[test]
+fn a_hole_comes_back_true_in_a_gentle_bowl_and_over_a_shallow_crease() {
+    let bowl: fn(Point) -> f64 = |p| p.norm_squared() / 200.0;
+    for (height, limit) in [(bowl, 0.002), (|p| 0.12 * p.x.abs(), 0.012)] {
+        let sheet = Mesh::square(41).mapped(|p| p - Point::new(20.0, 20.0, 0.0));
+        let holed = punched(&sheet, [0.5, 0.0, 0.0], 5.0).mapped(|p| p + Point::z() * height(p));
+        let new = run(&fill::Options::default(), &holed).points().split_off(holed.positions.len());
+        let gaps: Vec<f64> = new.iter().map(|p| (p.z - height(Point::new(p.x, p.y, 0.0))).abs()).collect();
+        assert!(mean(&gaps) < limit, "{}", mean(&gaps));
+    }
+}
+
+#[test]
 fn restore_fills_and_denoises_a_noisy_cube() {
     let holed = punched(&Mesh::cuboid([20; 3]).noisy(0.2), [0.0, 0.0, 10.0], 4.0);
     let restored = run(&restore::Options::default(), &holed);
@@ -79,6 +91,21 @@ fn a_coarse_sphere_gains_its_curve() {
     for factor in [3, 4] {
         let ratio = error(&upsampled(&coarse, factor)) / error(&coarse);
         assert!(ratio < 0.25, "{factor}: {ratio}");
+    }
+}
+
+#[test]
+fn a_large_mesh_gains_its_curve_where_it_is_gentle_and_where_it_is_tight() {
+    let height = |p: &Point| {
+        let knoll = 4.0 * (-((p.x - 30.0).powi(2) + (p.y - 30.0).powi(2)) / 25.0).exp();
+        8.0 * (p.x / 17.0).sin() * (p.y / 21.0 + 0.5).cos() + knoll
+    };
+    let coarse = Mesh::square(165).mapped(|p| p + Point::z() * height(&p));
+    let new = upsampled(&coarse, 2).points().split_off(coarse.positions.len());
+    for (is_tight, limit) in [(false, 0.001), (true, 0.004)] {
+        let here = new.iter().filter(|p| ((p.x - 30.0).hypot(p.y - 30.0) < 8.0) == is_tight);
+        let gap = mean(&here.map(|p| (p.z - height(p)).abs()).collect::<Vec<_>>());
+        assert!(gap < limit, "{gap}");
     }
 }
 

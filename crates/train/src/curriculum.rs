@@ -33,9 +33,13 @@ impl Options {
             Purpose::Meshes => (24_000, 128, vec![Near, Wide, Near, Widest, Near, Near, Wide, Near, Near]),
             Purpose::Clouds => (2000, 96, vec![Wide, Widest, Near, Wide, Near, Near]),
             Purpose::Holes => (5000, 96, vec![Near, Wide, Widest, Wide, Widest, Wide, Near, Wide, Near, Near]),
-            Purpose::Upsampling => (2800, 96, vec![Near, Wide, Near, Wide, Near]),
+            Purpose::Upsampling => (5000, 96, vec![Near, Wide, Near, Wide, Near]),
         };
-        let stops = if purpose == Purpose::Meshes { vec![3, 6] } else { Vec::new() };
+        let stops = match purpose {
+            Purpose::Meshes => vec![3, 6],
+            Purpose::Upsampling => vec![1],
+            Purpose::Clouds | Purpose::Holes => Vec::new(),
+        };
         Self { purpose, steps, seed: 0, layout: Layout { reaches, stops, atoms, steps: 2 }, start: None }
     }
 
@@ -111,8 +115,7 @@ fn hole_lesson(punched: &Punched, so_far: &Dictionary, context: &Context, rng: &
     // The error only ends the rehearsal early.
     let _ = fill::rehearse(&draft, hole, &mut |surface| {
         (runs_left, last) = (runs_left - 1, Some(surface.clone()));
-        let stage = so_far.run(surface, |_| if runs_left == 0 { Err(Error::Cancelled) } else { Ok(()) })?;
-        Ok(stage.pose.nodes.iter().map(|node| node.moved).collect())
+        Ok(so_far.run(surface, |_| if runs_left == 0 { Err(Error::Cancelled) } else { Ok(()) })?.pose.moves())
     });
     Some(Lesson::of_hole(last?, truth, missing))
 }

@@ -4,7 +4,6 @@ mod finding;
 mod guards;
 mod mesh;
 mod report;
-mod settling;
 mod smoothing;
 mod stripes;
 mod trained;

@@ -2,15 +2,17 @@
 
 use super::finding::Finding;
 use super::stripes::Stripes;
-use super::{Quality, settling, unstriping};
+use super::{Quality, unstriping};
 use crate::geometry::{Offset, Surface};
-use crate::passes::{Dictionary, Run};
+use crate::passes::{Dictionary, Run, later_shares, unsettled};
 use crate::{Context, Error};
 
 /// The passes need about 700 bytes for each vertex of a tile.
 const TILE_VERTICES: usize = 1 << 20;
 /// A tile reaches this many edges beyond its own vertices, so that its cut does not show.
 const HALO: usize = 20;
+/// In degrees: a region has settled if no face is farther from a corner's normal.
+const SETTLED_BEND: f32 = 5.0;
 /// For the best quality: the sign of the coordinates, and whether the winding is turned.
 const IMAGES: [(f32, bool); 4] = [(1.0, false), (-1.0, true), (1.0, true), (-1.0, false)];
 /// Each image starts with this share of the earlier ones' move made.
@@ -73,7 +75,33 @@ fn at_once(
         return Ok(Finding::all(surface, &run.stage));
     }
     let rest = context.span(share, 1.0);
-    settling::finish(surface, run, |run| run.advance(passes, early..last, |done| rest.report(done)))
+    finish(surface, run, |run| run.advance(passes, early..last, |done| rest.report(done)))
+}
+
+/// Runs `later` where the surface has not settled.
+fn finish(
+    surface: &Surface,
+    mut run: Run,
+    later: impl FnOnce(&mut Run) -> Result<(), Error>,
+) -> Result<Vec<Finding>, Error> {
+    let Some(tile) = unsettled(surface, &run.stage, SETTLED_BEND) else {
+        later(&mut run)?;
+        return Ok(Finding::all(surface, &run.stage));
+    };
+    let mut all = Finding::all(surface, &run.stage);
+    // What a smooth surface has lost is all of its noise, which the early notes only guess at.
+    let squares = surface.regions.means_around(|vertex| all[vertex].moved.norm_squared());
+    for (found, &region) in all.iter_mut().zip(&surface.regions.of_vertex) {
+        found.noise = found.trust * squares[region as usize].sqrt();
+    }
+    if !tile.own.is_empty() {
+        let mut part = run.on_part(&tile.surface, &tile.members);
+        later(&mut part)?;
+        for ((vertex, share), late) in later_shares(&tile).zip(Finding::all(&tile.surface, &part.stage)) {
+            all[vertex].blend(&late, share);
+        }
+    }
+    Ok(all)
 }
 
 /// The passes err differently on a surface's mirror image, and on its inside.

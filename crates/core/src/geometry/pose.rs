@@ -58,6 +58,10 @@ impl Pose {
         pose
     }
 
+    pub fn moves(&self) -> Vec<Offset> {
+        self.nodes.par_iter().map(|node| node.moved).collect()
+    }
+
     /// Moves each vertex farther, by `step`.
     pub fn shift(&mut self, surface: &Surface, step: impl Fn(usize) -> Offset + Sync) {
         let Self { nodes, area_normals, points } = self;

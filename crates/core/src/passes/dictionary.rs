@@ -66,7 +66,7 @@ pub struct Layout {
     /// One for each pass.
     pub reaches: Vec<Reach>,
     /// The rising numbers of passes, short of all, after which the result is trained to stand.
-    /// Smooth areas end at the first, and the normal quality at the second.
+    /// Smooth areas end at the first, and denoising's normal quality at the second.
     #[serde(default)]
     pub stops: Vec<usize>,
     /// In each pass; a multiple of 16.

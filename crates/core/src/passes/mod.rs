@@ -7,10 +7,12 @@ mod dictionary;
 mod halved;
 mod notes;
 mod run;
+mod settling;
 mod stage;
 
 pub use dictionary::{Dictionary, Layout, Pass, Purpose};
 pub use halved::Halved;
 pub use notes::{Note, PackedNote};
 pub use run::{Run, new_patches};
+pub(crate) use settling::{later_shares, unsettled};
 pub use stage::Stage;

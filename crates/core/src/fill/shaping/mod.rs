@@ -3,6 +3,7 @@
 //! The passes move a patch's vertices while those round it stay pinned, and their notes carry what
 //! the rim knows inward. A hole too deep for that is shaped on a coarser copy first.
 
+mod calm;
 mod flips;
 mod ironing;
 mod level;
@@ -33,8 +34,7 @@ pub fn restore(draft: &mut Draft, dictionary: Option<&Stored>, context: &Context
     let share = || done.load(Ordering::Relaxed) as f64 / (draft.points.len() - draft.old_points) as f64;
     let shape = |hole: &DraftHole| {
         let level = shaped(draft, &fans, hole, &mut |surface| {
-            let stage = dictionary.run(surface, |_| context.report(share()))?;
-            Ok(stage.pose.nodes.iter().map(|node| node.moved).collect())
+            Ok(dictionary.run(surface, |_| context.report(share()))?.pose.moves())
         })?;
         done.fetch_add(hole.points.len(), Ordering::Relaxed);
         Ok(level.into_patch())
@@ -61,6 +61,9 @@ fn shaped(draft: &Draft, fans: &Lists, hole: &DraftHole, shaper: &mut Shaper) ->
     let depth = Level::round(draft, fans, hole, 0).depth();
     let mut level =
         Level::round(draft, fans, hole, (COLLAR * depth.div_ceil(DEEPEST).next_power_of_two()).min(2 * depth + 1));
+    if depth <= DEEPEST && calm::is_calm(&level) {
+        return Ok(level);
+    }
     from_coarse_to_fine(&mut level, shaper)?;
     // A crease needs edges along it, and they are easier to find once it is there.
     if flips::follow_creases(&mut level) {

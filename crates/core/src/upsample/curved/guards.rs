@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::flats::flat_faces;
-use crate::geometry::{Offset, Point, Pose, Surface, Triangle, area_normal, corners};
+use crate::geometry::{Offset, Point, Surface, Triangle, area_normal, corners};
 
 /// Faces within 60° of an edge's own may be the same smooth surface.
 const SMOOTH_COSINE: f64 = 0.5 + 1e-6;
@@ -16,8 +16,8 @@ const IN_LINE: f64 = 1.0 - 1e-8;
 const FOLDED_COSINE: f64 = 0.35;
 const UNFOLDING_ROUNDS: usize = 12;
 
-/// The moves of a halved mesh's vertices in `pose`, as far as they are allowed.
-pub fn within_reason(surface: &Surface, pose: &Pose) -> Vec<Offset> {
+/// The `wanted` moves of a halved mesh's vertices, as far as they are allowed.
+pub fn within_reason(surface: &Surface, wanted: &[Offset]) -> Vec<Offset> {
     let normal = |face: &Triangle| area_normal(corners(&surface.points, face)).try_normalize(0.0).unwrap_or_default();
     let normals: Vec<Point> = surface.triangles.par_iter().map(normal).collect();
     let is_flat = flat_faces(surface, &normals);
@@ -38,7 +38,7 @@ pub fn within_reason(surface: &Surface, pose: &Pose) -> Vec<Offset> {
             return None;
         }
         let own = &surface.fans[middle][..surface.fans[middle].len().min(LONGEST_FAN)];
-        let mut by: Point = pose.nodes[middle].moved.cast();
+        let mut by: Point = wanted[middle].cast();
         by -= along * along.dot(&by);
         let mut planes = own.iter().filter(|&&face| is_flat[face as usize]).map(|&face| normals[face as usize]);
         if let Some(plane) = planes.next() {

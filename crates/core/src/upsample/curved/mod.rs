@@ -6,11 +6,14 @@
 mod flats;
 mod guards;
 
-use crate::geometry::{NONE, Offset, Point, Triangle};
+use crate::geometry::{NONE, Offset, Point, Surface, Triangle};
 use crate::operation::Input;
-use crate::passes::{Dictionary, Halved, Purpose};
+use crate::passes::{Dictionary, Halved, Purpose, Run, later_shares, unsettled};
 use crate::stored::Stored;
 use crate::{Context, Error};
+
+/// In degrees: a region has settled if no face of the halved mesh is farther from a corner's normal.
+const SETTLED_BEND: f32 = 2.0;
 
 #[derive(Default)]
 pub struct Curved {
@@ -32,8 +35,7 @@ impl Curved {
             if surface.points.is_empty() {
                 return Ok(Self::default());
             }
-            let pose = dictionary.run(&surface, |done| context.report(0.9 * done))?.pose;
-            let mut moves = guards::within_reason(&surface, &pose);
+            let mut moves = guards::within_reason(&surface, &lift(&surface, &dictionary, &context.span(0.0, 0.9))?);
             let place = |vertex: u32| surface.index_of_input[vertex as usize];
             let faces = input.triangles.iter().zip(&middles).map(|(face, &middles)| [face.map(place), middles]);
             guards::unfold(&surface, faces.filter(|face| !face.as_flattened().contains(&NONE)).collect(), &mut moves);
@@ -46,4 +48,23 @@ impl Curved {
         let middles = self.middles.get(face).into_iter().flatten().zip(Halved::shares(barycentric));
         middles.filter_map(|(&middle, share)| Some(self.moves.get(middle as usize)?.cast() * (share * self.unit))).sum()
     }
+}
+
+/// The moves that the passes give the vertices of a halved mesh.
+fn lift(surface: &Surface, dictionary: &Dictionary, context: &Context) -> Result<Vec<Offset>, Error> {
+    let (passes, early) = (&dictionary.passes, dictionary.stop(0));
+    let (mut run, share) = (Run::new(surface), early as f64 / passes.len() as f64);
+    run.advance(passes, 0..early, |done| context.report(done * share))?;
+    let rest = context.span(share, 1.0);
+    let finish = |mut run: Run| {
+        run.advance(passes, early..passes.len(), |done| rest.report(done)).map(|()| run.stage.pose.moves())
+    };
+    let Some(tile) = unsettled(surface, &run.stage, SETTLED_BEND) else { return finish(run) };
+    let mut moves = run.stage.pose.moves();
+    if !tile.own.is_empty() {
+        for ((vertex, share), late) in later_shares(&tile).zip(finish(run.on_part(&tile.surface, &tile.members))?) {
+            moves[vertex] = moves[vertex].lerp(&late, share);
+        }
+    }
+    Ok(moves)
 }

@@ -1,0 +1,25 @@
+//! Tells where a thin plate is as true as the passes would make it: in a surface that barely bends.
+
+use super::level::Level;
+use crate::geometry::{Point, area_normal, corners};
+
+/// In degrees along an edge, after smoothing. A crease of about four times as much is above it.
+const MOST_TURN: f64 = 2.0;
+/// These keep a finished scan's grain from counting as bends.
+const SMOOTHING_ROUNDS: usize = 2;
+
+pub fn is_calm(level: &Level) -> bool {
+    let mut normals = vec![Point::zeros(); level.points.len()];
+    for face in &level.triangles {
+        let normal = area_normal(corners(&level.points, face));
+        face.iter().for_each(|&vertex| normals[vertex as usize] += normal);
+    }
+    let ring = |vertex: usize| level.rings[vertex].iter().map(|&other| other as usize);
+    for _ in 0..SMOOTHING_ROUNDS {
+        let mean = |vertex: usize| ring(vertex).fold(normals[vertex], |sum, other| sum + normals[other]).normalize();
+        normals = (0..normals.len()).map(mean).collect();
+    }
+    // NaN, where the faces cancel out, fails the comparison.
+    let least_cosine = MOST_TURN.to_radians().cos();
+    (0..normals.len()).all(|vertex| ring(vertex).all(|other| normals[vertex].dot(&normals[other]) > least_cosine))
+}
