@@ -24,6 +24,7 @@ pub(crate) mod shape;
 pub(crate) mod sources;
 pub(crate) mod subdivide;
 pub(crate) mod sweep;
+pub(crate) mod unfold;
 
 use nalgebra::Vector3;
 use rand::rngs::ChaCha8Rng;

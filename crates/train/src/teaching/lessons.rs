@@ -2,7 +2,7 @@
 
 use std::num::NonZero;
 
-use nalgebra::{Rotation3, Vector3};
+use nalgebra::{Rotation3, Vector2, Vector3};
 use rand::RngExt;
 use rand::rngs::ChaCha8Rng;
 use rand::seq::IndexedRandom;
@@ -14,6 +14,7 @@ use crate::curriculum::MESH_VERTICES;
 use crate::lesson::Lesson;
 use crate::synthesis::field::log_uniform;
 use crate::synthesis::pose::direction;
+use crate::synthesis::unfold::unfolded;
 use crate::synthesis::{Shape, Stock};
 
 /// A draped face is cut where it spans a step of this many edges.
@@ -25,27 +26,29 @@ pub struct Pair {
     pub noisy: Shape,
     /// The true place of each vertex.
     pub clean: Vec<Point>,
+    /// Whether it was seen from above.
+    has_view: bool,
 }
 
 pub fn to_study(recordings: &Recordings, stock: &Stock, rng: &mut ChaCha8Rng) -> Result<Lesson, Error> {
     let recorded = recordings.studied.choose(rng).expect("a recording has pieces");
     // In percent. A few known objects would be learned by heart.
     let as_recorded = if recordings.are_flat { 3 } else { (recordings.studied.len() / 30).clamp(3, 20) };
-    let Pair { mut noisy, mut clean } = match rng.random_range(0..100) {
+    let Pair { mut noisy, mut clean, .. } = match rng.random_range(0..100) {
         draw if draw < as_recorded => recorded.clone(),
-        draw if draw < as_recorded + 37 => recorded.draped(stock, rng),
-        ..84 => recorded.copied(stock, rng),
+        draw if draw < as_recorded + 30 && recorded.has_view => recorded.draped(stock, rng),
+        ..90 => recorded.copied(stock, rng),
         // Clean shapes and other noise must not be forgotten.
         draw => {
             let example = stock.example(MESH_VERTICES, rng);
             return Lesson::of_mesh(
-                if draw < 92 { &example.clean } else { &example.noisy },
+                if draw < 95 { &example.clean } else { &example.noisy },
                 &example.clean,
                 &example.triangles,
             );
         }
     };
-    let strength = log_uniform(0.7, 1.4, rng);
+    let strength = log_uniform(0.75, 1.3, rng);
     noisy.positions.iter_mut().zip(&clean).for_each(|(noisy, clean)| *noisy = clean.lerp(noisy, strength));
     if rng.random() {
         noisy.positions.iter_mut().chain(&mut clean).for_each(|p| *p = -*p);
@@ -87,12 +90,16 @@ impl Pair {
         let (turn, edge) =
             (turning_up(view.unwrap_or_else(|| mean_normal(&truth))), truth.mean_edge().max(0.1 * noisy.mean_edge()));
         [&mut noisy, &mut truth].into_iter().for_each(|shape| shape.transform(|p| turn * (p - centre) / edge));
-        Self { noisy, clean: truth.positions }
+        Self { noisy, clean: truth.positions, has_view: view.is_some() }
+    }
+
+    fn truth(&self) -> Shape {
+        Shape { positions: self.clean.clone(), triangles: self.noisy.triangles.clone() }
     }
 
     /// The noise at each vertex, with the sign of its side of the true surface.
     fn heights(&self) -> Vec<f64> {
-        let normals = Shape { positions: self.clean.clone(), triangles: self.noisy.triangles.clone() }.vertex_normals();
+        let normals = self.truth().vertex_normals();
         let gaps = self.noisy.positions.iter().zip(&self.clean).map(|(noisy, clean)| noisy - clean);
         gaps.zip(normals).map(|(gap, normal)| gap.norm().copysign(gap.dot(&normal))).collect()
     }
@@ -115,26 +122,31 @@ impl Pair {
         }
         let (clean, heights) = (noisy.positions.clone(), self.heights());
         noisy.positions.iter_mut().zip(sources).for_each(|(p, source)| p.z += heights[source as usize]);
-        Self { noisy, clean }
+        Self { noisy, clean, has_view: true }
     }
 
-    /// Another shape in its own triangles, as a merged scan has them, with this noise cast on it from above.
+    /// Another shape in its own triangles, as a merged scan has them, with this noise cast on it from above or
+    /// wrapped round it.
     fn copied(&self, stock: &Stock, rng: &mut ChaCha8Rng) -> Self {
-        let flat = |p: &Point| [p.x as f32, p.y as f32, 0.0];
-        let (tree, heights) = (Nearest::new(&self.clean.iter().map(flat).collect::<Vec<_>>()), self.heights());
-        let nearest =
-            |p: &Point| tree.find(&flat(p), NonZero::<usize>::MIN, f32::INFINITY).next().unwrap_or(0) as usize;
-        let height_at = |p: &Point| {
-            let rim = self.clean[nearest(p)];
-            // Beyond the piece lies its mirror image.
-            heights[nearest(&if (rim - p).xy().norm() < 1.0 { *p } else { 2.0 * rim - p })]
+        let chart = |shape: &Shape, from_above: bool| {
+            if from_above { shape.positions.iter().map(|p| p.xy()).collect() } else { unfolded(shape) }
         };
-        let (mut noisy, along_view) = (object(MESH_VERTICES, stock, rng), rng.random_bool(0.4));
-        let (clean, normals) = (noisy.positions.clone(), noisy.vertex_normals());
-        for (p, normal) in noisy.positions.iter_mut().zip(normals) {
-            *p += height_at(p) * if along_view { Point::z() } else { normal };
+        let (own, heights): (Vec<_>, _) = (chart(&self.truth(), self.has_view), self.heights());
+        let flat = |place: &Vector2<f64>| [place.x as f32, place.y as f32, 0.0];
+        let tree = Nearest::new(&own.iter().map(flat).collect::<Vec<_>>());
+        let nearest =
+            |place| tree.find(&flat(&place), NonZero::<usize>::MIN, f32::INFINITY).next().unwrap_or(0) as usize;
+        let height_at = |place: Vector2<f64>| {
+            let rim = own[nearest(place)];
+            // Beyond the piece lies its mirror image.
+            heights[nearest(if (rim - place).norm() < 1.0 { place } else { 2.0 * rim - place })]
+        };
+        let (mut noisy, along_view) = (object(MESH_VERTICES, stock, rng), self.has_view && rng.random_bool(0.3));
+        let (clean, normals, places) = (noisy.positions.clone(), noisy.vertex_normals(), chart(&noisy, along_view));
+        for ((p, normal), place) in noisy.positions.iter_mut().zip(normals).zip(places) {
+            *p += height_at(place) * if along_view { Point::z() } else { normal };
         }
-        Self { noisy, clean }
+        Self { noisy, clean, has_view: along_view }
     }
 }
 

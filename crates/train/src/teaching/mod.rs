@@ -24,7 +24,7 @@ use lessons::Pair;
 
 pub const DEFAULT_STEPS: usize = 700;
 const LESSONS_PER_STEP: usize = 6;
-const PACE: f32 = 0.2;
+const PACE: f32 = 0.3;
 const LARGEST_STOCK: usize = 300;
 const HELD_OUT_PATCHES: usize = 60;
 
@@ -107,7 +107,7 @@ pub fn teach(
 fn score(dictionary: &Dictionary, patches: &[Pair], context: &Context) -> Result<Score, Error> {
     let options = denoise::Options { dictionary: Some(dictionary.to_stored(Purpose::Meshes)), ..Default::default() };
     let mut score = Score { angle: 0.0, distance: 0.0 };
-    for Pair { noisy, clean } in patches {
+    for Pair { noisy, clean, .. } in patches {
         let (positions, triangles) = (&arrays(&noisy.positions), &noisy.triangles);
         let input = Input { positions, triangles, weights: None, grid: None };
         let result = denoise::denoise(&input, &options, &context.span(1.0, 1.0))?.positions;
