@@ -26,6 +26,7 @@ pub fn is_draft(path: &Path) -> bool {
 
 /// Refuses a target that [`replace_file`] could not write, before long work is spent on it.
 pub fn check_target(path: &Path) -> Result<(), Error> {
+    check_writable(path)?;
     prepare(path).map(drop).map_err(|cause| Error::Write { path: path.into(), cause })
 }
 
@@ -34,8 +35,18 @@ pub fn check_target(path: &Path) -> Result<(), Error> {
 /// An existing file keeps its permissions. On an error, or once `cancelled` returns true, the
 /// target is untouched and nothing is left behind.
 pub fn replace_file(path: &Path, bytes: &[u8], cancelled: &dyn Fn() -> bool) -> Result<(), Error> {
+    check_writable(path)?;
     let (target, draft) = write_draft(path, bytes, cancelled)?;
     draft.persist(target).map(drop).map_err(|refusal| Error::Write { path: path.into(), cause: refusal.error })
+}
+
+/// A rename needs only the folder's permission, but whoever locked a file wants it kept.
+fn check_writable(path: &Path) -> Result<(), Error> {
+    if fs::metadata(path).is_ok_and(|found| found.is_file() && found.permissions().readonly()) {
+        let cause = io::Error::new(ErrorKind::PermissionDenied, "it is read-only");
+        return Err(Error::Write { path: path.into(), cause });
+    }
+    Ok(())
 }
 
 /// Creates `path` atomically, and says whether it did: a file with the same content may be there.

@@ -39,3 +39,17 @@ fn links_and_permissions_are_kept() {
     assert!(scratch.path("link.ply").is_symlink());
     assert_eq!((fs::read(scratch.path("real.ply")).unwrap(), mode("real.ply")), (b"second".to_vec(), 0o640));
 }
+
+#[test]
+fn a_read_only_file_is_refused_and_stays() {
+    let scratch = Scratch::new();
+    let path = scratch.path("master.ply");
+    fs::write(&path, "raw").unwrap();
+    let mut permissions = fs::metadata(&path).unwrap().permissions();
+    permissions.set_readonly(true);
+    fs::set_permissions(&path, permissions).unwrap();
+    for refusal in [check_target(&path), replace_file(&path, b"new", &|| false)] {
+        assert!(refusal.unwrap_err().to_string().contains("read-only"));
+    }
+    assert_eq!(fs::read(&path).unwrap(), b"raw");
+}
