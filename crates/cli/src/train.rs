@@ -49,7 +49,7 @@ pub struct Arguments {
     /// Atoms in each pass, a multiple of 16; fewer run faster [default: as in the built-in dictionary]
     #[arg(long, value_name = "N")]
     atoms: Option<usize>,
-    /// Start from this dictionary [default: the built-in one in teaching, else random weights]
+    /// Start from this dictionary [default: the built-in one in teaching and for best, else random weights]
     #[arg(long, value_name = "FILE")]
     from: Option<PathBuf>,
 }
@@ -60,6 +60,8 @@ enum Job {
     Meshes,
     /// Denoise meshes in two passes, as --quality fast does
     Fast,
+    /// Denoise meshes with twice the atoms, as --quality best does
+    Best,
     /// Denoise point clouds
     Clouds,
     /// Fill holes in meshes
@@ -73,7 +75,7 @@ enum Job {
 pub fn run(arguments: &Arguments, context: &Context, terminal: &Terminal) -> anyhow::Result<Closing> {
     let Arguments { folder, pairs, noise_sample, output, job, steps, seed, atoms, from } = arguments;
     let purpose = match job {
-        Job::Meshes | Job::Fast => Some(Purpose::Meshes),
+        Job::Meshes | Job::Fast | Job::Best => Some(Purpose::Meshes),
         Job::Clouds => Some(Purpose::Clouds),
         Job::Holes => Some(Purpose::Holes),
         Job::Upsampling => Some(Purpose::Upsampling),
@@ -92,7 +94,11 @@ pub fn run(arguments: &Arguments, context: &Context, terminal: &Terminal) -> any
         ([noisy, clean], _) => Some(context.install(|| Recordings::of_pairs(noisy, clean, context))?),
         (_, board) => context.install(|| board.as_deref().map(Recordings::of_board).transpose())?,
     };
-    let recipe = if matches!(job, Job::Fast) { Some(Options::fast()) } else { purpose.map(Options::built_in) };
+    let recipe = match job {
+        Job::Fast => Some(Options::fast()),
+        Job::Best => Some(Options::best()?),
+        _ => purpose.map(Options::built_in),
+    };
     let usual_steps = recipe.as_ref().map_or(depth::DEFAULT_STEPS, |recipe| recipe.steps);
     let steps = steps.unwrap_or(if recordings.is_some() { teaching::DEFAULT_STEPS } else { usual_steps });
     let observe = |event| {
@@ -112,7 +118,7 @@ pub fn run(arguments: &Arguments, context: &Context, terminal: &Terminal) -> any
             taught.dictionary.to_stored(Purpose::Meshes)
         }
         (None, Some(recipe)) => {
-            let mut options = Options { steps, seed: *seed, start, ..recipe };
+            let mut options = Options { steps, seed: *seed, start: start.or(recipe.start), ..recipe };
             options.layout.atoms = atoms.unwrap_or(options.layout.atoms);
             train(&shapes, &options, &checkpoint, context, observe)?.to_stored(options.purpose)
         }

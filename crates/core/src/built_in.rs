@@ -2,15 +2,17 @@
 
 pub static MESH: &[u8] = include_bytes!("../dictionaries/mesh.safetensors");
 pub static FAST: &[u8] = include_bytes!("../dictionaries/fast.safetensors");
+pub static BEST: &[u8] = include_bytes!("../dictionaries/best.safetensors");
 pub static CLOUD: &[u8] = include_bytes!("../dictionaries/cloud.safetensors");
 pub static HOLES: &[u8] = include_bytes!("../dictionaries/holes.safetensors");
 pub static UPSAMPLING: &[u8] = include_bytes!("../dictionaries/upsampling.safetensors");
 pub static DEPTH: &[u8] = include_bytes!("../dictionaries/depth.safetensors");
 
 /// Each one with the name that users know it by.
-pub static ALL: [(&str, &[u8]); 6] = [
+pub static ALL: [(&str, &[u8]); 7] = [
     ("meshes", MESH),
     ("fast", FAST),
+    ("best", BEST),
     ("clouds", CLOUD),
     ("holes", HOLES),
     ("upsampling", UPSAMPLING),

@@ -48,6 +48,12 @@ impl Options {
         let layout = Layout { reaches: vec![Near, Near], stops: Vec::new(), atoms: 64, steps: 2 };
         Self { steps: 6000, layout, ..Self::built_in(Purpose::Meshes) }
     }
+
+    /// The recipe of the dictionary for the best quality, which starts from the one for meshes.
+    pub fn best() -> Result<Self, Error> {
+        let (usual, start) = (Self::built_in(Purpose::Meshes), Some(Dictionary::chosen(None, Purpose::Meshes)?));
+        Ok(Self { steps: 7000, layout: Layout { stops: Vec::new(), atoms: 256, ..usual.layout }, start, ..usual })
+    }
 }
 
 pub enum Curriculum {

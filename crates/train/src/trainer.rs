@@ -43,14 +43,7 @@ pub fn train(
     };
     let mut dictionary = random_dictionary(layout, &mut stream(!seed, u64::MAX))?;
     for (pass, given) in dictionary.passes.iter_mut().zip(start.iter().flat_map(|start| &start.passes)) {
-        let shape = |pass: &Pass| (pass.reach, pass.coder.atoms.rows(), pass.coder.inhibition.len());
-        if shape(pass) != shape(given) {
-            return Err(scanmend_core::Error::Dictionary(
-                "its passes have other sizes than those to be trained".into(),
-            )
-            .into());
-        }
-        pass.clone_from(given);
+        inherit(pass, given)?;
     }
     let learner = Learner::new(dictionary, run, checkpoint, &mut observe)?;
     context.install(|| {
@@ -64,6 +57,30 @@ pub fn train(
         let pace = curriculum.pace() * if start.is_some() { PACE_FROM_A_START } else { 1.0 };
         learner.finish(pace, lessons, context, observe)
     })
+}
+
+/// Makes `pass` do as `given` does. Its further atoms keep their random codes, and have no effect yet.
+fn inherit(pass: &mut Pass, given: &Pass) -> Result<(), scanmend_core::Error> {
+    let (own, theirs) = (&mut pass.coder, &given.coder);
+    if pass.reach != given.reach
+        || own.inhibition.len() != theirs.inhibition.len()
+        || own.atoms.rows() < theirs.atoms.rows()
+    {
+        return Err(scanmend_core::Error::Dictionary("its passes do not fit into those to be trained".into()));
+    }
+    let overlay = |own: &mut Matrix, given: &Matrix| {
+        let columns = own.columns();
+        let (known, further) = own.values_mut().split_at_mut(given.rows() * columns);
+        for (row, given) in known.chunks_mut(columns).zip(given.values().chunks(given.columns())) {
+            row[..given.len()].copy_from_slice(given);
+        }
+        further.fill(0.0);
+    };
+    pass.filters.clone_from(&given.filters);
+    overlay(&mut own.analysis, &theirs.analysis);
+    overlay(&mut own.atoms, &theirs.atoms);
+    own.inhibition.iter_mut().zip(&theirs.inhibition).for_each(|(own, given)| overlay(own, given));
+    Ok(())
 }
 
 /// Random filters and codes, and atoms that take notes but move nothing yet.
@@ -105,5 +122,28 @@ impl Trainable for Dictionary {
         let mean = |part: fn(&Errors) -> f32| errors.iter().map(part).sum::<f32>() / errors.len() as f32;
         let (loss, angle, distance) = (mean(|e| e.loss), mean(|e| e.angle).to_degrees(), 100.0 * mean(|e| e.distance));
         format!("loss {loss:.4}, normals off by {angle:.2}°, surface by {distance:.2}% of an edge")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use scanmend_core::passes::Purpose;
+
+    use super::*;
+    use crate::synthesis::Stock;
+
+    #[test]
+    fn more_atoms_change_nothing_until_they_are_trained_and_fewer_are_refused() {
+        let (given, rng) = (Dictionary::chosen(None, Purpose::Upsampling).unwrap(), &mut stream(0, 0));
+        let [mut wider, mut narrower] =
+            [160, 16].map(|atoms| random_dictionary(&Layout { atoms, ..given.layout() }, rng).unwrap());
+        assert!(inherit(&mut narrower.passes[0], &given.passes[0]).is_err());
+        wider.passes.iter_mut().zip(&given.passes).for_each(|(pass, given)| inherit(pass, given).unwrap());
+
+        let piece = Stock::build(&[], 1, 0, &|| false).piece(200, rng).0;
+        let surface = Lesson::of_coarse(&piece, &piece).unwrap().surface;
+        let [before, after] = [given, wider].map(|passes| passes.run(&surface, |_| Ok(())).unwrap().pose.moves());
+        let gap: f32 = before.iter().zip(&after).map(|(a, b)| (a - b).norm()).sum();
+        assert!(gap < 0.05 * before.iter().map(|by| by.norm()).sum::<f32>(), "{gap}");
     }
 }

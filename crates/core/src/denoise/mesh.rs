@@ -45,8 +45,12 @@ pub fn denoise(input: &Input, options: &Options, context: &Context) -> Result<De
         }
         let (given, method) = (options.dictionary.as_ref(), options.published.method(options.method, Method::Local));
         let (mut moves, noise) = if method == Method::Trained {
-            let small = (options.quality == Quality::Fast).then(|| Stored::from_bytes(built_in::FAST)).transpose()?;
-            let dictionary = Dictionary::chosen(given.or(small.as_ref()), Purpose::Meshes)?;
+            let built_in = Stored::from_bytes(match options.quality {
+                Quality::Fast => built_in::FAST,
+                Quality::Normal => built_in::MESH,
+                Quality::Best => built_in::BEST,
+            })?;
+            let dictionary = Dictionary::from_stored(given.unwrap_or(&built_in), Purpose::Meshes)?;
             trained::find(&mut surface, &dictionary, options.quality, &context.span(SET_UP_SHARE, 0.97))?
         } else {
             published::moves(&surface, method, given, &options.published, &context.span(0.0, 0.97))?

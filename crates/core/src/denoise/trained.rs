@@ -106,18 +106,15 @@ fn finish(
 
 /// The passes err differently on a surface's mirror image, and on its inside.
 fn mean_of_images(surface: &Surface, dictionary: &Dictionary, context: &Context) -> Result<Vec<Finding>, Error> {
-    let (passes, mut mean) = (&dictionary.passes, vec![Finding::default(); surface.points.len()]);
+    let mut mean = vec![Finding::default(); surface.points.len()];
     for (index, (sign, is_turned)) in IMAGES.into_iter().enumerate() {
         let head_start: Vec<Offset> = mean.iter().map(|mean| mean.moved * HEAD_START).collect();
         let mut image = Surface { points: surface.moved_points(&head_start), ..surface.clone() };
         image.points.iter_mut().for_each(|point| *point *= f64::from(sign));
         image.triangles.iter_mut().filter(|_| is_turned).for_each(|triangle| triangle.swap(1, 2));
         let report = |done: f64| context.report((index as f64 + done) / IMAGES.len() as f64);
-        let mut run = Run::new(&image);
-        run.advance(passes, 0..passes.len(), |done| report(0.75 * done))?;
-        // The last passes mostly flatten what is flat, and do so again.
-        run.advance(passes, dictionary.stop(1)..passes.len(), |done| report(0.75 + 0.25 * done))?;
-        for ((mean, found), ahead) in mean.iter_mut().zip(Finding::all(&image, &run.stage)).zip(head_start) {
+        let stage = dictionary.run(&image, report)?;
+        for ((mean, found), ahead) in mean.iter_mut().zip(Finding::all(&image, &stage)).zip(head_start) {
             let noise = if index == 0 { found.noise } else { mean.noise };
             mean.blend(&Finding { moved: ahead + found.moved * sign, noise, ..found }, 1.0 / (index + 1) as f32);
         }

@@ -9,8 +9,8 @@ use crate::{Context, Error};
 
 /// Each takes off what the last run found of the stripes, and runs the passes again. More add drift.
 const ROUNDS: usize = 2;
-/// Detail that comes back from under stripes is a little rougher too.
-const MOST_ROUGHENING: f64 = 1.1;
+/// Detail that comes back from under stripes is rougher too, by up to a fifth.
+const MOST_ROUGHENING: f64 = 1.25;
 /// In radians: all that is smoother counts as flat.
 const LEAST_RIPPLE: f32 = 1e-3;
 
