@@ -22,8 +22,8 @@ def in_a_new_folder(tmp_path, monkeypatch):
     (tmp_path / "in").mkdir()
 
 
-def batch(*flags, source="in", target="out"):
-    done = run(COMMAND, "batch", "denoise", source, "-o", target, "--json", *flags)
+def batch(*flags, source="in", target="out", operation="denoise"):
+    done = run(COMMAND, "batch", operation, source, "-o", target, "--json", *flags)
     answer = json.loads(done.stdout)
     assert done.returncode == (1 if "error" in answer else 3 if answer.get("failures") else 0), done.stderr
     return answer
@@ -178,6 +178,13 @@ def test_a_file_beyond_the_budget_fails_alone_and_a_second_batch_is_kept_out(tmp
         fcntl.flock(lock, fcntl.LOCK_EX)
         assert "another batch" in batch()["error"]
     assert batch()["done"] == 1
+
+
+def test_the_budget_counts_what_upsampling_adds(tmp_path):
+    write_obj(tmp_path / "in/small.obj", *noisy_torus(40))
+    assert batch("--memory", 0.005, "--factor", 2, operation="upsample")["done"] == 1
+    (failure,) = batch("--memory", 0.005, "--factor", 8, operation="upsample")["failures"]
+    assert "the budget is" in failure["error"]
 
 
 def test_a_recipe_chains_its_steps(tmp_path):

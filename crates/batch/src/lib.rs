@@ -5,6 +5,7 @@
 
 #![forbid(unsafe_code)]
 
+mod memory;
 mod plan;
 mod record;
 mod report;
@@ -66,7 +67,7 @@ pub struct Batch {
     output: PathBuf,
     options: Options,
     /// In bytes.
-    budget: u64,
+    budget: f64,
 }
 
 impl Batch {
@@ -91,7 +92,7 @@ impl Batch {
             input: input.into(),
             output: output.into(),
             options,
-            budget: budget as u64,
+            budget,
         })
     }
 

@@ -13,7 +13,8 @@ const LARGE_FILE_BYTES: u64 = 4_000_000;
 impl Batch {
     /// Whether an item should have `threads` threads, and the whole budget, to itself.
     pub fn is_large(&self, item: &Item, threads: usize) -> bool {
-        item.bytes >= LARGE_FILE_BYTES || item.memory_bound() > self.budget / threads as u64
+        item.bytes >= LARGE_FILE_BYTES
+            || self.memory_bound(item).is_none_or(|bytes| bytes > self.budget / threads as f64)
     }
 
     /// Runs small files side by side, then large ones in turn. It ends early, without an error,

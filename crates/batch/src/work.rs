@@ -6,34 +6,16 @@ use std::time::Instant;
 
 use scanmend_core::Context;
 use scanmend_core::geometry::{Surface, count_borders};
-use scanmend_io::Format;
 use scanmend_job::FileRun;
 use scanmend_picture::Change;
 
+use crate::memory::{PIXEL, VERTEX};
 use crate::record::{Finished, Stamp, write_with_folder};
 use crate::{Batch, Error, Item, about};
 
 pub(crate) const PICTURES: &str = "report-pictures";
-/// A run's peak is about this for each vertex, and three times the file for reading and writing.
-const BYTES_PER_VERTEX: u64 = 1000;
-const COPIES_OF_FILE: u64 = 3;
-/// So many pixels of a depth image take as much as one vertex.
-const PIXELS_PER_VERTEX: usize = 5;
-
-fn memory_needed(file_bytes: u64, vertices: u64) -> u64 {
-    COPIES_OF_FILE * file_bytes + BYTES_PER_VERTEX * vertices
-}
 
 impl Item {
-    /// About the most memory that a file of this size and format can need.
-    pub(crate) fn memory_bound(&self) -> u64 {
-        let least_bytes_per_vertex = match Format::of(&self.input) {
-            Ok(format) if format.extension() == "laz" => 2,
-            _ => 12,
-        };
-        memory_needed(self.bytes, self.bytes / least_bytes_per_vertex)
-    }
-
     /// Relative to the output folder.
     pub(crate) fn thumbnail(&self) -> String {
         format!("{PICTURES}/{}.png", self.key())
@@ -61,23 +43,14 @@ impl Batch {
     }
 
     fn attempt(&self, item: &Item, input: &Path, context: &Context) -> Result<Finished, Box<dyn std::error::Error>> {
-        let within_budget = |vertices: usize| match memory_needed(item.bytes, vertices as u64) {
-            needed if needed <= self.budget => Ok(()),
-            needed => {
-                let [needed, budget] =
-                    [needed, self.budget].map(|bytes| scanmend_core::three_digits(bytes as f64 / 1e9));
-                Err(format!(
-                    "{}: it needs at least {needed} GB of memory, and the budget is {budget} GB",
-                    input.display()
-                ))
-            }
-        };
-        within_budget(0)?;
+        self.check_budget(item, 0, &VERTEX)?;
         let output = self.output.join(&item.output);
         output.parent().map(|folder| std::fs::create_dir_all(folder).map_err(about(folder))).transpose()?;
         let run = FileRun::open(input, &output, context)?;
-        let pixels = run.document.depth().map_or(0, |image| image.values.len());
-        within_budget(run.document.positions().len() + pixels / PIXELS_PER_VERTEX)?;
+        match run.document.depth() {
+            Some(image) => self.check_budget(item, image.values.len(), &PIXEL)?,
+            None => self.check_budget(item, run.document.positions().len(), &VERTEX)?,
+        }
         let written = run.finish(self.recipe.jobs(), context)?;
 
         let (change, account) = (run.change(&written), &written.account);

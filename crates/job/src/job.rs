@@ -89,6 +89,10 @@ impl Job {
         self.task.camera()
     }
 
+    pub fn growth(&self) -> Option<f64> {
+        self.task.growth()
+    }
+
     pub fn run(&self, input: &Input, context: &Context) -> Result<Outcome, scanmend_core::Error> {
         self.task.run(input, context)
     }

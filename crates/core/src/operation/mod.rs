@@ -54,6 +54,11 @@ pub trait Task: Parameters + Send + Sync {
 
     /// What took a depth image that is given to this task, as far as the user has said.
     fn camera(&self) -> Camera;
+
+    /// About how many times as many vertices or pixels the result has. `None` if only the input can tell.
+    fn growth(&self) -> Option<f64> {
+        Some(1.0)
+    }
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]

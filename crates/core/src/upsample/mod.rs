@@ -72,4 +72,8 @@ impl Task for Options {
     fn camera(&self) -> Camera {
         self.camera
     }
+
+    fn growth(&self) -> Option<f64> {
+        self.edge_length.is_none().then(|| (self.factor as f64).powi(2))
+    }
 }
