@@ -76,9 +76,13 @@ impl Curriculum {
         }
     }
 
-    /// As a share of the usual rate, at which training on clouds diverges.
+    /// As a share of the usual rate, at which training on clouds or holes diverges.
     pub fn pace(&self) -> f32 {
-        if matches!(self, Self::Clouds(_)) { 0.7 } else { 1.0 }
+        match self {
+            Self::Meshes(_) | Self::Upsampling(_) => 1.0,
+            Self::Clouds(_) => 0.7,
+            Self::Holes(_) => 0.5,
+        }
     }
 
     pub fn lessons_per_step(&self) -> usize {

@@ -12,6 +12,8 @@ pub enum Error {
     Unreadable { path: PathBuf, cause: String },
     #[error("{}: {cause}; delete it to start afresh", path.display())]
     Checkpoint { path: PathBuf, cause: String },
+    #[error("training has diverged by step {step}; delete {}, and try another seed or fewer steps", checkpoint.display())]
+    Diverged { step: usize, checkpoint: PathBuf },
     #[error("there is no mesh to train on")]
     NoShapes,
 }

@@ -8,6 +8,7 @@ use scanmend_core::coding::Matrix;
 
 use crate::Error;
 use crate::checkpoint::{self, Progress, Run};
+use crate::divergence::has_diverged;
 use crate::optimiser::Soap;
 
 const PEAK_RATE: f32 = 3.5e-3;
@@ -36,6 +37,7 @@ pub trait Trainable: Clone + Send + Sync {
     fn weights_mut(&mut self) -> impl Iterator<Item = &mut Matrix>;
     /// The errors on one lesson, and the loss's gradient with respect to every matrix.
     fn gradient(&self, transposed: &Self, lesson: &Self::Lesson) -> (Self::Errors, Self);
+    fn loss(errors: &Self::Errors) -> f32;
     fn score(errors: &[Self::Errors]) -> String;
 
     fn transposed(&self) -> Self {
@@ -78,13 +80,19 @@ impl<'a, D: Trainable> Learner<'a, D> {
         context: &Context,
         mut observe: impl FnMut(Event),
     ) -> Result<D, Error> {
-        let (run, mut recent) = (self.run.clone(), Vec::new());
+        let (run, mut recent, mut losses) = (self.run.clone(), Vec::new(), Vec::new());
         context.report(self.progress.steps as f64 / run.steps as f64)?;
         for step in self.progress.steps + 1..=run.steps {
             let lessons = lessons(step - 1, &self.dictionary)?;
-            recent.extend(self.learn(&lessons, pace * rate(step - 1, run.steps)));
+            let errors = self.learn(&lessons, pace * rate(step - 1, run.steps));
+            losses.extend(errors.iter().map(D::loss));
+            recent.extend(errors);
             let outcome = context.report(step as f64 / run.steps as f64);
             let save = outcome.is_err() || step.is_multiple_of(STEPS_PER_CHECKPOINT);
+            if (save || step == run.steps) && has_diverged(&losses) {
+                outcome?;
+                return Err(Error::Diverged { step, checkpoint: self.checkpoint.into() });
+            }
             if save {
                 checkpoint::save(self.checkpoint, &run, self.progress, self.matrices_mut())?;
             }

@@ -7,6 +7,7 @@ mod backward;
 mod checkpoint;
 mod curriculum;
 pub mod depth;
+mod divergence;
 mod error;
 mod learner;
 mod lesson;

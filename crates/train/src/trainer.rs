@@ -118,6 +118,10 @@ impl Trainable for Dictionary {
         backward::gradient(self, transposed, lesson)
     }
 
+    fn loss(errors: &Errors) -> f32 {
+        errors.loss
+    }
+
     fn score(errors: &[Errors]) -> String {
         let mean = |part: fn(&Errors) -> f32| errors.iter().map(part).sum::<f32>() / errors.len() as f32;
         let (loss, angle, distance) = (mean(|e| e.loss), mean(|e| e.angle).to_degrees(), 100.0 * mean(|e| e.distance));

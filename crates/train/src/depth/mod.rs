@@ -87,6 +87,10 @@ impl Trainable for Dictionary {
         gradient::gradient(self, transposed, example)
     }
 
+    fn loss(losses: &Losses) -> f32 {
+        losses.total()
+    }
+
     fn score(losses: &[Losses]) -> String {
         let mean = |part: fn(&Losses) -> f32| losses.iter().map(part).sum::<f32>() / losses.len() as f32;
         let (loss, noise_left) = (mean(|losses| losses.total()), mean(|losses| losses.denoised / 2.0).exp());
