@@ -31,8 +31,8 @@ impl Options {
     pub fn built_in(purpose: Purpose) -> Self {
         let (steps, atoms, reaches) = match purpose {
             Purpose::Meshes => (24_000, 128, vec![Near, Wide, Near, Widest, Near, Near, Wide, Near, Near]),
-            Purpose::Clouds => (2000, 96, vec![Wide, Widest, Near, Wide, Near, Near]),
-            Purpose::Holes => (5000, 96, vec![Near, Wide, Widest, Wide, Widest, Wide, Near, Wide, Near, Near]),
+            Purpose::Clouds => (10_000, 96, vec![Wide, Widest, Near, Wide, Near, Near]),
+            Purpose::Holes => (12_000, 96, vec![Near, Wide, Widest, Wide, Widest, Wide, Near, Wide, Near, Near]),
             Purpose::Upsampling => (5000, 96, vec![Near, Wide, Near, Wide, Near]),
         };
         let stops = match purpose {

@@ -22,7 +22,7 @@ use example::Example;
 use gradient::Losses;
 
 /// The recipe of the built-in dictionary, with seed 0.
-pub const DEFAULT_STEPS: usize = 7500;
+pub const DEFAULT_STEPS: usize = 22_000;
 const EXAMPLES_PER_STEP: usize = 5;
 const EXAMPLE_SIZE: usize = 80;
 /// A scene costs more than an example, so a stock of them serves for some steps.
