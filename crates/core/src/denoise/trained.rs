@@ -4,13 +4,9 @@ use super::finding::Finding;
 use super::stripes::Stripes;
 use super::{Quality, unstriping};
 use crate::geometry::{Offset, Surface};
-use crate::passes::{Dictionary, Run, later_shares, unsettled};
+use crate::passes::{Dictionary, Run, TILE_VERTICES, in_tiles, later_shares, unsettled};
 use crate::{Context, Error};
 
-/// The passes need about 700 bytes for each vertex of a tile.
-const TILE_VERTICES: usize = 1 << 20;
-/// A tile reaches this many edges beyond its own vertices, so that its cut does not show.
-const HALO: usize = 20;
 /// In degrees: a region has settled if no face is farther from a corner's normal.
 const SETTLED_BEND: f32 = 5.0;
 /// For the best quality: the sign of the coordinates, and whether the winding is turned.
@@ -27,7 +23,9 @@ pub fn find(
     quality: Quality,
     context: &Context,
 ) -> Result<(Vec<Offset>, f64), Error> {
-    let run = |surface: &Surface, context: &Context| in_tiles(surface, dictionary, quality, TILE_VERTICES, context);
+    let run = |surface: &Surface, context: &Context| {
+        in_tiles(surface, TILE_VERTICES, context, |tile, context| at_once(tile, dictionary, quality, context))
+    };
     let mut found = run(surface, &context.span(0.0, 1.0 - STRIPES_SHARE))?;
     let noise = found.iter().map(|found| f64::from(found.noise)).sum::<f64>() / found.len() as f64;
     if quality != Quality::Fast
@@ -36,25 +34,6 @@ pub fn find(
         found = unstriping::unstripe(surface, &stripes, found, &context.span(1.0 - STRIPES_SHARE, 1.0), run)?;
     }
     Ok((Finding::moves(&found), noise))
-}
-
-fn in_tiles(
-    surface: &Surface,
-    dictionary: &Dictionary,
-    quality: Quality,
-    size: usize,
-    context: &Context,
-) -> Result<Vec<Finding>, Error> {
-    if surface.points.len() <= size {
-        return at_once(surface, dictionary, quality, context);
-    }
-    let (mut all, tiles) = (vec![Finding::default(); surface.points.len()], surface.tiles(size));
-    for (index, own) in tiles.iter().enumerate() {
-        let (tile, share) = (surface.tile(own, HALO), |done: usize| done as f64 / tiles.len() as f64);
-        let found = at_once(&tile.surface, dictionary, quality, &context.span(share(index), share(index + 1)))?;
-        tile.own.iter().for_each(|&vertex| all[tile.members[vertex as usize] as usize] = found[vertex as usize]);
-    }
-    Ok(all)
 }
 
 fn at_once(
@@ -137,8 +116,8 @@ mod tests {
             terrain(140, |x, y| 3.0 * (x / 6.0).sin() * (y / 8.0).cos() + rng.random_range(-0.4..0.4));
         let surface = Surface::new(&positions, &triangles).unwrap();
         let (dictionary, context) = (Dictionary::chosen(None, Purpose::Meshes).unwrap(), Context::new(None).unwrap());
-        let [whole, tiled] =
-            [usize::MAX, 5000].map(|size| in_tiles(&surface, &dictionary, Quality::Normal, size, &context).unwrap());
+        let run = |tile: &Surface, context: &Context| at_once(tile, &dictionary, Quality::Normal, context);
+        let [whole, tiled] = [usize::MAX, 5000].map(|size| in_tiles(&surface, size, &context, run).unwrap());
         let worst = whole.iter().zip(&tiled).map(|(a, b)| (a.moved - b.moved).norm()).fold(0.0, f32::max);
         assert_eq!(surface.tiles(5000).len(), 4);
         assert!(worst > 0.0 && worst < 0.03, "{worst}");

@@ -9,6 +9,7 @@ mod notes;
 mod run;
 mod settling;
 mod stage;
+mod tiling;
 
 pub use dictionary::{Dictionary, Layout, Pass, Purpose};
 pub use halved::Halved;
@@ -16,3 +17,4 @@ pub use notes::{Note, PackedNote};
 pub use run::{Run, new_patches};
 pub(crate) use settling::{later_shares, unsettled};
 pub use stage::Stage;
+pub(crate) use tiling::{TILE_VERTICES, in_tiles};

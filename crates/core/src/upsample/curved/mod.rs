@@ -8,7 +8,7 @@ mod guards;
 
 use crate::geometry::{NONE, Offset, Point, Surface, Triangle};
 use crate::operation::Input;
-use crate::passes::{Dictionary, Halved, Purpose, Run, later_shares, unsettled};
+use crate::passes::{Dictionary, Halved, Purpose, Run, TILE_VERTICES, in_tiles, later_shares, unsettled};
 use crate::stored::Stored;
 use crate::{Context, Error};
 
@@ -35,7 +35,9 @@ impl Curved {
             if surface.points.is_empty() {
                 return Ok(Self::default());
             }
-            let mut moves = guards::within_reason(&surface, &lift(&surface, &dictionary, &context.span(0.0, 0.9))?);
+            let run = |tile: &Surface, context: &Context| lift(tile, &dictionary, context);
+            let mut moves =
+                guards::within_reason(&surface, &in_tiles(&surface, TILE_VERTICES, &context.span(0.0, 0.9), run)?);
             let place = |vertex: u32| surface.index_of_input[vertex as usize];
             let faces = input.triangles.iter().zip(&middles).map(|(face, &middles)| [face.map(place), middles]);
             guards::unfold(&surface, faces.filter(|face| !face.as_flattened().contains(&NONE)).collect(), &mut moves);
@@ -67,4 +69,22 @@ fn lift(surface: &Surface, dictionary: &Dictionary, context: &Context) -> Result
         }
     }
     Ok(moves)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::geometry::terrain;
+
+    #[test]
+    fn tiles_leave_no_seam() {
+        let (positions, triangles) = terrain(70, |x, y| 2.0 * (x / 3.0).sin() * (y / 4.0).cos());
+        let surface = Halved::new(&positions, &triangles).unwrap().surface;
+        let (dictionary, context) =
+            (Dictionary::chosen(None, Purpose::Upsampling).unwrap(), Context::new(None).unwrap());
+        let run = |tile: &Surface, context: &Context| lift(tile, &dictionary, context);
+        let [whole, tiled] = [usize::MAX, 5000].map(|size| in_tiles(&surface, size, &context, run).unwrap());
+        let worst = whole.iter().zip(&tiled).map(|(a, b)| (a - b).norm()).fold(0.0, f32::max);
+        assert!(worst > 0.0 && worst < 0.02, "{worst}");
+    }
 }
