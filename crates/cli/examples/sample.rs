@@ -1,12 +1,14 @@
-//! Generates the README's sample: a twisted five-sided ring with noise of a fifth of an edge.
+//! Generates the README's sample: a twisted five-sided ring, scanned by fusing depth views and then decimated.
 
 use std::f64::consts::TAU;
 
 use nalgebra::Vector3;
 use rand::SeedableRng;
 use rand::rngs::ChaCha8Rng;
-use rand_distr::{Distribution, Normal};
+use scanmend_core::geometry::Closest;
 use scanmend_io::{Format, encode_mesh, replace_file};
+use scanmend_train::synthesis::Shape;
+use scanmend_train::synthesis::scanners::{Scanner, Settings};
 
 const SIDES: u32 = 5;
 const STEPS_PER_SIDE: u32 = 9;
@@ -14,7 +16,8 @@ const ROUND_TUBE: u32 = SIDES * STEPS_PER_SIDE;
 const ROUND_RING: u32 = 130;
 /// By how many sides the tube turns on its way round.
 const TWIST: u32 = 2;
-const NOISE: f64 = 0.012;
+const VOXEL: f64 = 0.035;
+const SEED: u64 = 0;
 
 fn point(along: f64, round: f64) -> Vector3<f64> {
     let (ring_angle, side) = (TAU * along / f64::from(ROUND_RING), round / f64::from(STEPS_PER_SIDE));
@@ -28,18 +31,22 @@ fn point(along: f64, round: f64) -> Vector3<f64> {
 
 fn main() -> anyhow::Result<()> {
     let path = std::env::args_os().nth(1).ok_or(anyhow::anyhow!("usage: sample OUT.ply"))?;
-    let (mut rng, law) = (ChaCha8Rng::seed_from_u64(0), Normal::new(0.0, NOISE)?);
     let index = |along: u32, round: u32| {
         along % ROUND_RING * ROUND_TUBE + (round + along / ROUND_RING * TWIST * STEPS_PER_SIDE) % ROUND_TUBE
     };
-    let (mut positions, mut triangles) = (Vec::new(), Vec::new());
+    let mut ring = Shape::default();
     for (i, j) in (0..ROUND_RING).flat_map(|i| (0..ROUND_TUBE).map(move |j| (i, j))) {
-        let (u, v) = (f64::from(i), f64::from(j));
-        let normal = (point(u + 0.5, v) - point(u - 0.5, v)).cross(&(point(u, v + 0.5) - point(u, v - 0.5)));
-        let noisy = point(u, v) + normal.normalize() * law.sample(&mut rng);
-        positions.push(noisy.cast::<f32>().cast::<f64>().into());
+        ring.positions.push(point(f64::from(i), f64::from(j)) / VOXEL);
         let [a, b, c, d] = [index(i, j), index(i + 1, j), index(i + 1, j + 1), index(i, j + 1)];
-        triangles.extend([[a, b, d], [b, c, d]]);
+        ring.triangles.extend([[a, b, d], [b, c, d]]);
     }
-    Ok(replace_file(path.as_ref(), &encode_mesh(&positions, &triangles, Format::Ply), &|| false)?)
+    let closest = Closest::new(&ring.positions, &ring.triangles).expect("the ring has points");
+    let (settings, rng) = (
+        Settings { roughness: 1.0, thickness: 1.0, keep: 0.4 },
+        &mut ChaCha8Rng::seed_from_u64(std::env::args().nth(2).map_or(SEED, |s| s.parse().unwrap())),
+    );
+    let scan = Scanner::Fusion.scan(&ring, &closest, settings, rng).expect("the ring is small");
+    let positions: Vec<[f64; 3]> =
+        scan.positions.iter().map(|p| (p * VOXEL).cast::<f32>().cast::<f64>().into()).collect();
+    Ok(replace_file(path.as_ref(), &encode_mesh(&positions, &scan.triangles, Format::Ply), &|| false)?)
 }

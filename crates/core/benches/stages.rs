@@ -14,7 +14,7 @@ fn stages(criterion: &mut Criterion) {
     let (mesh, dictionary) =
         (shapes::Mesh::sphere(86.0).noisy(0.2), Dictionary::chosen(None, Purpose::Meshes).unwrap());
     let surface = Surface::new(&mesh.positions, &mesh.triangles).unwrap();
-    let (pass, stage) = (&dictionary.passes[0], Stage::new(&surface, Pose::at_rest(&surface)));
+    let (pass, stage) = (&dictionary.passes[0], Stage::new(&surface, Pose::at_rest(&surface), None));
     let neighbourhoods = Neighbourhoods::new(&surface, &stage.pose);
 
     let mut group = criterion.benchmark_group("mesh");

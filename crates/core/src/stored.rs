@@ -16,7 +16,8 @@ use crate::operation::{Kind, Parameter, Setting, Value};
 
 const HEADER_KEY: &str = "scanmend";
 /// Covers the meaning of every feature and field too: a change to those needs a new version.
-const FORMAT_VERSION: u32 = 1;
+/// Version 2 adds levels to a layout. One without them means what it does in version 1.
+const FORMAT_VERSION: u32 = 2;
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Stored {
@@ -59,8 +60,10 @@ impl Stored {
         let header = metadata.metadata().as_ref().and_then(|keys| keys.get(HEADER_KEY));
         let Header { version, purpose, layout } =
             serde_json::from_str(header.ok_or("scanmend did not write it")?).map_err(bad_header)?;
-        if version != FORMAT_VERSION {
-            return Err(format!("its format version is {version}, and this scanmend reads version {FORMAT_VERSION}"));
+        if !(1..=FORMAT_VERSION).contains(&version) {
+            return Err(format!(
+                "its format version is {version}, and this scanmend reads up to version {FORMAT_VERSION}"
+            ));
         }
         let mut matrices = BTreeMap::new();
         for (name, view) in SafeTensors::deserialize(bytes).map_err(damaged)?.tensors() {

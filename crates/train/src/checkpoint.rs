@@ -74,14 +74,21 @@ pub fn save<'a>(
     Ok(scanmend_io::replace_file(path, &bytes, &|| false)?)
 }
 
+fn header(bytes: &[u8]) -> Option<Header> {
+    serde_json::from_str(SafeTensors::read_metadata(bytes).ok()?.1.metadata().as_ref()?.get(HEADER_KEY)?).ok()
+}
+
+/// The run that is saved at `path`, if one is.
+pub fn saved_run(path: &Path) -> Option<Run> {
+    Some(header(&std::fs::read(path).ok()?)?.run)
+}
+
 /// Puts the matrices of a new learner for `run` into the state that `path` holds.
 pub fn restore<'a>(path: &Path, run: &Run, matrices: impl Iterator<Item = &'a mut Matrix>) -> Result<Progress, Error> {
     let refuse = |cause: String| Error::Checkpoint { path: path.into(), cause };
     let damaged = || refuse("it is damaged, or not a checkpoint".into());
     let bytes = std::fs::read(path).map_err(|cause| refuse(cause.to_string()))?;
-    let (_, metadata) = SafeTensors::read_metadata(&bytes).map_err(|_| damaged())?;
-    let header = metadata.metadata().as_ref().and_then(|keys| keys.get(HEADER_KEY)).ok_or_else(damaged)?;
-    let header: Header = serde_json::from_str(header).map_err(|_| damaged())?;
+    let header = header(&bytes).ok_or_else(damaged)?;
     if header.version != FORMAT_VERSION {
         return Err(refuse(format!("its format version is {}, not {FORMAT_VERSION}", header.version)));
     }

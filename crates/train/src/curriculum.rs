@@ -5,14 +5,17 @@ use rand::rngs::ChaCha8Rng;
 use scanmend_core::fill::{self, Holes};
 use scanmend_core::operation::Input;
 use scanmend_core::passes::{Dictionary, Layout, Purpose};
-use scanmend_core::patch::Reach::{Near, Wide, Widest};
+use scanmend_core::patch::Reach::{self, Near, Wide, Widest};
 use scanmend_core::{Context, Error};
 
 use crate::lesson::{Lesson, arrays};
+use crate::mesh_lessons::{LESSON_VERTICES, MeshLessons};
 use crate::synthesis::{Coarsenings, Punched, Shape, Stock};
 
 /// Wide enough that a lesson's middle is out of sight of its border.
 pub const MESH_VERTICES: usize = 1200;
+/// Two V-cycles. A pass costs a quarter of one on the level above it.
+const MESH_LEVELS: [usize; 13] = [0, 1, 2, 3, 2, 1, 0, 1, 2, 1, 0, 0, 0];
 const CLOUD_POINTS: usize = 1000;
 const LARGEST_STOCK: usize = 3000;
 
@@ -29,35 +32,40 @@ pub struct Options {
 impl Options {
     /// The recipe of a built-in dictionary.
     pub fn built_in(purpose: Purpose) -> Self {
-        let (steps, atoms, reaches) = match purpose {
-            Purpose::Meshes => (24_000, 128, vec![Near, Wide, Near, Widest, Near, Near, Wide, Near, Near]),
-            Purpose::Clouds => (10_000, 96, vec![Wide, Widest, Near, Wide, Near, Near]),
-            Purpose::Holes => (12_000, 96, vec![Near, Wide, Widest, Wide, Widest, Wide, Near, Wide, Near, Near]),
-            Purpose::Upsampling => (5000, 96, vec![Near, Wide, Near, Wide, Near]),
+        let flat = |reaches: &[Reach], stops: &[usize]| Layout {
+            reaches: reaches.into(),
+            levels: Vec::new(),
+            stops: stops.into(),
+            atoms: 96,
+            steps: 2,
         };
-        let stops = match purpose {
-            Purpose::Meshes => vec![3, 6],
-            Purpose::Upsampling => vec![1],
-            Purpose::Clouds | Purpose::Holes => Vec::new(),
+        let (steps, layout) = match purpose {
+            Purpose::Meshes => (24_000, on_levels(&MESH_LEVELS, 128)),
+            Purpose::Clouds => (10_000, flat(&[Wide, Widest, Near, Wide, Near, Near], &[])),
+            Purpose::Holes => (12_000, flat(&[Near, Wide, Widest, Wide, Widest, Wide, Near, Wide, Near, Near], &[])),
+            Purpose::Upsampling => (5000, flat(&[Near, Wide, Near, Wide, Near], &[1])),
         };
-        Self { purpose, steps, seed: 0, layout: Layout { reaches, stops, atoms, steps: 2 }, start: None }
+        Self { purpose, steps, seed: 0, layout, start: None }
     }
 
     /// The recipe of the dictionary for fast quality.
     pub fn fast() -> Self {
-        let layout = Layout { reaches: vec![Near, Near], stops: Vec::new(), atoms: 64, steps: 2 };
-        Self { steps: 6000, layout, ..Self::built_in(Purpose::Meshes) }
+        Self { steps: 6000, layout: on_levels(&[0, 1, 2, 3, 2, 1, 0], 64), ..Self::built_in(Purpose::Meshes) }
     }
 
     /// The recipe of the dictionary for the best quality, which starts from the one for meshes.
     pub fn best() -> Result<Self, Error> {
         let (usual, start) = (Self::built_in(Purpose::Meshes), Some(Dictionary::chosen(None, Purpose::Meshes)?));
-        Ok(Self { steps: 7000, layout: Layout { stops: Vec::new(), atoms: 256, ..usual.layout }, start, ..usual })
+        Ok(Self { steps: 7000, layout: on_levels(&[&MESH_LEVELS[..], &[1, 2, 1, 0, 0]].concat(), 128), start, ..usual })
     }
 }
 
+fn on_levels(levels: &[usize], atoms: usize) -> Layout {
+    Layout { reaches: vec![Near; levels.len()], levels: levels.into(), stops: Vec::new(), atoms, steps: 2 }
+}
+
 pub enum Curriculum {
-    Meshes(Stock),
+    Meshes(MeshLessons),
     Clouds(Stock),
     Holes(Stock),
     Upsampling(Coarsenings),
@@ -65,11 +73,10 @@ pub enum Curriculum {
 
 impl Curriculum {
     pub fn new(shapes: &[Shape], options: &Options, stop: &(dyn Fn() -> bool + Sync)) -> Self {
-        let share = if options.purpose == Purpose::Meshes { 2 } else { 4 };
-        let count = (options.steps / share).clamp(16, LARGEST_STOCK);
+        let count = (options.steps / 4).clamp(16, LARGEST_STOCK);
         let stock = Stock::build(shapes, count, options.seed, stop);
         match options.purpose {
-            Purpose::Meshes => Self::Meshes(stock),
+            Purpose::Meshes => Self::Meshes(MeshLessons::new(stock)),
             Purpose::Clouds => Self::Clouds(stock),
             Purpose::Holes => Self::Holes(stock),
             Purpose::Upsampling => Self::Upsampling(Coarsenings::build(&stock, 2 * count, options.seed, stop)),
@@ -87,19 +94,29 @@ impl Curriculum {
 
     pub fn lessons_per_step(&self) -> usize {
         match self {
-            Self::Meshes(_) => 6,
+            Self::Meshes(_) => LESSON_VERTICES.len(),
             Self::Clouds(_) | Self::Holes(_) => 4,
             Self::Upsampling(_) => 3,
         }
     }
 
-    /// `so_far` is the dictionary in training, whose own results some lessons start from.
-    pub fn lesson(&self, so_far: &Dictionary, context: &Context, rng: &mut ChaCha8Rng) -> Result<Lesson, Error> {
+    /// Makes what `step` needs.
+    pub fn prepare(&mut self, step: usize, options: &Options, stop: &(dyn Fn() -> bool + Sync)) {
+        if let Self::Meshes(lessons) = self {
+            lessons.prepare(step, options.steps, options.seed, stop);
+        }
+    }
+
+    /// The lesson with this `index` in its step. `so_far` is the dictionary in training, whose own results some start from.
+    pub fn lesson(
+        &self,
+        index: usize,
+        so_far: &Dictionary,
+        context: &Context,
+        rng: &mut ChaCha8Rng,
+    ) -> Result<Lesson, Error> {
         match self {
-            Self::Meshes(stock) => {
-                let example = stock.example(MESH_VERTICES, rng);
-                Lesson::of_mesh(&example.noisy, &example.clean, &example.triangles)
-            }
+            Self::Meshes(lessons) => lessons.lesson(LESSON_VERTICES[index], rng),
             Self::Clouds(stock) => Ok(Lesson::of_cloud(&stock.cloud(CLOUD_POINTS, rng))),
             Self::Holes(stock) => loop {
                 if let Some(lesson) = stock.punched(rng).and_then(|hole| hole_lesson(&hole, so_far, context, rng)) {

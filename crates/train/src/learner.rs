@@ -83,7 +83,13 @@ impl<'a, D: Trainable> Learner<'a, D> {
         let (run, mut recent, mut losses) = (self.run.clone(), Vec::new(), Vec::new());
         context.report(self.progress.steps as f64 / run.steps as f64)?;
         for step in self.progress.steps + 1..=run.steps {
-            let lessons = lessons(step - 1, &self.dictionary)?;
+            let lessons = match lessons(step - 1, &self.dictionary) {
+                Ok(lessons) => lessons,
+                Err(cause) => {
+                    checkpoint::save(self.checkpoint, &run, self.progress, self.matrices_mut())?;
+                    return Err(cause.into());
+                }
+            };
             let errors = self.learn(&lessons, pace * rate(step - 1, run.steps));
             losses.extend(errors.iter().map(D::loss));
             recent.extend(errors);

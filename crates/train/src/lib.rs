@@ -11,6 +11,7 @@ mod divergence;
 mod error;
 mod learner;
 mod lesson;
+mod mesh_lessons;
 mod optimiser;
 mod sources;
 pub mod synthesis;

@@ -7,6 +7,8 @@ use rand_distr::{Distribution, StandardNormal};
 use rayon::prelude::*;
 use scanmend_core::Context;
 use scanmend_core::coding::Matrix;
+use scanmend_core::lanes::{LANES, Lanes};
+use scanmend_core::passes::batch::PatchVector;
 use scanmend_core::passes::{Dictionary, Layout, Note, Pass};
 
 use crate::checkpoint::{self, Run};
@@ -42,30 +44,75 @@ pub fn train(
         shapes: checkpoint::fingerprint(shapes) ^ start.as_ref().map_or(0, checkpoint::fingerprint_of_weights),
     };
     let mut dictionary = random_dictionary(layout, &mut stream(!seed, u64::MAX))?;
-    for (pass, given) in dictionary.passes.iter_mut().zip(start.iter().flat_map(|start| &start.passes)) {
-        inherit(pass, given)?;
+    if let Some(start) = start {
+        start_from(&mut dictionary, start)?;
     }
-    let learner = Learner::new(dictionary, run, checkpoint, &mut observe)?;
+    let (learner, steps) = learner(dictionary, run, checkpoint, &mut observe)?;
+    let options = &Options { steps, ..options.clone() };
     context.install(|| {
-        let curriculum = Curriculum::new(shapes, options, &|| context.is_cancelled());
+        let mut curriculum = Curriculum::new(shapes, options, &|| context.is_cancelled());
         let count = curriculum.lessons_per_step();
+        let pace = curriculum.pace() * if start.is_some() { PACE_FROM_A_START } else { 1.0 };
         let lessons = |step: usize, so_far: &Dictionary| {
+            curriculum.prepare(step, options, &|| context.is_cancelled());
+            // A stock that was cut short would give other lessons than an unbroken run has.
+            context.report(step as f64 / steps as f64)?;
             // The stock draws from `seed` itself.
-            let lesson = |index: usize| curriculum.lesson(so_far, context, &mut stream(!seed, index as u64));
+            let lesson =
+                |index: usize| curriculum.lesson(index % count, so_far, context, &mut stream(!seed, index as u64));
             (step * count..(step + 1) * count).into_par_iter().map(lesson).collect()
         };
-        let pace = curriculum.pace() * if start.is_some() { PACE_FROM_A_START } else { 1.0 };
         learner.finish(pace, lessons, context, observe)
     })
+}
+
+/// The learner, and the steps of its run. A checkpoint of a dictionary without levels goes on in that form, to its own
+/// end: the recipes and built-in weights that it would be checked against are no longer those that it came from.
+pub(crate) fn learner<'a>(
+    dictionary: Dictionary,
+    run: Run,
+    checkpoint: &'a Path,
+    observe: &mut impl FnMut(Event),
+) -> Result<(Learner<'a, Dictionary>, usize), Error> {
+    let earlier = checkpoint::saved_run(checkpoint).and_then(|saved| {
+        let flat = Dictionary::zeros(&serde_json::from_value(saved.layout.clone()).ok()?).ok()?;
+        let is_earlier = dictionary.has_levels() && !flat.has_levels();
+        (is_earlier && (&saved.purpose, saved.seed) == (&run.purpose, run.seed)).then_some((flat, saved))
+    });
+    let (dictionary, run) = earlier.unwrap_or((dictionary, run));
+    let steps = run.steps;
+    Ok((Learner::new(dictionary, run, checkpoint, observe)?, steps))
+}
+
+/// Each pass takes over the next one of `start` that works on its level and with its reach. A pass with levels
+/// that has none codes as the one before it does, and has no effect yet.
+fn start_from(dictionary: &mut Dictionary, start: &Dictionary) -> Result<(), scanmend_core::Error> {
+    let (has_levels, mut unused) = (dictionary.has_levels(), start.passes.iter().collect::<Vec<_>>());
+    for index in 0..dictionary.passes.len() {
+        let (earlier, [pass, ..]) = dictionary.passes.split_at_mut(index) else {
+            unreachable!("the index is a pass's")
+        };
+        if let Some(next) = unused.iter().position(|given| (given.level, given.reach) == (pass.level, pass.reach)) {
+            inherit(pass, unused.remove(next))?;
+        } else if let Some(before) =
+            earlier.iter().rfind(|other| other.level == pass.level).or(earlier.last()).filter(|_| has_levels)
+        {
+            inherit(pass, before)?;
+            pass.coder.atoms.values_mut().fill(0.0);
+        }
+        if has_levels && !start.has_levels() {
+            // The cues stand where the regional vectors did.
+            let context = PatchVector::WIDTH - LANES..PatchVector::WIDTH - 1;
+            context.for_each(|row| pass.coder.analysis.row_mut(row).fill(Lanes::ZERO));
+        }
+    }
+    Ok(())
 }
 
 /// Makes `pass` do as `given` does. Its further atoms keep their random codes, and have no effect yet.
 fn inherit(pass: &mut Pass, given: &Pass) -> Result<(), scanmend_core::Error> {
     let (own, theirs) = (&mut pass.coder, &given.coder);
-    if pass.reach != given.reach
-        || own.inhibition.len() != theirs.inhibition.len()
-        || own.atoms.rows() < theirs.atoms.rows()
-    {
+    if own.inhibition.len() != theirs.inhibition.len() || own.atoms.rows() < theirs.atoms.rows() {
         return Err(scanmend_core::Error::Dictionary("its passes do not fit into those to be trained".into()));
     }
     let overlay = |own: &mut Matrix, given: &Matrix| {

@@ -100,6 +100,7 @@ fn move_points(
         mean_edge: restored.spacing.iter().sum::<f64>() / count as f64 * cloud.unit,
         mean_move: lengths.clone().sum::<f64>() / count as f64,
         largest_move: lengths.fold(0.0, f64::max),
+        ..Report::default()
     }
 }
 

@@ -128,15 +128,15 @@ fn whole(
 ) -> Result<Vec<Sample>, Error> {
     let surface = Surface::of_cloud(points, rings);
     let stage = dictionary.run(&surface, report)?;
-    let verdict = denoise::Verdict::of_cloud(&surface, &stage);
+    let found = denoise::verdict::of_cloud(&surface, &stage);
     let sample = |(point, &index): (&Point, &u32)| {
         let index = index as usize;
-        let (node, trust) = (&stage.pose.nodes[index], verdict.trust[index]);
+        let (node, found) = (&stage.pose.nodes[index], found[index]);
         Sample {
-            point: if trust > 0.0 { point + (node.moved * trust).cast() * surface.unit } else { *point },
+            point: if found.trust > 0.0 { point + found.moved.cast() * surface.unit } else { *point },
             normal: stage.notes[index].unpack().vectors.get(Note::NORMAL).try_normalize(1e-6).unwrap_or(node.normal),
             spacing: f64::from(surface.spacing[index]) * surface.unit,
-            noise: verdict.noise_at(&surface, &stage, index) * surface.unit,
+            noise: f64::from(found.noise) * surface.unit,
         }
     };
     Ok(points.par_iter().zip(&surface.index_of_input).map(sample).collect())

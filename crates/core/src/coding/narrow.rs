@@ -147,7 +147,7 @@ impl WithSimd for Pairing<'_> {
 #[cfg(target_arch = "x86_64")]
 mod integers {
     use pulp::x86::{V3, V4};
-    use pulp::{Simd, cast};
+    use pulp::{Simd, cast, f32x16};
 
     use super::super::product::{Arithmetic, Product};
     use super::{Factor, Lanes};
@@ -180,11 +180,41 @@ mod integers {
         V4 multiply_wrapping_add_adjacent_i16x32 add_i32s avx512f _mm512_cvtepi32_ps
     );
 
+    /// The same sums, by the one instruction that VNNI has for a step. Only [`with_vnni`] makes it.
+    struct Fused<'a>(Pairs<'a>);
+
+    impl Arithmetic<V4> for Fused<'_> {
+        #[inline(always)]
+        fn start(&self, simd: V4, out: &f32x16) -> f32x16 {
+            self.0.start(simd, out)
+        }
+
+        #[inline(always)]
+        fn step(_: V4, [a, b, sum]: [f32x16; 3]) -> f32x16 {
+            // SAFETY: this runs only within `with_vnni`, whose caller has found the instruction.
+            cast(unsafe { std::arch::x86_64::_mm512_dpwssd_epi32(cast(sum), cast(a), cast(b)) })
+        }
+
+        #[inline(always)]
+        fn finish(&self, simd: V4, row: usize, sum: f32x16, out: &mut f32x16) {
+            self.0.finish(simd, row, sum, out);
+        }
+    }
+
+    #[target_feature(enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,avx512vnni")]
+    fn with_vnni(simd: V4, out: &mut [Lanes], left: Factor, right: &[Lanes], worths: &[f32]) {
+        Product::new(out, left, right, Fused(Pairs(worths))).run(simd);
+    }
+
     pub fn are_faster() -> bool {
         V3::is_available()
     }
 
     pub fn multiply_add(out: &mut [Lanes], left: Factor, right: &[Lanes], worths: &[f32]) {
+        if let Some(simd) = V4::try_new().filter(|_| is_x86_feature_detected!("avx512vnni")) {
+            // SAFETY: the processor has AVX-512 and VNNI.
+            return unsafe { with_vnni(simd, out, left, right, worths) };
+        }
         // A closure that only borrowed this would be called through a shim, which is not inlined.
         let product = Product::new(out, left, right, Pairs(worths));
         if let Some(simd) = V4::try_new() {

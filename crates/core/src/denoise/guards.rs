@@ -14,8 +14,9 @@ const FOLDED_SLIVER_COSINE: f64 = 0.8;
 /// Bounds the work beside the hub of a huge fan.
 const LONGEST_RING: usize = 32;
 const UNFOLDING_ROUNDS: usize = 24;
+const RELAXING_ROUNDS: usize = 12;
 
-/// Amends `moves`. Vertices that stay still are not touched unless a neighbour's move folds a face.
+/// Amends `moves`. Vertices that stay still are not touched.
 pub fn guard(surface: &Surface, moves: &mut [Offset]) {
     let area_normals = surface.area_normals(moves);
     let normals = surface.vertex_normals(&area_normals);
@@ -23,13 +24,18 @@ pub fn guard(surface: &Surface, moves: &mut [Offset]) {
     unfold(surface, &area_normals, &normals, moves);
 }
 
+/// The sum of the ways from a vertex to those of its ring, after `moves`.
+fn umbrella(surface: &Surface, moves: &[Offset], vertex: usize) -> Offset {
+    let place = |vertex: usize| surface.points[vertex] + moves[vertex].cast();
+    surface.rings[vertex].iter().map(|&other| place(other as usize) - place(vertex)).sum::<Point>().cast()
+}
+
 /// A scan's ragged border looks like noise. Its vertices may move onto the surface, but not across it.
 fn hold_borders(surface: &Surface, normals: &[Offset], moves: &mut [Offset]) {
-    let place = |vertex: usize| surface.points[vertex] + moves[vertex].cast();
-    let umbrella =
-        |vertex: usize| surface.rings[vertex].iter().map(|&other| place(other as usize) - place(vertex)).sum::<Point>();
     let border = (0..moves.len()).filter(|&vertex| surface.on_border[vertex]);
-    for (vertex, umbrella) in border.map(|vertex| (vertex, umbrella(vertex).cast())).collect::<Vec<(_, Offset)>>() {
+    for (vertex, umbrella) in
+        border.map(|vertex| (vertex, umbrella(surface, moves, vertex))).collect::<Vec<(_, Offset)>>()
+    {
         let normal = normals[vertex].try_normalize(0.0).unwrap_or_default();
         if let Some(inward) = (umbrella - normal * normal.dot(&umbrella)).try_normalize(0.0) {
             moves[vertex] -= inward * inward.dot(&moves[vertex]);
@@ -37,8 +43,8 @@ fn hold_borders(surface: &Surface, normals: &[Offset], moves: &mut [Offset]) {
     }
 }
 
-/// The least difference between its corners' moves turns a sliver over. Making those moves more
-/// alike brings back the normal that the face had.
+/// The least difference between its corners' moves turns a sliver over. Spreading its corners along
+/// the surface mostly opens it. Failing that, making their moves more alike brings back the normal that it had.
 fn unfold(surface: &Surface, area_normals: &[Offset], normals: &[Offset], moves: &mut [Offset]) {
     let is_sliver = |face: u32| {
         let spacing = surface.spacing[surface.triangles[face as usize][0] as usize];
@@ -64,13 +70,22 @@ fn unfold(surface: &Surface, area_normals: &[Offset], normals: &[Offset], moves:
     };
     let faces = (0..surface.triangles.len() as u32).into_par_iter();
     let mut suspects: Vec<u32> = faces.filter(|&face| !is_plainly_sound(face) && is_folded(face, moves)).collect();
-    for _ in 0..UNFOLDING_ROUNDS {
+    let is_free: Vec<bool> = moves.par_iter().map(|by| *by != Offset::zeros()).collect();
+    for round in 0..UNFOLDING_ROUNDS {
         let mut touched = Vec::new();
         for &face in &suspects {
             if is_folded(face, moves) {
                 let triangle = &surface.triangles[face as usize];
                 let mean = corners(moves, triangle).iter().sum::<Offset>() / 3.0;
-                triangle.iter().for_each(|&vertex| moves[vertex as usize] = moves[vertex as usize].lerp(&mean, 0.3));
+                for vertex in triangle.iter().map(|&vertex| vertex as usize).filter(|&vertex| is_free[vertex]) {
+                    let (ring, normal) = (&surface.rings[vertex], normals[vertex]);
+                    if round >= RELAXING_ROUNDS || surface.on_border[vertex] || ring.len() > LONGEST_RING {
+                        moves[vertex] = moves[vertex].lerp(&mean, 0.3);
+                    } else {
+                        let towards = umbrella(surface, moves, vertex) / ring.len() as f32;
+                        moves[vertex] += (towards - normal * (0.7 * normal.dot(&towards))) * 0.15;
+                    }
+                }
                 touched.extend(triangle);
             }
         }

@@ -1,18 +1,19 @@
 //! Removes noise from a mesh, a point cloud, a range scan or a depth image.
 
+mod crossings;
 mod finding;
 mod guards;
 mod mesh;
 mod report;
-mod smoothing;
+mod spikes;
 mod stripes;
 mod trained;
 mod unstriping;
-mod verdict;
+pub(crate) mod verdict;
+mod wide_noise;
 
 pub use mesh::{Denoised, denoise};
-pub use report::Report;
-pub(crate) use verdict::Verdict;
+pub use report::{Report, StripesFound};
 
 use crate::depth::{self, Camera, DepthImage, Request};
 use crate::operation::{DepthOutcome, Input, Kind, Operation, Outcome, Task, choices, parameters};
@@ -43,6 +44,22 @@ choices! {
     }
 }
 
+choices! {
+    pub enum SurfaceKind {
+        Auto = "auto",
+        Organic = "organic",
+        Hard = "hard",
+    }
+}
+
+choices! {
+    pub enum StripeHandling {
+        Auto = "auto",
+        Remove = "remove",
+        Keep = "keep",
+    }
+}
+
 parameters! {
     #[derive(Debug, Clone)]
     pub struct Options in Main {
@@ -50,6 +67,12 @@ parameters! {
         strength("Strength"): f64 = Kind::Number { default: 1.0, least: 0.0, most: 10.0, usual_most: 3.0, whole: false },
         /// For meshes: fast suits a redo panel, and best the final asset
         quality("Quality"): Quality = Quality::KIND,
+        /// For meshes: bumps up to this wide are noise, even where they would pass for shape
+        noise_width("Noise width"): Option<f64> = Kind::Length,
+        /// For meshes: organic never sharpens, and hard flattens faces and sharpens creases
+        surface("Surface"): SurfaceKind = SurfaceKind::KIND,
+        /// For meshes: whether straight stripes are the scanner's; auto removes them only where they cannot be relief
+        stripes("Stripes"): StripeHandling = StripeHandling::KIND,
         /// trained uses a dictionary trained on clean shapes; local and global learn one from the scan itself
         method("Method"): Method = Method::KIND,
         /// A dictionary from the train command, or for the local and global methods from the learn command

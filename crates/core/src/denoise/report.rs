@@ -14,6 +14,17 @@ pub struct Report {
     pub mean_edge: f64,
     pub mean_move: f64,
     pub largest_move: f64,
+    pub stripes: StripesFound,
+}
+
+/// What became of straight stripes across a scan.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum StripesFound {
+    #[default]
+    None,
+    Removed,
+    /// They could be relief, and the user has not said what they are.
+    Kept,
 }
 
 impl Report {
@@ -33,6 +44,13 @@ impl fmt::Display for Report {
             Some(0.0) => write!(line, "found no noise"),
             Some(noise) => write!(line, "found noise of {}", length(noise)),
         }?;
+        match self.stripes {
+            StripesFound::None => Ok(()),
+            StripesFound::Removed => write!(line, "; removed stripes"),
+            StripesFound::Kept => {
+                write!(line, "; kept stripes that could be relief (set stripes to remove if they are not)")
+            }
+        }?;
         if self.largest_move == 0.0 {
             return write!(line, "; no vertex moved");
         }
@@ -51,7 +69,13 @@ mod tests {
 
     #[test]
     fn lengths_of_any_size_get_three_digits() {
-        let report = Report { noise: Some(0.012345), mean_edge: 0.1, mean_move: 1.234e-7, largest_move: 123.4 };
+        let report = Report {
+            noise: Some(0.012345),
+            mean_edge: 0.1,
+            mean_move: 1.234e-7,
+            largest_move: 123.4,
+            ..Report::default()
+        };
         let line = "found noise of 0.0123 (12.3% of an edge); vertices moved 1.23e-7 (0.0% of an edge) on average and 123 at most";
         assert_eq!(report.to_string(), line);
     }

@@ -10,8 +10,10 @@ use super::finding::Finding;
 use crate::geometry::{Offset, Point, Surface};
 
 /// The share of the moves' power that must lie along one view, and that stripes must explain.
-const LEAST_ALONG_VIEW: f64 = 0.7;
+const LEAST_ALONG_VIEW: f64 = 0.5;
 const LEAST_EXPLAINED: f64 = 0.2;
+/// How much more a move along the view must explain than one along the normals, for stripes not to be relief.
+const LEAST_ADVANTAGE: f64 = 1.015;
 /// Fewer vertices make stripes of their own by chance.
 const LEAST_VERTICES: usize = 1000;
 /// The search starts on so many vertices in one place, and then looks at ever larger areas.
@@ -31,6 +33,13 @@ pub struct Stripes {
     view: Point,
     /// Across the stripes.
     axis: Point,
+}
+
+/// The normal equations of a slab's common move, in either direction: the weighted sum, then the weight.
+#[derive(Clone, Default)]
+struct Sums {
+    along_view: [f64; 2],
+    along_normal: [f64; 2],
 }
 
 /// Parallel slices through a scan.
@@ -56,22 +65,40 @@ impl Stripes {
         Some(Self { view, axis: stripes_axis(samples, view)? })
     }
 
-    /// At each vertex, the move along the view that is common to its stripe.
-    pub fn common_moves(&self, surface: &Surface, found: &[Finding]) -> Vec<Offset> {
+    /// Relief stands as high on a slope as anywhere, but a scanner's stripes lie along its view, and are lower there.
+    /// On a surface that does not turn, the two are the same.
+    pub fn lie_along_the_view(&self, surface: &Surface, found: &[Finding]) -> bool {
+        let Some((_, _, sums)) = self.slab_sums(surface, found) else { return false };
+        let explained = |fit: fn(&Sums) -> [f64; 2]| {
+            sums.iter().map(fit).map(|[sum, weight]| sum * sum / (weight + DOUBT)).sum::<f64>()
+        };
+        explained(|sums| sums.along_view) > LEAST_ADVANTAGE * explained(|sums| sums.along_normal)
+    }
+
+    /// The moved points, their slabs, and the sums over each slab.
+    fn slab_sums(&self, surface: &Surface, found: &[Finding]) -> Option<(Vec<Point>, Slabs, Vec<Sums>)> {
         let moves = Finding::moves(found);
         let (points, normals) = (surface.moved_points(&moves), surface.vertex_normals(&surface.area_normals(&moves)));
         let noisy = || (0..found.len()).filter(|&vertex| found[vertex].trust > 0.0);
-        let Some(slabs) = Slabs::new(noisy().map(|vertex| &points[vertex]), self.axis, found.len()) else {
+        let slabs = Slabs::new(noisy().map(|vertex| &points[vertex]), self.axis, found.len())?;
+        let mut sums = vec![Sums::default(); slabs.count];
+        for vertex in noisy() {
+            // Only the part of a move that leaves the surface can be known, and a slope sees less of a stripe.
+            let normal: Point = normals[vertex].cast();
+            let (facing, rise) = (normal.dot(&self.view), normal.dot(&moves[vertex].cast()));
+            let Sums { along_view, along_normal } = &mut sums[slabs.place(&points[vertex]) as usize];
+            *along_view = [along_view[0] + facing * rise, along_view[1] + facing * facing];
+            *along_normal = [along_normal[0] + rise, along_normal[1] + 1.0];
+        }
+        Some((points, slabs, sums))
+    }
+
+    /// At each vertex, the move along the view that is common to its stripe.
+    pub fn common_moves(&self, surface: &Surface, found: &[Finding]) -> Vec<Offset> {
+        let Some((points, slabs, sums)) = self.slab_sums(surface, found) else {
             return vec![Offset::zeros(); found.len()];
         };
-        // Only the part of a move that leaves the surface can be known, and a slope sees less of a stripe.
-        let (mut sums, mut weights) = (vec![0.0; slabs.count], vec![0.0; slabs.count]);
-        for vertex in noisy() {
-            let normal: Point = normals[vertex].cast();
-            let (slab, facing) = (slabs.place(&points[vertex]) as usize, normal.dot(&self.view));
-            sums[slab] += facing * normal.dot(&moves[vertex].cast());
-            weights[slab] += facing * facing;
-        }
+        let (sums, weights): (Vec<f64>, Vec<f64>) = sums.iter().map(|sums| <(f64, f64)>::from(sums.along_view)).unzip();
         let mean = |place, blur| blurred(&sums, place, blur) / (blurred(&weights, place, blur) + DOUBT);
         let drift: Vec<f64> = (0..slabs.count).map(|slab| mean(slab as f64 + 0.5, DRIFT_BLUR)).collect();
         let common = |(point, found): (&Point, &Finding)| {
@@ -184,7 +211,8 @@ mod tests {
             let mut rng = rand::rngs::ChaCha8Rng::seed_from_u64(0);
             let (positions, triangles) = terrain(80, |_, y| ripple * y.sin() + rng.random_range(-0.3..0.3));
             let surface = Surface::new(&positions, &triangles).unwrap();
-            let flatten = |point: &Point| Finding { moved: Offset::z() * -point.z as f32, noise: 0.2, trust: 1.0 };
+            let flatten =
+                |point: &Point| Finding { moved: Offset::z() * -point.z as f32, trust: 1.0, ..Finding::default() };
             let mut found: Vec<_> = surface.points.iter().map(flatten).collect();
             found.iter_mut().for_each(|found| found.moved.z -= (surface.origin.z / surface.unit) as f32);
             assert_eq!(Stripes::find(&surface, &found).is_some(), ripple > 0.0);

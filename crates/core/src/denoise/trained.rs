@@ -1,104 +1,105 @@
 //! Finds a mesh's noise with the trained passes, at the quality that was asked for.
 
+use super::Quality;
 use super::finding::Finding;
-use super::stripes::Stripes;
-use super::{Quality, unstriping};
-use crate::geometry::{Offset, Surface};
-use crate::passes::{Dictionary, Run, TILE_VERTICES, in_tiles, later_shares, unsettled};
-use crate::{Context, Error};
+use super::verdict::{self, Reading};
+use crate::geometry::{Offset, Surface, rank};
+use crate::passes::{Cues, Dictionary, Hints, Purpose, Run, TILE_VERTICES, in_tiles};
+use crate::stored::Stored;
+use crate::{Context, Error, built_in};
 
-/// In degrees: a region has settled if no face is farther from a corner's normal.
-const SETTLED_BEND: f32 = 5.0;
 /// For the best quality: the sign of the coordinates, and whether the winding is turned.
 const IMAGES: [(f32, bool); 4] = [(1.0, false), (-1.0, true), (1.0, true), (-1.0, false)];
 /// Each image starts with this share of the earlier ones' move made.
 const HEAD_START: f32 = 0.2;
-/// The share of the progress that is kept for stripes, which few scans have.
-const STRIPES_SHARE: f64 = 0.03;
+/// A dictionary without levels takes a finished scan's grain for noise, by about these log odds.
+const GRAIN_ODDS: f32 = 2.3;
 
-/// Each vertex's move, and the mean size of the noise. `surface` is changed on the way, and put back unless this fails.
-pub fn find(
-    surface: &mut Surface,
-    dictionary: &Dictionary,
+pub struct Trained {
+    pub dictionary: Dictionary,
     quality: Quality,
-    context: &Context,
-) -> Result<(Vec<Offset>, f64), Error> {
-    let run = |surface: &Surface, context: &Context| {
-        in_tiles(surface, TILE_VERTICES, context, |tile, context| at_once(tile, dictionary, quality, context))
-    };
-    let mut found = run(surface, &context.span(0.0, 1.0 - STRIPES_SHARE))?;
-    let noise = found.iter().map(|found| f64::from(found.noise)).sum::<f64>() / found.len() as f64;
-    if quality != Quality::Fast
-        && let Some(stripes) = Stripes::find(surface, &found)
-    {
-        found = unstriping::unstripe(surface, &stripes, found, &context.span(1.0 - STRIPES_SHARE, 1.0), run)?;
-    }
-    Ok((Finding::moves(&found), noise))
 }
 
-fn at_once(
-    surface: &Surface,
-    dictionary: &Dictionary,
-    quality: Quality,
-    context: &Context,
-) -> Result<Vec<Finding>, Error> {
-    let (passes, early) = (&dictionary.passes, dictionary.stop(0));
-    let last = match quality {
-        Quality::Fast => early,
-        Quality::Normal => dictionary.stop(1),
-        Quality::Best => return mean_of_images(surface, dictionary, context),
-    };
-    let (mut run, share) = (Run::new(surface), early as f64 / last as f64);
-    run.advance(passes, 0..early, |done| context.report(done * share))?;
-    if early == last {
-        return Ok(Finding::all(surface, &run.stage));
+impl Trained {
+    /// With the user's dictionary, or else the built-in one for that quality.
+    pub fn new(given: Option<&Stored>, quality: Quality) -> Result<Self, Error> {
+        let built_in = match quality {
+            Quality::Fast => built_in::FAST,
+            Quality::Normal => built_in::MESH,
+            Quality::Best => built_in::BEST,
+        };
+        let dictionary = match given {
+            Some(stored) => Dictionary::from_stored(stored, Purpose::Meshes),
+            None => Dictionary::from_stored(&Stored::from_bytes(built_in)?, Purpose::Meshes),
+        };
+        Ok(Self { dictionary: dictionary?, quality })
     }
-    let rest = context.span(share, 1.0);
-    finish(surface, run, |run| run.advance(passes, early..last, |done| rest.report(done)))
-}
 
-/// Runs `later` where the surface has not settled.
-fn finish(
-    surface: &Surface,
-    mut run: Run,
-    later: impl FnOnce(&mut Run) -> Result<(), Error>,
-) -> Result<Vec<Finding>, Error> {
-    let Some(tile) = unsettled(surface, &run.stage, SETTLED_BEND) else {
-        later(&mut run)?;
-        return Ok(Finding::all(surface, &run.stage));
-    };
-    let mut all = Finding::all(surface, &run.stage);
-    // What a smooth surface has lost is all of its noise, which the early notes only guess at.
-    let squares = surface.regions.means_around(|vertex| all[vertex].moved.norm_squared());
-    for (found, &region) in all.iter_mut().zip(&surface.regions.of_vertex) {
-        found.noise = found.trust * squares[region as usize].sqrt();
+    pub fn find(&self, surface: &Surface, hints: Hints, context: &Context) -> Result<Vec<Finding>, Error> {
+        let cues = Cues::new(surface, hints);
+        let readings = if self.dictionary.has_levels() {
+            self.read(surface, &cues, TILE_VERTICES, context)?
+        } else {
+            // Such a dictionary has not learned to tell a model from a scan, so a built-in one does.
+            let judge = Self::new(None, Quality::Fast)?.read(surface, &cues, TILE_VERTICES, &context.span(0.0, 0.2))?;
+            let own = self.read(surface, &cues, TILE_VERTICES, &context.span(0.2, 1.0))?;
+            let joined = |(own, judge): (Reading, Reading)| {
+                let noisy_odds = judge.noisy_odds.max(own.noisy_odds - GRAIN_ODDS - 2.0 * judge.modelled_odds.max(0.0));
+                Reading { noisy_odds, modelled_odds: judge.modelled_odds, ..own }
+            };
+            own.into_iter().zip(judge).map(joined).collect()
+        };
+        Ok(verdict::of_mesh(surface, &readings, hints.is_hard == Some(true) || hints.stripes_are_noise == Some(true)))
     }
-    if !tile.own.is_empty() {
-        let mut part = run.on_part(&tile.surface, &tile.members);
-        later(&mut part)?;
-        for ((vertex, share), late) in later_shares(&tile).zip(Finding::all(&tile.surface, &part.stage)) {
-            all[vertex].blend(&late, share);
+
+    /// What the passes say, when they see about `tile_vertices` at a time.
+    pub fn read(
+        &self,
+        surface: &Surface,
+        cues: &Cues,
+        tile_vertices: usize,
+        context: &Context,
+    ) -> Result<Vec<Reading>, Error> {
+        in_tiles(surface, tile_vertices, context, |tile, members, context| {
+            let cues = members.map_or_else(|| cues.clone(), |members| cues.of_part(members));
+            match self.quality {
+                Quality::Fast => self.once(tile, cues, self.dictionary.stop(0), context),
+                Quality::Normal => self.once(tile, cues, self.dictionary.stop(1), context),
+                Quality::Best => self.mean_of_images(tile, cues, context),
+            }
+        })
+    }
+
+    fn once(&self, surface: &Surface, cues: Cues, passes: usize, context: &Context) -> Result<Vec<Reading>, Error> {
+        let mut run = Run::with_cues(surface, self.dictionary.has_levels().then_some(cues));
+        run.advance(&self.dictionary.passes, 0..passes, |done| context.report(done))?;
+        Ok(Reading::all(surface, &run.stage))
+    }
+
+    /// The passes err differently on a surface's mirror image, on its inside, and with other coarse levels.
+    fn mean_of_images(&self, surface: &Surface, mut cues: Cues, context: &Context) -> Result<Vec<Reading>, Error> {
+        let mut mean = vec![Reading::default(); surface.points.len()];
+        for (index, (sign, is_turned)) in IMAGES.into_iter().enumerate() {
+            let head_start: Vec<Offset> = mean.iter().map(|mean| mean.moved * HEAD_START).collect();
+            let mut image = Surface { points: surface.moved_points(&head_start), ..surface.clone() };
+            image.points.iter_mut().for_each(|point| *point *= f64::from(sign));
+            image.triangles.iter_mut().filter(|_| is_turned).for_each(|triangle| triangle.swap(1, 2));
+            let share = |done: usize| done as f64 / IMAGES.len() as f64;
+            let readings = self.once(
+                &image,
+                cues.clone(),
+                self.dictionary.passes.len(),
+                &context.span(share(index), share(index + 1)),
+            )?;
+            for ((mean, reading), ahead) in mean.iter_mut().zip(readings).zip(head_start) {
+                let moved = mean.moved.lerp(&(ahead + reading.moved * sign), 1.0 / (index + 1) as f32);
+                // Only the first image has all of the noise.
+                *mean = Reading { moved, ..if index == 0 { reading } else { *mean } };
+            }
+            cues.ranks.iter_mut().for_each(|own| *own = rank(!*own));
         }
+        Ok(mean)
     }
-    Ok(all)
-}
-
-/// The passes err differently on a surface's mirror image, and on its inside.
-fn mean_of_images(surface: &Surface, dictionary: &Dictionary, context: &Context) -> Result<Vec<Finding>, Error> {
-    let mut mean = vec![Finding::default(); surface.points.len()];
-    for (index, (sign, is_turned)) in IMAGES.into_iter().enumerate() {
-        let head_start: Vec<Offset> = mean.iter().map(|mean| mean.moved * HEAD_START).collect();
-        let mut image = Surface { points: surface.moved_points(&head_start), ..surface.clone() };
-        image.points.iter_mut().for_each(|point| *point *= f64::from(sign));
-        image.triangles.iter_mut().filter(|_| is_turned).for_each(|triangle| triangle.swap(1, 2));
-        let report = |done: f64| context.report((index as f64 + done) / IMAGES.len() as f64);
-        let stage = dictionary.run(&image, report)?;
-        for ((mean, found), ahead) in mean.iter_mut().zip(Finding::all(&image, &stage)).zip(head_start) {
-            let noise = if index == 0 { found.noise } else { mean.noise };
-            mean.blend(&Finding { moved: ahead + found.moved * sign, noise, ..found }, 1.0 / (index + 1) as f32);
-        }
-    }
-    Ok(mean)
 }
 
 #[cfg(test)]
@@ -107,7 +108,6 @@ mod tests {
 
     use super::*;
     use crate::geometry::terrain;
-    use crate::passes::Purpose;
 
     #[test]
     fn tiles_leave_no_seam() {
@@ -115,9 +115,9 @@ mod tests {
         let (positions, triangles) =
             terrain(140, |x, y| 3.0 * (x / 6.0).sin() * (y / 8.0).cos() + rng.random_range(-0.4..0.4));
         let surface = Surface::new(&positions, &triangles).unwrap();
-        let (dictionary, context) = (Dictionary::chosen(None, Purpose::Meshes).unwrap(), Context::new(None).unwrap());
-        let run = |tile: &Surface, context: &Context| at_once(tile, &dictionary, Quality::Normal, context);
-        let [whole, tiled] = [usize::MAX, 5000].map(|size| in_tiles(&surface, size, &context, run).unwrap());
+        let (trained, context) = (Trained::new(None, Quality::Normal).unwrap(), Context::new(None).unwrap());
+        let cues = Cues::new(&surface, Hints::default());
+        let [whole, tiled] = [usize::MAX, 5000].map(|size| trained.read(&surface, &cues, size, &context).unwrap());
         let worst = whole.iter().zip(&tiled).map(|(a, b)| (a.moved - b.moved).norm()).fold(0.0, f32::max);
         assert_eq!(surface.tiles(5000).len(), 4);
         assert!(worst > 0.0 && worst < 0.03, "{worst}");

@@ -1,47 +1,111 @@
-//! Takes stripes off a scan before the passes, unless that puts ripples on.
+//! Takes stripes off a scan before it is denoised, unless they could be relief or that puts ripples on.
 
 use rayon::prelude::*;
 
 use super::finding::Finding;
 use super::stripes::Stripes;
-use crate::geometry::{Offset, Surface};
+use super::{StripeHandling, StripesFound};
+use crate::geometry::{Offset, Pose, Surface, median};
 use crate::{Context, Error};
 
-/// Each takes off what the last run found of the stripes, and runs the passes again. More add drift.
+/// Each takes off what the last run found of the stripes, and runs again. More add drift.
 const ROUNDS: usize = 2;
 /// Detail that comes back from under stripes is rougher too, by up to a fifth.
 const MOST_ROUGHENING: f64 = 1.25;
 /// In radians: all that is smoother counts as flat.
 const LEAST_RIPPLE: f32 = 1e-3;
+/// Rounds of averaging in the high-pass filter, which then lets waves of up to about ten edges through.
+const SMOOTHING_ROUNDS: usize = 12;
+/// What that filter finds is cut off at so many times its median, since creases give far more than stripes do.
+const MOST_RISE: f64 = 3.0;
 
-/// `first` is what `run` found on the striped `surface`, which is changed on the way, and put back unless this fails.
-pub fn unstripe(
-    surface: &mut Surface,
-    stripes: &Stripes,
-    first: Vec<Finding>,
-    context: &Context,
-    run: impl Fn(&Surface, &Context) -> Result<Vec<Finding>, Error>,
-) -> Result<Vec<Finding>, Error> {
-    let (given, roughest) = (surface.points.clone(), MOST_ROUGHENING * roughness(surface, &first));
-    let mut found = first.clone();
-    for round in 0..ROUNDS {
-        let share = |done: usize| done as f64 / ROUNDS as f64;
-        surface.points = surface.moved_points(&stripes.common_moves(surface, &found));
-        found = run(surface, &context.span(share(round), share(round + 1)))?;
-        for (found, first) in found.iter_mut().zip(&first) {
-            (found.moved, found.trust) = (found.moved * f32::from(first.trust > 0.0), first.trust);
+/// What was done about stripes, and what is found once they are off.
+pub struct Unstriped {
+    pub stripes: StripesFound,
+    /// The moves that take them off, if there are any.
+    pub taken: Option<Vec<Offset>>,
+    pub found: Vec<Finding>,
+}
+
+impl Unstriped {
+    /// Looks for stripes in what `run` found at `first`, and takes them off if that is wished or they cannot be relief.
+    pub fn new(
+        surface: &mut Surface,
+        first: Vec<Finding>,
+        wish: StripeHandling,
+        context: &Context,
+        run: impl Fn(&mut Surface, &Context) -> Result<Vec<Finding>, Error>,
+    ) -> Result<Self, Error> {
+        let Some(stripes) = (wish != StripeHandling::Keep).then(|| Stripes::find(surface, &first)).flatten() else {
+            return Ok(Self { stripes: StripesFound::None, taken: None, found: first });
+        };
+        if wish == StripeHandling::Auto && !stripes.lie_along_the_view(surface, &first) {
+            return Ok(Self { stripes: StripesFound::Kept, taken: None, found: first });
         }
-        // The true stripes bend away from the straight ones, or the passes needed no help.
-        if roughness(surface, &found) > roughest {
-            surface.points = given;
-            return Ok(first);
+        let roughest = MOST_ROUGHENING * roughness(surface, &first);
+        let (mut found, mut taken) = (first.clone(), vec![Offset::zeros(); first.len()]);
+        for round in 0..ROUNDS {
+            let share = |done: usize| done as f64 / ROUNDS as f64;
+            let common = surface.while_moved(&taken, |moved| stripes.common_moves(moved, &found));
+            taken.iter_mut().zip(common).for_each(|(by, more)| *by += more);
+            found = surface.while_moved(&taken, |moved| run(moved, &context.span(share(round), share(round + 1))))?;
+            for (found, first) in found.iter_mut().zip(&first) {
+                *found = Finding { moved: found.moved * f32::from(first.trust > 0.0), ..*first };
+            }
+            // The true stripes bend away from the straight ones, or `run` needed no help.
+            if surface.while_moved(&taken, |moved| roughness(moved, &found)) > roughest {
+                return Ok(Self { stripes: StripesFound::Removed, taken: None, found: first });
+            }
         }
+        Ok(Self { stripes: StripesFound::Removed, taken: Some(taken), found })
     }
-    let unstriped = std::mem::replace(&mut surface.points, given);
-    for (found, (after, before)) in found.iter_mut().zip(unstriped.iter().zip(&surface.points)) {
-        found.moved += (after - before).cast();
+
+    /// Then what `run` finds. It is for a method that would learn stripes as shape, and so cannot help to find them.
+    pub fn before(
+        surface: &mut Surface,
+        wish: StripeHandling,
+        context: &Context,
+        run: impl Fn(&Surface) -> Result<Vec<Finding>, Error>,
+    ) -> Result<Self, Error> {
+        let first = ripples(surface);
+        let Self { stripes, taken, .. } = Self::new(surface, first, wish, context, |surface, _| Ok(ripples(surface)))?;
+        let found = match &taken {
+            Some(taken) => surface.while_moved(taken, |moved| run(moved)),
+            None => run(surface),
+        }?;
+        Ok(Self {
+            stripes: if taken.is_some() || stripes == StripesFound::Kept { stripes } else { StripesFound::None },
+            taken,
+            found,
+        })
     }
-    Ok(found)
+
+    /// With the moves that take the stripes off.
+    pub fn into_findings(mut self) -> Vec<Finding> {
+        self.found.iter_mut().zip(self.taken.into_iter().flatten()).for_each(|(found, by)| found.moved += by);
+        self.found
+    }
+}
+
+/// The moves along the normals that a plain high-pass filter would make. It is applied twice, so curvature gives none.
+fn ripples(surface: &Surface) -> Vec<Finding> {
+    let nodes = Pose::at_rest(surface).nodes;
+    let step = |vertex: usize| nodes[vertex].umbrella * (1.0 - 1.0 / (surface.rings[vertex].len() + 1) as f32);
+    let mut moves = vec![Offset::zeros(); nodes.len()];
+    for _ in 0..SMOOTHING_ROUNDS {
+        moves =
+            surface.ring_mean(&moves).into_par_iter().enumerate().map(|(vertex, mean)| mean + step(vertex)).collect();
+    }
+    let slow = (0..SMOOTHING_ROUNDS).fold(moves.clone(), |slow, _| surface.ring_mean(&slow));
+    let normals = surface.vertex_normals(&surface.area_normals(&moves));
+    let rises: Vec<f32> = (0..nodes.len()).map(|vertex| normals[vertex].dot(&(moves[vertex] - slow[vertex]))).collect();
+    let most = (MOST_RISE * median(rises.iter().map(|rise| rise.abs().into()).collect())) as f32;
+    let finding = |(rise, normal): (f32, Offset)| Finding {
+        moved: normal * rise.clamp(-most, most),
+        trust: 1.0,
+        ..Finding::default()
+    };
+    rises.into_iter().zip(normals).map(finding).collect()
 }
 
 /// How far the result's normals are from their rings' mean. The mean is geometric, so that creases weigh little.

@@ -1,110 +1,103 @@
-//! Reads from the last notes where there is noise, and how much.
+//! Decides from the last notes where there is noise: for each connected part first, and then for its areas.
 
 use rayon::prelude::*;
 
-use crate::geometry::{Point, Surface, area_normal, corners};
+use super::finding::Finding;
+use crate::geometry::{Offset, Surface};
 use crate::passes::{Note, Stage};
 
 /// Log odds of noise at or below which nothing moves, and at or above which all of a move is made.
 const SURELY_CLEAN: f32 = -0.5;
 const SURELY_NOISY: f32 = 1.0;
-/// The grain of a finished scan looks like faint noise. So moves this small (RMS, in local edge
-/// lengths) need higher log odds, by `FAINT_DOUBT`.
-const FAINT_MOVE: f32 = 0.04;
-const PLAIN_MOVE: f32 = 0.07;
-const FAINT_DOUBT: f32 = 2.3;
-/// A part with a few dozen vertices is too small a sample to tell noise from a primitive's corners.
-const FEW_VERTICES: f32 = 60.0;
-const ENOUGH_VERTICES: f32 = 160.0;
-const FEW_DOUBT: f32 = 6.0;
-/// Vertices whose surroundings agree to this share of an edge are images of each other.
-const SYMMETRIC: f64 = 1e-3;
-/// An area whose faces are mostly this many times as long as wide was modelled, not scanned.
-const NEEDLE_RATIO: f64 = 25.0;
-const MANY_NEEDLES: f32 = 0.5;
-const MOSTLY_NEEDLES: f32 = 0.75;
+/// An area goes with its part, unless its own log odds are about this far the other way.
+const PART_ODDS: f32 = 3.5;
+/// A small part goes with the whole mesh, which counts as so many more of its vertices with these log odds at most.
+const PRIOR_VERTICES: f32 = 150.0;
+const PRIOR_ODDS: f32 = 2.0;
+/// No single area may outvote the rest of its part.
+const MOST_ODDS: f32 = 4.0;
 /// Rounds of averaging that hide the regions' outlines.
 const BLENDING_ROUNDS: usize = 4;
 
-pub struct Verdict {
-    /// For each vertex, how much of its move to make: exactly 0 where the surface is clean.
-    pub trust: Vec<f32>,
-}
-
-impl Verdict {
-    pub fn of_mesh(surface: &Surface, stage: &Stage) -> Self {
-        let regions = &surface.regions;
-        let square = |vertex: usize| stage.pose.nodes[vertex].moved.norm_squared() / surface.spacing[vertex].powi(2);
-        let is_needle: Vec<bool> =
-            surface.triangles.par_iter().map(|triangle| is_needle(corners(&surface.points, triangle))).collect();
-        let needle_share = |vertex: usize| {
-            let fan = &surface.fans[vertex];
-            fan.iter().filter(|&&face| is_needle[face as usize]).count() as f32 / fan.len().max(1) as f32
-        };
-        let (squares, needles) = (regions.means_around(square), regions.means_around(needle_share));
-        let trust_in = |region: usize| {
-            let count = regions.vertices_around(region) as f32;
-            let doubt = if count < ENOUGH_VERTICES && is_shaken_lattice(surface, region) {
-                0.0
-            } else {
-                FAINT_DOUBT * (1.0 - ramp(squares[region].sqrt(), FAINT_MOVE, PLAIN_MOVE))
-                    + FEW_DOUBT * (1.0 - ramp(count, FEW_VERTICES, ENOUGH_VERTICES))
-            };
-            let odds = stage.regional[region].scalars[Note::NOISY_ODDS] - doubt;
-            ramp(odds, SURELY_CLEAN, SURELY_NOISY) * (1.0 - ramp(needles[region], MANY_NEEDLES, MOSTLY_NEEDLES))
-        };
-        Self::blended(surface, trust_in)
-    }
-
-    pub fn of_cloud(surface: &Surface, stage: &Stage) -> Self {
-        Self::blended(surface, |region| {
-            ramp(stage.regional[region].scalars[Note::NOISY_ODDS], SURELY_CLEAN, SURELY_NOISY)
-        })
-    }
-
-    fn blended(surface: &Surface, trust_in: impl Fn(usize) -> f32) -> Self {
-        let regions = &surface.regions;
-        let by_region: Vec<f32> = (0..regions.count()).map(trust_in).collect();
-        let mut trust: Vec<f32> = regions.of_vertex.iter().map(|&region| by_region[region as usize]).collect();
-        for _ in 0..BLENDING_ROUNDS {
-            trust = surface.ring_mean(&trust);
-        }
-        Self { trust }
-    }
-
+/// What the passes say of one vertex.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Reading {
+    pub moved: Offset,
     /// The noise's local RMS size, in the surface's unit.
-    pub fn noise_at(&self, surface: &Surface, stage: &Stage, vertex: usize) -> f64 {
-        let level = stage.notes[vertex].unpack().scalars[Note::NOISE_LEVEL].max(0.0);
-        f64::from(self.trust[vertex] * level * Note::LEVEL_UNIT * surface.spacing[vertex])
+    pub noise: f32,
+    /// Both are logarithms, and means over the vertex's area.
+    pub noisy_odds: f32,
+    pub modelled_odds: f32,
+}
+
+impl Reading {
+    pub fn all(surface: &Surface, stage: &Stage) -> Vec<Self> {
+        let at = |vertex: usize| {
+            let level = stage.notes[vertex].unpack().scalars[Note::NOISE_LEVEL].max(0.0);
+            let area = &stage.regional[surface.regions.of_vertex[vertex] as usize].scalars;
+            Self {
+                moved: stage.pose.nodes[vertex].moved,
+                noise: level * Note::LEVEL_UNIT * surface.spacing[vertex],
+                noisy_odds: area[Note::NOISY_ODDS],
+                modelled_odds: area[Note::MODELLED_ODDS],
+            }
+        };
+        (0..surface.points.len()).into_par_iter().map(at).collect()
+    }
+
+    fn trusted(&self, trust: f32, is_modelled: bool) -> Finding {
+        Finding { moved: self.moved * trust, noise: self.noise * trust, trust, is_modelled }
     }
 }
 
-/// Rises from 0 at `low` to 1 at `high`.
-fn ramp(value: f32, low: f32, high: f32) -> f32 {
-    ((value - low) / (high - low)).clamp(0.0, 1.0)
-}
-
-/// Whether a small part is connected as regularly as a primitive, but has lost a primitive's symmetry.
-fn is_shaken_lattice(surface: &Surface, region: usize) -> bool {
+/// `is_noisy` says that the user has called it a noisy scan, so that only modelled parts stay.
+pub fn of_mesh(surface: &Surface, readings: &[Reading], is_noisy: bool) -> Vec<Finding> {
     let regions = &surface.regions;
-    let vertices: Vec<usize> =
-        regions.around[region].iter().flat_map(|&other| regions.vertices(other as usize)).collect();
-    let regular = vertices.iter().filter(|&&vertex| surface.rings[vertex].len() == 6).count();
-    if (vertices.len() as f32) < FEW_VERTICES || 10 * regular < 8 * vertices.len() {
-        return false;
-    }
-    let surroundings = |&vertex: &usize| {
-        let spokes = surface.rings[vertex].iter().map(|&other| surface.points[other as usize] - surface.points[vertex]);
-        let lengths = spokes.clone().map(|spoke| spoke.norm());
-        Point::new(spokes.sum::<Point>().norm(), lengths.clone().sum(), lengths.fold(0.0, f64::max))
+    let (parts, first) = (regions.parts(), |region: usize| &readings[regions.vertices(region).start]);
+    let of_parts = |odds: fn(&Reading) -> f32| {
+        let mut sums = vec![(0.0, 0.0); regions.count()];
+        for (region, &part) in parts.iter().enumerate() {
+            let (count, (sum, total)) = (regions.vertices(region).len() as f32, &mut sums[part as usize]);
+            (*sum, *total) = (*sum + count * odds(first(region)).clamp(-MOST_ODDS, MOST_ODDS), *total + count);
+        }
+        let prior =
+            (sums.iter().map(|(sum, _)| sum).sum::<f32>() / readings.len() as f32).clamp(-PRIOR_ODDS, PRIOR_ODDS);
+        let is_so = |(sum, total): (f32, f32)| sum / total + prior * PRIOR_VERTICES / (PRIOR_VERTICES + total) > 0.0;
+        parts.iter().map(|&part| is_so(sums[part as usize])).collect::<Vec<bool>>()
     };
-    let all: Vec<Point> = vertices.iter().map(surroundings).collect();
-    let slack = SYMMETRIC * f64::from(surface.spacing[vertices[0]]);
-    let has_image = |own: &&Point| all.iter().filter(|other| (*other - *own).amax() < slack).count() > 1;
-    2 * all.iter().filter(has_image).count() < all.len()
+    let (are_noisy, are_modelled) = (of_parts(|reading| reading.noisy_odds), of_parts(|reading| reading.modelled_odds));
+    let trust = blended(surface, |region| match (are_noisy[region], are_modelled[region]) {
+        (false, true) => 0.0,
+        _ if is_noisy => 1.0,
+        (true, _) => trust_at(first(region).noisy_odds + PART_ODDS),
+        (false, false) => trust_at(first(region).noisy_odds - PART_ODDS),
+    });
+    let is_modelled = |region: u32| are_modelled[region as usize] && !are_noisy[region as usize];
+    let all = readings.par_iter().zip(trust).zip(&regions.of_vertex);
+    all.map(|((reading, trust), &region)| reading.trusted(trust, is_modelled(region))).collect()
 }
 
-fn is_needle([a, b, c]: [Point; 3]) -> bool {
-    let longest_square = (a - b).norm_squared().max((b - c).norm_squared()).max((c - a).norm_squared());
-    NEEDLE_RATIO * area_normal([a, b, c]).norm() < longest_square
+/// A cloud has no parts.
+pub fn of_cloud(surface: &Surface, stage: &Stage) -> Vec<Finding> {
+    let trust = blended(surface, |region| trust_at(stage.regional[region].scalars[Note::NOISY_ODDS]));
+    Reading::all(surface, stage).iter().zip(trust).map(|(reading, trust)| reading.trusted(trust, false)).collect()
+}
+
+/// All is noise, because the user says so.
+pub fn unconditional(readings: &[Reading]) -> Vec<Finding> {
+    readings.iter().map(|reading| reading.trusted(1.0, false)).collect()
+}
+
+fn trust_at(odds: f32) -> f32 {
+    ((odds - SURELY_CLEAN) / (SURELY_NOISY - SURELY_CLEAN)).clamp(0.0, 1.0)
+}
+
+fn blended(surface: &Surface, trust_in: impl Fn(usize) -> f32) -> Vec<f32> {
+    let regions = &surface.regions;
+    let by_region: Vec<f32> = (0..regions.count()).map(trust_in).collect();
+    let trust = regions.of_vertex.iter().map(|&region| by_region[region as usize]).collect();
+    let is_even =
+        |region: usize| regions.around[region].iter().all(|&other| by_region[other as usize] == by_region[region]);
+    let rounds = if (0..regions.count()).all(is_even) { 0 } else { BLENDING_ROUNDS };
+    (0..rounds).fold(trust, |trust: Vec<f32>, _| surface.ring_mean(&trust))
 }

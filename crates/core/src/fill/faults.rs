@@ -1,22 +1,18 @@
 //! Finds where a patch folds, or cuts through itself or the mesh.
 
 use parry3d_f64::bounding_volume::{Aabb, BoundingVolume};
-use parry3d_f64::math::Vector;
-use parry3d_f64::partitioning::{Bvh, BvhBuildStrategy};
 
 use super::rim::{Map, Rim};
 use super::sheets::sides;
+use crate::geometry::intersections::{Face, TOUCH, box_around, cross, tree_of};
 use crate::geometry::{NONE, Point, Triangle, area_normal, corners};
 
-/// In rim edges: what comes no farther through a face only touches it.
-const TOUCH: f64 = 1e-7;
 /// A patch stays within this share of its rim's diagonal from the rim's box.
 const REACH: f64 = 0.6;
 
 /// A face without area could hide a fold, so but in a crack it counts as a bend with this cosine.
 pub const NO_AREA: f64 = -0.95;
 
-pub type Face = [Point; 3];
 /// Lists the faces that a patch must not cut, in its rim's units.
 pub type Obstacles<'a> = &'a dyn Fn() -> Box<dyn Iterator<Item = Face> + 'a>;
 
@@ -25,18 +21,10 @@ pub fn facing(face: Face) -> Point {
     area_normal(face).try_normalize(TOUCH).unwrap_or_default()
 }
 
-pub fn bounds(points: impl IntoIterator<Item = Point>) -> Aabb {
-    Aabb::from_points(points.into_iter().map(|point| Vector::from_array(point.into())))
-}
-
 /// The box that a patch on this rim must stay in.
 pub fn reach(rim: impl IntoIterator<Item = Point>) -> Aabb {
-    let around = bounds(rim);
+    let around = box_around(rim);
     around.loosened(REACH * around.extents().length())
-}
-
-pub fn tree_of(boxes: &[Aabb]) -> Bvh {
-    Bvh::from_leaves(BvhBuildStrategy::Binned, boxes)
 }
 
 /// The cosine of the sharpest bend at any edge of the patch, the rim's included.
@@ -71,9 +59,9 @@ pub fn find_cuts(
     most: usize,
 ) -> Vec<(u32, Option<Face>)> {
     let faces: Vec<Face> = triangles.iter().map(|triangle| corners(points, triangle)).collect();
-    let boxes: Vec<Aabb> = faces.iter().map(|&face| bounds(face)).collect();
-    let (tree, whole) = (tree_of(&boxes), bounds(faces.iter().flatten().copied()));
-    let walls = obstacles.map(|face| (face, bounds(face), NONE)).filter(|(_, around, _)| around.intersects(&whole));
+    let boxes: Vec<Aabb> = faces.iter().map(|&face| box_around(face)).collect();
+    let (tree, whole) = (tree_of(&boxes), box_around(faces.iter().flatten().copied()));
+    let walls = obstacles.map(|face| (face, box_around(face), NONE)).filter(|(_, around, _)| around.intersects(&whole));
     let own = (0..faces.len()).map(|face| (faces[face], boxes[face], face as u32));
     let mut found = Vec::new();
     for (face, around, index) in walls.chain(own) {
@@ -86,24 +74,4 @@ pub fn find_cuts(
         }
     }
     found
-}
-
-pub fn cross(a: &Face, b: &Face) -> bool {
-    pierces(a, b) || pierces(b, a)
-}
-
-/// Whether an edge of `face` passes through `other`. An edge from a shared corner never does.
-fn pierces(face: &Face, other: &Face) -> bool {
-    let normal = area_normal(*other);
-    let heights = face.map(|corner| (corner - other[0]).dot(&normal));
-    let least = TOUCH * TOUCH * normal.norm_squared();
-    [(0, 1), (1, 2), (2, 0)].into_iter().any(|(a, b)| {
-        if heights[a] * heights[b] >= 0.0 || heights[a].powi(2).min(heights[b].powi(2)) <= least {
-            return false;
-        }
-        let through = face[a].lerp(&face[b], heights[a] / (heights[a] - heights[b]));
-        !other.contains(&face[a])
-            && !other.contains(&face[b])
-            && (0..3).all(|k| area_normal([other[k], other[(k + 1) % 3], through]).dot(&normal) >= 0.0)
-    })
 }

@@ -4,12 +4,12 @@ use std::f64::consts::PI;
 
 use parry3d_f64::bounding_volume::BoundingVolume;
 
-use super::faults::{bounds, tree_of};
 use super::loops::Edge;
 use super::openings::Opening;
 use super::projected::plane_axes;
 use super::sheets::Sheets;
 use crate::geometry::Point;
+use crate::geometry::intersections::{box_around, tree_of};
 
 /// How far an island may lie above or below the rim, as a share of the hole's radius. The tip of a
 /// cube's corner is at 0.8.
@@ -29,12 +29,12 @@ enum Winding {
 pub fn adopt_islands(sheets: &mut Sheets, openings: Vec<Opening>) -> Vec<Opening> {
     let (borders, mut holes): (Vec<Opening>, Vec<Opening>) = openings.into_iter().partition(|opening| opening.is_outer);
     let reach = |hole: &Opening| {
-        bounds(hole.edges().map(|edge| sheets.points[edge.from as usize])).loosened(HEIGHT * radius(hole))
+        box_around(hole.edges().map(|edge| sheets.points[edge.from as usize])).loosened(HEIGHT * radius(hole))
     };
     let tree = tree_of(&holes.iter().map(reach).collect::<Vec<_>>());
     let (mut is_turned, mut outer) = (vec![false; sheets.areas.len()], Vec::new());
     for border in borders {
-        let hosts = tree.intersect_aabb(&bounds([border.centre])).map(|hole| hole as usize).collect::<Vec<_>>();
+        let hosts = tree.intersect_aabb(&box_around([border.centre])).map(|hole| hole as usize).collect::<Vec<_>>();
         let hosts = hosts.into_iter().filter_map(|hole| Some((hole, winding_round(sheets, &holes[hole], &border)?)));
         let Some((host, winding)) = hosts.min_by(|a, b| radius(&holes[a.0]).total_cmp(&radius(&holes[b.0]))) else {
             outer.push(border);
@@ -69,7 +69,7 @@ fn winding_round(sheets: &Sheets, hole: &Opening, border: &Opening) -> Option<Wi
         let Some([right, up]) = plane_axes(&view) else { return 0.0 };
         let seen = |point: &Point| Point::new(point.dot(&right), point.dot(&up), point.dot(&right.cross(&up)));
         let rim: Vec<Point> = rim.iter().map(seen).collect();
-        let extent = bounds(rim.iter().copied()).loosened(height * radius(hole));
+        let extent = box_around(rim.iter().copied()).loosened(height * radius(hole));
         let is_within = |point: &Point| (extent.mins.z..=extent.maxs.z).contains(&point.z) && turns(&rim, point) > 0;
         shore.iter().map(seen).filter(is_within).count() as f64 / shore.len() as f64
     };

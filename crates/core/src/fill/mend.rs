@@ -5,11 +5,12 @@ use std::f64::consts::PI;
 use parry3d_f64::bounding_volume::{Aabb, BoundingVolume};
 
 use super::fair::displace;
-use super::faults::{Face, NO_AREA, Obstacles, bounds, cross, facing, find_cuts, tree_of};
+use super::faults::{NO_AREA, Obstacles, facing, find_cuts};
 use super::remesh::Remesher;
 use super::sheets::sides;
 use super::web::Web;
 use crate::Context;
+use crate::geometry::intersections::{Face, box_around, cross, tree_of};
 use crate::geometry::{Point, area_normal};
 
 const ROUNDS: usize = 16;
@@ -29,15 +30,15 @@ pub fn mend(web: &mut Web, obstacles: Obstacles, sharpest: f64, context: &Contex
     }
     let troubles = tree_of(&faulty.iter().map(|&face| around(web, face, 3.0)).collect::<Vec<_>>());
     let walls: Vec<Face> =
-        obstacles().filter(|&face| troubles.intersect_aabb(&bounds(face)).next().is_some()).collect();
-    let wall_tree = tree_of(&walls.iter().map(|&face| bounds(face)).collect::<Vec<_>>());
+        obstacles().filter(|&face| troubles.intersect_aabb(&box_around(face)).next().is_some()).collect();
+    let wall_tree = tree_of(&walls.iter().map(|&face| box_around(face)).collect::<Vec<_>>());
     let mut most = faulty.len() + FEW_FAULTS;
     for round in 0..ROUNDS {
         let own_tree = tree_of(&(0..web.triangles.len() as u32).map(|face| around(web, face, 0.0)).collect::<Vec<_>>());
         for &face in faulty.iter().take_while(|_| !context.is_cancelled()) {
             let reach = around(web, face, 1.0);
             let walls = wall_tree.intersect_aabb(&reach).map(|wall| walls[wall as usize]);
-            let walls = walls.map(|wall| (wall, bounds(wall))).collect();
+            let walls = walls.map(|wall| (wall, box_around(wall))).collect();
             Scene { walls, own: own_tree.intersect_aabb(&reach).collect(), sharpest }.improve(web, face, round);
         }
         faulty = faulty_faces(web, &|| Box::new(walls.iter().copied()), sharpest);
@@ -89,7 +90,7 @@ pub fn push_clear(web: &mut Web, obstacles: Obstacles, side: f64, context: &Cont
 
 /// The face's box, widened by `margin` times its diagonal.
 fn around(web: &Web, face: u32, margin: f64) -> Aabb {
-    let tight = bounds(web.corners(face));
+    let tight = box_around(web.corners(face));
     tight.loosened(margin * tight.extents().length())
 }
 
@@ -136,9 +137,9 @@ impl Scene {
                 break;
             }
             let at = web.corners(face);
-            let tight = bounds(at);
+            let tight = box_around(at);
             let own = self.own.iter().filter(|&&other| other != face).map(|&other| web.corners(other));
-            let others = self.walls.iter().copied().chain(own.map(|other| (other, bounds(other))));
+            let others = self.walls.iter().copied().chain(own.map(|other| (other, box_around(other))));
             cost +=
                 3.0 * others.filter(|(other, around)| around.intersects(&tight) && cross(&at, other)).count() as f64;
         }

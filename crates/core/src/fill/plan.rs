@@ -7,12 +7,13 @@ use parry3d_f64::bounding_volume::{Aabb, BoundingVolume};
 use rayon::prelude::*;
 
 use super::Holes;
-use super::faults::{Face, bounds, cuts, find_cuts, reach, tree_of};
+use super::faults::{cuts, find_cuts, reach};
 use super::guess::{Guess, guess};
 use super::loops::Edge;
 use super::openings::{Opening, find_openings, place};
 use super::rim::Rim;
 use super::sheets::Sheets;
+use crate::geometry::intersections::{Face, box_around, tree_of};
 use crate::geometry::{Point, corners};
 use crate::memory::check_room;
 use crate::operation::Input;
@@ -161,7 +162,7 @@ impl Site {
     }
 
     fn bounds(&self) -> Aabb {
-        bounds(
+        box_around(
             self.rim.points[..self.rim.count]
                 .iter()
                 .map(|point| self.rim.origin + point * self.rim.unit)
@@ -207,7 +208,7 @@ fn faces_near(sheets: &Sheets, openings: &[Opening]) -> Vec<Vec<u32>> {
     let in_block = |(block, triangles): (usize, &[[u32; 3]])| {
         let mut pairs = Vec::new();
         for (triangle, face) in triangles.iter().zip(block as u32 * 4096..) {
-            pairs.extend(tree.intersect_aabb(&bounds(corners(&sheets.points, triangle))).map(|hole| (hole, face)));
+            pairs.extend(tree.intersect_aabb(&box_around(corners(&sheets.points, triangle))).map(|hole| (hole, face)));
         }
         pairs
     };

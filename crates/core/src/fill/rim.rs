@@ -5,10 +5,11 @@ use std::collections::{HashMap, HashSet};
 use foldhash::fast::FixedState;
 use parry3d_f64::bounding_volume::BoundingVolume;
 
-use super::faults::{bounds, reach};
+use super::faults::reach;
 use super::loops::Edge;
 use super::openings::Opening;
 use super::sheets::{Sheets, sides};
+use crate::geometry::intersections::box_around;
 use crate::geometry::{NONE, Point, Triangle, area_normal, corners};
 
 pub type Map<Key, Value> = HashMap<Key, Value, FixedState>;
@@ -92,7 +93,7 @@ impl Rim {
     /// Whether all these points lie where the faces near the hole were looked for.
     pub fn reaches(&self, points: &[Point]) -> bool {
         reach(points[..self.count].iter().copied())
-            .contains(&bounds(points[self.points.len()..].iter().chain(&points[..1]).copied()))
+            .contains(&box_around(points[self.points.len()..].iter().chain(&points[..1]).copied()))
     }
 
     /// Whether the rim has no width, as at a T-junction.

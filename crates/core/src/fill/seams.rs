@@ -4,8 +4,8 @@ use std::num::NonZero;
 
 use rayon::prelude::*;
 
-use super::faults::bounds;
 use super::sheets::{Sheets, sides};
+use crate::geometry::intersections::box_around;
 use crate::geometry::{NONE, Nearest, Point};
 
 /// Open vertices are one if they are nearer than this share of the shortest side of their faces,
@@ -27,7 +27,7 @@ pub fn snapped(sheets: &Sheets) -> Option<Vec<[f64; 3]>> {
     open.sort_unstable_by(|a, b| a.0.cmp(&b.0).then(b.1.total_cmp(&a.1)));
     open.dedup_by_key(|(vertex, _)| *vertex);
     let origin = at(open.first()?.0);
-    let size = bounds(open.iter().map(|&(vertex, _)| at(vertex))).extents().max_element();
+    let size = box_around(open.iter().map(|&(vertex, _)| at(vertex))).extents().max_element();
     let narrowed: Vec<[f32; 3]> =
         open.iter().map(|&(vertex, _)| ((at(vertex) - origin) / size).cast().into()).collect();
     let tree = Nearest::new(&narrowed);

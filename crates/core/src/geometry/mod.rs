@@ -3,10 +3,13 @@
 mod borders;
 mod closest;
 mod cloud;
+mod coarsening;
+pub mod intersections;
 mod lists;
 mod nearest;
 mod pose;
 mod regions;
+mod self_intersections;
 mod spokes;
 mod strays;
 mod surface;
@@ -18,10 +21,12 @@ mod winding;
 pub use borders::count_borders;
 pub use closest::Closest;
 pub use cloud::{RING_SIZE, Ring, bounds, in_leaves, nearest_rings, scatter, thinnest};
+pub use coarsening::{COARSE_SPACING, Coarsening, rank};
 pub use lists::Lists;
 pub use nearest::Nearest;
 pub use pose::{Node, Pose, normal_softness, vertex_normal};
 pub use regions::Regions;
+pub use self_intersections::{SelfIntersections, is_disc};
 pub(crate) use spokes::others;
 pub use strays::without_strays;
 pub use surface::Surface;
@@ -48,7 +53,7 @@ pub fn area_normal([a, b, c]: [Point; 3]) -> Point {
 /// The values at a triangle's three corners.
 #[inline]
 pub fn corners<T: Copy>(values: &[T], triangle: &Triangle) -> [T; 3] {
-    triangle.map(|vertex| values[vertex as usize])
+    [values[triangle[0] as usize], values[triangle[1] as usize], values[triangle[2] as usize]]
 }
 
 /// NaN if there are no values.

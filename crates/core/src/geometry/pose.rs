@@ -86,7 +86,7 @@ impl Pose {
                 } else {
                     vertex_normal(surface, area_normals, vertex)
                 },
-                umbrella: towards_ring.cast() / ring.len() as f32,
+                umbrella: towards_ring.cast() / ring.len().max(1) as f32,
                 mark: f32::from(surface.on_border[vertex]) - PINNED_MARK * f32::from(surface.pinned[vertex]),
             };
         });

@@ -8,7 +8,7 @@ use std::ops::{Add, Mul, Range};
 
 use rayon::prelude::*;
 
-use super::{Lists, Triangle};
+use super::{Lists, NONE, Triangle};
 use crate::lanes::prefetch;
 
 /// With its neighbours, a region this large holds enough samples to fix a noise level to 2%.
@@ -79,6 +79,21 @@ impl Regions {
 
     pub fn vertices(&self, region: usize) -> Range<usize> {
         self.starts[region] as usize..self.starts[region + 1] as usize
+    }
+
+    /// For each region, the first region of its connected part.
+    pub fn parts(&self) -> Vec<u32> {
+        let (mut parts, mut waiting) = (vec![NONE; self.count()], Vec::new());
+        for first in 0..self.count() as u32 {
+            waiting.push(first);
+            while let Some(region) = waiting.pop() {
+                if parts[region as usize] == NONE {
+                    parts[region as usize] = first;
+                    waiting.extend(&self.around[region as usize]);
+                }
+            }
+        }
+        parts
     }
 
     /// For each region, the mean of a vertex's `value` over it and the regions that it touches.

@@ -71,15 +71,10 @@ impl Surface {
             .collect();
 
         let mut points: Vec<Point> = order.par_iter().map(|&old| positions[old as usize].into()).collect();
-        let edge_length = |v: usize| {
-            let lengths = rings[v].iter().map(|&other| (points[other as usize] - points[v]).norm());
-            lengths.sum::<f64>() / rings[v].len() as f64
-        };
-        let lengths: Vec<f64> = (0..count).into_par_iter().map(edge_length).collect();
+        let lengths = edge_lengths(&points, &rings);
         let unit = (lengths.iter().sum::<f64>() / count as f64).max(1.0 / LARGEST_COORDINATE);
         let origin = points.first().copied().unwrap_or_default();
         points.par_iter_mut().for_each(|point| *point = (*point - origin) / unit);
-        let lengths: Vec<f32> = lengths.iter().map(|length| ((length / unit) as f32).max(LEAST_SPACING)).collect();
 
         let regions = Regions::new(region_starts, &rings);
         let mut surface = Self {
@@ -95,8 +90,18 @@ impl Surface {
             origin,
             unit,
         };
-        surface.spacing = surface.ring_mean(&surface.ring_mean(&lengths));
+        surface.set_spacing(&lengths, unit);
         Ok(surface)
+    }
+
+    /// Brings `spacing` up to date with `points`.
+    pub fn measure_spacing(&mut self) {
+        self.set_spacing(&edge_lengths(&self.points, &self.rings), 1.0);
+    }
+
+    fn set_spacing(&mut self, lengths: &[f64], unit: f64) {
+        let lengths: Vec<f32> = lengths.par_iter().map(|length| ((length / unit) as f32).max(LEAST_SPACING)).collect();
+        self.spacing = self.ring_mean(&self.ring_mean(&lengths));
     }
 
     /// Refuses what [`Surface::new`] cannot take. Vertices that no triangle uses may hold anything.
@@ -124,6 +129,15 @@ impl Surface {
         self.points.par_iter().zip(moves).map(|(point, by)| point + by.cast()).collect()
     }
 
+    /// What `work` gives for the surface after `moves`.
+    pub fn while_moved<T>(&mut self, moves: &[Offset], work: impl FnOnce(&mut Self) -> T) -> T {
+        let moved = self.moved_points(moves);
+        let given = std::mem::replace(&mut self.points, moved);
+        let result = work(self);
+        self.points = given;
+        result
+    }
+
     /// Each triangle's normal after `moves`, as long as twice its area.
     pub fn area_normals(&self, moves: &[Offset]) -> Vec<Offset> {
         let moved = |vertex: u32| self.points[vertex as usize] + moves[vertex as usize].cast();
@@ -145,6 +159,14 @@ impl Surface {
         };
         values.par_iter().enumerate().map(mean).collect()
     }
+}
+
+/// The mean length of the edges at each vertex.
+fn edge_lengths(points: &[Point], rings: &Lists) -> Vec<f64> {
+    let mean = |v: usize| {
+        rings[v].iter().map(|&other| (points[other as usize] - points[v]).norm()).sum::<f64>() / rings[v].len() as f64
+    };
+    (0..points.len()).into_par_iter().map(mean).collect()
 }
 
 /// The triangles over each vertex's new `place`, in the order of their earliest corners, which is spatial too.

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{Note, Pass, Stage};
 use crate::coding::{Codes, Factor, Lying, Matrix, Narrow, multiply};
-use crate::geometry::Surface;
+use crate::geometry::{COARSE_SPACING, Surface};
 use crate::lanes::{LANES, Lanes, Vectors, prefetch, settled, vectorised};
 use crate::patch::{Estimates, FEATURES, Gathered, MEMBERS, Neighbourhoods, Patch, Reach, feature};
 
@@ -14,8 +14,8 @@ pub const BATCH: usize = 48;
 pub const GROUP: usize = 4;
 /// How many of the regional note's vectors a patch sees: as many as fill one row of lanes.
 pub const REGIONAL_VECTORS: usize = 5;
-/// A decoded move of 1 is this many local edge lengths.
-pub const MOVE_UNIT: f32 = 0.1;
+/// A decoded move of 1 is this many local edge lengths of the finest level.
+const MOVE_UNIT: f32 = 0.1;
 /// Beyond this, turning a confidence into a weight would cancel in single precision.
 pub const MOST_CONFIDENCE: f32 = 30.0;
 
@@ -27,8 +27,8 @@ pub struct PatchVector {
     /// The members' responses, summed with each of [`pooling_weights`].
     pub pooled: [Note; 3],
     pub regional_scalars: Lanes,
-    /// The x, y and z of each regional vector in turn, then a constant 1.
-    pub regional_vectors: Lanes,
+    /// The cues, or without them the x, y and z of each regional vector in turn. Last, a constant 1.
+    pub context: Lanes,
 }
 
 /// What the atoms are made of.
@@ -77,7 +77,7 @@ pub fn reproject(patch: &Patch, [x, y, z, confidence]: [Lanes; 4]) -> Estimates 
     let root = confidence + (confidence * confidence + 1.0).sqrt();
     Estimates {
         members: patch.members,
-        moves: patch.frame.to_world(Vectors { x, y, z }) * (MOVE_UNIT * patch.spacing),
+        moves: patch.frame.to_world(Vectors { x, y, z }) * patch.move_unit,
         weights: patch.window * root * root,
     }
 }
@@ -85,6 +85,8 @@ pub fn reproject(patch: &Patch, [x, y, z, confidence]: [Lanes; 4]) -> Estimates 
 /// One pass at work, with reusable buffers. Training reads them to propagate errors back.
 pub struct Batch {
     reach: Reach,
+    /// An edge of the finest level, in those of the pass.
+    fineness: f32,
     filters: Narrow,
     gathered: [Gathered; GROUP],
     pub patches: Vec<Patch>,
@@ -99,6 +101,7 @@ impl Batch {
     pub fn new(pass: &Pass) -> Self {
         Self {
             reach: pass.reach,
+            fineness: COARSE_SPACING.powi(pass.level as i32).recip(),
             filters: Narrow::new(&pass.filters, Lying::ColumnByColumn),
             gathered: Default::default(),
             patches: Vec::new(),
@@ -142,7 +145,9 @@ impl Batch {
                     }
                 }
                 let source = (surface, around, &stage.pose);
-                Patch::cut(&mut self.patches[rows], &mut self.gathered, source, self.reach, first);
+                let patches = &mut self.patches[rows];
+                Patch::cut(patches, &mut self.gathered, source, self.reach, first);
+                patches.iter_mut().for_each(|patch| patch.move_unit = MOVE_UNIT * patch.spacing * self.fineness);
             },
         );
     }
@@ -180,10 +185,14 @@ impl Batch {
                     let region = surface.regions.of_vertex[patch.members[0] as usize];
                     let regional = stage.regional[region as usize].to_local(&patch.frame);
                     vector.regional_scalars = regional.scalars;
-                    for k in 0..REGIONAL_VECTORS {
-                        vector.regional_vectors.0[3 * k..][..3].copy_from_slice(regional.vectors.get(k).as_slice());
+                    if let Some(cues) = &stage.cues {
+                        vector.context = cues.lanes(patch.members[0] as usize, patch.spacing * self.fineness);
+                    } else {
+                        for k in 0..REGIONAL_VECTORS {
+                            vector.context.0[3 * k..][..3].copy_from_slice(regional.vectors.get(k).as_slice());
+                        }
                     }
-                    vector.regional_vectors[LANES - 1] = 1.0;
+                    vector.context[LANES - 1] = 1.0;
                 }
             },
         );

@@ -10,6 +10,8 @@ use crate::patch::{FEATURES, Reach};
 use crate::stored::Stored;
 use crate::{Error, built_in};
 
+const DEEPEST_LEVEL: usize = 8;
+
 /// What a dictionary was trained to do.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -47,6 +49,8 @@ impl Purpose {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Pass {
     pub reach: Reach,
+    /// How many times the mesh is coarsened for it.
+    pub level: usize,
     /// Features × note width: how each member of a patch responds to its features.
     pub filters: Matrix,
     pub coder: Coder,
@@ -65,8 +69,11 @@ pub struct Dictionary {
 pub struct Layout {
     /// One for each pass.
     pub reaches: Vec<Reach>,
+    /// Likewise, or none if all are 0. A dictionary with levels also reads [`Cues`](super::Cues).
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub levels: Vec<usize>,
     /// The rising numbers of passes, short of all, after which the result is trained to stand.
-    /// Smooth areas end at the first, and denoising's normal quality at the second.
+    /// Upsampling's smooth areas and denoising's fast quality end at the first, and its normal quality at the second.
     #[serde(default)]
     pub stops: Vec<usize>,
     /// In each pass; a multiple of 16.
@@ -80,6 +87,14 @@ impl Layout {
         let refuse = |name, range: &str, value: usize| Err(Error::out_of_range(name, range, value as f64));
         if !(1..=32).contains(&self.reaches.len()) {
             refuse("passes", "from 1 to 32", self.reaches.len())
+        } else if ![0, self.reaches.len()].contains(&self.levels.len()) {
+            refuse("the number of levels", "that of the passes", self.levels.len())
+        } else if let Some(&level) = self.levels.iter().find(|&&level| level > DEEPEST_LEVEL) {
+            refuse("a level", "up to 8", level)
+        } else if !self.levels.is_empty() && self.reaches.iter().any(|&reach| reach != Reach::Near) {
+            refuse("the number of levels", "0 beside wide patches", self.levels.len())
+        } else if !self.levels.is_empty() && !self.stops.is_empty() {
+            refuse("the number of stops", "0 beside levels", self.stops.len())
         } else if let Some(&stop) = self.stops.iter().find(|stop| !(1..self.reaches.len()).contains(stop)) {
             refuse("a stop", "between two passes", stop)
         } else if let Some(&[_, stop]) = self.stops.array_windows().find(|[before, stop]| before >= stop) {
@@ -106,8 +121,9 @@ impl Dictionary {
     /// A dictionary that changes nothing.
     pub fn zeros(layout: &Layout) -> Result<Self, Error> {
         layout.check()?;
-        let pass = |&reach| Pass {
+        let pass = |(index, &reach): (usize, &Reach)| Pass {
             reach,
+            level: layout.levels.get(index).copied().unwrap_or(0),
             filters: Matrix::zeros(FEATURES, Note::WIDTH),
             coder: Coder {
                 analysis: Matrix::zeros(PatchVector::WIDTH, layout.atoms),
@@ -115,7 +131,7 @@ impl Dictionary {
                 atoms: Matrix::zeros(layout.atoms, Decoded::WIDTH),
             },
         };
-        Ok(Self { passes: layout.reaches.iter().map(pass).collect(), stops: layout.stops.clone() })
+        Ok(Self { passes: layout.reaches.iter().enumerate().map(pass).collect(), stops: layout.stops.clone() })
     }
 
     /// The passes up to one of the stops, or all if there are fewer stops.
@@ -123,10 +139,15 @@ impl Dictionary {
         self.stops.get(index).copied().unwrap_or(self.passes.len())
     }
 
+    pub fn has_levels(&self) -> bool {
+        self.passes.iter().any(|pass| pass.level > 0)
+    }
+
     pub fn layout(&self) -> Layout {
         let coder = &self.passes[0].coder;
         Layout {
             reaches: self.passes.iter().map(|pass| pass.reach).collect(),
+            levels: self.passes.iter().map(|pass| pass.level).filter(|_| self.has_levels()).collect(),
             stops: self.stops.clone(),
             atoms: coder.atoms.rows(),
             steps: coder.inhibition.len() + 1,
@@ -168,6 +189,9 @@ impl Dictionary {
     pub fn from_stored(stored: &Stored, purpose: Purpose) -> Result<Self, Error> {
         let layout = stored.layout_for(purpose.text())?;
         let mut dictionary = Self::zeros(&layout).map_err(|cause| Error::Dictionary(cause.to_string()))?;
+        if dictionary.has_levels() && purpose != Purpose::Meshes {
+            return Err(Error::Dictionary("it has levels, which only denoising meshes can use".into()));
+        }
         for (name, matrix) in dictionary.names().iter().zip(dictionary.matrices_mut()) {
             let values = stored.matrix(name, [matrix.rows(), matrix.columns()])?;
             matrix.values_mut().copy_from_slice(values);

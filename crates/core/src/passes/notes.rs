@@ -30,6 +30,8 @@ impl Note {
     pub const NOISY_ODDS: usize = 0;
     /// After the last pass, the scalar that holds the noise's RMS size, in [`Note::LEVEL_UNIT`]s.
     pub const NOISE_LEVEL: usize = 1;
+    /// After the last pass of a dictionary with levels, the log odds that the surface was modelled.
+    pub const MODELLED_ODDS: usize = 2;
     /// After the last pass on a cloud, the vector that holds the normal.
     pub const NORMAL: usize = LANES - 1;
     /// In local edge lengths.

@@ -1,8 +1,9 @@
 //! The passes of a dictionary, one after another.
 
 use std::ops::Range;
+use std::sync::Arc;
 
-use super::{Dictionary, PackedNote, Pass, Stage};
+use super::{Cues, Dictionary, Entry, Hierarchy, PackedNote, Pass, Stage, Step};
 use crate::Error;
 use crate::geometry::{Pose, Surface};
 use crate::patch::Neighbourhoods;
@@ -30,9 +31,14 @@ pub struct Run<'a> {
 
 impl<'a> Run<'a> {
     pub fn new(surface: &'a Surface) -> Self {
+        Self::with_cues(surface, None)
+    }
+
+    /// Passes with levels need `cues`, and others must have none.
+    pub fn with_cues(surface: &'a Surface, cues: Option<Cues>) -> Self {
         let pose = Pose::at_rest(surface);
         let patches = new_patches(surface, &pose, 0).expect("the first pass has some");
-        Self { surface, stage: Stage::new(surface, pose), patches, spare: Vec::new() }
+        Self { surface, stage: Stage::new(surface, pose, cues.map(Arc::new)), patches, spare: Vec::new() }
     }
 
     /// The same run on a part of a mesh. `members` are the part's vertices in the whole.
@@ -49,16 +55,51 @@ impl<'a> Run<'a> {
         due: Range<usize>,
         report: impl Fn(f64) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        for index in due.clone() {
-            let report = |share| report(((index - due.start) as f64 + share) / due.len() as f64);
+        let (finest, cues) = (self.surface, self.stage.cues.as_ref());
+        let hierarchy = cues.map(|cues| Hierarchy::new(finest, cues, passes)).unwrap_or_default();
+        let steps = hierarchy.steps(passes, due);
+        let work = |step: &Step| match *step {
+            Step::Pass(index) => hierarchy.surface(finest, passes[index].level).points.len() as f64,
+            Step::Down(_) | Step::Up(_) => 0.0,
+        };
+        let (mut done, total) = (0.0, steps.iter().map(work).sum::<f64>().max(1.0));
+        // The stages of the finer levels wait here, each with the entry into the next.
+        let (mut finer, mut coarse_spare) = (Vec::<(Stage, Entry)>::new(), Vec::new());
+        for step in &steps {
+            let report = |share: f64| report((done + share * work(step)) / total);
             report(0.0)?;
-            if index > 0
-                && let Some(patches) = new_patches(self.surface, &self.stage.pose, index)
-            {
-                self.patches = patches;
+            match *step {
+                Step::Down(level) => {
+                    let (coarse, entry) = hierarchy.descend(finest, level, &self.stage);
+                    finer.push((std::mem::replace(&mut self.stage, coarse), entry));
+                }
+                Step::Up(level) => {
+                    let (stage, entry) = finer.pop().expect("each way up follows a way down");
+                    let coarse = std::mem::replace(&mut self.stage, stage);
+                    hierarchy.ascend(finest, level, (&coarse, entry), &mut self.stage);
+                }
+                Step::Pass(index) => {
+                    let pass = &passes[index];
+                    if let Some(level) = hierarchy.level(pass.level) {
+                        self.stage.advance(
+                            &level.coarsening.surface,
+                            &level.patches,
+                            pass,
+                            &mut coarse_spare,
+                            report,
+                        )?;
+                    } else {
+                        if index > 0
+                            && let Some(patches) = new_patches(finest, &self.stage.pose, index)
+                        {
+                            self.patches = patches;
+                        }
+                        self.patches.widen_to(pass.reach);
+                        self.stage.advance(finest, &self.patches, pass, &mut self.spare, report)?;
+                    }
+                }
             }
-            self.patches.widen_to(passes[index].reach);
-            self.stage.advance(self.surface, &self.patches, &passes[index], &mut self.spare, report)?;
+            done += work(step);
         }
         Ok(())
     }

@@ -1,11 +1,11 @@
 //! The state between two passes, and the step from one to the next.
 
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use rayon::prelude::*;
 
 use super::batch::{BATCH, Batch};
-use super::{Note, PackedNote, Pass};
+use super::{Cues, Note, PackedNote, Pass};
 use crate::Error;
 use crate::geometry::{Offset, Pose, Surface};
 use crate::lanes::{settled, vectorised};
@@ -24,13 +24,16 @@ pub struct Stage {
     pub regional: Vec<Note>,
     /// That of the pass which led here.
     pub merge: Merge,
+    /// For a dictionary with levels.
+    pub cues: Option<Arc<Cues>>,
 }
 
 impl Stage {
     /// Before the first pass.
-    pub fn new(surface: &Surface, pose: Pose) -> Self {
+    pub fn new(surface: &Surface, pose: Pose, cues: Option<Arc<Cues>>) -> Self {
         Self {
             pose,
+            cues,
             notes: rayon::iter::repeat_n(PackedNote::default(), surface.points.len()).collect(),
             merge: Merge::default(),
             regional: vec![Note::default(); surface.regions.count()],
@@ -41,7 +44,23 @@ impl Stage {
     pub fn of_part(&self, part: &Surface, members: &[u32]) -> Self {
         let moved: Vec<Offset> = members.iter().map(|&vertex| self.pose.nodes[vertex as usize].moved).collect();
         let notes: Vec<PackedNote> = members.par_iter().map(|&vertex| self.notes[vertex as usize]).collect();
-        Self { pose: Pose::new(part, &moved), regional: regional_notes(part, &notes), notes, merge: Merge::default() }
+        Self::with_notes(part, &moved, notes, None)
+    }
+
+    pub(super) fn with_notes(
+        surface: &Surface,
+        moved: &[Offset],
+        notes: Vec<PackedNote>,
+        cues: Option<Arc<Cues>>,
+    ) -> Self {
+        let (pose, regional) = (Pose::new(surface, moved), regional_notes(surface, &notes));
+        Self { pose, regional, notes, merge: Merge::default(), cues }
+    }
+
+    /// Ends a step that has changed the notes, and moves each vertex that is not pinned by `step`.
+    pub(super) fn shift(&mut self, surface: &Surface, step: impl Fn(usize) -> Offset + Sync) {
+        self.pose.shift(surface, |vertex| if surface.pinned[vertex] { Offset::zeros() } else { step(vertex) });
+        self.regional = regional_notes(surface, &self.notes);
     }
 
     /// Runs one pass. The memory of `spare` is reused: fresh pages cost a tenth of a pass.
@@ -77,9 +96,9 @@ impl Stage {
             estimates.iter().for_each(|estimates| merge.add(estimates));
             report((first + estimates.len()) as f64 / count as f64)?;
         }
-        self.pose.shift(surface, |vertex| if surface.pinned[vertex] { Offset::zeros() } else { merge.mean(vertex) });
         std::mem::swap(&mut self.notes, notes);
-        (self.regional, self.merge) = (regional_notes(surface, &self.notes), merge);
+        self.shift(surface, |vertex| merge.mean(vertex));
+        self.merge = merge;
         Ok(())
     }
 }

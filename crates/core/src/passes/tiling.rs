@@ -9,19 +9,20 @@ pub const TILE_VERTICES: usize = 1 << 20;
 const HALO: usize = 20;
 
 /// What `run` gives for each vertex, when it sees about `size` of them at a time.
+/// It gets each tile with its vertices' indices in the whole, or the whole alone.
 pub fn in_tiles<T: Copy + Default>(
     surface: &Surface,
     size: usize,
     context: &Context,
-    run: impl Fn(&Surface, &Context) -> Result<Vec<T>, Error>,
+    run: impl Fn(&Surface, Option<&[u32]>, &Context) -> Result<Vec<T>, Error>,
 ) -> Result<Vec<T>, Error> {
     if surface.points.len() <= size {
-        return run(surface, context);
+        return run(surface, None, context);
     }
     let (mut all, tiles) = (vec![T::default(); surface.points.len()], surface.tiles(size));
     for (index, own) in tiles.iter().enumerate() {
         let (tile, share) = (surface.tile(own, HALO), |done: usize| done as f64 / tiles.len() as f64);
-        let found = run(&tile.surface, &context.span(share(index), share(index + 1)))?;
+        let found = run(&tile.surface, Some(&tile.members), &context.span(share(index), share(index + 1)))?;
         tile.own.iter().for_each(|&vertex| all[tile.members[vertex as usize] as usize] = found[vertex as usize]);
     }
     Ok(all)

@@ -52,6 +52,8 @@ pub struct Patch {
     pub frame: Frame,
     /// The local edge length.
     pub spacing: f32,
+    /// What a decoded move of 1 is worth, in the surface's unit.
+    pub move_unit: f32,
     /// Each member's say, falling with distance. They sum to 1, and unused slots have none.
     pub window: Lanes,
     /// One lane for each member.

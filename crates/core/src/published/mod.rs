@@ -33,7 +33,7 @@ pub fn moves(
     dictionary: Option<&Stored>,
     options: &Options,
     context: &Context,
-) -> Result<(Vec<Offset>, f64), Error> {
+) -> Result<(Vec<Offset>, f32), Error> {
     let given = dictionary.map(dictionary::Learned::from_stored).transpose()?;
     let (normals, noise) = normals_and_noise(surface);
     let moves = match method {
@@ -41,7 +41,7 @@ pub fn moves(
         Method::Global => global::moves(surface, &normals, noise, given, options, context)?,
         _ => local::moves(surface, normals, noise, given, options, context)?,
     };
-    Ok((moves, noise.into()))
+    Ok((moves, noise))
 }
 
 /// Smoothed unit normals, and the RMS size of the noise along them.

@@ -1,9 +1,13 @@
 //! Gradients through the sparse coder.
 
-use scanmend_core::coding::{Coder, Codes, Matrix, multiply, multiply_add};
+use scanmend_core::coding::{Coder, Codes, Lying, Matrix, Narrow, multiply_add};
 use scanmend_core::lanes::vectorised;
 
 pub struct CoderBackward {
+    /// The coder's matrices, transposed.
+    analysis: Narrow,
+    inhibition: Vec<Narrow>,
+    atoms: Narrow,
     by_code: Matrix,
     by_earlier_code: Matrix,
     by_drive: Matrix,
@@ -12,34 +16,30 @@ pub struct CoderBackward {
 }
 
 impl CoderBackward {
-    pub fn new(coder: &Coder) -> Self {
-        let empty = Matrix::zeros(0, coder.analysis.columns());
+    pub fn new(transposed: &Coder) -> Self {
+        let (empty, narrow) =
+            (Matrix::zeros(0, transposed.analysis.rows()), |matrix| Narrow::new(matrix, Lying::RowByRow));
         Self {
+            analysis: narrow(&transposed.analysis),
+            inhibition: transposed.inhibition.iter().map(narrow).collect(),
+            atoms: narrow(&transposed.atoms),
             by_code: empty.clone(),
             by_earlier_code: empty.clone(),
             by_drive: empty,
-            by_patches: Matrix::zeros(0, coder.analysis.rows()),
+            by_patches: Matrix::zeros(0, transposed.analysis.columns()),
         }
     }
 
     /// Adds to `gradient`. `sparsity` is the loss for each unit of the last codes.
-    pub fn run(
-        &mut self,
-        transposed: &Coder,
-        patches: &Matrix,
-        codes: &Codes,
-        by_decoded: &Matrix,
-        sparsity: f32,
-        gradient: &mut Coder,
-    ) {
-        let Self { by_code, by_earlier_code, by_drive, by_patches } = self;
+    pub fn run(&mut self, patches: &Matrix, codes: &Codes, by_decoded: &Matrix, sparsity: f32, gradient: &mut Coder) {
+        let Self { analysis, inhibition, atoms, by_code, by_earlier_code, by_drive, by_patches } = self;
         for buffer in [&mut *by_code, &mut *by_earlier_code, &mut *by_drive, &mut *by_patches] {
             buffer.set_rows(patches.rows());
         }
         let last = &codes.steps[codes.steps.len() - 1];
         multiply_add(gradient.atoms.lanes_mut(), last.factor().transposed(), by_decoded.lanes());
         by_code.values_mut().fill(sparsity);
-        multiply_add(by_code.lanes_mut(), by_decoded.factor(), transposed.atoms.lanes());
+        atoms.multiply_add(by_code.lanes_mut(), by_decoded.lanes());
         by_drive.values_mut().fill(0.0);
         for (step, code) in codes.steps.iter().enumerate().rev() {
             vectorised(
@@ -54,13 +54,15 @@ impl CoderBackward {
                 },
             );
             if let Some(earlier) = step.checked_sub(1) {
-                let inhibition = gradient.inhibition[earlier].lanes_mut();
-                multiply_add(inhibition, codes.steps[earlier].factor().transposed(), by_code.lanes());
-                multiply(by_earlier_code.lanes_mut(), by_code.factor(), transposed.inhibition[earlier].lanes());
+                let by_inhibition = gradient.inhibition[earlier].lanes_mut();
+                multiply_add(by_inhibition, codes.steps[earlier].factor().transposed(), by_code.lanes());
+                by_earlier_code.values_mut().fill(0.0);
+                inhibition[earlier].multiply_add(by_earlier_code.lanes_mut(), by_code.lanes());
                 std::mem::swap(by_code, by_earlier_code);
             }
         }
         multiply_add(gradient.analysis.lanes_mut(), patches.factor().transposed(), by_drive.lanes());
-        multiply(by_patches.lanes_mut(), by_drive.factor(), transposed.analysis.lanes());
+        by_patches.values_mut().fill(0.0);
+        analysis.multiply_add(by_patches.lanes_mut(), by_drive.lanes());
     }
 }

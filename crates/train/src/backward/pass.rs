@@ -4,7 +4,7 @@ use scanmend_core::coding::{Factor, Matrix, multiply, multiply_add};
 use scanmend_core::geometry::{Offset, Regions, Surface};
 use scanmend_core::lanes::{LANES, Lanes, Vectors, settled, vectorised};
 use scanmend_core::passes::batch::{
-    BATCH, Batch, Decoded, MOST_CONFIDENCE, MOVE_UNIT, PatchVector, REGIONAL_VECTORS, pooling_weights, reproject,
+    BATCH, Batch, Decoded, MOST_CONFIDENCE, PatchVector, REGIONAL_VECTORS, pooling_weights, reproject,
 };
 use scanmend_core::passes::{Note, Pass, Stage};
 use scanmend_core::patch::{FEATURES, MEMBERS, Merge, Neighbourhoods, Patch};
@@ -36,12 +36,11 @@ impl PassRecord<'_> {
         gradient: &mut Pass,
     ) -> (PoseGradient, Vec<Note>) {
         let count = by_moves.len();
-        let mut by_pose = PoseGradient::new(surface);
-        by_pose.moved.copy_from_slice(by_moves);
+        let mut by_pose = PoseGradient::of_moves(surface, by_moves.to_vec());
         let mut by_old_notes = by_notes.to_vec();
         let mut by_regional = vec![Note::default(); surface.regions.count()];
 
-        let (mut batch, mut coder) = (Batch::keeping_responses(self.pass), CoderBackward::new(&self.pass.coder));
+        let (mut batch, mut coder) = (Batch::keeping_responses(self.pass), CoderBackward::new(&self.transposed.coder));
         let mut by_decoded = Matrix::zeros(0, Decoded::WIDTH);
         let mut by_features = [[Lanes::ZERO; FEATURES]; BATCH];
         for first in (0..count).step_by(BATCH) {
@@ -58,7 +57,7 @@ impl PassRecord<'_> {
                 },
             );
             let sparsity = SPARSITY / count as f32;
-            coder.run(&self.transposed.coder, &batch.vectors, &batch.codes, &by_decoded, sparsity, &mut gradient.coder);
+            coder.run(&batch.vectors, &batch.codes, &by_decoded, sparsity, &mut gradient.coder);
             let by_vectors: &[PatchVector] = bytemuck::cast_slice(coder.by_patches.lanes());
             vectorised(
                 #[inline(always)]
@@ -75,7 +74,7 @@ impl PassRecord<'_> {
                             *sum = *sum + by_note.to_world(&patch.frame);
                         }
                         let sum = &mut by_regional[surface.regions.of_vertex[first + row] as usize];
-                        *sum = *sum + regional_part(by_vector).to_world(&patch.frame);
+                        *sum = *sum + regional_part(by_vector, self.before.cues.is_none()).to_world(&patch.frame);
                     }
                 },
             );
@@ -102,7 +101,7 @@ impl PassRecord<'_> {
             merged.set(slot, self.merge.mean(member).into());
         }
         settled((&mut by_sum, &mut merged));
-        let by_move = patch.frame.to_local(by_sum) * (estimates.weights * (MOVE_UNIT * patch.spacing));
+        let by_move = patch.frame.to_local(by_sum) * (estimates.weights * patch.move_unit);
         let by_weight = by_sum.dot(estimates.moves) - by_sum.dot(merged);
         let square = samples[3] * samples[3];
         let by_confidence = (by_weight * estimates.weights * 2.0 / (square + 1.0).sqrt())
@@ -155,9 +154,10 @@ fn through_pooling(patch: &Patch, by_vector: &PatchVector, responses: &mut [Note
 }
 
 #[inline(always)]
-fn regional_part(by_vector: &PatchVector) -> Note {
+fn regional_part(by_vector: &PatchVector, has_vectors: bool) -> Note {
     let mut note = Note { scalars: by_vector.regional_scalars, ..Note::default() };
-    for (k, &vector) in by_vector.regional_vectors.0.as_chunks().0[..REGIONAL_VECTORS].iter().enumerate() {
+    for (k, &vector) in by_vector.context.0.as_chunks().0[..REGIONAL_VECTORS].iter().enumerate().filter(|_| has_vectors)
+    {
         note.vectors.set(k, vector);
     }
     note

@@ -31,6 +31,11 @@ impl PoseGradient {
         }
     }
 
+    /// Of a loss that depends on the moves alone.
+    pub fn of_moves(surface: &Surface, moved: Vec<Offset>) -> Self {
+        Self { moved, ..Self::new(surface) }
+    }
+
     /// The whole gradient with respect to the moves.
     pub fn into_moves(mut self, surface: &Surface, pose: &Pose) -> Vec<Offset> {
         for vertex in 0..surface.points.len() {
@@ -41,9 +46,9 @@ impl PoseGradient {
             if surface.is_cloud() {
                 self.through_plane(vertex, ring, surface.spacing[vertex], pose);
             }
-            let by_neighbour = self.umbrellas[vertex] / ring.len() as f32;
+            let by_neighbour = self.umbrellas[vertex] / ring.len().max(1) as f32;
             ring.iter().for_each(|&other| self.moved[other as usize] += by_neighbour);
-            self.moved[vertex] -= self.umbrellas[vertex];
+            self.moved[vertex] -= by_neighbour * ring.len() as f32;
         }
         for (triangle, by_normal) in surface.triangles.iter().zip(&self.area_normals) {
             let [a, b, c] = triangle.map(|vertex| pose.nodes[vertex as usize].position);

@@ -51,10 +51,10 @@ impl Record {
 
     /// `by_decoded` has a matrix for each batch.
     fn backward(&self, transposed: &Coder, by_decoded: &[Matrix], gradient: &mut Coder, by_sheet: &mut Sheet) {
-        let (mut patches, mut backward) = (Matrix::zeros(0, gradient.analysis.rows()), CoderBackward::new(gradient));
+        let (mut patches, mut backward) = (Matrix::zeros(0, gradient.analysis.rows()), CoderBackward::new(transposed));
         for ((batch, codes), by_decoded) in self.batches.iter().zip(by_decoded) {
             self.window.cut(&self.sheet, batch.clone(), &mut patches);
-            backward.run(transposed, &patches, codes, by_decoded, 0.0, gradient);
+            backward.run(&patches, codes, by_decoded, 0.0, gradient);
             self.window.merge(by_sheet, batch.clone(), &backward.by_patches);
         }
     }

@@ -1,11 +1,14 @@
 //! A surface with its truth, and the loss that measures a result against it.
 
+mod folds;
 mod probes;
 mod twin;
 
+use std::sync::Arc;
+
 use scanmend_core::Error;
-use scanmend_core::geometry::{NONE, Offset, Point, Pose, Surface, Triangle};
-use scanmend_core::passes::{Halved, Note, Stage};
+use scanmend_core::geometry::{Closest, NONE, Offset, Point, Pose, Surface, Triangle};
+use scanmend_core::passes::{Cues, Halved, Hints, Note, Stage};
 
 use crate::backward::PoseGradient;
 use crate::synthesis::{Cloud, Shape};
@@ -18,6 +21,7 @@ const CLOUD_INTERIM_WEIGHT: f32 = 0.08;
 const VERDICT_WEIGHT: f32 = 0.15;
 /// Clean examples are rare, and harming a good scan is worse than missing faint noise.
 const CLEAN_VERDICT_WEIGHT: f32 = 3.0 * VERDICT_WEIGHT;
+const MODELLED_WEIGHT: f32 = 0.1;
 const LEVEL_WEIGHT: f32 = 0.15;
 const CLOUD_NORMAL_WEIGHT: f32 = 0.6;
 /// The verdict already keeps clean scans still, so their geometry need not weigh much.
@@ -27,6 +31,10 @@ pub struct Lesson {
     pub surface: Surface,
     /// False only for a clean example of denoising.
     pub is_damaged: bool,
+    /// Whether it is a clean mesh that was modelled, not scanned. Only denoising a mesh tells.
+    pub is_modelled: bool,
+    /// Only denoising a mesh has them.
+    pub cues: Option<Arc<Cues>>,
     goal: Goal,
     /// The noise round each vertex, in [`Note::LEVEL_UNIT`]s. Only denoising has it.
     true_levels: Vec<f32>,
@@ -35,6 +43,7 @@ pub struct Lesson {
 enum Goal {
     Twin(Twin),
     Cloud(Truth),
+    Scan(Truth),
     /// With each coarse face's corners and middles.
     Curves(Truth, Vec<[Triangle; 2]>),
     /// With the middle of each face that was removed, and its area.
@@ -66,7 +75,36 @@ impl Lesson {
         }
         let true_levels = levels(&surface, true_moves.iter().map(Offset::norm_squared).collect());
         let goal = Goal::Twin(Twin::new(&surface, true_moves));
-        Ok(Self { surface, is_damaged: noisy != clean, goal, true_levels })
+        Ok(Self { is_damaged: noisy != clean, ..Self::of_denoising(surface, goal, true_levels) })
+    }
+
+    /// A mesh with other triangles than its `truth`. `scale` takes its coordinates to the truth's, and may be negative.
+    pub fn of_scan(scan: &Shape, truth: Arc<Closest>, scale: f64) -> Result<Self, Error> {
+        let surface = Surface::new(&arrays(&scan.positions), &scan.triangles)?;
+        let truth = Truth::shared(truth, scale, &surface);
+        let squares = surface.points.iter().map(|&point| (truth.under(point).0 - point).norm_squared() as f32);
+        let true_levels = levels(&surface, squares.collect());
+        Ok(Self::of_denoising(surface, Goal::Scan(truth), true_levels))
+    }
+
+    fn of_denoising(surface: Surface, goal: Goal, true_levels: Vec<f32>) -> Self {
+        let cues = Some(Arc::new(Cues::new(&surface, Hints::default())));
+        Self { cues, true_levels, ..Self::new(surface, goal) }
+    }
+
+    fn new(surface: Surface, goal: Goal) -> Self {
+        Self { surface, is_damaged: true, is_modelled: false, cues: None, goal, true_levels: Vec::new() }
+    }
+
+    /// The same, as a piece of a large mesh.
+    pub fn of_a_large_mesh(mut self) -> Self {
+        self.cues_mut().signs.iter_mut().for_each(|signs| signs.smallness = 0.0);
+        self
+    }
+
+    /// Those of a lesson in denoising a mesh.
+    pub fn cues_mut(&mut self) -> &mut Cues {
+        Arc::make_mut(self.cues.as_mut().expect("the lesson has cues"))
     }
 
     pub fn of_cloud(cloud: &Cloud) -> Self {
@@ -76,7 +114,7 @@ impl Lesson {
             squares[index as usize] = (height / surface.unit).powi(2) as f32;
         }
         let (true_levels, goal) = (levels(&surface, squares), Goal::Cloud(Truth::new(&cloud.truth, &surface)));
-        Self { surface, is_damaged: cloud.heights.iter().any(|&height| height != 0.0), goal, true_levels }
+        Self { is_damaged: cloud.heights.iter().any(|&height| height != 0.0), true_levels, ..Self::new(surface, goal) }
     }
 
     pub fn of_coarse(coarse: &Shape, truth: &Shape) -> Result<Self, Error> {
@@ -85,7 +123,7 @@ impl Lesson {
         let faces = corners.zip(middles).map(Into::<[Triangle; 2]>::into);
         let faces = faces.filter(|face| !face.as_flattened().contains(&NONE)).collect();
         let goal = Goal::Curves(Truth::new(truth, &surface), faces);
-        Ok(Self { surface, is_damaged: true, goal, true_levels: Vec::new() })
+        Ok(Self::new(surface, goal))
     }
 
     /// `surface` spans the place of `missing`, which is a part of `truth`.
@@ -95,7 +133,7 @@ impl Lesson {
             ((middle - surface.origin) / surface.unit, missing.area_normal(face).norm())
         };
         let goal = Goal::Hole(Truth::new(truth, &surface), missing.triangles.iter().map(sample).collect());
-        Self { surface, is_damaged: true, goal, true_levels: Vec::new() }
+        Self::new(surface, goal)
     }
 
     /// Where vertices have no twins in the truth, their targets are the places nearest to `last`.
@@ -103,6 +141,7 @@ impl Lesson {
         match &self.goal {
             Goal::Twin(twin) => Targets::Twin(twin),
             Goal::Cloud(truth) => Targets::Probes(Probes::of_cloud(&self.surface, last, truth)),
+            Goal::Scan(truth) => Targets::Probes(Probes::of_scan(&self.surface, last, truth)),
             Goal::Curves(truth, faces) => Targets::Probes(Probes::of_curves(&self.surface, last, truth, faces)),
             Goal::Hole(truth, missing) => Targets::Probes(Probes::of_hole(&self.surface, last, truth, missing)),
         }
@@ -133,12 +172,20 @@ impl Lesson {
         let mut gradient = vec![Note::default(); stage.notes.len()];
         for ((note, level), gradient) in stage.notes.iter().zip(&self.true_levels).zip(&mut gradient) {
             let scalars = note.unpack().scalars;
-            let (sign, weight) = if self.is_damaged { (1.0, VERDICT_WEIGHT) } else { (-1.0, CLEAN_VERDICT_WEIGHT) };
-            let wrong_odds = (-sign * scalars[Note::NOISY_ODDS]).exp();
+            let mut judge = |odds: usize, is_so: bool, weight: f32| {
+                let sign = if is_so { 1.0 } else { -1.0 };
+                let wrong_odds = (-sign * scalars[odds]).exp();
+                loss += share * weight * wrong_odds.ln_1p();
+                gradient.scalars[odds] = -share * weight * sign * wrong_odds / (1.0 + wrong_odds);
+            };
+            let is_noisy = self.is_damaged && *level > 0.0;
+            judge(Note::NOISY_ODDS, is_noisy, if is_noisy { VERDICT_WEIGHT } else { CLEAN_VERDICT_WEIGHT });
+            if stage.cues.is_some() {
+                judge(Note::MODELLED_ODDS, self.is_modelled, MODELLED_WEIGHT);
+            }
             let miss = scalars[Note::NOISE_LEVEL] - level;
             let size = (miss * miss + 0.01).sqrt();
-            loss += share * (weight * wrong_odds.ln_1p() + LEVEL_WEIGHT * size);
-            gradient.scalars[Note::NOISY_ODDS] = -share * weight * sign * wrong_odds / (1.0 + wrong_odds);
+            loss += share * LEVEL_WEIGHT * size;
             gradient.scalars[Note::NOISE_LEVEL] = share * LEVEL_WEIGHT * miss / size;
         }
         if let (Goal::Cloud(_), Targets::Probes(probes)) = (&self.goal, targets) {

@@ -1,9 +1,12 @@
 //! The loss against a true surface whose vertices are not the result's.
 
+use std::sync::Arc;
+
 use scanmend_core::geometry::{Closest, Offset, Point, Pose, Surface, Triangle, area_normal, corners};
 use scanmend_core::passes::Halved;
 
 use super::Errors;
+use super::folds::fold_error;
 use super::twin::{ANGLE_FLOOR, angle_error};
 use crate::backward::PoseGradient;
 use crate::synthesis::Shape;
@@ -14,8 +17,16 @@ const QUARTERS: [[f64; 3]; 4] = [[4.0, 1.0, 1.0], [1.0, 4.0, 1.0], [1.0, 1.0, 4.
 /// In local edges.
 const LEASH: f32 = 0.4;
 
-/// In the frame and unit of the lesson's surface.
-pub struct Truth(Closest);
+/// A face whose nearest true face has a lower cosine to its corners' normals has found the far side of a wall.
+const FAR_SIDE: f32 = -0.3;
+
+/// A true surface, seen in the frame and unit of a lesson's.
+pub struct Truth {
+    closest: Arc<Closest>,
+    /// The lesson's zero and unit, in the truth's frame. A negative unit mirrors it.
+    origin: Point,
+    unit: f64,
+}
 
 /// A place on the result, and how far it is from the truth along one direction.
 struct Probe {
@@ -37,6 +48,8 @@ struct Balance {
     slide: f32,
     /// Likewise, of how far a vertex stands from the middle of its ring.
     unevenness: f32,
+    /// Of faces that collapse or turn over, beside the normal error.
+    folds: f32,
 }
 
 pub struct Probes {
@@ -51,13 +64,20 @@ pub struct Probes {
 impl Truth {
     pub fn new(shape: &Shape, surface: &Surface) -> Self {
         let points: Vec<Point> = shape.positions.iter().map(|point| (point - surface.origin) / surface.unit).collect();
-        Self(Closest::new(&points, &shape.triangles).expect("a true shape has points"))
+        let closest = Arc::new(Closest::new(&points, &shape.triangles).expect("a true shape has points"));
+        Self { closest, origin: Point::zeros(), unit: 1.0 }
+    }
+
+    /// `scale` takes the coordinates that `surface` was made from to those of `closest`.
+    pub fn shared(closest: Arc<Closest>, scale: f64, surface: &Surface) -> Self {
+        Self { closest, origin: surface.origin * scale, unit: surface.unit * scale }
     }
 
     /// The nearest true place and its normal.
-    fn under(&self, place: Point) -> (Point, Offset) {
-        let (point, normal, _) = self.0.on_mesh(&place).expect("a true shape has area");
-        (point, normal.cast())
+    pub fn under(&self, place: Point) -> (Point, Offset) {
+        let (point, normal, _) =
+            self.closest.on_mesh(&(self.origin + place * self.unit)).expect("a true shape has area");
+        ((point - self.origin) / self.unit, normal.cast())
     }
 }
 
@@ -98,8 +118,34 @@ impl Probes {
     }
 
     pub fn of_cloud(surface: &Surface, last: &Pose, truth: &Truth) -> Self {
-        let balance = Balance { floor: 0.012, angle: 0.0, slide: 0.12, unevenness: 0.0 };
+        let balance = Balance { floor: 0.012, angle: 0.0, slide: 0.12, unevenness: 0.0, folds: 0.0 };
         Self::at_vertices(surface, last, truth, balance, |vertex| surface.spacing[vertex].recip()).normalised()
+    }
+
+    /// Each face is held to the true plane that is nearest now, and each vertex to the true surface. A face
+    /// across a crease can meet both only if its corners slide onto the crease.
+    pub fn of_scan(surface: &Surface, last: &Pose, truth: &Truth) -> Self {
+        let balance = Balance { floor: 0.015, angle: 1.3, slide: 0.015, unevenness: 0.0, folds: 1.0 };
+        let mut all = Self::at_vertices(surface, last, truth, balance, |_| 1.0);
+        let rest = Pose::at_rest(surface);
+        let smooth = surface.ring_mean(&rest.nodes.iter().map(|node| node.normal).collect::<Vec<_>>());
+        let side = smooth.iter().zip(&all.vertex_normals).map(|(own, truth)| own.dot(truth)).sum::<f32>().signum();
+        for ((face, now), given) in surface.triangles.iter().zip(&last.area_normals).zip(&rest.area_normals) {
+            let middle = places(last, face).iter().sum::<Point>() / 3.0;
+            let (point, normal) = truth.under(middle);
+            let around = corners(&smooth, face).iter().sum::<Offset>() / 3.0;
+            let area = (now.norm() + 0.25 * given.norm().min(4.0 * now.norm()))
+                * f32::from(side * normal.dot(&around) > FAR_SIDE);
+            all.face_normals.push((normal * side, area));
+            all.probes.push(Probe::new(
+                face.map(|vertex| (vertex, 1.0 / 3.0)),
+                middle - point,
+                normal,
+                last,
+                0.1 * area,
+            ));
+        }
+        all.normalised()
     }
 
     pub fn of_curves(surface: &Surface, last: &Pose, truth: &Truth, faces: &[[Triangle; 2]]) -> Self {
@@ -107,7 +153,7 @@ impl Probes {
         let around = |vertex: usize| {
             surface.fans[vertex].iter().map(|&face| area(&surface.triangles[face as usize])).sum::<f32>()
         };
-        let balance = Balance { floor: 0.003, angle: 0.5, slide: 0.03, unevenness: 0.0 };
+        let balance = Balance { floor: 0.003, angle: 0.5, slide: 0.03, unevenness: 0.0, folds: 0.0 };
         let mut all = Self::at_vertices(surface, last, truth, balance, |vertex| around(vertex) / 12.0);
         for [ends, middles] in faces {
             for weights in QUARTERS.map(|sixths| sixths.map(|sixth| sixth / 6.0)) {
@@ -132,7 +178,7 @@ impl Probes {
     pub fn of_hole(surface: &Surface, last: &Pose, truth: &Truth, missing: &[(Point, f64)]) -> Self {
         let is_new = |face: &Triangle| face.iter().any(|&vertex| !surface.pinned[vertex as usize]);
         let new: Vec<Triangle> = surface.triangles.iter().copied().filter(is_new).collect();
-        let balance = Balance { floor: 0.02, angle: 0.5, slide: 0.0, unevenness: 0.05 };
+        let balance = Balance { floor: 0.02, angle: 0.5, slide: 0.0, unevenness: 0.05, folds: 0.0 };
         let mut all = Self::at_vertices(surface, last, truth, balance, |_| 0.5);
         for face in &surface.triangles {
             if !is_new(face) {
@@ -206,8 +252,9 @@ impl Probes {
                 pay(node.umbrella, self.balance.unevenness, &mut by_umbrella[vertex]);
             }
         }
-        let (angle, by_normal) = angle_error(surface, pose, &self.face_normals);
-        let (angle_term, distance_term) = (angle + ANGLE_FLOOR, distance + sideways + floor);
+        let (angle, mut by_normal) = angle_error(surface, pose, &self.face_normals);
+        let folds = fold_error(surface, pose, &self.face_normals, self.balance.folds, &mut by_normal);
+        let (angle_term, distance_term) = (angle + folds + ANGLE_FLOOR, distance + sideways + floor);
         let add = |sums: &mut [Offset], terms: Vec<Offset>, factor: f32| {
             sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum += term * (weight * factor));
         };

@@ -40,6 +40,10 @@ impl Croppable {
         self.creases.len() as f64 / (1.5 * self.shape.triangles.len() as f64)
     }
 
+    pub fn vertices(&self) -> usize {
+        self.shape.positions.len()
+    }
+
     pub fn mean_edge(&self) -> f64 {
         self.mean_edge
     }

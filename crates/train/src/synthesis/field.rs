@@ -63,6 +63,29 @@ impl Field {
     }
 }
 
+/// Lumps of four widths, each twice the last, with standard deviation 1.
+pub struct Lumps(Vec<(Field, f64)>);
+
+impl Lumps {
+    /// The narrowest are `width` wide. Their heights grow with their widths to the power `slope`.
+    pub fn new(width: f64, slope: f64, rng: &mut ChaCha8Rng) -> Self {
+        let octave = |times: f64| (Field::new(width * times * rng.random_range(0.8..1.25), rng), times.powf(slope));
+        Self([1.0, 2.0, 4.0, 8.0].map(octave).into()).up_to(4)
+    }
+
+    /// Only so many of the narrowest widths.
+    pub fn up_to(mut self, octaves: usize) -> Self {
+        self.0.truncate(octaves);
+        let total = self.0.iter().map(|(_, height)| height * height).sum::<f64>().sqrt();
+        self.0.iter_mut().for_each(|(_, height)| *height /= total);
+        self
+    }
+
+    pub fn at(&self, position: Vector) -> f64 {
+        self.0.iter().map(|(field, height)| height * field.at(position)).sum()
+    }
+}
+
 /// A number in `low..high` whose logarithm is uniform.
 pub fn log_uniform(low: f64, high: f64, rng: &mut ChaCha8Rng) -> f64 {
     low * (high / low).powf(rng.random())

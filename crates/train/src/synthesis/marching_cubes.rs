@@ -4,8 +4,10 @@
 
 use std::collections::HashMap;
 
+use scanmend_core::geometry::rank;
+
 use super::Vector;
-use super::shape::{Shape, unit};
+use super::shape::Shape;
 
 /// How far a sample reaches, in cells: beyond a cube's diagonal, so cut cubes have all corners.
 const REACH: f64 = 1.9;
@@ -13,6 +15,11 @@ const REACH: f64 = 1.9;
 const MOST_CELLS_ACROSS: f64 = 120.0;
 /// Each face's corners, anticlockwise from outside. Bit `a` of a corner is its offset on axis `a`.
 const FACES: [[usize; 4]; 6] = [[0, 2, 3, 1], [4, 5, 7, 6], [0, 1, 5, 4], [2, 6, 7, 3], [0, 4, 6, 2], [1, 3, 7, 5]];
+
+/// The numbering of a grid's nodes.
+pub struct Lattice {
+    pub strides: [usize; 3],
+}
 
 /// Weighted sums of signed distances, and the sums of the weights.
 struct Grid {
@@ -26,18 +33,14 @@ pub fn contour(shape: &Shape, cell: f64, sharpness: i32) -> Shape {
     let cell = cell.max((high - low).max() / MOST_CELLS_ACROSS);
     let origin = low.add_scalar(-(REACH + 1.37) * cell);
     let size = ((high - origin) / cell).map(|x| (x + REACH) as usize + 3);
-    let mut grid = Grid { strides: [1, size.x, size.x * size.y], nodes: vec![(0.0, 0.0); size.product()] };
-    for &triangle in &shape.triangles {
-        let [a, b, c] = shape.corners(triangle).map(|p| (p - origin) / cell);
-        let normal = (b - a).cross(&(c - a));
-        let parts = (1.2 * (b - a).norm().max((c - b).norm()).max((a - c).norm())).ceil() as usize;
-        let weight = normal.norm() / (parts * (parts + 1)) as f64;
-        for (i, j) in (0..parts).flat_map(|i| (0..parts - i).map(move |j| (i, j))) {
-            let [s, t] = [i, j].map(|k| (k as f64 + 1.0 / 3.0) / parts as f64);
-            grid.splat(a + (b - a) * s + (c - a) * t, unit(normal), weight, sharpness);
-        }
-    }
-    let mut surface = grid.trace();
+    let lattice = Lattice { strides: [1, size.x, size.x * size.y] };
+    let mut grid = Grid { strides: lattice.strides, nodes: vec![(0.0, 0.0); size.product()] };
+    shape.for_each_sample(cell / 1.2, |sample, normal, area| {
+        grid.splat((sample - origin) / cell, normal, area, sharpness)
+    });
+    // The outermost nodes are out of every sample's reach, so no cube wraps around.
+    let reached = (0..grid.nodes.len()).filter(|&node| grid.nodes[node].1 > 0.0);
+    let mut surface = lattice.trace(reached, |node| grid.nodes[node].0 / grid.nodes[node].1, 0);
     surface.transform(|p| origin + p * cell);
     surface
 }
@@ -60,20 +63,32 @@ impl Grid {
             }
         }
     }
+}
 
-    fn position(&self, node: usize) -> Vector {
+impl Lattice {
+    /// The lowest corner of the cube that holds `place`.
+    pub fn node(&self, place: Vector) -> usize {
+        (0..3).map(|axis| place[axis] as usize * self.strides[axis]).sum()
+    }
+
+    /// The corners of the cube whose lowest is `base`.
+    pub fn cube(&self, base: usize) -> [usize; 8] {
+        std::array::from_fn(|c| base + (0..3).map(|a| (c >> a & 1) * self.strides[a]).sum::<usize>())
+    }
+
+    pub fn position(&self, node: usize) -> Vector {
         let [_, row, slab] = self.strides;
         Vector::new((node % row) as f64, (node % slab / row) as f64, (node / slab) as f64)
     }
 
-    fn trace(&self) -> Shape {
+    /// The surface where `value` changes sign, in those cubes over `bases` whose values are all finite.
+    /// Programs differ in how they cut each case's polygon into triangles. `table` picks one way, and 0 makes fans.
+    pub fn trace(&self, bases: impl Iterator<Item = usize>, value: impl Fn(usize) -> f32, table: u32) -> Shape {
         let (mut surface, mut names) = (Shape::default(), HashMap::new());
         let (mut links, mut polygon) = (Vec::new(), Vec::new());
-        // The outermost nodes are out of every sample's reach, so no cube wraps around.
-        for base in (0..self.nodes.len()).filter(|&node| self.nodes[node].1 > 0.0) {
-            let nodes: [usize; 8] =
-                std::array::from_fn(|c| base + (0..3).map(|a| (c >> a & 1) * self.strides[a]).sum::<usize>());
-            let values = nodes.map(|node| f64::from(self.nodes[node].0 / self.nodes[node].1));
+        for base in bases {
+            let nodes = self.cube(base);
+            let values = nodes.map(|node| f64::from(value(node)));
             if values.iter().any(|v| !v.is_finite()) {
                 continue;
             }
@@ -99,7 +114,14 @@ impl Grid {
                     polygon.push(next);
                     next = links.swap_remove(link)[1];
                 }
-                surface.triangles.extend(polygon.windows(2).map(|pair| [first, pair[0], pair[1]]));
+                polygon.insert(0, first);
+                let mut choice = values.iter().fold(table, |case, &value| case.rotate_left(1) ^ u32::from(value < 0.0));
+                while polygon.len() > 2 {
+                    choice = rank(choice);
+                    let (ear, count) = (if table == 0 { 1 } else { choice as usize % polygon.len() }, polygon.len());
+                    surface.triangles.push([count - 1, 0, 1].map(|by| polygon[(ear + by) % count]));
+                    polygon.remove(ear);
+                }
             }
         }
         surface

@@ -10,8 +10,10 @@ pub(crate) mod crop;
 mod decimate;
 pub(crate) mod field;
 mod marching_cubes;
+mod modelled;
 mod noise;
 mod origin;
+pub(crate) mod patterns;
 pub(crate) mod polycube;
 pub(crate) mod polyhedra;
 pub(crate) mod pose;
@@ -20,8 +22,10 @@ mod punches;
 pub(crate) mod range_scan;
 mod recipes;
 pub(crate) mod relief;
+pub mod scanners;
 pub(crate) mod shape;
 pub(crate) mod sources;
+mod stamp;
 pub(crate) mod subdivide;
 pub(crate) mod sweep;
 pub(crate) mod unfold;
@@ -39,9 +43,10 @@ pub use noise::NoiseKind;
 pub use origin::Origin;
 pub use punches::Punched;
 pub use shape::Shape;
-use sources::Sources;
+pub use sources::Sources;
 
 type Vector = Vector3<f64>;
+type Stocked = (Croppable, Origin);
 
 /// One training pair, centred on the origin and scaled so that the mean clean edge is 1.
 #[derive(Clone, Debug, PartialEq)]
@@ -56,7 +61,8 @@ pub struct Example {
 
 /// A pool of clean meshes in many kinds of triangulation.
 pub struct Stock {
-    meshes: Vec<(Croppable, Origin)>,
+    meshes: Vec<Stocked>,
+    pub sources: Sources,
 }
 
 impl Stock {
@@ -74,46 +80,76 @@ impl Stock {
                 (Croppable::new(shape), origin)
             })
             .collect();
-        Stock { meshes }
+        Stock { meshes, sources }
+    }
+
+    fn any(&self, rng: &mut ChaCha8Rng) -> &Stocked {
+        self.meshes.choose(rng).expect("a stock is never empty")
+    }
+
+    /// One of this family, or any if a small stock has none.
+    fn one_of(&self, origin: Origin, rng: &mut ChaCha8Rng) -> &Stocked {
+        let family: Vec<_> = self.meshes.iter().filter(|(_, own)| *own == origin).collect();
+        family.choose(rng).copied().unwrap_or_else(|| self.any(rng))
     }
 
     /// Draws a connected piece of about `vertices` vertices, or a whole mesh of up to 1.5 times that.
     pub(crate) fn piece(&self, vertices: usize, rng: &mut ChaCha8Rng) -> (Shape, Origin) {
-        let (piece, origin, _) = self.piece_with_edge(vertices, rng);
-        (piece, origin)
+        piece(self.any(rng), vertices, rng)
     }
 
-    /// The same, with the mean edge of the whole mesh.
-    fn piece_with_edge(&self, vertices: usize, rng: &mut ChaCha8Rng) -> (Shape, Origin, f64) {
-        let (mesh, origin) = self.meshes.choose(rng).expect("a stock is never empty");
-        let origin = *origin;
-        // Flat faces teach little, and they are most of a machined surface.
-        let at_crease = origin.is_machined() && rng.random_bool(0.85);
-        (mesh.training_piece(vertices, at_crease.then_some(mesh.creases()), rng), origin, mesh.mean_edge())
+    pub(crate) fn piece_of(&self, origin: Origin, vertices: usize, rng: &mut ChaCha8Rng) -> (Shape, Origin) {
+        piece(self.one_of(origin, rng), vertices, rng)
     }
 
     /// Such a piece with unit edges, at times stretched, bent or engraved, and its whole mesh's mean edge.
     pub(crate) fn varied_piece(&self, vertices: usize, rng: &mut ChaCha8Rng) -> (Shape, Origin, f64) {
-        let (mut piece, origin, whole_edge) = self.piece_with_edge(vertices, rng);
-        let stock_edge = whole_edge / piece.mean_edge();
-        piece.normalise();
-        pose::deform(&mut piece, origin, rng);
-        if !matches!(origin, Origin::Coarse | Origin::LowPoly | Origin::MarchingCubes) && rng.random_bool(0.06) {
-            relief::engrave(&mut piece, rng);
-        }
-        piece.normalise();
-        (piece, origin, stock_edge)
+        varied_piece(self.any(rng), vertices, rng)
+    }
+
+    pub(crate) fn varied_piece_of(
+        &self,
+        origin: Origin,
+        vertices: usize,
+        rng: &mut ChaCha8Rng,
+    ) -> (Shape, Origin, f64) {
+        varied_piece(self.one_of(origin, rng), vertices, rng)
     }
 
     /// Such a piece with noise.
     pub fn example(&self, vertices: usize, rng: &mut ChaCha8Rng) -> Example {
-        let (piece, origin, stock_edge) = self.varied_piece(vertices, rng);
-        // Noise comes before the rotation, while a range scan's view is still the z axis.
-        let (noisy, noise) = noise::corrupt(&piece, origin, stock_edge, rng);
-        let mut example = Example { clean: piece.positions, noisy, triangles: piece.triangles, noise, origin };
-        pose::turn(&mut example, rng);
-        example
+        example(self.varied_piece(vertices, rng), rng)
     }
+
+    pub fn example_of(&self, origin: Origin, vertices: usize, rng: &mut ChaCha8Rng) -> Example {
+        example(self.varied_piece_of(origin, vertices, rng), rng)
+    }
+}
+
+fn piece(&(ref mesh, origin): &Stocked, vertices: usize, rng: &mut ChaCha8Rng) -> (Shape, Origin) {
+    // Flat faces teach little, and they are most of a machined surface.
+    let at_crease = origin.is_machined() && rng.random_bool(0.85);
+    (mesh.training_piece(vertices, at_crease.then_some(mesh.creases()), rng), origin)
+}
+
+fn varied_piece(whole: &Stocked, vertices: usize, rng: &mut ChaCha8Rng) -> (Shape, Origin, f64) {
+    let (mut piece, origin) = piece(whole, vertices, rng);
+    let stock_edge = whole.0.mean_edge() / piece.mean_edge();
+    piece.normalise();
+    pose::deform(&mut piece, origin, rng);
+    if !matches!(origin, Origin::Coarse | Origin::LowPoly | Origin::MarchingCubes) && rng.random_bool(0.06) {
+        relief::engrave(&mut piece, rng);
+    }
+    piece.normalise();
+    (piece, origin, stock_edge)
+}
+
+fn example((piece, origin, stock_edge): (Shape, Origin, f64), rng: &mut ChaCha8Rng) -> Example {
+    // Noise comes before the rotation, while a range scan's view is still the z axis.
+    let (noisy, noise) = noise::corrupt(&piece, origin, stock_edge, rng);
+    let mut example = Example { clean: piece.positions, noisy, triangles: piece.triangles, noise, origin };
+    pose::turn(&mut example, rng);
+    example
 }
 
 /// Each mesh and lesson has its own random stream, so it depends neither on threads nor on the others.

@@ -153,7 +153,8 @@ fn offsets(piece: &Shape, kind: NoiseKind, origin: Origin, rng: &mut ChaCha8Rng)
                 },
             );
             let (drift, swell) = (Field::new(12.0, rng), Field::new(12.0, rng));
-            let (wander, white) = (rng.random_range(-0.6..0.6_f64).max(0.0), log_uniform(0.1, 1.5, rng));
+            // Stripes that stand well above the other noise count as relief.
+            let (wander, white) = (rng.random_range(-0.6..0.6_f64).max(0.0), log_uniform(0.4, 1.5, rng));
             let ripple = |p: Vector| {
                 let row = across.dot(&p) + wander * drift.at(p) / fringe;
                 let sum: f64 = waves.iter().map(|(rate, size, phase)| size * (rate * row + phase).sin()).sum();

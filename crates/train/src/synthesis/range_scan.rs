@@ -18,15 +18,11 @@ pub fn depth_in([a, b, c]: [Vector; 3], place: Vector2<f64>) -> f64 {
     if is_seen { a.z + s * (b.z - a.z) + t * (c.z - a.z) } else { f64::NEG_INFINITY }
 }
 
-/// An orthographic view with about `samples` vertices, in units of pixels, cut at depth jumps.
-pub fn range_scan(shape: &Shape, samples: usize, rng: &mut ChaCha8Rng) -> Shape {
-    let (low, high) = shape.bounds();
-    let facing: f64 = shape.triangles.iter().map(|&t| shape.area_normal(t).z.max(0.0) / 2.0).sum();
-    let pixel = (facing / samples as f64).sqrt().max((high - low).max() / MOST_PIXELS_ACROSS);
-    let size = ((high - low) / pixel).map(|x| x as usize + 2);
+/// The highest z over each pixel, row by row, or minus infinity. `shape` is in pixels, and lies within `size`.
+pub fn depth_image(shape: &Shape, size: Vector2<usize>) -> Vec<f64> {
     let mut depths = vec![f64::NEG_INFINITY; size.x * size.y];
     for &triangle in &shape.triangles {
-        let [a, b, c] = shape.corners(triangle).map(|p| (p - low) / pixel);
+        let [a, b, c] = shape.corners(triangle);
         let (from, to) = (a.inf(&b).inf(&c), a.sup(&b).sup(&c));
         for y in from.y.ceil() as usize..=to.y as usize {
             for x in from.x.ceil() as usize..=to.x as usize {
@@ -35,6 +31,18 @@ pub fn range_scan(shape: &Shape, samples: usize, rng: &mut ChaCha8Rng) -> Shape 
             }
         }
     }
+    depths
+}
+
+/// An orthographic view with about `samples` vertices, in units of pixels, cut at depth jumps.
+pub fn range_scan(shape: &Shape, samples: usize, rng: &mut ChaCha8Rng) -> Shape {
+    let (low, high) = shape.bounds();
+    let facing: f64 = shape.triangles.iter().map(|&t| shape.area_normal(t).z.max(0.0) / 2.0).sum();
+    let pixel = (facing / samples as f64).sqrt().max((high - low).max() / MOST_PIXELS_ACROSS);
+    let size = ((high - low) / pixel).map(|x| x as usize + 2);
+    let mut in_pixels = shape.clone();
+    in_pixels.transform(|p| (p - low) / pixel);
+    let depths = depth_image(&in_pixels, size.xy());
     let positions =
         depths.iter().enumerate().map(|(i, &z)| Vector::new((i % size.x) as f64, (i / size.x) as f64, z)).collect();
     let mut grid = Shape { positions, triangles: Vec::new() };

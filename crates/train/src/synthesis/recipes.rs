@@ -44,9 +44,9 @@ pub fn make(sources: &Sources, rng: &mut ChaCha8Rng) -> (Shape, Origin) {
     }
 }
 
-struct Maker<'a> {
-    sources: &'a Sources,
-    rng: &'a mut ChaCha8Rng,
+pub struct Maker<'a> {
+    pub sources: &'a Sources,
+    pub rng: &'a mut ChaCha8Rng,
 }
 
 impl Maker<'_> {
@@ -102,14 +102,14 @@ impl Maker<'_> {
     }
 
     /// A piece of an organic source with up to `vertices` vertices.
-    fn organic(&mut self, vertices: usize) -> Shape {
+    pub fn organic(&mut self, vertices: usize) -> Shape {
         match self.sources.pick_organic(self.rng) {
             Some(source) => source.mesh.piece(vertices, self.rng),
             None => self.smooth(2 * vertices),
         }
     }
 
-    fn machined(&mut self, vertices: usize) -> Shape {
+    pub fn machined(&mut self, vertices: usize) -> Shape {
         match self.sources.machined.choose(self.rng) {
             Some(source) => source.mesh.piece(vertices, self.rng),
             None => Croppable::new(self.structured()).piece(vertices, self.rng),
@@ -140,7 +140,7 @@ impl Maker<'_> {
         decimate(&shape, Decimation { keep, evenness, quality })
     }
 
-    fn smooth(&mut self, vertices: usize) -> Shape {
+    pub fn smooth(&mut self, vertices: usize) -> Shape {
         let mut shape = if self.rng.random_bool(0.3) {
             torus((vertices as f64 / 130.0).sqrt(), self.rng)
         } else {
@@ -170,7 +170,7 @@ impl Maker<'_> {
         }
     }
 
-    fn structured(&mut self) -> Shape {
+    pub fn structured(&mut self) -> Shape {
         let mut shape = match self.rng.random_range(0..20) {
             0..5 => polycube(log_uniform(4.0, 13.0, self.rng), self.rng),
             5..11 => {

@@ -80,6 +80,35 @@ impl Shape {
         normals
     }
 
+    /// Calls `visit` with places about `spacing` apart or closer, each with its unit normal and the area that it stands for.
+    pub(crate) fn for_each_sample(&self, spacing: f64, mut visit: impl FnMut(Vector, Vector, f64)) {
+        for &triangle in &self.triangles {
+            let ([a, b, c], normal) = (self.corners(triangle), self.area_normal(triangle));
+            let parts = ((b - a).norm().max((c - b).norm()).max((a - c).norm()) / spacing).ceil() as usize;
+            for (i, j) in (0..parts).flat_map(|i| (0..parts - i).map(move |j| (i, j))) {
+                let [s, t] = [i, j].map(|k| (k as f64 + 1.0 / 3.0) / parts as f64);
+                visit(a + (b - a) * s + (c - a) * t, unit(normal), normal.norm() / (parts * (parts + 1)) as f64);
+            }
+        }
+    }
+
+    /// Laplacian smoothing: for each of `steps`, every vertex goes that share of the way to its faces' middle.
+    pub(crate) fn smooth(&mut self, steps: &[f64]) {
+        for step in steps {
+            let mut sums = vec![(Vector::zeros(), 0.0_f64); self.positions.len()];
+            for &triangle in &self.triangles {
+                let middle = self.corners(triangle).iter().sum::<Vector>() / 3.0;
+                triangle
+                    .iter()
+                    .for_each(|&v| sums[v as usize] = (sums[v as usize].0 + middle, sums[v as usize].1 + 1.0));
+            }
+            self.positions
+                .iter_mut()
+                .zip(sums)
+                .for_each(|(p, (sum, count))| *p += (sum - *p * count) * (step / count.max(1.0)));
+        }
+    }
+
     /// The lowest and highest corner of the bounding box.
     pub(crate) fn bounds(&self) -> (Vector, Vector) {
         let far = Vector::repeat(f64::INFINITY);

@@ -3,6 +3,7 @@
 use rand::rngs::ChaCha8Rng;
 use rand::seq::IndexedRandom;
 use rayon::prelude::*;
+use scanmend_core::geometry::median;
 
 use super::Shape;
 use super::adjacency::Adjacency;
@@ -11,11 +12,15 @@ use super::decimate::{Decimation, decimate};
 
 /// The size of a source's coarse copy, from which low-poly versions are quick to make.
 const COARSE_TRIANGLES: f64 = 8000.0;
+/// In degrees: a surface whose edges typically bend more is rough, or coarse.
+const ROUGH_BEND: f64 = 12.0;
 
 pub struct Source {
     pub mesh: Croppable,
     /// The whole shape in fewer triangles. Machined sources go without.
     pub coarse: Option<Shape>,
+    /// The median dihedral angle, in degrees.
+    bend: f64,
 }
 
 #[derive(Default)]
@@ -32,6 +37,13 @@ impl Sources {
         self.organic.choose_weighted(rng, weight).ok()
     }
 
+    /// A random organic source, more often a large one with fine detail.
+    pub fn pick_carved(&self, rng: &mut ChaCha8Rng) -> Option<&Source> {
+        let weight = |source: &Source| source.bend.clamp(0.5, 5.0) * (source.mesh.vertices() as f64).sqrt();
+        let is_shape = |source: &Source| if source.bend > ROUGH_BEND { 0.15 } else { 1.0 };
+        self.organic.choose_weighted(rng, |source| weight(source) * is_shape(source)).ok()
+    }
+
     /// Leaves out shapes without area, and all that remain once `stop` returns true.
     pub fn new(shapes: &[Shape], stop: &(dyn Fn() -> bool + Sync)) -> Self {
         let prepare = |shape: &Shape| {
@@ -43,7 +55,7 @@ impl Sources {
             let keep = COARSE_TRIANGLES / shape.triangles.len() as f64;
             let coarse =
                 (!is_machined(&shape)).then(|| decimate(&shape, Decimation { keep, evenness: 1e-4, quality: 0.5 }));
-            Some(Source { mesh: Croppable::new(shape), coarse })
+            Some(Source { bend: median(dihedral_angles(&shape)).max(0.0), mesh: Croppable::new(shape), coarse })
         };
         let all: Vec<_> = shapes.par_iter().filter(|_| !stop()).filter_map(prepare).collect();
         let (organic, machined) = all.into_iter().partition(|source| source.coarse.is_some());
@@ -51,15 +63,16 @@ impl Sources {
     }
 }
 
+/// In degrees.
+fn dihedral_angles(shape: &Shape) -> Vec<f64> {
+    let edges = Adjacency::new(shape).edges(shape);
+    edges.iter().filter(|e| !e.is_border()).map(|e| e.flatness(shape).clamp(-1.0, 1.0).acos().to_degrees()).collect()
+}
+
 /// An organic surface has ever fewer edges at ever larger angles. A machined one is mostly flat
 /// or gently curved, and then has more sharp creases than middling ones.
 fn is_machined(shape: &Shape) -> bool {
-    let edges = Adjacency::new(shape).edges(shape);
-    let angles: Vec<_> = edges
-        .iter()
-        .filter(|e| !e.is_border())
-        .map(|e| e.flatness(shape).clamp(-1.0, 1.0).acos().to_degrees())
-        .collect();
+    let angles = dihedral_angles(shape);
     let share = |low: f64, high: f64| {
         angles.iter().filter(|a| (low..high).contains(a)).count() as f64 / angles.len().max(1) as f64
     };

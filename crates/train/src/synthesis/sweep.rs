@@ -129,6 +129,23 @@ pub fn extrusion(radius: f64, rng: &mut ChaCha8Rng) -> Shape {
     shape
 }
 
+/// A coarse outline that is turned round the z axis with the same number of sides all along, as a modeller's lathe does.
+pub fn lathe(rng: &mut ChaCha8Rng) -> Shape {
+    let (sides, rows) = (log_uniform(5.0, 250.0, rng) as usize, log_uniform(1.0, 16.0, rng) as usize);
+    let (mut at, mut heading, curl) =
+        (Point::new(1.0, 0.0), rng.random_range(0.5..2.5_f64), log_uniform(0.2, 1.5, rng));
+    let mut rings = vec![vec![Vector::zeros()]];
+    for _ in 0..rows {
+        let turned =
+            |side: usize| (Rotation2::new(TAU * side as f64 / sides as f64) * Point::new(at.x, 0.0)).push(at.y);
+        rings.push((0..sides).map(turned).collect());
+        at += Point::new(heading.cos(), heading.sin()) * log_uniform(0.05, 1.2, rng);
+        (at.x, heading) = (at.x.max(0.1), (heading + curl * rng.random_range(-1.0..1.0)).clamp(0.0, TAU / 2.0));
+    }
+    rings.push(vec![Vector::z() * (at.y + rng.random_range(0.0..1.5))]);
+    loft(&rings[usize::from(rng.random_bool(0.25))..], rng)
+}
+
 #[cfg(test)]
 mod tests {
     use super::super::test_rng;

@@ -1,17 +1,19 @@
 //! Puts recorded noise on other shapes, so that the noise is learned and not the few shapes that were scanned.
 
 use std::num::NonZero;
+use std::sync::Arc;
 
 use nalgebra::{Rotation3, Vector2, Vector3};
 use rand::RngExt;
 use rand::rngs::ChaCha8Rng;
 use rand::seq::IndexedRandom;
 use scanmend_core::Error;
-use scanmend_core::geometry::{Nearest, Point};
+use scanmend_core::geometry::{Closest, Nearest, Point};
 
 use super::Recordings;
 use crate::curriculum::MESH_VERTICES;
 use crate::lesson::Lesson;
+use crate::mesh_lessons::MeshLessons;
 use crate::synthesis::field::log_uniform;
 use crate::synthesis::pose::direction;
 use crate::synthesis::unfold::unfolded;
@@ -28,25 +30,35 @@ pub struct Pair {
     pub clean: Vec<Point>,
     /// Whether it was seen from above.
     has_view: bool,
+    /// If the true surface is known, and not only the places.
+    pub recorded: Option<Recorded>,
 }
 
-pub fn to_study(recordings: &Recordings, stock: &Stock, rng: &mut ChaCha8Rng) -> Result<Lesson, Error> {
-    let recorded = recordings.studied.choose(rng).expect("a recording has pieces");
+/// A piece of a scan where it was, and the object that it lies on.
+#[derive(Clone)]
+pub struct Recorded {
+    pub scan: Shape,
+    pub truth: Arc<Closest>,
+}
+
+pub fn to_study(recordings: &Recordings, usual: &MeshLessons, rng: &mut ChaCha8Rng) -> Result<Lesson, Error> {
+    let (recorded, stock) = (recordings.studied.choose(rng).expect("a recording has pieces"), &usual.stock);
     // In percent. A few known objects would be learned by heart.
-    let as_recorded = if recordings.are_flat { 3 } else { (recordings.studied.len() / 30).clamp(3, 20) };
+    let as_recorded = match (&recorded.recorded, recorded.has_view) {
+        (None, _) => 3,
+        (Some(_), true) => (recordings.studied.len() / 30).clamp(3, 20),
+        // What merging the views did to creases and triangles cannot be copied to other shapes.
+        (Some(_), false) => (recordings.studied.len() / 5).clamp(15, 50),
+    };
     let Pair { mut noisy, mut clean, .. } = match rng.random_range(0..100) {
-        draw if draw < as_recorded => recorded.clone(),
+        draw if draw < as_recorded => match &recorded.recorded {
+            Some(Recorded { scan, truth }) => return Ok(Lesson::of_scan(scan, truth.clone(), 1.0)?.of_a_large_mesh()),
+            None => recorded.clone(),
+        },
         draw if draw < as_recorded + 30 && recorded.has_view => recorded.draped(stock, rng),
-        ..90 => recorded.copied(stock, rng),
+        ..88 => recorded.copied(stock, rng),
         // Clean shapes and other noise must not be forgotten.
-        draw => {
-            let example = stock.example(MESH_VERTICES, rng);
-            return Lesson::of_mesh(
-                if draw < 95 { &example.clean } else { &example.noisy },
-                &example.clean,
-                &example.triangles,
-            );
-        }
+        _ => return usual.lesson(MESH_VERTICES, rng),
     };
     let strength = log_uniform(0.75, 1.3, rng);
     noisy.positions.iter_mut().zip(&clean).for_each(|(noisy, clean)| *noisy = clean.lerp(noisy, strength));
@@ -54,7 +66,7 @@ pub fn to_study(recordings: &Recordings, stock: &Stock, rng: &mut ChaCha8Rng) ->
         noisy.positions.iter_mut().chain(&mut clean).for_each(|p| *p = -*p);
         noisy.triangles.iter_mut().for_each(|face| face.swap(1, 2));
     }
-    Lesson::of_mesh(&noisy.positions, &clean, &noisy.triangles)
+    Ok(Lesson::of_mesh(&noisy.positions, &clean, &noisy.triangles)?.of_a_large_mesh())
 }
 
 pub fn to_test(recordings: &Recordings, stock: &Stock, rng: &mut ChaCha8Rng) -> Pair {
@@ -84,13 +96,13 @@ fn object(vertices: usize, stock: &Stock, rng: &mut ChaCha8Rng) -> Shape {
 
 impl Pair {
     /// Centred, with true edges of unit length, and with the `view` or else the mean normal pointing up.
-    pub fn normalised(mut noisy: Shape, clean: Vec<Point>, view: Option<Point>) -> Self {
+    pub fn normalised(mut noisy: Shape, clean: Vec<Point>, view: Option<Point>, recorded: Option<Recorded>) -> Self {
         let mut truth = Shape { positions: clean, triangles: noisy.triangles.clone() };
         let centre = truth.positions.iter().sum::<Point>() / truth.positions.len() as f64;
         let (turn, edge) =
             (turning_up(view.unwrap_or_else(|| mean_normal(&truth))), truth.mean_edge().max(0.1 * noisy.mean_edge()));
         [&mut noisy, &mut truth].into_iter().for_each(|shape| shape.transform(|p| turn * (p - centre) / edge));
-        Self { noisy, clean: truth.positions, has_view: view.is_some() }
+        Self { noisy, clean: truth.positions, has_view: view.is_some(), recorded }
     }
 
     fn truth(&self) -> Shape {
@@ -122,7 +134,7 @@ impl Pair {
         }
         let (clean, heights) = (noisy.positions.clone(), self.heights());
         noisy.positions.iter_mut().zip(sources).for_each(|(p, source)| p.z += heights[source as usize]);
-        Self { noisy, clean, has_view: true }
+        Self { noisy, clean, has_view: true, recorded: None }
     }
 
     /// Another shape in its own triangles, as a merged scan has them, with this noise cast on it from above or
@@ -146,7 +158,7 @@ impl Pair {
         for ((p, normal), place) in noisy.positions.iter_mut().zip(normals).zip(places) {
             *p += height_at(place) * if along_view { Point::z() } else { normal };
         }
-        Self { noisy, clean, has_view: along_view }
+        Self { noisy, clean, has_view: along_view, recorded: None }
     }
 }
 

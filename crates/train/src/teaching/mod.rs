@@ -17,10 +17,12 @@ pub use recordings::Recordings;
 use crate::Error;
 use crate::backward::PoseGradient;
 use crate::checkpoint::{self, Run};
-use crate::learner::{Event, Learner};
+use crate::learner::Event;
 use crate::lesson::{Lesson, arrays};
+use crate::mesh_lessons::MeshLessons;
 use crate::synthesis::{Shape, Stock, stream};
-use lessons::Pair;
+use crate::trainer::learner;
+use lessons::{Pair, Recorded};
 
 pub const DEFAULT_STEPS: usize = 700;
 const LESSONS_PER_STEP: usize = 6;
@@ -72,7 +74,7 @@ pub fn teach(
     mut observe: impl FnMut(Event) + Send,
 ) -> Result<Taught, Error> {
     let &Options { ref start, steps, seed } = options;
-    // The passes that only the best quality runs would add half to the time.
+    // A dictionary with stops has passes that only the best quality runs, which would add half to the time.
     let start = &mut start.clone();
     start.passes.truncate(start.stop(1));
     start.stops.truncate(1);
@@ -84,10 +86,12 @@ pub fn teach(
         shapes: checkpoint::fingerprint(shapes.iter().chain(recordings.studied.iter().map(|pair| &pair.noisy)))
             ^ checkpoint::fingerprint_of_weights(start),
     };
-    let learner = Learner::new(start.clone(), run, checkpoint, &mut observe)?;
+    let (learner, steps) = learner(start.clone(), run, checkpoint, &mut observe)?;
     context.install(|| {
         let stock = Stock::build(shapes, steps.clamp(16, LARGEST_STOCK), seed, &|| context.is_cancelled());
-        let lesson = |index: usize| lessons::to_study(recordings, &stock, &mut stream(!seed, index as u64));
+        let mut usual = MeshLessons::new(stock);
+        usual.prepare(0, steps / 4, seed, &|| context.is_cancelled());
+        let lesson = |index: usize| lessons::to_study(recordings, &usual, &mut stream(!seed, index as u64));
         let lessons = |step: usize, _: &Dictionary| {
             (step * LESSONS_PER_STEP..(step + 1) * LESSONS_PER_STEP).into_par_iter().map(lesson).collect()
         };
@@ -107,11 +111,16 @@ pub fn teach(
 fn score(dictionary: &Dictionary, patches: &[Pair], context: &Context) -> Result<Score, Error> {
     let options = denoise::Options { dictionary: Some(dictionary.to_stored(Purpose::Meshes)), ..Default::default() };
     let mut score = Score { angle: 0.0, distance: 0.0 };
-    for Pair { noisy, clean, .. } in patches {
+    for Pair { noisy, clean, recorded, .. } in patches {
+        let noisy = recorded.as_ref().map_or(noisy, |recorded| &recorded.scan);
         let (positions, triangles) = (&arrays(&noisy.positions), &noisy.triangles);
         let input = Input { positions, triangles, weights: None, grid: None };
         let result = denoise::denoise(&input, &options, &context.span(1.0, 1.0))?.positions;
-        let left = Lesson::of_mesh(&result.into_iter().map(Point::from).collect::<Vec<_>>(), clean, triangles)?;
+        let result = Shape { positions: result.into_iter().map(Point::from).collect(), triangles: triangles.clone() };
+        let left = match recorded {
+            Some(Recorded { truth, .. }) => Lesson::of_scan(&result, truth.clone(), 1.0),
+            None => Lesson::of_mesh(&result.positions, clean, triangles),
+        }?;
         let pose = Pose::at_rest(&left.surface);
         let errors = left.shape_loss(&left.targets(&pose), &pose, 1.0, &mut PoseGradient::new(&left.surface));
         score.angle += errors.angle.to_degrees() / patches.len() as f32;

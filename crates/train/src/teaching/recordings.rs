@@ -1,13 +1,14 @@
 //! A scanner's noise, as pieces of its scans with each vertex's true place.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use nalgebra::{Matrix3, SMatrix, SVector};
 use rayon::prelude::*;
 use scanmend_core::Context;
 use scanmend_core::geometry::{Closest, Point, median};
 
-use super::lessons::Pair;
+use super::lessons::{Pair, Recorded};
 use crate::Error;
 use crate::sources::{mesh_paths, read_shape};
 use crate::synthesis::crop::Croppable;
@@ -61,9 +62,10 @@ impl Recordings {
             context.report(0.0)?;
             let (scan, truth) = (read_shape(path)?, read_shape(truth_path)?);
             let astray = format!("it does not lie on {}; align them first, in the same units", truth_path.display());
-            let places = on_truth(&scan, &truth).ok_or(astray.clone());
+            let truth = Closest::new(&truth.positions, &truth.triangles).map(Arc::new);
+            let places = truth.as_ref().and_then(|truth| on_truth(&scan, truth)).ok_or(astray.clone());
             places
-                .and_then(|places| recordings.add(&scan, &places, MOST_PIECES.div_ceil(scans.len()), &astray))
+                .and_then(|places| recordings.add(&scan, &places, truth, MOST_PIECES.div_ceil(scans.len()), &astray))
                 .map_err(|cause| Error::unreadable(path, cause))?;
         }
         Ok(recordings)
@@ -74,13 +76,20 @@ impl Recordings {
         let bent = "it is not a scan of one flat board; crop it to the board";
         on_board(&scan)
             .ok_or(bent.to_owned())
-            .and_then(|places| recordings.add(&scan, &places, MOST_PIECES, bent))
+            .and_then(|places| recordings.add(&scan, &places, None, MOST_PIECES, bent))
             .map_err(|cause| Error::unreadable(path, cause))?;
         Ok(recordings)
     }
 
     /// `places` are the vertices' true ones, where known. `astray` is the fault if most are not near.
-    fn add(&mut self, scan: &Shape, places: &[Option<Point>], most_pieces: usize, astray: &str) -> Result<(), String> {
+    fn add(
+        &mut self,
+        scan: &Shape,
+        places: &[Option<Point>],
+        truth: Option<Arc<Closest>>,
+        most_pieces: usize,
+        astray: &str,
+    ) -> Result<(), String> {
         if scan.positions.len() < LEAST_VERTICES {
             return Err(format!("it has {} vertices, and teaching needs {LEAST_VERTICES}", scan.positions.len()));
         }
@@ -109,7 +118,8 @@ impl Recordings {
             let piece = |index: usize| {
                 let (noisy, in_side) = side.piece_with_sources(PIECE_VERTICES, &mut stream(0, index as u64));
                 let clean = in_side.iter().filter_map(|&vertex| places[in_scan[vertex as usize] as usize]).collect();
-                (noisy.positions.len() >= LEAST_PIECE).then(|| Pair::normalised(noisy, clean, view))
+                let recorded = truth.clone().map(|truth| Recorded { scan: noisy.clone(), truth });
+                (noisy.positions.len() >= LEAST_PIECE).then(|| Pair::normalised(noisy, clean, view, recorded))
             };
             pieces.par_extend((0..count).into_par_iter().filter_map(piece));
             if pieces.len() == before {
@@ -127,8 +137,7 @@ fn view_of(scan: &Shape) -> Option<Point> {
 }
 
 /// The true place under each vertex, along the view if there is one, unless that is on the other side of a wall.
-fn on_truth(scan: &Shape, truth: &Shape) -> Option<Vec<Option<Point>>> {
-    let closest = Closest::new(&truth.positions, &truth.triangles)?;
+fn on_truth(scan: &Shape, closest: &Closest) -> Option<Vec<Option<Point>>> {
     let view = view_of(scan);
     let under = |(position, normal): (&Point, Point)| {
         let gap = position - closest.on_mesh(position)?.0;

@@ -35,7 +35,7 @@ impl Curved {
             if surface.points.is_empty() {
                 return Ok(Self::default());
             }
-            let run = |tile: &Surface, context: &Context| lift(tile, &dictionary, context);
+            let run = |tile: &Surface, _: Option<&[u32]>, context: &Context| lift(tile, &dictionary, context);
             let mut moves =
                 guards::within_reason(&surface, &in_tiles(&surface, TILE_VERTICES, &context.span(0.0, 0.9), run)?);
             let place = |vertex: u32| surface.index_of_input[vertex as usize];
@@ -82,7 +82,7 @@ mod tests {
         let surface = Halved::new(&positions, &triangles).unwrap().surface;
         let (dictionary, context) =
             (Dictionary::chosen(None, Purpose::Upsampling).unwrap(), Context::new(None).unwrap());
-        let run = |tile: &Surface, context: &Context| lift(tile, &dictionary, context);
+        let run = |tile: &Surface, _: Option<&[u32]>, context: &Context| lift(tile, &dictionary, context);
         let [whole, tiled] = [usize::MAX, 5000].map(|size| in_tiles(&surface, size, &context, run).unwrap());
         let worst = whole.iter().zip(&tiled).map(|(a, b)| (a - b).norm()).fold(0.0, f32::max);
         assert!(worst > 0.0 && worst < 0.02, "{worst}");
