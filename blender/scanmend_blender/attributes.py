@@ -12,6 +12,7 @@ LAYOUTS: dict[str, tuple[str, type, int, bool]] = {
     "FLOAT": ("value", np.float32, 1, True),
     "FLOAT2": ("vector", np.float32, 2, True),
     "FLOAT_VECTOR": ("vector", np.float32, 3, True),
+    "FLOAT4": ("vector", np.float32, 4, True),
     "FLOAT_COLOR": ("color", np.float32, 4, True),
     "BYTE_COLOR": ("color_srgb", np.float32, 4, True),
     "BOOLEAN": ("value", bool, 1, False),

@@ -8,9 +8,9 @@ import bpy
 
 import scanmend
 
-from .properties import PROPS, blender_property, shown, value_of
+from .properties import PROPS, blender_property, is_set, path_property, shown, value_of
 from .run import Learning, Run
-from .target import OBJECT_TYPES, Refusal
+from .target import OBJECT_TYPES, Refusal, kind_of
 from .writing import DISPLACEMENT
 
 TIMER_SECONDS = 0.1
@@ -26,8 +26,8 @@ def own_properties(operation: scanmend.Operation) -> dict[str, Any]:
     """Those that are not the library's parameters."""
     if operation.name == "learn":
         return {
-            "output": PROPS.StringProperty(name="Output", description="The dictionary to write", subtype="FILE_PATH"),
-            "atlas": PROPS.StringProperty(name="Atlas", description="A PNG to draw its atoms in", subtype="FILE_PATH"),
+            "output": path_property(name="Output", description="The dictionary to write"),
+            "atlas": path_property(name="Atlas", description="A PNG to draw its atoms in"),
         }
     return {
         "vertex_group": PROPS.StringProperty(
@@ -41,8 +41,17 @@ def own_properties(operation: scanmend.Operation) -> dict[str, Any]:
 
 def draw_settings(layout: Any, settings: Any, operation: scanmend.Operation, context: Any) -> None:
     layout.use_property_split, layout.use_property_decorate = True, False
-    folded = [parameter for parameter in shown(operation) if parameter.section == "method"]
-    for parameter in shown(operation):
+    kinds = {kind_of(each) for each in context.selected_objects if each.type in OBJECT_TYPES} or {"mesh"}
+    method = getattr(settings, "method", "auto")
+    # One that is set stays in sight, so that the warning about it can be heeded.
+    drawn = [
+        parameter
+        for parameter in shown(operation)
+        if any(parameter.applies(kind, method) for kind in kinds)
+        or is_set(parameter, getattr(settings, parameter.name))
+    ]
+    folded = [parameter for parameter in drawn if parameter.section == "method"]
+    for parameter in drawn:
         if parameter not in folded:
             layout.prop(settings, parameter.name)
     for name in own_properties(operation):

@@ -24,6 +24,17 @@ def number_property(parameter: scanmend.Parameter, names: dict[str, str], **limi
     return PROPS.FloatProperty(**names, **limits, precision=3)
 
 
+def path_property(**names: str) -> Any:
+    # Earlier versions take a path from the scene's folder without being told, and refuse the option.
+    relative = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5) else set()
+    return PROPS.StringProperty(**names, subtype="FILE_PATH", options=relative)
+
+
+def is_set(parameter: scanmend.Parameter, stored: Any) -> bool:
+    default = {"number": parameter.default, "flag": False, "choice": next(iter(parameter.choices), None)}
+    return bool(value_of(parameter, stored) != default.get(parameter.kind))
+
+
 def blender_property(parameter: scanmend.Parameter) -> Any:
     zero = {
         "automatic": f". {parameter.unset} is automatic",
@@ -47,7 +58,7 @@ def blender_property(parameter: scanmend.Parameter) -> Any:
         return PROPS.EnumProperty(**names, items=[(each, each.capitalize(), "") for each in parameter.choices])
     if kind == "numbers":
         return PROPS.FloatVectorProperty(**names, size=len(parameter.parts))
-    return PROPS.StringProperty(**names, subtype="FILE_PATH" if kind == "file" else "NONE")
+    return path_property(**names) if kind == "file" else PROPS.StringProperty(**names)
 
 
 def value_of(parameter: scanmend.Parameter, stored: Any) -> Any:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 import scanmend
 
-from .attributes import read, read_corners, read_groups, read_positions, spread
+from .attributes import LAYOUTS, read, read_corners, read_groups, read_positions, spread
 
 OBJECT_TYPES = ("MESH", "POINTCLOUD")
 # Where Blender's PLY importer puts a cloud's.
@@ -38,6 +38,14 @@ def has_attribute(data: Any, name: str, kind: str, domain: str) -> bool:
     return found is not None and (found.data_type, found.domain) == (kind, domain)
 
 
+def may_rebuild(operation: str, settings: dict[str, Any]) -> bool:
+    return operation not in ("denoise", "learn") or bool(settings.get("remove_outliers"))
+
+
+def kind_of(thing: Any) -> str:
+    return "mesh" if thing.type == "MESH" and len(thing.data.polygons) else "point cloud"
+
+
 def reason_to_skip(thing: Any, operation: str, editing: bool, settings: dict[str, Any]) -> str | None:
     data, lengths = thing.data, np.linalg.eigvalsh(stretch_of(thing))
     has_faces, vertex_group, group = len(read_corners(data)), settings.get("vertex_group"), settings.get("group", "")
@@ -49,6 +57,10 @@ def reason_to_skip(thing: Any, operation: str, editing: bool, settings: dict[str
         return "has no faces: reconstruct a mesh from it first"
     if operation in ("fill", "restore", "upsample") and any(each.type == "MULTIRES" for each in thing.modifiers):
         return "has a Multiresolution modifier, whose detail cannot follow new faces: apply it first"
+    if unknown := [
+        each for each in data.attributes if each.data_type not in LAYOUTS and may_rebuild(operation, settings)
+    ]:
+        return f'has the attribute "{unknown[0].name}", whose type {unknown[0].data_type} this scanmend cannot carry'
     if lengths[0] <= FLATTEST * lengths[2]:
         return "is scaled to nothing along an axis"
     if vertex_group and vertex_group not in thing.vertex_groups:
@@ -99,7 +111,6 @@ class Target:
     def own_values(self, values: dict[str, Any]) -> dict[str, Any]:
         """The parameters, as they hold for this object."""
         own: dict[str, Any] = {"normals": True} if self.refreshes_normals else {}
-        own |= dict.fromkeys(("normals", "remove_outliers") if len(self.polygons.corners) else ())
         return {**values, **own, **({"view": values["view"] @ self.turn} if values.get("view") else {})}
 
     def find_unchanged(self) -> Any:

@@ -1,27 +1,25 @@
 //! What `scanmend_describe` says.
 
 use scanmend_core::depth::Camera;
-use scanmend_core::operation::{OPERATIONS, Parameter, Section};
+use scanmend_core::operation::{InputKind, Method, OPERATIONS, Parameter, Scope};
 use scanmend_core::published::learn;
 use serde_json::{Value, json};
 
 pub const LEARN: &str = "learn";
 pub const CONVERT: &str = "convert";
 
-/// Whether a parameter, one of `all`, matters only to depth images and range scans.
-fn is_depth_only(parameter: &Parameter, all: &[Parameter]) -> bool {
-    let only_depth_has_a_method = all.iter().any(|other| other.name == "method" && other.section == Section::Depth);
-    match parameter.section {
-        Section::Depth => true,
-        Section::Method => only_depth_has_a_method || parameter.name.starts_with("hole_"),
-        Section::Main | Section::Cloud => false,
-    }
+/// For each kind of input, the methods with which a parameter has an effect.
+fn applies_to(scope: Scope) -> Value {
+    let methods = |kind| Method::NAMED.into_iter().filter(move |&(method, _)| scope.meets(Scope::of(kind, method)));
+    let of_kind = |kind: InputKind| (kind.name(), methods(kind).map(|(_, name)| name).collect::<Value>());
+    InputKind::ALL.into_iter().map(of_kind).collect()
 }
 
-fn entry(name: &str, label: &str, help: &str, parameters: &[Parameter]) -> Value {
+fn entry(name: &str, label: &str, help: &str, parameters: &[Parameter], steps: Scope) -> Value {
     let described = |parameter: &Parameter| {
         let mut fields = json!(parameter);
-        fields["depth_only"] = is_depth_only(parameter, parameters).into();
+        fields["depth_only"] = (!parameter.scope.meets(Scope::MESHES.or(Scope::CLOUDS))).into();
+        fields["applies_to"] = applies_to(parameter.scope.and(steps));
         fields
     };
     json!({ "name": name, "label": label, "help": help, "parameters": parameters.iter().map(described).collect::<Value>() })
@@ -29,15 +27,22 @@ fn entry(name: &str, label: &str, help: &str, parameters: &[Parameter]) -> Value
 
 pub fn description() -> Value {
     let operations: Value =
-        OPERATIONS.iter().map(|each| entry(each.name, each.label, each.help, each.parameters)).collect();
+        OPERATIONS.iter().map(|each| entry(each.name, each.label, each.help, each.parameters, each.steps)).collect();
     let tools = [
         entry(
             LEARN,
             "Learn",
             "Learn a dictionary from scans, for the local and global methods",
             learn::Options::PARAMETERS,
+            Scope::ALL,
         ),
-        entry(CONVERT, "Convert", "Write a scan in the format that the output's extension names", Camera::PARAMETERS),
+        entry(
+            CONVERT,
+            "Convert",
+            "Write a scan in the format that the output's extension names",
+            Camera::PARAMETERS,
+            Scope::ALL,
+        ),
     ];
     json!({ "version": env!("CARGO_PKG_VERSION"), "operations": operations, "tools": tools })
 }

@@ -81,22 +81,40 @@ def test_a_mesh_that_changed_during_the_run_is_not_overwritten(invoke):
     assert (seen(thing)[1:] == POINTS[1:]).all()
 
 
-@pytest.mark.parametrize("name", NAMES)
-def test_a_panel_draws_every_property_and_folds_the_method_s_away(name):
-    import scanmend
-
-    add_scan()
+def drawn_and_folded(name):
     panel, folded = SimpleNamespace(layout=Mock()), Mock()
     panel.layout.panel.return_value = Mock(), folded
     getattr(bpy.types, f"SCANMEND_PT_{name}").draw(panel, bpy.context)
-    drawn, hidden = (
-        {call.args[1] for call in each.method_calls if call[0] in ("prop", "prop_search")}
-        for each in (panel.layout, folded)
-    )
-    assert drawn | hidden == properties(name) and "intrinsics" not in properties(name)
-    assert hidden == properties(name) & {p.name for p in scanmend.describe(name).parameters if p.section == "method"}
-    assert ("view" in hidden) == (name in ("denoise", "restore")) or name == "learn"
     panel.layout.operator.assert_called_with(f"scanmend.{name}")
+    calls = (each.method_calls for each in (panel.layout, folded))
+    return [{call.args[1] for call in each if call[0] in ("prop", "prop_search")} for each in calls]
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_panel_draws_what_applies_to_a_mesh_and_folds_the_method_s_away(name):
+    import scanmend
+
+    add_scan()
+    drawn, folded = drawn_and_folded(name)
+    idle = {"remove_outliers", "normals", "view"} if name in ("denoise", "restore") else set()
+    assert drawn | folded == properties(name) - idle and "intrinsics" not in properties(name)
+    assert folded == (drawn | folded) & {p.name for p in scanmend.describe(name).parameters if p.section == "method"}
+
+
+def test_a_panel_follows_the_method_and_the_kind_of_object_but_keeps_what_is_set_in_sight():
+    thing, settings = add_scan(), bpy.context.window_manager.operator_properties_last("scanmend.denoise")
+    try:
+        settings.method = "trained"
+        assert drawn_and_folded("denoise")[1] == set()
+        settings.method = "global"
+        assert "view" in drawn_and_folded("denoise")[1] and "quality" not in drawn_and_folded("denoise")[0]
+        settings.method, settings.atoms = "auto", 9
+        thing.data = bpy.data.meshes.new("Points")
+        thing.data.from_pydata(POINTS, [], [])
+        drawn, folded = drawn_and_folded("denoise")
+        assert folded == {"atoms"} and "remove_outliers" in drawn and not drawn & {"quality", "method", "stripes"}
+    finally:
+        settings.method, settings.atoms = "auto", 0
 
 
 def test_the_menus_lead_to_every_operator(extension):

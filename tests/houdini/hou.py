@@ -272,6 +272,8 @@ class Geometry:
         return self.points()[first:]
 
     def createPolygons(self, point_positions, is_closed=True):
+        if any(len(points) < 3 for points in point_positions):
+            raise OperationFailed("a polygon needs three points")
         self._grow("vertex", sum(map(len, point_positions)))
         first = self._grow("prim", len(point_positions))
         self._prims += [("Poly", is_closed, list(points)) for points in point_positions]

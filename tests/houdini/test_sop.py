@@ -1,5 +1,6 @@
 """The packaged SOP, cooked against the double."""
 
+import json
 import re
 from xml.etree import ElementTree
 
@@ -7,7 +8,7 @@ import hou
 import numpy as np
 import pytest
 from scans import CLOCKWISE, POINTS, QUADS, scan, values
-from support import SAMPLE, by_the_command, torus_error, torus_normals
+from support import ROOT, SAMPLE, by_the_command, torus_error, torus_normals
 
 
 def moved(node):
@@ -82,7 +83,7 @@ def test_normals_are_refreshed_on_their_own_side_and_hard_edges_stay_hard(cook):
         ({"operation": "polish"}, "no operation called"),
         ({"operation": "learn"}, "Choose the Output"),
         ({"operation": "fill", "fill_group": "two words"}, "group takes a name"),
-        ({"settings_version": 2}, "newer scanmend"),
+        ({"settings_version": 3}, "newer scanmend"),
     ],
 )
 def test_a_bad_setting_is_an_error_on_the_node(cook, parms, words):
@@ -96,6 +97,23 @@ def test_a_learned_dictionary_serves_the_local_method(cook, tmp_path):
     assert (tmp_path / "own.png").read_bytes().startswith(b"\x89PNG")
     node = cook(scan(), denoise_method="local", denoise_dictionary=files["learn_output"])
     assert torus_error(values(node)) < 0.6 * torus_error(POINTS)
+
+
+def test_a_node_of_settings_version_1_keeps_its_meaning(cook, defaults, tmp_path):
+    saved = json.loads((ROOT / "tests/fixtures/node-1.json").read_text())
+    assert saved.keys() <= defaults.keys() and (saved["denoise_method"], saved["denoise_atoms"]) == ("trained", 32)
+    local = by_the_command(tmp_path, POINTS, QUADS, "--method", "local", "--atoms", 32)
+    assert np.allclose(values(cook(scan(), **saved)), local, rtol=0, atol=1e-12)
+    assert (values(cook(scan(), denoise_method="trained", denoise_atoms=32)) == values(cook(scan()))).all()
+
+
+def test_settings_are_hidden_where_they_have_no_effect(asset):
+    hidden = dict(
+        re.findall(r'name "(\w+)"(?:(?!name ").)*?hidewhen "(.*?)"', (asset / "DialogScript").read_text(), re.DOTALL)
+    )
+    assert hidden["denoise_strength"] == "{ operation != denoise }"
+    assert hidden["denoise_remove_outliers"] == "{ operation != denoise } { has_faces == 1 }"
+    assert hidden["denoise_atoms"].endswith("{ has_faces == 1 denoise_method == trained } { has_faces == 0 }")
 
 
 def test_escape_interrupts_the_cook(cook, monkeypatch):

@@ -141,7 +141,7 @@ def test_flags_and_recipe_keys_of_every_kind_mean_the_same(scanmend, tmp_path):
     keywords = {"view": np.array([-1, 0, 0]), "all": True, "group": "patch", "max_size": 9, "method": "global"}
     assert scanmend.batch(None, "in", "out", recipe="steps.toml").skipped == 1
     assert scanmend.batch("restore", "in", "out", strength=0, **keywords).skipped == 1
-    for line, words in ("strength = true", "strength takes a number"), ('method = "best"', "one of: trained"):
+    for line, words in ("strength = true", "strength takes a number"), ('method = "best"', "one of: auto, trained"):
         (tmp_path / "steps.toml").write_text(recipe + line)
         assert words in run(COMMAND, "batch", "--recipe", "steps.toml", "in", "-o", "out").stderr
 

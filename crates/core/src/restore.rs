@@ -1,7 +1,7 @@
 //! The one-step repair: fill, then denoise.
 
 use crate::depth::{self, Camera, DepthImage, Request};
-use crate::operation::{DepthOutcome, Input, Operation, Outcome, Task, parameters};
+use crate::operation::{DepthOutcome, Input, InputKind, Method, Operation, Outcome, Scope, Task, parameters};
 use crate::{Context, Error, denoise, fill};
 
 pub static OPERATION: Operation = Operation {
@@ -9,6 +9,7 @@ pub static OPERATION: Operation = Operation {
     label: "Restore",
     help: "Fill the holes and remove the noise of a mesh, a range scan or a depth image",
     parameters: Options::PARAMETERS,
+    steps: Scope::ALL,
     new_task: || Box::new(Options::default()),
 };
 
@@ -16,7 +17,7 @@ parameters! {
     #[derive(Debug, Clone)]
     pub struct Options in Main {
         ..denoise: denoise::Options,
-        ..holes: fill::Holes,
+        ..holes for (Scope::MESHES.or(Scope::GRIDS)): fill::Holes,
     }
 }
 
@@ -53,6 +54,10 @@ impl Task for Options {
     fn run_on_depth(&self, image: &DepthImage, context: &Context) -> Result<DepthOutcome, Error> {
         self.check()?;
         depth::mend_image(image, &self.request(), context)
+    }
+
+    fn case(&self, kind: InputKind) -> (InputKind, Method) {
+        (kind, self.denoise.published.method(self.denoise.method, kind))
     }
 
     fn camera(&self) -> Camera {

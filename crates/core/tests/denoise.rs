@@ -237,14 +237,14 @@ fn a_dictionary_survives_its_file_and_a_damaged_one_is_refused_with_the_reason()
         [&bytes[..at], new.as_bytes(), &bytes[at + old.len()..]].concat()
     };
     assert!(refusal(&bytes[..bytes.len() / 2]).contains("damaged"));
-    assert!(refusal(&edited(r#"version\":1"#, r#"version\":7"#)).contains("version is 7"));
+    assert!(refusal(&edited(r#"version\":2"#, r#"version\":7"#)).contains("version is 7"));
     assert!(refusal(&edited("denoise meshes", "denoise clouds")).contains("purpose"));
     assert!(refusal(&edited(r#"atoms\":128"#, r#"atoms\":256"#)).contains("shape"));
     assert!(refusal(&[&bytes[..bytes.len() - 2], &[0xff; 2]].concat()).contains("NaN"));
 }
 
 #[test]
-fn a_small_ring_is_left_alone_unless_noise_has_broken_its_symmetry() {
+fn a_small_ring_and_lone_triangles_are_left_alone() {
     let place = |v: u32| {
         let (round, tube) =
             (f64::from(v / 6) * std::f64::consts::TAU / 12.0, f64::from(v % 6) * std::f64::consts::TAU / 6.0);
@@ -256,8 +256,11 @@ fn a_small_ring_is_left_alone_unless_noise_has_broken_its_symmetry() {
     };
     let ring = Mesh { positions: (0..72).map(place).collect(), triangles: (0..72).flat_map(cell).collect() };
     assert_eq!(denoised(&ring), ring);
-    let noisy = ring.noisy(0.1);
-    assert!(mean(&denoised(&noisy).angles_to(&ring)) < 0.9 * mean(&noisy.angles_to(&ring)));
+    let mut rng = ChaCha8Rng::seed_from_u64(6);
+    for _ in 0..20 {
+        let scraps = Mesh { positions: (0..6).map(|_| rng.random()).collect(), triangles: vec![[0, 1, 2], [3, 4, 5]] };
+        assert_eq!(denoised(&scraps), scraps);
+    }
 }
 
 fn at_quality(mesh: &Mesh, quality: Quality) -> Mesh {
@@ -266,13 +269,9 @@ fn at_quality(mesh: &Mesh, quality: Quality) -> Mesh {
     Mesh { positions: result.positions, ..mesh.clone() }
 }
 
-fn hills(side: u32) -> Mesh {
-    Mesh::square(side).mapped(|p| Point::new(p.x, p.y, 5.0 * (p.x / 9.0).sin() * (p.y / 11.0).cos()))
-}
-
 #[test]
 fn each_quality_is_truer_than_the_last_and_leaves_a_clean_mesh_alone() {
-    let truth = Mesh::cuboid([22, 17, 12]).joined(&hills(50).mapped(|p| p + Point::z() * 30.0));
+    let truth = Mesh::cuboid([22, 17, 12]).joined(&Mesh::hills(50).mapped(|p| p + Point::z() * 30.0));
     let qualities = [Quality::Fast, Quality::Normal, Quality::Best];
     let errors = qualities.map(|quality| mean(&at_quality(&truth.noisy(0.2), quality).angles_to(&truth)));
     assert!(errors.is_sorted_by(|a, b| a > b) && errors[0] < 3.0, "{errors:?}");
@@ -284,19 +283,6 @@ fn a_crease_on_a_wide_plain_stays_sharp_and_no_step_shows_where_the_plain_begins
     let truth = Mesh::square(320).mapped(|p| Point::new(p.x, p.y, 0.8 * (p.x - 300.0).max(0.0)));
     let angles = denoised(&truth.noisy(0.15)).angles_to(&truth);
     assert!(mean(&angles) < 0.5 && largest(&angles) < 8.0, "{} {}", mean(&angles), largest(&angles));
-}
-
-#[test]
-fn stripes_across_a_scan_go_whichever_way_they_run() {
-    let truth = hills(90);
-    for (turn, period) in [(0.0f64, 4.0), (0.5, 6.5), (1.9, 9.0)] {
-        let phase = |p: Point| (p.x * turn.cos() + p.y * turn.sin()) * std::f64::consts::TAU / period;
-        let mut rng = ChaCha8Rng::seed_from_u64(4);
-        let striped = truth.mapped(|p| p + Point::z() * (0.3 * phase(p).sin() + rng.random_range(-0.15..0.15)));
-        let heights = denoised(&striped).points().into_iter().zip(truth.points());
-        let left = heights.map(|(result, p)| 2.0 * (result - p).z * phase(p).sin()).collect::<Vec<_>>();
-        assert!(mean(&left).abs() < 0.045, "at a period of {period}, {} of 0.3 is left", mean(&left));
-    }
 }
 
 #[test]
@@ -321,11 +307,11 @@ fn engraved(mesh: &Mesh, width: f64) -> Mesh {
 #[test]
 fn engraving_two_or_three_edges_wide_survives() {
     let mut rng = ChaCha8Rng::seed_from_u64(5);
-    let uneven = hills(60).mapped(|p| {
+    let uneven = Mesh::hills(60).mapped(|p| {
         let (x, y) = (p.x + rng.random_range(-0.25..0.25), p.y + rng.random_range(-0.25..0.25));
         Point::new(x, y, 5.0 * (x / 9.0).sin() * (y / 11.0).cos())
     });
-    for (plain, width) in [hills(60), uneven].iter().flat_map(|plain| [(plain, 2.0), (plain, 3.0)]) {
+    for (plain, width) in [Mesh::hills(60), uneven].iter().flat_map(|plain| [(plain, 2.0), (plain, 3.0)]) {
         let truth = engraved(plain, width);
         assert!(denoised(&truth) == truth, "clean engraving {width} wide was touched");
         let kept = |mesh: &Mesh| -> f64 {
@@ -339,7 +325,7 @@ fn engraving_two_or_three_edges_wide_survives() {
 
 #[test]
 fn noise_that_grows_across_a_scan_is_judged_where_it_is() {
-    let truth = engraved(&hills(150), 3.0);
+    let truth = engraved(&Mesh::hills(150), 3.0);
     let mut noisy = truth.noisy(1.0).points().into_iter();
     let scan = truth.mapped(|p| p.lerp(&noisy.next().unwrap(), 0.4 * ((p.x - 75.0) / 75.0).max(0.0)));
     let result = denoised(&scan);

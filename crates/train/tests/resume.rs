@@ -21,7 +21,7 @@ fn run(seed: u64, threads: usize, stop_at: f64, checkpoint: &Path) -> (Result<Di
         steps: 8,
         seed,
         start: None,
-        layout: Layout { reaches: vec![Reach::Near; 2], stops: vec![1], atoms: 16, steps: 2 },
+        layout: Layout { reaches: vec![Reach::Near; 2], levels: vec![0, 1], stops: Vec::new(), atoms: 16, steps: 2 },
     };
     let cancel = Arc::new(AtomicBool::new(false));
     let context = Context::new(Some(threads)).unwrap().with_cancel(cancel.clone());

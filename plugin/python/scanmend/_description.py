@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import json
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, Literal
 
@@ -16,7 +17,8 @@ class Parameter:
     """`default` to `whole` belong to numbers, and a slider should end at `usual_most`.
 
     A choice has `choices`, of which the first is the default, and "numbers" has a name for each in `parts`.
-    A parameter that is `depth_only` matters only to depth images and range scans.
+    A parameter that is `depth_only` matters only to depth images and range scans. `applies_to` lists the methods with
+    which it has an effect on a "mesh", a "point cloud", a "range scan" and a "depth image".
     """
 
     name: str
@@ -32,6 +34,11 @@ class Parameter:
     whole: bool = False
     choices: tuple[str, ...] = ()
     parts: tuple[str, ...] = ()
+    applies_to: Mapping[str, Sequence[str]] = field(default_factory=dict, compare=False)
+
+    def applies(self, kind: str, method: str = "auto") -> bool:
+        """Whether it can have an effect. A cloud has only the trained method, whichever is named."""
+        return ("auto" if kind == "point cloud" else method) in self.applies_to[kind]
 
     @property
     def unset(self) -> int:

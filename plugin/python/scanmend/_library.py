@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import shlex
 import sys
 from collections.abc import Callable
 from ctypes import c_char_p, c_double, c_int, c_size_t, c_uint32, c_void_p
@@ -42,13 +43,23 @@ _SIGNATURES: dict[str, tuple[Any, list[Any]]] = {
 }
 
 
+def load(path: Path) -> ctypes.CDLL:
+    try:
+        return ctypes.CDLL(str(path))
+    except OSError as fault:
+        if sys.platform != "darwin":
+            raise
+        remedy = f"xattr -dr com.apple.quarantine {shlex.quote(str(path.parent))}"
+        raise OSError(f"{fault}. If macOS has quarantined the download, run: {remedy}") from fault
+
+
 @cache
 def library() -> ctypes.CDLL:
     from ._operations import __version__  # which imports this module
 
     suffix = {"win32": "dll", "darwin": "dylib"}.get(sys.platform, "so")
     path = Path(__file__).with_name(f"scanmend-{__version__}.{suffix}")
-    loaded = ctypes.CDLL(str(path))
+    loaded = load(path)
     if loaded.scanmend_abi_version() != ABI_VERSION:
         raise ImportError(f"{path} is from another version of scanmend; install the package again")
     for name, (result, arguments) in _SIGNATURES.items():

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -97,8 +98,14 @@ def run(
     return result_of(job, faces, progress)
 
 
+def run_aloud(job: Job, progress: Progress | None, stacklevel: int = 3) -> None:
+    """For a function that returns no report, whose notes would go unseen."""
+    for note in job.start().wait(progress).notes:
+        warnings.warn(note, stacklevel=stacklevel)
+
+
 def mended_depth(job: Job, depth: ArrayLike, progress: Progress | None) -> NDArray[Any]:
-    job.set_depth(depth).start().wait(progress)
+    run_aloud(job.set_depth(depth), progress, stacklevel=4)
     mended = job.output("depth")
     return mended if np.isnan(depth).any() else np.nan_to_num(mended, copy=False)
 

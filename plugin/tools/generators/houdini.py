@@ -9,7 +9,10 @@ from . import WARNING, Declaration
 
 SUMMARY = "Restores a 3D scan, and keeps its attributes and its other primitives."
 # Saved with every node, so that a later release can tell what its values meant.
-SETTINGS_VERSION = 1
+SETTINGS_VERSION = 2
+# A hidden parameter, by which the others are hidden where they have no effect.
+HAS_FACES = 'nprims(opinputpath(".", 0)) > 0'
+METHODS = ("auto", "trained", "local", "global")
 UNSET = {"automatic": ". {} is automatic", "length": ". 0 leaves it unset", "numbers": ". All 0 is automatic"}
 
 
@@ -33,8 +36,15 @@ def menu(entries: dict[str, str]) -> tuple[str, ...]:
     return ("menu {", *(f"    {quoted(token)} {quoted(label)}" for token, label in entries.items()), "}")
 
 
-def only_for(operation: str) -> str:
-    return f'hidewhen "{{ operation != {operation} }}"'
+def only_for(operation: str, *unless: str) -> str:
+    return "hidewhen " + quoted(" ".join(f"{{ {case} }}" for case in (f"operation != {operation}", *unless)))
+
+
+def idle_cases(operation: str, parameter: Declaration) -> list[str]:
+    """The conditions under which a parameter has no effect."""
+    on_meshes, on_clouds = (parameter["applies_to"][kind] for kind in ("mesh", "point cloud"))
+    idle = [f" {operation}_method == {method}" for method in METHODS if method not in on_meshes] if on_meshes else [""]
+    return [f"has_faces == 1{case}" for case in idle] + ["has_faces == 0"] * (not on_clouds)
 
 
 def file_parm(operation: str, name: str, label: str, about: str, mode: str) -> Parm:
@@ -43,7 +53,7 @@ def file_parm(operation: str, name: str, label: str, about: str, mode: str) -> P
 
 
 def declared(operation: str, parameter: Declaration) -> Parm:
-    kind, hidden = parameter["kind"], only_for(operation)
+    kind, hidden = parameter["kind"], only_for(operation, *idle_cases(operation, parameter))
     unset = -1 if kind == "automatic" and parameter["least"] == 0 else 0
     about = parameter["help"] + UNSET.get(kind, "").format(unset)
     if kind == "file":
@@ -89,8 +99,9 @@ def visible_parms(operations: list[Declaration]) -> list[Parm]:
 def block(parm: Parm) -> str:
     lines = [f"name {quoted(parm.name)}", f"label {quoted(parm.label)}", f"type {parm.type}"]
     lines += [f"size {parm.size}"] * (parm.size > 1)
+    default = f"[ {quoted(parm.default)} hscript-expr ]" if parm.default == HAS_FACES else quoted(parm.default)
     lines += [
-        f"default {{ {' '.join([quoted(parm.default)] * parm.size)} }}",
+        f"default {{ {' '.join([default] * parm.size)} }}",
         f"help {quoted(parm.help + '.')}",
         *parm.extras,
     ]
@@ -102,7 +113,12 @@ def dialog_script(operations: list[Declaration]) -> str:
     version = Parm("settings_version", "Settings Version", about, "integer", str(SETTINGS_VERSION), ("invisible",))
     head = f'# {WARNING}\n\n{{\n    name scanmend\n    script scanmend\n    label "Scanmend"\n\n'
     head += f'    help {{\n        {quoted(SUMMARY)}\n    }}\n\n    inputlabel 1 "Scan"\n\n'
-    parms = [*visible_parms(operations), version]
+    about = "Whether the input is a mesh"
+    parms = [
+        *visible_parms(operations),
+        version,
+        Parm("has_faces", "Has Faces", about, "integer", HAS_FACES, ("invisible",)),
+    ]
     shown, folded = ("".join(block(parm) for parm in parms if parm.is_folded == fold) for fold in (False, True))
     folder = '    groupcollapsible {\n        name "method_settings"\n        label "Method Settings"\n\n'
     return head + shown + folder + indent(folded, "    ") + "    }\n}\n"

@@ -18,7 +18,7 @@ from numpy.typing import ArrayLike, NDArray
 from ._faces import Faces
 from ._job import Job, Progress, Report
 from ._learning import Scan, learned
-from ._result import Result, mended_depth, result_of
+from ._result import Result, mended_depth, result_of, run_aloud
 from ._settings import FilePath, Numbers
 
 __version__ = "{version}"
@@ -135,7 +135,7 @@ def functions(operation: Declaration) -> list[Function]:
             on_files,
         ]
     if name == "denoise":
-        body = "job.set_mesh(vertices, faces, weights, grid).start().wait(progress)\n"
+        body = "run_aloud(job.set_mesh(vertices, faces, weights, grid), progress)\n"
         body += '    return (job.output(), job.output("normals")) if normals else job.output()'
         returns = "NDArray[Any] | tuple[NDArray[Any], NDArray[Any]]"
         on_arrays = replace(on_arrays, summary=f"{summary} the vertices, and any normals", returns=returns, body=body)

@@ -12,7 +12,8 @@ HEAD = f"""<!-- {WARNING} -->
 Every operation and its parameters. A parameter has its name in Python, in C, in a recipe and on Blender's \
 operator. Its flag has hyphens for underscores, and in Houdini the operation's name comes first, as in \
 `fill_max_size`. In both hosts 0 stands for no value, or -1 where 0 is one, and the parameters marked † are absent, \
-as they matter only to depth images and range scans.
+as they matter only to depth images and range scans. A setting that has no effect on the input gives a note \
+that names it, and the run goes on.
 """
 
 SECTION = """
@@ -26,8 +27,8 @@ SECTION = """
 | Python | {python} |
 | C | `scanmend_job_new("{name}", &job)` |
 {hosts}
-| Parameter | Values | Default | Meaning |
-| --- | --- | --- | --- |
+| Parameter | Values | Default | Applies to | Meaning |
+| --- | --- | --- | --- | --- |
 """
 
 HOSTS = """| Blender | `bpy.ops.scanmend.{name}()` |
@@ -47,11 +48,21 @@ def values_and_default(parameter: Declaration) -> tuple[str, str]:
     return ("On or off", "Off") if kind == "flag" else (f"A {kind}", "None")
 
 
+def scope(parameter: Declaration) -> str:
+    def case(kind: str, methods: list[str]) -> str:
+        named = [method for method in methods if method != "auto"]
+        return kind if len(named) == 3 or kind == "point cloud" else f"{kind} ({', '.join(named)})"
+
+    cases = [case(kind, methods) for kind, methods in parameter["applies_to"].items() if methods]
+    return "Any input" if cases == list(parameter["applies_to"]) else ", ".join(cases).capitalize() or "Nothing"
+
+
 def section(operation: Declaration) -> str:
     calls = (f"`scanmend.{each.name}({', '.join(a.name for a in each.positional)})`" for each in functions(operation))
     hosts = "" if operation["name"] == "convert" else HOSTS.format(**operation)
     return SECTION.format(**operation, python=", ".join(calls), hosts=hosts) + "".join(
-        f"| `{each['name']}`{' †' * each['depth_only']} | {' | '.join(values_and_default(each))} | {each['help']} |\n"
+        f"| `{each['name']}`{' †' * each['depth_only']} | {' | '.join(values_and_default(each))} "
+        f"| {scope(each)} | {each['help']} |\n"
         for each in operation["parameters"]
     )
 

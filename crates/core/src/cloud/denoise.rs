@@ -5,15 +5,16 @@ use rayon::prelude::*;
 use super::passes::{self, Restored};
 use super::sifted::Sifted;
 use super::{normals, smoothing};
-use crate::denoise::{Method, Options, Report};
+use crate::denoise::{Options, Report};
 use crate::depth::Grid;
 use crate::geometry::{NONE, Offset, Point};
+use crate::operation::Method;
 use crate::operation::{Input, Outcome, Topology};
 use crate::{Context, Error};
 
 /// Strays and points that are not finite stay as they are, and points at one position move together.
 pub fn denoise(input: &Input, options: &Options, context: &Context) -> Result<Outcome, Error> {
-    if options.method != Method::Trained {
+    if matches!(options.method, Method::Local | Method::Global) {
         let reason = "the local and global methods need faces or a grid; on a point cloud use the trained method";
         return Err(Error::Unsuitable(reason.into()));
     }

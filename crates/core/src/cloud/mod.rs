@@ -17,7 +17,7 @@ use crate::operation::{Kind, parameters};
 
 parameters! {
     #[derive(Debug, Clone)]
-    pub struct Options in Cloud {
+    pub struct Options in Cloud for (Scope::CLOUDS) {
         /// Drop the points of a cloud that lie on no surface
         remove_outliers("Remove outliers"): bool = Kind::Flag,
         /// Give a cloud consistently oriented normals

@@ -6,9 +6,9 @@ use super::finding::Finding;
 use super::spikes::Spikes;
 use super::trained::Trained;
 use super::unstriping::Unstriped;
-use super::{Method, Options, Report, StripeHandling, StripesFound, SurfaceKind, crossings, guards, wide_noise};
+use super::{Options, Report, StripeHandling, StripesFound, SurfaceKind, crossings, guards, wide_noise};
 use crate::geometry::{NONE, Offset, Surface, without_strays};
-use crate::operation::Input;
+use crate::operation::{Input, InputKind, Method};
 use crate::passes::Hints;
 use crate::{Context, Error, published};
 
@@ -41,7 +41,7 @@ pub fn denoise(input: &Input, options: &Options, context: &Context) -> Result<De
     }
     context.install(|| {
         context.report(0.0)?;
-        let method = options.published.method(options.method, Method::Local);
+        let method = options.published.method(options.method, InputKind::Mesh);
         let tidied = |triangles| {
             let mut surface = Surface::new(positions, triangles)?;
             Ok::<_, Error>(((method == Method::Trained).then(|| Spikes::flatten(&mut surface)), surface))

@@ -16,7 +16,9 @@ pub use mesh::{Denoised, denoise};
 pub use report::{Report, StripesFound};
 
 use crate::depth::{self, Camera, DepthImage, Request};
-use crate::operation::{DepthOutcome, Input, Kind, Operation, Outcome, Task, choices, parameters};
+use crate::operation::{
+    DepthOutcome, Input, InputKind, Kind, Method, Operation, Outcome, Scope, Task, choices, parameters,
+};
 use crate::stored::Stored;
 use crate::{Context, Error, cloud, published};
 
@@ -25,16 +27,9 @@ pub static OPERATION: Operation = Operation {
     label: "Denoise",
     help: "Remove noise from a mesh, a point cloud or a depth image, and keep its edges",
     parameters: Options::PARAMETERS,
+    steps: Scope::DENOISING,
     new_task: || Box::new(Options::default()),
 };
-
-choices! {
-    pub enum Method {
-        Trained = "trained",
-        Local = "local",
-        Global = "global",
-    }
-}
 
 choices! {
     pub enum Quality {
@@ -60,21 +55,23 @@ choices! {
     }
 }
 
+const TRAINED_MESHES: Scope = Scope::MESHES.and(Scope::TRAINED);
+
 parameters! {
     #[derive(Debug, Clone)]
     pub struct Options in Main {
         /// 0 changes nothing, 1 removes the noise that was found, and more smooths more
         strength("Strength"): f64 = Kind::Number { default: 1.0, least: 0.0, most: 10.0, usual_most: 3.0, whole: false },
         /// For meshes: fast suits a redo panel, and best the final asset
-        quality("Quality"): Quality = Quality::KIND,
+        quality("Quality" for TRAINED_MESHES): Quality = Quality::KIND,
         /// For meshes: bumps up to this wide are noise, even where they would pass for shape
-        noise_width("Noise width"): Option<f64> = Kind::Length,
+        noise_width("Noise width" for TRAINED_MESHES): Option<f64> = Kind::Length,
         /// For meshes: organic never sharpens, and hard flattens faces and sharpens creases
-        surface("Surface"): SurfaceKind = SurfaceKind::KIND,
+        surface("Surface" for TRAINED_MESHES): SurfaceKind = SurfaceKind::KIND,
         /// For meshes: whether straight stripes are the scanner's; auto removes them only where they cannot be relief
-        stripes("Stripes"): StripeHandling = StripeHandling::KIND,
-        /// trained uses a dictionary trained on clean shapes; local and global learn one from the scan itself
-        method("Method"): Method = Method::KIND,
+        stripes("Stripes" for Scope::MESHES): StripeHandling = StripeHandling::KIND,
+        /// trained uses a dictionary trained on clean shapes; local and global learn one from the scan itself; auto is trained unless a setting of theirs is given
+        method("Method" for Scope::MESHES.or(Scope::GRIDS)): Method = Method::KIND,
         /// A dictionary from the train command, or for the local and global methods from the learn command
         dictionary("Dictionary"): Option<Stored> = Kind::File,
         ..cloud: cloud::Options,
@@ -101,7 +98,7 @@ impl Task for Options {
     fn run(&self, input: &Input, context: &Context) -> Result<Outcome, Error> {
         self.check()?;
         input.check()?;
-        if input.is_range_scan() && !self.cloud.is_wanted() {
+        if self.case(input.kind()).0 == InputKind::RangeScan {
             depth::mend_scan(input, &self.request(), context)
         } else if input.triangles.is_empty() {
             cloud::denoise(input, self, context)
@@ -114,6 +111,11 @@ impl Task for Options {
     fn run_on_depth(&self, image: &DepthImage, context: &Context) -> Result<DepthOutcome, Error> {
         self.check()?;
         depth::mend_image(image, &self.request(), context)
+    }
+
+    fn case(&self, kind: InputKind) -> (InputKind, Method) {
+        let kind = if kind == InputKind::RangeScan && self.cloud.is_wanted() { InputKind::Cloud } else { kind };
+        (kind, self.published.method(self.method, kind))
     }
 
     fn camera(&self) -> Camera {

@@ -79,7 +79,7 @@ pub struct Grid {
 
 parameters! {
     #[derive(Debug, Clone, Copy, PartialEq)]
-    pub struct Camera in Depth {
+    pub struct Camera in Depth for (Scope::DEPTH_IMAGES) {
         /// The depth camera's focal lengths and centre, in pixels; needed to write a depth image as a mesh
         intrinsics("Intrinsics"): Option<[f64; 4]> = Kind::Numbers { parts: &["FX", "FY", "CX", "CY"] },
         /// The length of one unit of depth in the mesh; 0.001 turns millimetres into metres

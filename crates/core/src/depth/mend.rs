@@ -10,8 +10,8 @@ use super::stripes::without_stripes;
 use super::terraces::without_bumps;
 use super::trained::{Answer, Dictionary, Notes};
 use super::{DepthImage, Request, mesh, noise};
-use crate::denoise::Method;
 use crate::geometry::{NONE, Pose, Surface};
+use crate::operation::Method;
 use crate::published::{self, image::Picture};
 use crate::{Context, Error};
 

@@ -21,8 +21,7 @@ pub use mesh::to_mesh;
 pub use regrid::mend_scan;
 pub(crate) use scan::Scan;
 
-use crate::denoise::Method;
-use crate::operation::{DepthOutcome, Kind, choices, parameters};
+use crate::operation::{DepthOutcome, InputKind, Kind, Method, choices, parameters};
 use crate::stored::Stored;
 use crate::{Context, Error, published};
 
@@ -36,9 +35,9 @@ choices! {
 
 parameters! {
     #[derive(Debug, Clone)]
-    pub struct Enlarging in Depth {
+    pub struct Enlarging in Depth for (Scope::GRIDS) {
         /// auto uses the method; project and insert are the published ways: a fine projection, or inserted rows and columns
-        way("Way"): Way = Way::KIND,
+        way("Way" for Scope::PUBLISHED): Way = Way::KIND,
         /// Keep the first pixel's centre where it is, and not the image's outline
         align_corners("Align corners"): bool = Kind::Flag,
     }
@@ -63,12 +62,18 @@ impl Request<'_> {
         self.strength == 0.0 && self.fill.is_none() && self.enlarge.is_none()
     }
 
-    /// The method that runs: a published setting or way asks for the published method.
+    /// The method that runs. Unless one is named, a published setting or way asks for the published method.
     fn chosen_method(&self) -> Method {
-        match self.published.method(self.method, Method::Global) {
-            Method::Trained if self.enlarge.is_some_and(|(_, enlarging)| enlarging.way != Way::Auto) => Method::Global,
-            method => method,
+        match self.enlarge {
+            Some((_, enlarging)) if self.method == Method::Auto && enlarging.way != Way::Auto => Method::Global,
+            _ => self.published.method(self.method, InputKind::DepthImage),
         }
+    }
+
+    /// For an operation that has a choice of method only on depth images and range scans.
+    pub(crate) fn case(&self, kind: InputKind) -> (InputKind, Method) {
+        let is_grid = matches!(kind, InputKind::RangeScan | InputKind::DepthImage);
+        (kind, if is_grid { self.chosen_method() } else { Method::Trained })
     }
 }
 

@@ -7,7 +7,7 @@ use super::jumps::{bilinear, is_jump, nearest_pixel};
 use super::mend::mend;
 use super::{DepthImage, Grid, Request, Scan, Way, mesh, noise, report};
 use crate::geometry::{NONE, Point, Triangle, corners};
-use crate::operation::{Blend, Input, Outcome, Topology};
+use crate::operation::{Blend, Input, Method, Outcome, Topology};
 use crate::published::image::Picture;
 use crate::published::raster::cover;
 use crate::{Context, Error, memory};
@@ -28,7 +28,9 @@ pub fn mend_scan(input: &Input, request: &Request, context: &Context) -> Result<
     }
     let outcome = context.install(|| {
         let scan = Scan::new(input, request.published.direction()?)?;
-        let projecting = request.enlarge.filter(|(_, enlarging)| enlarging.way == Way::Project);
+        let projecting = request
+            .enlarge
+            .filter(|(_, enlarging)| enlarging.way == Way::Project && request.chosen_method() != Method::Trained);
         let (image, findings) = match projecting {
             None => mend(&scan.depths, &scan, scan.unit, request, context)?,
             Some(_) => {

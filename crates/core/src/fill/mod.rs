@@ -30,9 +30,10 @@ pub use patch::Patch;
 pub use shaping::rehearse;
 pub(crate) use spread::Values;
 
-use crate::denoise::Method;
 use crate::depth::{self, Camera, DepthImage, Request};
-use crate::operation::{Account, DepthOutcome, Input, Kind, Operation, Outcome, Task, parameters};
+use crate::operation::{
+    Account, DepthOutcome, Input, InputKind, Kind, Method, Operation, Outcome, Scope, Task, parameters,
+};
 use crate::stored::Stored;
 use crate::{Context, Error, published};
 
@@ -41,6 +42,7 @@ pub static OPERATION: Operation = Operation {
     label: "Fill Holes",
     help: "Fill the holes of a mesh or a depth image, and carry its creases through them",
     parameters: Options::PARAMETERS,
+    steps: Scope::FILLING,
     new_task: || Box::new(Options::default()),
 };
 
@@ -53,7 +55,7 @@ parameters! {
         /// Close the outer border of an open scan too
         all("Close everything"): bool = Kind::Flag,
         /// Put the new faces in a group of this name
-        group("Group"): Option<String> = Kind::Name,
+        group("Group" for Scope::MESHES.or(Scope::RANGE_SCANS)): Option<String> = Kind::Name,
     }
 }
 
@@ -71,8 +73,8 @@ parameters! {
 parameters! {
     /// The choice of method, for operations that have it only on depth images and range scans.
     #[derive(Debug, Clone)]
-    pub struct ForDepth in Depth {
-        /// trained uses a dictionary trained on clean shapes; global learns one from the image itself
+    pub struct ForDepth in Depth for (Scope::GRIDS) {
+        /// trained uses a dictionary trained on clean shapes; global learns one from the image itself; auto is trained unless a setting of that method is given
         method("Method"): Method = Method::KIND,
         ..published: published::Options,
     }
@@ -105,6 +107,10 @@ impl Task for Options {
     fn run_on_depth(&self, image: &DepthImage, context: &Context) -> Result<DepthOutcome, Error> {
         self.check()?;
         depth::mend_image(image, &self.request(), context)
+    }
+
+    fn case(&self, kind: InputKind) -> (InputKind, Method) {
+        self.request().case(kind)
     }
 
     fn camera(&self) -> Camera {

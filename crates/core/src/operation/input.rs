@@ -1,5 +1,6 @@
 //! What every operation works on.
 
+use super::InputKind;
 use crate::Error;
 use crate::depth::Grid;
 use crate::geometry::{NONE, Surface, Triangle};
@@ -19,6 +20,14 @@ impl Input<'_> {
     /// A scan that has faces as well as its grid counts as a mesh.
     pub fn is_range_scan(&self) -> bool {
         self.grid.is_some() && self.triangles.is_empty()
+    }
+
+    pub fn kind(&self) -> InputKind {
+        match self.grid {
+            _ if !self.triangles.is_empty() => InputKind::Mesh,
+            Some(_) => InputKind::RangeScan,
+            None => InputKind::Cloud,
+        }
     }
 
     pub fn check(&self) -> Result<(), Error> {

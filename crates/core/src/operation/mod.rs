@@ -6,6 +6,7 @@
 mod carry;
 mod input;
 mod parameter;
+mod scope;
 mod setting;
 mod topology;
 
@@ -14,6 +15,7 @@ use serde::Serialize;
 pub use input::Input;
 pub use parameter::{Kind, Parameter, Parameters, Section, Value};
 pub(crate) use parameter::{joined, parameters};
+pub use scope::{InputKind, Method, Scope};
 pub use setting::Setting;
 pub(crate) use setting::choices;
 pub use topology::{Blend, Topology};
@@ -30,6 +32,9 @@ pub struct Operation {
     pub label: &'static str,
     pub help: &'static str,
     pub parameters: &'static [Parameter],
+    /// Which of denoising and filling it does.
+    #[serde(skip)]
+    pub steps: Scope,
     /// Makes the options, at their defaults.
     #[serde(skip)]
     pub new_task: fn() -> Box<dyn Task>,
@@ -43,6 +48,23 @@ impl Operation {
             .find(|operation| operation.name == name)
             .ok_or_else(|| Error::unknown("operation", name, known))
     }
+
+    /// A line for each parameter that `is_set` in `task`, and has no effect on this `kind` of input.
+    pub fn idle_settings(&self, task: &dyn Task, kind: InputKind, is_set: impl Fn(&str) -> bool) -> Vec<String> {
+        let (kind, method) = task.case(kind);
+        let line = |&Parameter { name, scope, unless, .. }: &Parameter| {
+            let (scope, input) = (scope.and(self.steps), kind.name());
+            let reason = if !scope.meets(kind.scope()) {
+                format!("when {} works on a {input}", self.name)
+            } else if !scope.meets(Scope::of(kind, method)) {
+                format!("on a {input} with the {} method", Method::NAMED[method as usize].1)
+            } else {
+                format!("beside {}", unless.iter().find(|other| is_set(other))?)
+            };
+            Some(format!("the setting {name} has no effect {reason}"))
+        };
+        self.parameters.iter().filter(|parameter| is_set(parameter.name)).filter_map(line).collect()
+    }
 }
 
 /// An operation with its options.
@@ -54,6 +76,11 @@ pub trait Task: Parameters + Send + Sync {
 
     /// What took a depth image that is given to this task, as far as the user has said.
     fn camera(&self) -> Camera;
+
+    /// What this kind of input is treated as, and the method that runs on it, which is never `Auto`.
+    fn case(&self, kind: InputKind) -> (InputKind, Method) {
+        (kind, Method::Trained)
+    }
 
     /// About how many times as many vertices or pixels the result has. `None` if only the input can tell.
     fn growth(&self) -> Option<f64> {

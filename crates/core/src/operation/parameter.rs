@@ -5,6 +5,7 @@
 
 use serde::Serialize;
 
+use super::Scope;
 use crate::Error;
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
@@ -13,6 +14,11 @@ pub struct Parameter {
     pub label: &'static str,
     pub help: &'static str,
     pub section: Section,
+    #[serde(skip)]
+    pub scope: Scope,
+    /// The parameters that take its place, if they are set.
+    #[serde(skip)]
+    pub unless: &'static [&'static str],
     #[serde(flatten)]
     pub kind: Kind,
 }
@@ -81,26 +87,32 @@ pub trait Parameters {
     fn set(&mut self, name: &str, value: Value) -> Result<(), Error>;
 }
 
-/// The lists end to end. `COUNT` must be their total length.
-pub(crate) const fn joined<const COUNT: usize>(lists: &[&[Parameter]]) -> [Parameter; COUNT] {
-    let mut all = [Parameter { name: "", label: "", help: "", section: Section::Main, kind: Kind::Flag }; COUNT];
-    let (mut list, mut filled) = (0, 0);
-    while list < lists.len() {
-        all.split_at_mut(filled).1.split_at_mut(lists[list].len()).0.copy_from_slice(lists[list]);
-        filled += lists[list].len();
-        list += 1;
+/// The lists end to end, each narrowed to its scope. `COUNT` must be their total length.
+pub(crate) const fn joined<const COUNT: usize>(lists: &[(&[Parameter], Scope)]) -> [Parameter; COUNT] {
+    let (section, scope, kind) = (Section::Main, Scope::ALL, Kind::Flag);
+    let mut all = [Parameter { name: "", label: "", help: "", section, scope, unless: &[], kind }; COUNT];
+    let (mut list, mut next, mut filled) = (0, 0, 0);
+    while filled < COUNT {
+        let (members, scope) = lists[list];
+        if next < members.len() {
+            all[filled] = Parameter { scope: members[next].scope.and(scope), ..members[next] };
+            (next, filled) = (next + 1, filled + 1);
+        } else {
+            (list, next) = (list + 1, 0);
+        }
     }
     all
 }
 
 /// Declares an options struct with its defaults, its range check and its `PARAMETERS`.
 /// Each field's doc comment is the help that users see. `..name: Type` takes in another such struct.
+/// `for SCOPE` says where a field, a group or the whole has an effect, and `unless name` what overrules a field.
 macro_rules! parameters {
     (
         $(#[$meta:meta])*
-        pub struct $options:ident in $section:ident {
-            $($(#[doc = $help:literal])+ $name:ident($label:literal): $type:ty = $kind:expr,)*
-            $(..$group:ident: $members:ty,)*
+        pub struct $options:ident in $section:ident $(for ($whole:expr))? {
+            $($(#[doc = $help:literal])+ $name:ident($label:literal $(for $scope:expr)? $(, unless $unless:ident)?): $type:ty = $kind:expr,)*
+            $(..$group:ident $(for ($narrowed:expr))?: $members:ty,)*
         }
     ) => {
         $(#[$meta])*
@@ -110,7 +122,7 @@ macro_rules! parameters {
         }
 
         const _: () = {
-            use $crate::operation::{Parameter, Parameters, Value, joined};
+            use $crate::operation::{Parameter, Parameters, Scope, Value, joined};
 
             // Each field's declaration, under the field's own name.
             $(#[expect(non_upper_case_globals)]
@@ -119,13 +131,20 @@ macro_rules! parameters {
                 label: $label,
                 help: concat!($($help),+).trim_ascii(),
                 section: $crate::operation::Section::$section,
+                scope: Scope::ALL $(.and($scope))?,
+                unless: &[$(stringify!($unless))?],
                 kind: $kind,
             };)*
             const OWN: &[Parameter] = &[$($name),*];
 
+            const WHOLE: Scope = Scope::ALL $(.and($whole))?;
+
             impl $options {
                 pub const PARAMETERS: &[Parameter] =
-                    &joined::<{ OWN.len() $(+ <$members>::PARAMETERS.len())* }>(&[OWN $(, <$members>::PARAMETERS)*]);
+                    &joined::<{ OWN.len() $(+ <$members>::PARAMETERS.len())* }>(&[
+                        (OWN, WHOLE)
+                        $(, (<$members>::PARAMETERS, WHOLE $(.and($narrowed))?))*
+                    ]);
 
                 /// Refuses values that are out of range.
                 pub fn check(&self) -> Result<(), $crate::Error> {

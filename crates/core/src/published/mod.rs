@@ -16,9 +16,9 @@ mod tangent;
 pub(crate) use global::axes_across;
 pub use options::{Learning, Options, Preset};
 
-use crate::denoise::Method;
 use crate::depth::noise::{RMS_PER_MEDIAN, median};
 use crate::geometry::{Offset, Pose, Surface};
+use crate::operation::Method;
 use crate::stored::Stored;
 use crate::{Context, Error};
 

@@ -2,9 +2,8 @@
 
 use crate::Error;
 use crate::coding::Stop;
-use crate::denoise::Method;
 use crate::geometry::Point;
-use crate::operation::{Kind, choices, parameters};
+use crate::operation::{InputKind, Kind, Method, Scope, choices, parameters};
 
 choices! {
     pub enum Preset {
@@ -20,36 +19,38 @@ parameters! {
         /// paper gives the values of Mahmoudi and Sapiro, with patches scaled by their largest value and not by the noise
         preset("Preset"): Preset = Preset::KIND,
         /// Pixels along a patch
-        patch_size("Patch size"): Option<usize> = Kind::Automatic { least: 3.0, most: 25.0, whole: true },
+        patch_size("Patch size" for Scope::DENOISING): Option<usize> = Kind::Automatic { least: 3.0, most: 25.0, whole: true },
         /// Atoms in the dictionary
-        atoms("Atoms"): Option<usize> = Kind::Automatic { least: 1.0, most: 2048.0, whole: true },
+        atoms("Atoms" for Scope::DENOISING): Option<usize> = Kind::Automatic { least: 1.0, most: 2048.0, whole: true },
         /// Lambda: the price of a code's size while learning
         penalty("Penalty"): Option<f64> = Kind::Automatic { least: 0.0, most: 1000.0, whole: false },
         /// L: the most atoms in one patch's code
         sparsity("Sparsity"): Option<usize> = Kind::Automatic { least: 1.0, most: 64.0, whole: true },
         /// t: heights are raised to this power before they are coded
-        power("Power"): Option<f64> = Kind::Automatic { least: 1.0, most: 2.0, whole: false },
+        power("Power" for Scope::DENOISING): Option<f64> = Kind::Automatic { least: 1.0, most: 2.0, whole: false },
         /// Pixels to an edge of the mesh, where it is projected
-        resolution("Resolution"): Option<f64> = Kind::Automatic { least: 0.25, most: 4.0, whole: false },
+        resolution("Resolution" for Scope::DENOISING.and(Scope::MESHES.or(Scope::LOCAL))): Option<f64> = Kind::Automatic { least: 0.25, most: 4.0, whole: false },
         /// How often learning codes the patches and updates the atoms
         iterations("Iterations"): Option<usize> = Kind::Automatic { least: 1.0, most: 1000.0, whole: true },
     }
 }
 
+const LARGE_PATCHES: Scope = Scope::PUBLISHED.and(Scope::GRIDS).and(Scope::FILLING);
+
 parameters! {
     #[derive(Debug, Clone, PartialEq)]
     pub struct Options in Method {
         /// The direction that the scanner looked in
-        view("View"): Option<[f64; 3]> = Kind::Numbers { parts: &["X", "Y", "Z"] },
+        view("View" for Scope::RANGE_SCANS.or(Scope::MESHES.and(Scope::GLOBAL))): Option<[f64; 3]> = Kind::Numbers { parts: &["X", "Y", "Z"] },
         /// Epsilon: the RMS error, in units of the noise, at which a patch's code is complete; more smooths more
-        tolerance("Tolerance"): Option<f64> = Kind::Automatic { least: 0.0, most: 100.0, whole: false },
+        tolerance("Tolerance" for Scope::PUBLISHED): Option<f64> = Kind::Automatic { least: 0.0, most: 100.0, whole: false },
         /// J: rounds of restoration, with the dictionary updated between them
-        rounds("Rounds"): Option<usize> = Kind::Automatic { least: 1.0, most: 20.0, whole: true },
+        rounds("Rounds" for Scope::PUBLISHED.and(Scope::DENOISING)): Option<usize> = Kind::Automatic { least: 1.0, most: 20.0, whole: true },
         /// Pixels along the large patches that fill a depth image's holes
-        hole_patch_size("Hole patch size"): Option<usize> = Kind::Automatic { least: 3.0, most: 25.0, whole: true },
+        hole_patch_size("Hole patch size" for LARGE_PATCHES): Option<usize> = Kind::Automatic { least: 3.0, most: 25.0, whole: true },
         /// Atoms in the dictionary that fills a depth image's holes
-        hole_atoms("Hole atoms"): Option<usize> = Kind::Automatic { least: 1.0, most: 2048.0, whole: true },
-        ..learning: Learning,
+        hole_atoms("Hole atoms" for LARGE_PATCHES): Option<usize> = Kind::Automatic { least: 1.0, most: 2048.0, whole: true },
+        ..learning for (Scope::PUBLISHED): Learning,
     }
 }
 
@@ -133,13 +134,17 @@ fn or(setting: Option<f64>, usual: f32) -> f32 {
 }
 
 impl Options {
-    /// The method that was `asked` for. The trained one has none of these settings, so to give one
-    /// is to ask for `otherwise`.
-    pub fn method(&self, asked: Method, otherwise: Method) -> Method {
-        if asked == Method::Trained && *self != (Self { view: self.view, ..Self::default() }) {
-            otherwise
-        } else {
-            asked
+    /// The method that runs on this `kind` of input. The trained one has none of these settings, so to give one
+    /// without naming a method is to ask for a published one.
+    pub fn method(&self, asked: Method, kind: InputKind) -> Method {
+        let (hole_patch_size, hole_atoms) =
+            if kind == InputKind::Mesh { (self.hole_patch_size, self.hole_atoms) } else { (None, None) };
+        match asked {
+            Method::Auto if *self == (Self { view: self.view, hole_patch_size, hole_atoms, ..Self::default() }) => {
+                Method::Trained
+            }
+            Method::Auto => kind.published_method(),
+            named => named,
         }
     }
 

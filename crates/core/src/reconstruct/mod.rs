@@ -19,7 +19,7 @@ mod update;
 pub(crate) use first::{outward_signs, triangles_on};
 
 use crate::depth::{Camera, DepthImage};
-use crate::operation::{DepthOutcome, Input, Kind, Operation, Outcome, Task, parameters};
+use crate::operation::{DepthOutcome, Input, Kind, Operation, Outcome, Scope, Task, parameters};
 use crate::stored::Stored;
 use crate::{Context, Error};
 
@@ -28,6 +28,7 @@ pub static OPERATION: Operation = Operation {
     label: "Reconstruct",
     help: "Make a mesh from a point cloud",
     parameters: Options::PARAMETERS,
+    steps: Scope::ALL,
     new_task: || Box::new(Options::default()),
 };
 

@@ -7,7 +7,7 @@ mod pattern;
 
 use crate::depth::{self, Camera, DepthImage, Enlarging, Request};
 use crate::fill::ForDepth;
-use crate::operation::{DepthOutcome, Input, Kind, Operation, Outcome, Task, parameters};
+use crate::operation::{DepthOutcome, Input, InputKind, Kind, Method, Operation, Outcome, Scope, Task, parameters};
 use crate::stored::Stored;
 use crate::{Context, Error, cloud};
 
@@ -16,6 +16,7 @@ pub static OPERATION: Operation = Operation {
     label: "Upsample",
     help: "Raise the resolution of a mesh, a point cloud or a depth image, and keep its edges",
     parameters: Options::PARAMETERS,
+    steps: Scope::ALL,
     new_task: || Box::new(Options::default()),
 };
 
@@ -23,9 +24,9 @@ parameters! {
     #[derive(Debug, Clone)]
     pub struct Options in Main {
         /// How many times shorter edges become
-        factor("Factor"): usize = Kind::Number { default: 2.0, least: 1.0, most: 1000.0, usual_most: 8.0, whole: true },
+        factor("Factor", unless edge_length): usize = Kind::Number { default: 2.0, least: 1.0, most: 1000.0, usual_most: 8.0, whole: true },
         /// In place of a factor: add vertices only where they are farther apart than about this
-        edge_length("Edge length"): Option<f64> = Kind::Length,
+        edge_length("Edge length" for Scope::MESHES.or(Scope::CLOUDS)): Option<f64> = Kind::Length,
         /// A dictionary from the train command, in place of the built-in one
         dictionary("Dictionary"): Option<Stored> = Kind::File,
         ..enlarging: Enlarging,
@@ -67,6 +68,10 @@ impl Task for Options {
     fn run_on_depth(&self, image: &DepthImage, context: &Context) -> Result<DepthOutcome, Error> {
         self.check()?;
         depth::mend_image(image, &self.request()?, context)
+    }
+
+    fn case(&self, kind: InputKind) -> (InputKind, Method) {
+        self.request().map_or((kind, Method::Trained), |request| request.case(kind))
     }
 
     fn camera(&self) -> Camera {

@@ -24,6 +24,11 @@ impl Mesh {
         }
     }
 
+    /// Such a square, with slopes of up to about a half.
+    pub fn hills(side: u32) -> Self {
+        Self::square(side).mapped(|p| Point::new(p.x, p.y, 5.0 * (p.x / 9.0).sin() * (p.y / 11.0).cos()))
+    }
+
     /// A closed box from the origin to `size`.
     pub fn cuboid(size: [u32; 3]) -> Self {
         let (mut mesh, mut known) = (Self::default(), BTreeMap::new());

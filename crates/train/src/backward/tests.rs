@@ -6,7 +6,7 @@ use scanmend_core::Context;
 use scanmend_core::coding::Matrix;
 use scanmend_core::geometry::{Offset, Point};
 use scanmend_core::lanes::Lanes;
-use scanmend_core::passes::batch::Batch;
+use scanmend_core::passes::batch::{Batch, Decoded};
 use scanmend_core::passes::{Layout, Note, Purpose};
 use scanmend_core::patch::{FEATURES, Patch, Reach};
 
@@ -28,36 +28,48 @@ fn lesson(rng: &mut ChaCha8Rng) -> Lesson {
 }
 
 fn loss(dictionary: &Dictionary, lesson: &Lesson) -> f32 {
-    let (stages, patches) = forward(dictionary, &lesson.surface);
-    let (count, mut unused) = (lesson.surface.points.len(), PoseGradient::new(&lesson.surface));
-    let (last, mut errors) = (&stages[dictionary.passes.len()], Errors::default());
+    let (tape, mut unused) = (Tape::record(dictionary, lesson), PoseGradient::new(&lesson.surface));
+    let (last, mut errors) = (&tape.stages[tape.steps.len()], Errors::default());
     let targets = lesson.targets(&last.pose);
     lesson.notes_loss(&targets, last, &mut errors);
-    let mut total = errors.loss;
-    for (index, pass) in dictionary.passes.iter().enumerate() {
-        let mut batch = Batch::keeping_responses(pass);
-        batch.run(&lesson.surface, &patches[index], &stages[index], 0..count);
-        total += match index + 1 == dictionary.passes.len() {
-            true => lesson.shape_loss(&targets, &last.pose, 1.0, &mut unused).loss,
-            false => lesson.interim_loss(&targets, &stages[index + 1].pose, &mut unused),
-        };
-        total += pass::SPARSITY * batch.codes.steps.last().unwrap().values().iter().sum::<f32>() / count as f32;
+    let mut total = errors.loss + lesson.shape_loss(&targets, &last.pose, 1.0, &mut unused).loss;
+    for (at, &step) in tape.steps.iter().enumerate() {
+        let Step::Pass(index) = step else { continue };
+        let (pass, stage) = (&dictionary.passes[index], &tape.stages[at]);
+        let (surface, mut batch) = (tape.hierarchy.surface(&lesson.surface, pass.level), Batch::new(pass));
+        batch.run(surface, tape.patches(at, pass.level), stage, 0..surface.points.len());
+        total += pass::SPARSITY * batch.codes.steps.last().unwrap().values().iter().sum::<f32>()
+            / surface.points.len() as f32;
+        if index > 0 && pass.level == 0 {
+            total += lesson.interim_loss(&targets, &stage.pose, &mut unused);
+        }
     }
     total
 }
 
 #[test]
 fn every_matrix_s_gradient_matches_finite_differences() {
+    check_gradient(vec![Reach::Wide, Reach::Near], Vec::new(), 1);
+}
+
+#[test]
+fn so_does_that_through_the_levels() {
+    check_gradient(vec![Reach::Near; 5], vec![0, 1, 2, 1, 0], 4);
+    check_gradient(vec![Reach::Near; 3], vec![0, 2, 1], 2);
+}
+
+/// Only the last pass, the `mover`, moves vertices, so that no frame, which counts as a constant, changes.
+fn check_gradient(reaches: Vec<Reach>, levels: Vec<usize>, mover: usize) {
     let mut rng = ChaCha8Rng::seed_from_u64(0);
     let lesson = lesson(&mut rng);
-    let layout = Layout { reaches: vec![Reach::Wide, Reach::Near], stops: Vec::new(), atoms: 32, steps: 3 };
+    let layout = Layout { reaches, levels, stops: Vec::new(), atoms: 32, steps: 3 };
     let mut dictionary = random_dictionary(&layout, &mut rng).unwrap();
-    // Only the last pass moves vertices, so that no frame, which counts as a constant, changes.
-    dictionary.passes[1].coder.atoms.values_mut().iter_mut().for_each(|value| *value += rng.random_range(-0.05..0.05));
+    let atoms = dictionary.passes[mover].coder.atoms.values_mut();
+    atoms.iter_mut().for_each(|value| *value += rng.random_range(-0.05..0.05));
     let (_, mut gradient) = gradient(&dictionary, &dictionary.transposed(), &lesson);
-    let first_atoms = &mut gradient.passes[0].coder.atoms;
-    let width = first_atoms.columns();
-    first_atoms.values_mut().chunks_mut(width).for_each(|atom| atom[Note::WIDTH..].fill(0.0));
+    for pass in &mut gradient.passes[..mover] {
+        pass.coder.atoms.values_mut().chunks_mut(Decoded::WIDTH).for_each(|atom| atom[Note::WIDTH..].fill(0.0));
+    }
 
     for (index, (name, along)) in dictionary.names().iter().zip(gradient.matrices()).enumerate() {
         let length = along.values().iter().map(|value| value * value).sum::<f32>().sqrt();
@@ -110,21 +122,26 @@ fn the_gradient_through_features_and_pose_matches_finite_differences() {
 #[test]
 fn the_gradient_of_every_kind_of_lesson_matches_finite_differences() {
     let (context, mut rng) = (Context::new(Some(1)).unwrap(), ChaCha8Rng::seed_from_u64(2));
-    for purpose in Purpose::ALL {
+    // Most lessons on meshes are scans, and most others have twins.
+    for (purpose, count) in Purpose::ALL.into_iter().zip([8, 1, 1, 1]) {
         let options = Options { steps: 1, ..Options::built_in(purpose) };
         let still = Dictionary::zeros(&options.layout).unwrap();
-        let lesson = Curriculum::new(&[], &options, &|| false).lesson(&still, &context, &mut rng).unwrap();
-        let (surface, pose) = (&lesson.surface, Pose::at_rest(&lesson.surface));
-        let (targets, mut by_pose) = (lesson.targets(&pose), PoseGradient::new(surface));
-        lesson.shape_loss(&targets, &pose, 1.0, &mut by_pose);
-        let along = by_pose.into_moves(surface, &pose);
-        let square: f32 = along.iter().map(Offset::norm_squared).sum();
-        let step = 1e-3 / along.iter().map(Offset::norm).fold(0.0, f32::max);
-        let loss_at = |step: f32| {
-            let moved = Pose::new(surface, &along.iter().map(|by| by * step).collect::<Vec<_>>());
-            lesson.shape_loss(&targets, &moved, 1.0, &mut PoseGradient::new(surface)).loss
-        };
-        let slope = (loss_at(step) - loss_at(-step)) / (2.0 * step);
-        assert!((slope / square - 1.0).abs() < 0.1, "{purpose:?}: {slope} by differences, {square} by hand");
+        let mut curriculum = Curriculum::new(&[], &options, &|| false);
+        curriculum.prepare(0, &options, &|| false);
+        let lessons = (0..count).map(|_| curriculum.lesson(1, &still, &context, &mut rng).unwrap());
+        for lesson in lessons.filter(|lesson| lesson.is_damaged) {
+            let (surface, pose) = (&lesson.surface, Pose::at_rest(&lesson.surface));
+            let (targets, mut by_pose) = (lesson.targets(&pose), PoseGradient::new(surface));
+            lesson.shape_loss(&targets, &pose, 1.0, &mut by_pose);
+            let along = by_pose.into_moves(surface, &pose);
+            let square: f32 = along.iter().map(Offset::norm_squared).sum();
+            let step = 1e-3 / along.iter().map(Offset::norm).fold(0.0, f32::max);
+            let loss_at = |step: f32| {
+                let moved = Pose::new(surface, &along.iter().map(|by| by * step).collect::<Vec<_>>());
+                lesson.shape_loss(&targets, &moved, 1.0, &mut PoseGradient::new(surface)).loss
+            };
+            let slope = (loss_at(step) - loss_at(-step)) / (2.0 * step);
+            assert!((slope / square - 1.0).abs() < 0.1, "{purpose:?}: {slope} by differences, {square} by hand");
+        }
     }
 }

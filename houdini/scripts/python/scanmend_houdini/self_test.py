@@ -16,16 +16,17 @@ from .normals import area_normals
 
 SIDE, FAR = 30, 5e6
 # The first corners of the quads that a hole lacks.
+CURVE = [(0, 9, 0), (1, 9, 1), (2, 9, 0)]
 HOLE = (315, 316, 317)
 
 
 def rough_grid(hole: bool = False) -> hou.Geometry:
     """Noisy quads round the plane y = 0, then an open curve."""
     geometry, noise = hou.Geometry(), np.random.default_rng(0).normal(0, 0.2, SIDE * SIDE).tolist()
-    geometry.createPoints([(v % SIDE, noise[v], v // SIDE) for v in range(SIDE * SIDE)] + [(0, 9, 0), (1, 9, 1)])
+    geometry.createPoints([(v % SIDE, noise[v], v // SIDE) for v in range(SIDE * SIDE)] + CURVE)
     corners = [v for v in range(SIDE * (SIDE - 1)) if v % SIDE + 1 < SIDE and not (hole and v in HOLE)]
     geometry.createPolygons([(v, v + 1, v + SIDE + 1, v + SIDE) for v in corners])
-    geometry.createPolygons([(SIDE * SIDE, SIDE * SIDE + 1)], False)
+    geometry.createPolygons([(SIDE * SIDE, SIDE * SIDE + 1, SIDE * SIDE + 2)], False)
     return geometry
 
 
@@ -52,8 +53,8 @@ def the_bulk_read_agrees_with_a_loop_and_winds_as_houdini_does() -> bool:
 def the_node_removes_noise_and_passes_the_curve_through() -> bool:
     node, before = cooked(rough_grid()), read_positions(rough_grid())
     after = read_positions(node.geometry())
-    flatter = np.abs(after[:-2, 1]).mean() < 0.3 * np.abs(before[:-2, 1]).mean()
-    return bool(flatter and (after[-2:] == before[-2:]).all() and node.warnings() and not node.errors())
+    flatter = np.abs(after[:-3, 1]).mean() < 0.3 * np.abs(before[:-3, 1]).mean()
+    return bool(flatter and (after[-3:] == before[-3:]).all() and node.warnings() and not node.errors())
 
 
 def only_the_group_moves() -> bool:
@@ -118,7 +119,7 @@ def split_polygons_are_deleted_and_hand_on_their_groups_and_creases() -> bool:
 
 def a_cloud_loses_its_strays_gains_normals_and_becomes_a_mesh() -> bool:
     cloud = hou.Geometry()
-    cloud.createPoints([*(read_positions(rough_grid())[:-2] * [1, 0.2, 1]).tolist(), (0, 40, 0), (20, 60, 9)])
+    cloud.createPoints([*(read_positions(rough_grid())[:-3] * [1, 0.2, 1]).tolist(), (0, 40, 0), (20, 60, 9)])
     cleaned = cooked(cloud, denoise_remove_outliers=True, denoise_normals=True).geometry()
     meshed = cooked(hou.Geometry(cleaned), operation="reconstruct").geometry()
     upright = abs(cleaned.point(SIDE * SIDE // 3).attribValue("N")[1]) > 0.9

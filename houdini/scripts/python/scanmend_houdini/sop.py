@@ -14,11 +14,11 @@ from .geometry import Topology, read_floats, read_positions, read_topology
 from .normals import is_vector
 from .writing import write_result
 
-SETTINGS_VERSION = 1
+SETTINGS_VERSION = 2
 
 
 def cook(node: hou.SopNode) -> None:
-    if node.evalParm("settings_version") != SETTINGS_VERSION:
+    if node.evalParm("settings_version") not in range(1, SETTINGS_VERSION + 1):
         raise hou.NodeError("This node was saved by a newer scanmend: update the package")
     geometry, name = cast("hou.Geometry", node.geometry()), str(node.evalParm("operation"))
     positions, topology = read_positions(geometry), read_topology(geometry)
@@ -31,7 +31,7 @@ def cook(node: hou.SopNode) -> None:
         node.addWarning("The input has no polygons and no free points, so nothing changed")
         return
     try:
-        settings = read_settings(node, name)
+        settings = read_settings(node, name, "point cloud" if is_cloud else "mesh")
         weights = read_weights(node, geometry, topology, len(positions))
         job = scanmend.Job(name, threads=hou.maxThreads(), **(settings | for_input(geometry, settings, is_cloud)))
         job.set_mesh(
@@ -49,7 +49,9 @@ def cook(node: hou.SopNode) -> None:
         node.addWarning(note)
 
 
-def read_settings(node: hou.SopNode, operation: str) -> dict[str, Any]:
+def read_settings(node: hou.SopNode, operation: str, kind: str) -> dict[str, Any]:
+    """Those that are hidden for this `kind` of input are None."""
+
     def value(parameter: scanmend.Parameter) -> Any:
         name = f"{operation}_{parameter.name}"
         if parameter.kind == "numbers":
@@ -57,16 +59,20 @@ def read_settings(node: hou.SopNode, operation: str) -> dict[str, Any]:
         stored = node.evalParm(name)
         return None if parameter.kind not in ("number", "flag") and stored in ("", parameter.unset) else stored
 
-    return {each.name: value(each) for each in scanmend.describe(operation).parameters if not each.depth_only}
+    parameters = [each for each in scanmend.describe(operation).parameters if not each.depth_only]
+    values = {each.name: value(each) for each in parameters}
+    # Version 1 had no auto, and its trained meant that.
+    if values.get("method") == "trained" and node.evalParm("settings_version") == 1:
+        values["method"] = "auto"
+    return {
+        each.name: values[each.name] if each.applies(kind, values.get("method", "auto")) else None
+        for each in parameters
+    }
 
 
 def for_input(geometry: hou.Geometry, settings: dict[str, Any], is_cloud: bool) -> dict[str, Any]:
-    """A mesh takes no settings for clouds, and the normals that a cloud has are refreshed."""
-    if "normals" not in settings:
-        return {}
-    if not is_cloud:
-        return {"normals": None, "remove_outliers": None}
-    return {"normals": True} if is_vector(geometry.findPointAttrib("N")) else {}
+    """The normals that a cloud has are refreshed."""
+    return {"normals": True} if is_cloud and "normals" in settings and is_vector(geometry.findPointAttrib("N")) else {}
 
 
 def start_learning(node: hou.SopNode, job: scanmend.Job) -> scanmend.Job:
