@@ -39,13 +39,13 @@ enum Topic {
 }
 
 const TOPIC_PERCENTAGES: [(Topic, u32); 7] = [
-    (Topic::Scan, 44),
-    (Topic::AddedNoise, 35),
+    (Topic::Scan, 46),
+    (Topic::AddedNoise, 36),
     (Topic::Finished, 3),
-    (Topic::Modelled, 6),
-    (Topic::Relief, 5),
+    (Topic::Modelled, 5),
+    (Topic::Relief, 4),
     (Topic::Stripes, 1),
-    (Topic::WideNoise, 6),
+    (Topic::WideNoise, 5),
 ];
 
 /// The families that noise is added to. Marching cubes comes from the scanners, and low-poly models stay clean.
@@ -277,7 +277,7 @@ fn scanned(scan: &Scan, vertices: usize, traits: &mut Traits, rng: &mut ChaCha8R
     match scan.subject {
         Subject::Carved | Subject::Smooth => traits.is_hard = Some(false),
         Subject::Machined | Subject::Stamped => traits.is_hard = Some(true),
-        Subject::Worn => traits.hints.is_hard = rng.random_bool(0.4).then_some(false),
+        Subject::Worn => traits.hints.is_hard = rng.random_bool(0.3).then_some(false),
         Subject::Patterned => traits.has_stripes = true,
     }
     if let Some(width) = traits.hints.noise_width {

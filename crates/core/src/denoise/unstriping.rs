@@ -8,7 +8,7 @@ use super::{StripeHandling, StripesFound};
 use crate::geometry::{Offset, Pose, Surface, median};
 use crate::{Context, Error};
 
-/// Each takes off what the last run found of the stripes, and runs again. More add drift.
+/// Each takes off what is left of the stripes. More add drift.
 const ROUNDS: usize = 2;
 /// Detail that comes back from under stripes is rougher too, by up to a fifth.
 const MOST_ROUGHENING: f64 = 1.25;
@@ -42,22 +42,24 @@ impl Unstriped {
         if wish == StripeHandling::Auto && !stripes.lie_along_the_view(surface, &first) {
             return Ok(Self { stripes: StripesFound::Kept, taken: None, found: first });
         }
-        let roughest = MOST_ROUGHENING * roughness(surface, &first);
-        let (mut found, mut taken) = (first.clone(), vec![Offset::zeros(); first.len()]);
-        for round in 0..ROUNDS {
-            let share = |done: usize| done as f64 / ROUNDS as f64;
-            let common = surface.while_moved(&taken, |moved| stripes.common_moves(moved, &found));
-            taken.iter_mut().zip(common).for_each(|(by, more)| *by += more);
-            found = surface.while_moved(&taken, |moved| run(moved, &context.span(share(round), share(round + 1))))?;
-            for (found, first) in found.iter_mut().zip(&first) {
-                *found = Finding { moved: found.moved * f32::from(first.trust > 0.0), ..*first };
-            }
-            // The true stripes bend away from the straight ones, or `run` needed no help.
-            if surface.while_moved(&taken, |moved| roughness(moved, &found)) > roughest {
-                return Ok(Self { stripes: StripesFound::Removed, taken: None, found: first });
-            }
+        // The passes take a part of each stripe for shape, so a plain filter measures them better.
+        let mut taken = vec![Offset::zeros(); first.len()];
+        for _ in 0..ROUNDS {
+            let common = surface.while_moved(&taken, |moved| stripes.common_moves(moved, &ripples(moved)));
+            taken.iter_mut().zip(common).zip(&first).for_each(|((by, more), first)| *by += more * first.trust);
         }
-        Ok(Self { stripes: StripesFound::Removed, taken: Some(taken), found })
+        let mut found = surface.while_moved(&taken, |moved| run(moved, context))?;
+        for (found, first) in found.iter_mut().zip(&first) {
+            *found = Finding { moved: found.moved * f32::from(first.trust > 0.0), ..*first };
+        }
+        // The true stripes may bend away from the straight ones, or `run` may have needed no help.
+        let helps = surface.while_moved(&taken, |moved| roughness(moved, &found))
+            <= MOST_ROUGHENING * roughness(surface, &first);
+        Ok(Self {
+            stripes: StripesFound::Removed,
+            taken: helps.then_some(taken),
+            found: if helps { found } else { first },
+        })
     }
 
     /// Then what `run` finds. It is for a method that would learn stripes as shape, and so cannot help to find them.

@@ -55,7 +55,7 @@ impl NoiseKind {
             Origin::MarchingCubes => [15, 17, 0, 0, 0, 0, 60, 0, 8],
             Origin::Coarse => [22, 78, 0, 0, 0, 0, 0, 0, 0],
             Origin::LowPoly => [82, 18, 0, 0, 0, 0, 0, 0, 0],
-            _ => [11, 70, 7, 7, 2, 0, 0, 0, 3],
+            _ => [8, 70, 12, 5, 2, 0, 0, 0, 3],
         };
         *Self::ALL.choose_weighted(rng, |&kind| percentages[kind as usize]).expect("the shares are positive")
     }

@@ -1,4 +1,4 @@
-//! Raises plateaus with upright walls and sharp edges, as lettering and ornament have.
+//! Raises plateaus with upright or sloping walls and sharp edges, as lettering and ornament have.
 
 use std::collections::HashMap;
 
@@ -23,7 +23,15 @@ pub fn stamp(shape: &Shape, rng: &mut ChaCha8Rng) -> Shape {
     };
     let sign = if rng.random() { 1.0 } else { -1.0 };
     let levels: Vec<f64> = shape.positions.iter().map(|place| sign * outline(place)).collect();
-    raised(shape, &levels, log_uniform(0.8, 5.0, rng).min(0.6 * width))
+    let height = log_uniform(0.8, 5.0, rng).min(0.6 * width);
+    if rng.random_bool(0.6) {
+        return raised(shape, &levels, height);
+    }
+    // The levels change by about one over a width.
+    let (run, mut sloped) = ((height * rng.random_range(0.6..2.0)).max(1.5) / width, shape.clone());
+    let lifted = sloped.positions.iter_mut().zip(shape.smooth_normals()).zip(levels);
+    lifted.for_each(|((place, normal), level)| *place += normal * height * (0.5 + level / run).clamp(0.0, 1.0));
+    sloped
 }
 
 /// Cuts the faces where `levels` change sign, and lifts the positive side by `height`.

@@ -48,7 +48,7 @@ pub fn fuse(object: &Shape, roughness: f64, rng: &mut ChaCha8Rng) -> Option<Shap
     };
     let (views, drift) = (log_uniform(7.0, 28.0, rng) as usize, noise * rng.random_range(0.0..0.9));
     // Cheap fusion takes distances along the ray, and trusts every view alike.
-    let (is_careful, places) = (rng.random_bool(0.7), band.places().collect::<Vec<_>>());
+    let (is_careful, places) = (rng.random_bool(0.8), band.places().collect::<Vec<_>>());
     let mut sums = vec![(0.0, 0.0); band.len()];
     for _ in 0..views {
         let (view, misalignment) = (camera.look(object, rng), direction(rng) * drift);

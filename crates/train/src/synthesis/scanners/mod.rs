@@ -114,12 +114,12 @@ impl Scan {
         let truth = Closest::new(&object.positions, &object.triangles)?;
 
         let blur_chance = match subject {
-            Subject::Stamped => 0.55,
-            Subject::Machined => 0.17,
+            Subject::Stamped => 0.5,
+            Subject::Machined => 0.06,
             _ => 0.0,
         };
         let is_blurred = !is_mask && rng.random_bool(blur_chance);
-        let blurred = is_blurred.then(|| objects::rounded(&object, edge * log_uniform(0.4, 1.2, rng)));
+        let blurred = is_blurred.then(|| objects::rounded(&object, edge * log_uniform(0.4, 1.1, rng)));
         let (seen, roughness) = (blurred.as_ref().unwrap_or(&object), if rng.random_bool(0.12) { 0.4 } else { 1.0 });
         let mesh = scanner.scan(seen, &truth, Settings { roughness, thickness, keep }, rng)?;
         let is_near: Vec<bool> = mesh.positions.iter().map(|place| truth.find(place).0 < FARTHEST).collect();
@@ -154,8 +154,8 @@ fn off_the_border(scan: &Shape, object: &Shape, thickness: f32) -> Shape {
 /// Scanner software may smooth a little, and decimates after the noise.
 fn exported(mut scan: Shape, keep: f64, rng: &mut ChaCha8Rng) -> Shape {
     match rng.random_range(0..100) {
-        0..17 => scan.smooth(&[0.75, -0.8].repeat(rng.random_range(1..4))),
-        17..22 => scan.smooth(&[0.8].repeat(rng.random_range(1..3))),
+        0..13 => scan.smooth(&[0.75, -0.8].repeat(rng.random_range(1..4))),
+        13..16 => scan.smooth(&[0.8].repeat(rng.random_range(1..3))),
         _ => {}
     }
     if keep == 1.0 {

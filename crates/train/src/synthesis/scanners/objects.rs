@@ -35,12 +35,12 @@ pub enum Subject {
 impl Subject {
     pub fn choose(rng: &mut ChaCha8Rng) -> Self {
         let percentages = [
-            (Self::Carved, 39),
-            (Self::Smooth, 10),
+            (Self::Carved, 37),
+            (Self::Smooth, 11),
             (Self::Machined, 31),
             (Self::Stamped, 10),
             (Self::Patterned, 3),
-            (Self::Worn, 7),
+            (Self::Worn, 8),
         ];
         percentages.choose_weighted(rng, |(_, share)| *share).expect("the shares are positive").0
     }

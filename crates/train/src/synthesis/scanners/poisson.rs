@@ -19,8 +19,9 @@ type Sample = (Vector, Vector);
 /// `object` is in voxels. `roughness` scales the noise, and is about 1.
 pub fn reconstruct(object: &Shape, roughness: f64, rng: &mut ChaCha8Rng) -> Option<Shape> {
     let band = Band::around(object, 3)?;
-    let (screening, blur) = (log_uniform(0.7, 8.0, rng) as f32, rng.random_range(0.0..0.5));
-    let mut indicator = solve(&band, &cloud(object, roughness, rng), screening, rng.random_range(0.0..0.6));
+    // Midway, these pass waves of three to ten cells as MeshLab's defaults do.
+    let (screening, blur) = (log_uniform(1.8, 7.0, rng) as f32, rng.random_range(-0.08..0.28_f32).max(0.0));
+    let mut indicator = solve(&band, &cloud(object, roughness, rng), screening, rng.random_range(0.05..0.35));
     band.blur(&mut indicator, blur);
     Some(band.contour(&indicator, rng.random()))
 }
