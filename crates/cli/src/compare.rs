@@ -40,6 +40,7 @@ pub fn run(arguments: &Arguments, context: &Context) -> anyhow::Result<Closing> 
     }
     let [a, b] = paths.map(|path| context.install(|| Document::read(path)));
     let documents = [a?, b?];
+    documents.iter().try_for_each(Document::check_measurable)?;
     match documents.each_ref().map(Document::depth) {
         [None, None] => {}
         [Some(_), Some(_)] if arguments.heatmap.is_some() => {

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use scanmend_core::depth::DepthImage;
+use scanmend_core::geometry::Point;
 use scanmend_core::inspect::inspect;
 use scanmend_core::operation::{Input, Task};
 use scanmend_core::{Context, Error, denoise, three_digits};
@@ -25,7 +26,7 @@ pub struct Arguments {
 /// The lines of the text, in order, by their keys in the JSON.
 const LINES: &str = "format kind width height valid_pixels hole_pixels depth_range vertices faces triangles grid size \
     area attributes parts holes outer_borders non_manifold_edges miswound_edges duplicate_triangles \
-    zero_area_triangles unused_vertices coincident_vertices unplaced_vertices mean_edge noise";
+    zero_area_triangles unused_vertices coincident_vertices unplaced_vertices points_set_aside mean_edge noise";
 
 pub fn run(arguments: &Arguments, context: &Context) -> anyhow::Result<Closing> {
     let document = context.install(|| Document::read(&arguments.input))?;
@@ -44,7 +45,10 @@ pub fn run(arguments: &Arguments, context: &Context) -> anyhow::Result<Closing> 
     json["attributes"] = document.attribute_names()?.into();
     json["noise"] = Value::Null;
     let (task, mut line) = (denoise::Options::default(), None);
-    let account = (!arguments.no_noise).then(|| match document.depth() {
+    if let Err(cause) = document.check_measurable() {
+        line = Some(format!("the noise was not estimated: {cause}"));
+    }
+    let account = (!arguments.no_noise && line.is_none()).then(|| match document.depth() {
         Some(image) => task.run_on_depth(image, context).map(|outcome| outcome.account),
         None => task.run(&input, context).map(|outcome| outcome.account),
     });
@@ -87,9 +91,21 @@ fn describe_shape(document: &Document, input: &Input, context: &Context) -> Resu
     }
     .into();
     json["faces"] = document.face_count().into();
-    json["size"] = json!(found.bounds.map(|[low, high]| [0, 1, 2].map(|axis| high[axis] - low[axis])));
+    let bounds = box_round_faces(input).or(found.bounds);
+    json["bounds"] = json!(bounds);
+    json["size"] = json!(bounds.map(|[low, high]| [0, 1, 2].map(|axis| high[axis] - low[axis])));
+    if document.set_aside() > 0 {
+        json["points_set_aside"] = document.set_aside().into();
+    }
     json["grid"] = json!(input.grid.map(|grid| [grid.columns, grid.rows]));
     Ok(json)
+}
+
+/// A vertex that no face uses is not seen, and may lie anywhere.
+fn box_round_faces(input: &Input) -> Option<[[f64; 3]; 2]> {
+    let corners = input.triangles.as_flattened().iter().map(|&vertex| Point::from(input.positions[vertex as usize]));
+    let bounds = corners.map(|point| [point; 2]).reduce(|[low, high], [point, _]| [low.inf(&point), high.sup(&point)]);
+    bounds.map(|corners| corners.map(Into::into))
 }
 
 fn shown(value: &Value, key: &str) -> String {

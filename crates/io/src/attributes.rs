@@ -113,7 +113,7 @@ pub(crate) enum Texture {
 /// What a conversion carries from one format to another.
 #[derive(Default)]
 pub(crate) struct Attributes {
-    /// Red, green and blue of each vertex, from 0 to 1.
+    /// Red, green and blue of each vertex, as sRGB from 0 to 1. A reader gives NaN for a missing one.
     pub colours: Option<Vec<Vector>>,
     pub face_colours: Option<Vec<Vector>>,
     pub fields: Vec<Field>,
@@ -122,7 +122,7 @@ pub(crate) struct Attributes {
     pub normals: Option<Attribute<Vector>>,
     pub groups: Option<Shared<String>>,
     pub materials: Option<Shared<Material>>,
-    /// The map projection, as well-known text.
+    /// The map projection, as well-known text or a name such as `EPSG:32633`.
     pub projection: Option<String>,
     /// Names, for the user, of what the source holds and the target will not.
     pub left_out: BTreeSet<String>,
@@ -142,10 +142,13 @@ impl Attributes {
             lost.into_iter().filter(|(_, was_there)| *was_there).for_each(|(name, _)| self.leave_out(name));
         }
         self.normals = normals::follow(self.normals.as_ref(), change);
+        if change.topology.is_some() {
+            self.colours = self.colours.map(|colours| change.carry_known(&colours));
+        }
+        self.colours.iter_mut().flatten().filter(|colour| colour[0].is_nan()).for_each(|colour| *colour = WHITE);
         if change.topology.is_none() {
             return self;
         }
-        self.colours = self.colours.map(|colours| change.carry_vertices(&colours));
         self.face_colours = self.face_colours.map(|colours| change.carry_faces(&colours, WHITE));
         for Field { name, values } in &mut self.fields {
             let copied = || change.vertices().map(|vertex| values[change.source(vertex)]).collect();

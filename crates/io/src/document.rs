@@ -13,6 +13,7 @@ use crate::{
     limits,
     mesh::Mesh,
     output::Encoded,
+    set_aside::Remainder,
 };
 
 pub(crate) enum Content {
@@ -24,6 +25,7 @@ pub(crate) enum Content {
 pub struct Document {
     pub(crate) path: PathBuf,
     pub(crate) content: Content,
+    pub(crate) remainder: Option<Remainder>,
     format: Format,
     folder: Folder,
     bytes: Vec<u8>,
@@ -54,16 +56,42 @@ impl Document {
             check_size(&mesh).map_err(damaged)?;
             (mesh.triangulated(), Content::Shape(layout))
         };
-        Ok(Self { path: path.into(), content, format, folder, bytes, mesh })
+        let remainder = match &content {
+            Content::Shape(layout) => layout.remainder(&mesh),
+            Content::Depth(_) => None,
+        };
+        Ok(Self { path: path.into(), content, remainder, format, folder, bytes, mesh })
     }
 
     pub fn format(&self) -> Format {
         self.format
     }
 
-    /// The vertices in file order. Only those that no face uses can be NaN or infinite.
+    /// The vertices in file order, without those [set aside](Self::set_aside). Only those that no
+    /// face uses can be NaN or infinite.
     pub fn positions(&self) -> &[[f64; 3]] {
-        &self.mesh.positions
+        &self.remainder.as_ref().map_or(&self.mesh, |remainder| &remainder.mesh).positions
+    }
+
+    /// How many points are not to be processed: LAS's withheld ones, and those that a glTF does not draw.
+    pub fn set_aside(&self) -> usize {
+        self.mesh.positions.len() - self.positions().len()
+    }
+
+    /// Refuses a file that can be converted, but not measured or restored.
+    pub fn check_measurable(&self) -> Result<(), Error> {
+        let fault = match &self.content {
+            _ if self.is_in_degrees() => {
+                "its longitude and latitude are degrees, not lengths; project the points to x, y and z first"
+            }
+            Content::Shape(_) if self.positions().is_empty() => "all of its points are withheld or not drawn",
+            _ => return Ok(()),
+        };
+        Err(self.damaged(Fault(fault.into())))
+    }
+
+    pub(crate) fn is_in_degrees(&self) -> bool {
+        matches!(&self.content, Content::Shape(layout) if layout.is_in_degrees(&self.mesh))
     }
 
     /// The faces cut into triangles, with their winding. Empty for a point cloud.

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use scanmend_core::{
     depth::{Camera, DepthImage, to_mesh},
-    operation::{DepthOutcome, Outcome},
+    operation::{DepthOutcome, Outcome, Topology},
 };
 
 use crate::{
@@ -19,6 +19,7 @@ use crate::{
     movement::Movement,
     output::{Encoded, Output},
     polygons::Polygons,
+    set_aside::Reason,
     vector::Vector,
 };
 
@@ -54,27 +55,31 @@ impl Document {
     /// The file with its vertices at `positions`, in the format that `target`'s extension names.
     /// `target`'s folder decides how materials and textures are referred to.
     pub fn encode(&self, positions: &[[f64; 3]], target: &Path) -> Result<Encoded, Error> {
-        self.encode_change(Change::new(self.source().mesh, positions, None, None), target)
+        self.encode_result(positions, None, None, target)
     }
 
     /// The same, with the result's own vertices, faces and normals. What is new gets attributes.
     pub fn encode_outcome(&self, outcome: &Outcome, target: &Path) -> Result<Encoded, Error> {
         let Outcome { positions, topology, normals, .. } = outcome;
-        self.encode_change(Change::new(self.source().mesh, positions, topology.as_ref(), normals.as_deref()), target)
+        self.encode_result(positions, topology.as_ref(), normals.as_deref(), target)
     }
 
     /// A restored depth image as an image, or as a mesh or points.
     pub fn encode_depth(&self, outcome: &DepthOutcome, target: &Path) -> Result<Encoded, Error> {
-        self.encode_image(&outcome.image, &outcome.camera, target)
+        self.encode_image(&outcome.image, outcome.offset, &outcome.camera, target)
     }
 
     /// The unchanged content in `target`'s format. Only a depth image needs the camera.
     pub fn convert(&self, camera: &Camera, target: &Path) -> Result<Encoded, Error> {
         self.check_output(target, false, camera)?;
-        match self.depth() {
-            Some(image) => self.encode_image(image, camera, target),
+        let mut encoded = match self.depth() {
+            Some(image) => self.encode_image(image, 0.0, camera, target),
             None => self.encode(self.positions(), target),
+        }?;
+        if self.is_in_degrees() && !self.format().is_kin_of(Format::of(target)?) {
+            encoded.notes.push("x and y are still degrees; project them before restoring the result".into());
         }
+        Ok(encoded)
     }
 
     /// A PLY of the bare vertices and faces, with a colour (0 to 1) and a `quality` for each vertex.
@@ -85,6 +90,41 @@ impl Document {
         let mut output = Output::new(Format::Ply, &self.path);
         write_still(self.positions(), &self.source().mesh.polygons, attributes, &mut output)
             .expect("PLY holds any mesh")
+    }
+
+    /// Points that were set aside come back, where the target can tell them from the others.
+    fn encode_result(
+        &self,
+        positions: &[Vector],
+        topology: Option<&Topology>,
+        normals: Option<&[[f32; 3]]>,
+        target: &Path,
+    ) -> Result<Encoded, Error> {
+        let whole = self.source().mesh;
+        let (Some(remainder), Content::Shape(layout)) = (&self.remainder, &self.content) else {
+            return self.encode_change(Change::new(whole, positions, topology, normals), target);
+        };
+        if !(positions.is_empty() && self.positions().is_empty()) {
+            Change::new(&remainder.mesh, positions, topology, normals)
+                .map_err(|fault| Error::Positions { path: target.into(), fault })?;
+        }
+        let without = remainder.renumbered(Outcome {
+            positions: positions.into(),
+            topology: topology.cloned(),
+            normals: normals.map(Into::into),
+            ..Outcome::default()
+        });
+        if topology.is_none_or(|topology| topology.triangles.is_empty()) {
+            let (with, is_kin) = (remainder.rejoined(whole, &without), self.format().is_kin_of(Format::of(target)?));
+            let change = Change::of(whole, &with);
+            if remainder.reason == Reason::Withheld || is_kin && change.as_ref().is_ok_and(|it| layout.can_rewrite(it))
+            {
+                return self.encode_change(change, target);
+            }
+        }
+        let mut encoded = self.encode_change(Change::of(whole, &without), target)?;
+        encoded.notes.push(format!("left out: {} points that are withheld or not drawn", self.set_aside()));
+        Ok(encoded)
     }
 
     fn encode_change(&self, change: Result<Change, String>, target: &Path) -> Result<Encoded, Error> {
@@ -110,14 +150,14 @@ impl Document {
         Ok(output.finish(bytes))
     }
 
-    fn encode_image(&self, image: &DepthImage, camera: &Camera, target: &Path) -> Result<Encoded, Error> {
+    fn encode_image(&self, image: &DepthImage, offset: f64, camera: &Camera, target: &Path) -> Result<Encoded, Error> {
         let Content::Depth(picture) = &self.content else {
             return Err(unfit(target)(Fault("the input is not a depth image".into())));
         };
         self.check_output(target, false, camera)?;
         let mut output = Output::new(Format::of(target)?, target);
         let bytes = if output.format.holds() == Holds::Depth {
-            depth::write(picture, self.source().bytes, self.format(), image, &mut output)
+            depth::write(picture, self.source().bytes, self.format(), image, offset, &mut output)
         } else {
             let (positions, mut triangles) =
                 to_mesh(image, camera).map_err(|cause| unfit(target)(Fault(cause.to_string())))?;

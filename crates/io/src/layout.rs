@@ -4,7 +4,8 @@ use scanmend_core::depth::Grid;
 
 use crate::{
     attributes::Attributes, change::Change, e57, error::Fault, folder::Folder, format::Format, gltf, las, mesh::Mesh,
-    movement::Movement, obj, off, output::Output, ply, polygons::Polygons, stl, table, vector::is_finite,
+    movement::Movement, obj, off, output::Output, ply, polygons::Polygons, set_aside::Remainder, stl, table,
+    vector::is_finite,
 };
 
 /// A file that has been read.
@@ -19,6 +20,16 @@ pub(crate) struct Source<'a> {
 pub(crate) trait Layout: Send + Sync {
     /// What a conversion carries out of it, and the names of the rest.
     fn attributes(&self, source: Source) -> Result<Attributes, Fault>;
+
+    /// Whether x and y are longitude and latitude.
+    fn is_in_degrees(&self, _: &Mesh) -> bool {
+        false
+    }
+
+    /// The points that operations work on, if that is not all of them.
+    fn remainder(&self, _: &Mesh) -> Option<Remainder> {
+        None
+    }
 
     /// Whether the file's structure has a place for the result. If not, it is written anew.
     fn can_rewrite(&self, _: &Change) -> bool {

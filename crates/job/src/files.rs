@@ -68,6 +68,7 @@ impl<'a> FileRun<'a> {
         let camera = jobs.iter().map(Job::camera).find(|camera| camera.intrinsics.is_some()).unwrap_or_default();
         // Reconstruction has its own word for a depth image.
         let makes_faces = jobs.iter().any(Job::makes_faces) && self.document.depth().is_none();
+        self.document.check_measurable()?;
         self.document.check_output(self.output, makes_faces, &camera)?;
         let (mut written, encoded) = match self.document.depth() {
             Some(image) => self.mend_depth(image, jobs, context)?,
@@ -108,9 +109,12 @@ impl<'a> FileRun<'a> {
 
     fn mend_depth(&self, image: &DepthImage, jobs: &[Job], context: &Context) -> Result<(Written, Encoded), Error> {
         let (mut last, mut accounts) = (None::<DepthOutcome>, Vec::new());
+        let width = image.width as f64;
         for (job, step) in steps(jobs, context) {
             let (image, camera) = last.as_ref().map_or((image, Camera::default()), |last| (&last.image, last.camera));
-            let outcome = job.run_on_depth(image, camera, &step).map_err(|cause| self.blame(cause))?;
+            let mut outcome = job.run_on_depth(image, camera, &step).map_err(|cause| self.blame(cause))?;
+            outcome.offset =
+                last.as_ref().map_or(0.0, |last| last.offset) + outcome.offset * width / image.width as f64;
             accounts.push(last.insert(outcome).account.clone());
         }
         let last = last.expect("there is a job");

@@ -75,6 +75,7 @@ fn collect(collection: &mut Collection, scan: &Scan, context: &Context) -> Resul
         Scan::Depth(image) => Ok(collection.add_depth(image, context)?),
         Scan::File(path) => {
             let document = context.install(|| Document::read(path))?;
+            document.check_measurable()?;
             let added = match document.depth() {
                 Some(image) => collection.add_depth(image, context),
                 None => collection.add(&input_of(&document), context),

@@ -42,7 +42,7 @@ fn encode(job: &Job, document: &Document, output: &Path) -> Result<Encoded, Box<
         let [height, width] = job.output_size().map_err(refused)?;
         let image =
             DepthImage { width, height, values: job.output::<f32, 1>("depth").map_err(refused)?.into_flattened() };
-        let outcome = DepthOutcome { image, camera: Camera::default(), account: Account::default() };
+        let outcome = DepthOutcome { image, camera: Camera::default(), offset: 0.0, account: Account::default() };
         return Ok(document.encode_depth(&outcome, output)?);
     }
     let (positions, triangles) = (job.output("positions").map_err(refused)?, job.output("triangles").map_err(refused)?);

@@ -34,7 +34,7 @@ pub fn upsample(
     let mut outcome = Outcome { positions: input.positions.to_vec(), ..Outcome::default() };
     let mut topology = Topology::unchanged(old, &[]);
     if spacing.is_none() {
-        check_room(old as f64 * (factor as f64).powi(2), "points", BYTES_PER_POINT)?;
+        check_room(old as f64 + gain(input, factor), "points", BYTES_PER_POINT)?;
     }
     if factor > 1 || spacing.is_some() {
         context.install(|| {
@@ -45,6 +45,12 @@ pub fn upsample(
     let added = outcome.positions.len() - old;
     let (summary, figures) = (format!("added {added} points to {old}"), vec![("added_points", added as f64)]);
     Ok(Outcome { topology: Some(topology), account: Account { summary, figures, notes: Vec::new() }, ..outcome })
+}
+
+/// How many points `factor` adds. Those that are NaN, as an organised cloud's gaps are, do not count.
+fn gain(input: &Input, factor: usize) -> f64 {
+    let placed = input.positions.iter().filter(|position| position.iter().all(|value| value.is_finite())).count();
+    placed as f64 * ((factor as f64).powi(2) - 1.0)
 }
 
 fn add_points(
@@ -69,7 +75,7 @@ fn add_points(
     let lacking = |area: f64, density: f64| (area * density - old_each).max(0.0);
     let density = spacing.map(|spacing| (cloud.unit / spacing).powi(2)).unwrap_or_else(|| {
         let areas: Vec<f64> = triangles.iter().map(area).collect();
-        let wanted = cloud.points.len() as f64 + positions.len() as f64 * ((factor as f64).powi(2) - 1.0);
+        let wanted = cloud.points.len() as f64 + gain(input, factor);
         // Newton's method, from above: the count is convex in the density.
         (0..12).fold(wanted / areas.iter().sum::<f64>(), |density, _| {
             let excess = areas.iter().map(|&area| old_each + lacking(area, density)).sum::<f64>() - wanted;

@@ -77,9 +77,9 @@ pub fn mend_image(image: &DepthImage, request: &Request, context: &Context) -> R
     let (width, height) = (image.width as f64, image.height as f64);
     // Only the local method needs a lens, and an ordinary one serves it.
     let lens = request.camera.lens()?.unwrap_or(image::Pinhole([width, width, width / 2.0, height / 2.0]));
-    let mut camera = request.camera;
+    let (mut camera, mut offset) = (request.camera, 0.0);
     if request.changes_nothing() {
-        return Ok(DepthOutcome { image: image.clone(), camera, account: report::untouched() });
+        return Ok(DepthOutcome { image: image.clone(), camera, offset, account: report::untouched() });
     }
     let least = image.range()[0] / 2.0;
     let (mut image, findings) = context.install(|| mend::mend(image, &lens, 1.0, request, context))?;
@@ -89,10 +89,11 @@ pub fn mend_image(image: &DepthImage, request: &Request, context: &Context) -> R
     }
     if let Some((factor, enlarging)) = request.enlarge {
         let (factor, shift) = (factor as f64, f64::from(enlarge::Fine::new(factor, enlarging).shift));
+        offset = 0.5 - (shift + 0.5) / factor;
         camera.intrinsics = camera
             .intrinsics
             .map(|[fx, fy, cx, cy]| [fx * factor, fy * factor, cx * factor + shift, cy * factor + shift]);
     }
     context.report(1.0)?;
-    Ok(DepthOutcome { account: findings.account(request, 1.0, &image), image, camera })
+    Ok(DepthOutcome { account: findings.account(request, 1.0, &image), image, camera, offset })
 }

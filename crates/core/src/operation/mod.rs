@@ -76,6 +76,8 @@ pub struct DepthOutcome {
     pub image: DepthImage,
     /// The task's camera, adjusted to the new image's size.
     pub camera: Camera,
+    /// How far the image's outline moved to the right and down, in the input's pixels.
+    pub offset: f64,
     pub account: Account,
 }
 

@@ -17,10 +17,27 @@ impl Change<'_> {
         }
     }
 
+    /// The same where NaN marks a missing value. That enters no mean, and a new vertex lacks a value
+    /// only if its nearest does.
+    pub fn carry_known<const N: usize>(&self, values: &[[f64; N]]) -> Vec<[f64; N]> {
+        let is_known = |value: &[f64; N]| !value.iter().any(|part| part.is_nan());
+        if values.iter().all(is_known) {
+            return self.carry_vertices(values);
+        }
+        let (known, shares): (Vec<_>, Vec<_>) =
+            values.iter().map(|value| if is_known(value) { (*value, [1.0]) } else { ([0.0; N], [0.0]) }).unzip();
+        let (sums, shares) = (self.carry_vertices(&known), self.carry_vertices(&shares));
+        let mean = |vertex: usize| match (values[self.source(vertex)], shares[vertex]) {
+            (nearest, [share]) if is_known(&nearest) && share > 0.0 => sums[vertex].map(|sum| sum / share),
+            (nearest, _) => nearest,
+        };
+        self.vertices().map(mean).collect()
+    }
+
     /// The same for one named column, if there are new vertices and it is of a kind to be mixed.
     pub fn mix(&self, name: &str, values: &[f64]) -> Option<Vec<f64>> {
-        let topology = self.topology.filter(|topology| !topology.blends.is_empty() && is_smooth(name, values))?;
-        Some(topology.carry_vertices(values, 1))
+        self.topology.filter(|topology| !topology.blends.is_empty() && is_smooth(name, values))?;
+        Some(self.carry_known::<1>(values.as_chunks().0).into_flattened())
     }
 
     /// The same for each column that is not empty. The two that are `uv` are carried as a pair.

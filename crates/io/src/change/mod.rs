@@ -5,7 +5,11 @@ mod faces;
 
 use std::{borrow::Cow, ops::Range};
 
-use scanmend_core::{depth::Grid, geometry::NONE, operation::Topology};
+use scanmend_core::{
+    depth::Grid,
+    geometry::NONE,
+    operation::{Outcome, Topology},
+};
 
 use crate::{
     mesh::Mesh,
@@ -59,6 +63,10 @@ impl<'a> Change<'a> {
             Some(vertex) => Err(format!("the new position of vertex {vertex} is not finite")),
             None => Ok(change),
         }
+    }
+
+    pub fn of(mesh: &'a Mesh, outcome: &'a Outcome) -> Result<Self, String> {
+        Self::new(mesh, &outcome.positions, outcome.topology.as_ref(), outcome.normals.as_deref())
     }
 
     #[inline]

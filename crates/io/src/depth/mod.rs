@@ -1,5 +1,6 @@
 //! Depth images: PNG, TIFF and PFM.
 
+mod holes;
 mod pfm;
 mod png;
 mod tiff;
@@ -7,8 +8,9 @@ mod tiff;
 use scanmend_core::depth::DepthImage;
 
 use crate::{error::Fault, format::Format, limits, movement::differs, output::Output, scalar::Scalar};
+use holes::Holes;
 
-/// No compression that we read packs more bytes into one.
+/// No compression that we read but ZSTD packs more bytes into one.
 const BEST_COMPRESSION: u64 = 4096;
 /// With typical depths of this many units, whole numbers keep the shape.
 const LEAST_WHOLE_DEPTH: f64 = 200.0;
@@ -26,8 +28,7 @@ struct Decoded {
     /// `channels` values for each pixel.
     samples: Samples,
     channels: usize,
-    /// What the file declares to be a hole, besides zero, NaN and infinity.
-    no_data: Option<f64>,
+    holes: Holes,
     metadata: Vec<String>,
 }
 
@@ -36,7 +37,7 @@ pub(crate) struct Picture {
     /// The names of what the file holds besides its pixels.
     pub metadata: Vec<String>,
     stored: Samples,
-    no_data: Option<f64>,
+    holes: Holes,
     channels: usize,
 }
 
@@ -61,24 +62,20 @@ pub(crate) fn read(bytes: &[u8], format: Format) -> Result<Option<Picture>, Faul
         Format::Tiff => tiff::read(bytes)?,
         _ => Some(pfm::read(bytes)?),
     };
-    let Some(Decoded { samples: mut stored, channels, no_data, metadata }) = decoded else { return Ok(None) };
+    let Some(Decoded { samples: mut stored, channels, holes, metadata }) = decoded else { return Ok(None) };
     if channels > 1 {
         // Renderers save depth as three equal channels, and may mask the background with a fourth.
         let depth = |pixel: &[f64]| match *pixel {
             [red, green, blue, ..] if differs(red, green) || differs(red, blue) => None,
-            [_, 0.0] | [_, _, _, 0.0] => Some(0.0),
+            [_, 0.0] | [_, _, _, 0.0] => Some(holes.marker()),
             _ => Some(pixel[0]),
         };
         let Some(values) = stored.values.chunks_exact(channels).map(depth).collect() else { return Ok(None) };
         stored.values = values;
     }
-    let values = stored.values.iter().map(|&value| if is_hole(value, no_data) { f32::NAN } else { value as f32 });
+    let values = stored.values.iter().map(|&value| if holes.include(value) { f32::NAN } else { value as f32 });
     let image = DepthImage { width: stored.width, height: stored.height, values: values.collect() };
-    Ok(Some(Picture { image, metadata, stored, no_data, channels }))
-}
-
-fn is_hole(value: f64, no_data: Option<f64>) -> bool {
-    value as f32 == 0.0 || !(value as f32).is_finite() || Some(value) == no_data
+    Ok(Some(Picture { image, metadata, stored, holes, channels }))
 }
 
 impl Picture {
@@ -97,22 +94,26 @@ impl Picture {
         ))
     }
 
-    /// `image` in `scalar`. Holes stay as they were written, if the target takes that for a hole.
-    fn samples(&self, image: &DepthImage, scalar: Scalar, no_data: Option<f64>) -> Samples {
+    /// `image` in `scalar`. Holes stay as they were written, unless they are markers that another format's
+    /// readers would not know.
+    fn samples(&self, image: &DepthImage, scalar: Scalar, is_same_format: bool) -> Samples {
+        let holes = if is_same_format { self.holes } else { Holes::Usual(None) };
         let as_hole = |value: f64| match value {
-            _ if is_hole(value, no_data) && !differs(value, scalar.narrow(value)) => value,
+            _ if (is_same_format || value == 0.0 || !value.is_finite()) && !differs(value, scalar.narrow(value)) => {
+                value
+            }
             _ if scalar.is_float() => f64::NAN,
             _ => 0.0,
         };
         let first_hole = self.image.values.iter().position(|value| value.is_nan());
-        let hole = as_hole(first_hole.map_or(no_data.unwrap_or(0.0), |pixel| self.stored.values[pixel]));
+        let hole = as_hole(first_hole.map_or(holes.marker(), |pixel| self.stored.values[pixel]));
         let same_size = (image.width, image.height) == (self.image.width, self.image.height);
         let sample = |(pixel, &value): (usize, &f32)| {
             let is_unchanged = same_size && !differs(value.into(), self.image.values[pixel].into());
             // The file may have more digits than the image.
             let exact = if is_unchanged { self.stored.values[pixel] } else { value.into() };
             match value.is_finite() {
-                true => known_sample(exact, scalar, no_data),
+                true => known_sample(exact, scalar, holes),
                 false if is_unchanged => as_hole(exact),
                 false => hole,
             }
@@ -127,23 +128,25 @@ impl Picture {
 }
 
 /// The nearest value of the type that is not a hole.
-fn known_sample(value: f64, scalar: Scalar, no_data: Option<f64>) -> f64 {
+fn known_sample(value: f64, scalar: Scalar, holes: Holes) -> f64 {
     let nearest = scalar.nearest(value);
-    if !is_hole(nearest, no_data) {
+    if !holes.include(nearest) {
         return nearest;
     }
     let step = if scalar.is_float() { (value.abs() * 1e-6).max(f32::MIN_POSITIVE.into()) } else { 1.0 };
     let near = [1.0, -1.0, 2.0, -2.0].map(|steps| scalar.nearest(nearest + steps * step));
-    let known = near.into_iter().filter(|&near| !is_hole(near, no_data));
+    let known = near.into_iter().filter(|&near| !holes.include(near));
     known.min_by(|a, b| (a - value).abs().total_cmp(&(b - value).abs())).unwrap_or(nearest)
 }
 
 /// `image` in the output's format. `picture` was read from `bytes`, in the format `source`.
+/// `offset` is how far the outline moved to the right and down, in the picture's pixels.
 pub(crate) fn write(
     picture: &Picture,
     bytes: &[u8],
     source: Format,
     image: &DepthImage,
+    offset: f64,
     output: &mut Output,
 ) -> Result<Vec<u8>, Fault> {
     if image.values.is_empty() || image.width.checked_mul(image.height) != Some(image.values.len()) {
@@ -157,7 +160,7 @@ pub(crate) fn write(
         Format::Tiff if is_whole() => own,
         _ => Scalar::F32,
     };
-    let samples = picture.samples(image, scalar, picture.no_data.filter(|_| is_same));
+    let samples = picture.samples(image, scalar, is_same);
     let (old, new) = (&picture.stored, &samples);
     let is_resized = (old.width, old.height) != (new.width, new.height);
     if is_same && !is_resized && !old.values.iter().zip(&new.values).any(|(&old, &new)| differs(old, new)) {
@@ -176,7 +179,10 @@ pub(crate) fn write(
     let original = is_same.then_some(bytes);
     match output.format {
         Format::Png => png::write(new, original, picture.channels),
-        Format::Tiff => tiff::write(new, original, [old.width, old.height], output),
+        Format::Tiff => {
+            let pixel = [old.width as f64 / new.width as f64, old.height as f64 / new.height as f64];
+            tiff::write(new, original, picture.holes, tiff::Resizing { pixel, offset }, output)
+        }
         _ => Ok(pfm::write(new, original)),
     }
 }

@@ -1,6 +1,6 @@
 //! Portable float maps: three words of text after the signature, then rows from the bottom up.
 
-use super::{Decoded, Samples, check_size};
+use super::{Decoded, Holes, Samples, check_size};
 use crate::{
     error::Fault,
     numbers,
@@ -48,7 +48,7 @@ pub(super) fn read(bytes: &[u8]) -> Result<Decoded, Fault> {
     let values = rows.flat_map(|row| row.chunks_exact(4)).filter_map(|raw| Some(Scalar::F32.decode(raw, encoding)?.0));
     let samples =
         Samples { width: width as usize, height: height as usize, scalar: Scalar::F32, values: values.collect() };
-    Ok(Decoded { samples, channels, no_data: None, metadata: Vec::new() })
+    Ok(Decoded { samples, channels, holes: Holes::Usual(None), metadata: Vec::new() })
 }
 
 pub(super) fn write(samples: &Samples, original: Option<&[u8]>) -> Vec<u8> {

@@ -4,7 +4,7 @@ use std::io::Cursor;
 
 use png::{BitDepth, ColorType, DecodingError};
 
-use super::{Decoded, Samples, check_size};
+use super::{Decoded, Holes, Samples, check_size};
 use crate::{
     error::{Fault, printable},
     scalar::{Encoding, Scalar},
@@ -56,7 +56,7 @@ pub(super) fn read(bytes: &[u8]) -> Result<Option<Decoded>, Fault> {
     Ok(Some(Decoded {
         samples,
         channels,
-        no_data,
+        holes: Holes::Usual(no_data),
         metadata: Vec::from_iter(has_metadata.then(|| "PNG metadata".into())),
     }))
 }

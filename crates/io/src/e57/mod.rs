@@ -1,5 +1,6 @@
 //! E57: scans with their poses. The points of all scans are read as one cloud, in the file's frame.
 
+mod aliases;
 mod rewrite;
 mod scan;
 mod write;
@@ -10,13 +11,15 @@ use std::{io::Cursor, ops::Range};
 use e57::{E57Reader, PointCloud, RecordDataType, RecordName};
 
 use crate::{
-    attributes::{Attribute, Attributes, Field, WHITE},
+    attributes::{Attribute, Attributes, Field},
     change::Change,
     error::{Fault, printable},
     layout::{self, Source},
     limits,
     mesh::Mesh,
+    movement::bounds,
     output::Output,
+    projection,
     scalar::Scalar,
     vector::Vector,
 };
@@ -80,11 +83,13 @@ pub(crate) fn read(bytes: &[u8]) -> Result<(Mesh, Layout), Fault> {
 }
 
 impl Layout {
-    /// A column's value for each vertex, and `missing` in scans that lack it.
+    /// A column's value for each vertex, NaN where it is invalid, and `missing` in scans that lack it.
     fn values(&self, name: &RecordName, missing: f64) -> Vec<f64> {
         let of_scan = self.scans.iter().flat_map(|(scan, vertices)| {
-            let column = scan.column(name);
-            self.rows[vertices.clone()].iter().map(move |&row| column.map_or(missing, |at| scan.get(row as usize, at)))
+            let known = scan.column(name).map(|column| scan.known(column));
+            self.rows[vertices.clone()]
+                .iter()
+                .map(move |&row| known.as_ref().map_or(missing, |known| known(row as usize)))
         });
         of_scan.collect()
     }
@@ -99,9 +104,10 @@ impl Layout {
         self.scans.iter().find_map(|(scan, _)| scan.columns(names))?;
         let mut vectors = Vec::with_capacity(self.rows.len());
         for (number, (scan, vertices)) in self.scans.iter().enumerate() {
-            let columns = scan.columns(names);
-            let read =
-                |&row: &u32| columns.map_or(missing, |at| finish(number, at.map(|at| scan.get(row as usize, at))));
+            let columns = scan.columns(names).map(|columns| columns.map(|column| scan.known(column)));
+            let read = |&row: &u32| {
+                columns.as_ref().map_or(missing, |all| finish(number, all.each_ref().map(|known| known(row as usize))))
+            };
             vectors.extend(self.rows[vertices.clone()].iter().map(read));
         }
         Some(vectors)
@@ -113,27 +119,52 @@ impl Layout {
         })
     }
 
-    /// The value of a full colour channel in a scan.
-    fn full_colour(&self, number: usize) -> f64 {
+    /// The values of none and of all of a colour channel in a scan: by its limits, or else by its type.
+    fn colour_range(&self, number: usize, channel: usize) -> [f64; 2] {
         let scan = &self.scans[number].0;
-        let Some(kind) = scan.column(&RecordName::ColorRed).map(|red| &scan.prototype[red].data_type) else {
-            return 1.0;
+        let Some(column) = scan.column(&COLOUR[channel]) else { return [0.0, 1.0] };
+        let kind = &scan.prototype[column].data_type;
+        let limits = self.clouds[number].color_limits.as_ref().and_then(|all| {
+            let (min, max) =
+                [(&all.red_min, &all.red_max), (&all.green_min, &all.green_max), (&all.blue_min, &all.blue_max)]
+                    [channel];
+            Some([min.as_ref().and_then(|min| min.to_f64(kind).ok()).unwrap_or(0.0), max.as_ref()?.to_f64(kind).ok()?])
+        });
+        let declared = match *kind {
+            RecordDataType::Integer { min, max } => Some([min as f64, max as f64]),
+            RecordDataType::ScaledInteger { min, max, scale, offset } => {
+                Some([min, max].map(|end| end as f64 * scale + offset))
+            }
+            RecordDataType::Single { min, max } => max.map(|max| [min.unwrap_or(0.0).into(), max.into()]),
+            RecordDataType::Double { min, max } => max.map(|max| [min.unwrap_or(0.0), max]),
         };
-        let limit =
-            self.clouds[number].color_limits.as_ref().and_then(|limits| limits.red_max.as_ref()?.to_f64(kind).ok());
-        limit.filter(|&limit| limit > 0.0).unwrap_or(match *kind {
-            RecordDataType::Integer { max, .. } if max > 255 => 65535.0,
-            RecordDataType::Integer { .. } => 255.0,
-            _ => 1.0,
+        // A range that was left open is as wide as its type, and says nothing.
+        let is_given = |[low, high]: &[f64; 2]| low < high && high - low <= u32::MAX.into();
+        limits.into_iter().chain(declared).find(is_given).unwrap_or_else(|| {
+            let channels = scan.columns(&COLOUR).unwrap_or([column; 3]);
+            let most = (0..scan.len()).flat_map(|row| channels.map(|at| scan.get(row, at))).fold(0.0, f64::max);
+            [0.0, [1.0, 255.0].into_iter().find(|&full| most < full + 1.0).unwrap_or(65535.0)]
         })
     }
 }
 
 impl layout::Layout for Layout {
+    /// Scans in metres may name the geographic system of their place, but span more than 1 in x or y.
+    fn is_in_degrees(&self, mesh: &Mesh) -> bool {
+        self.projection.as_deref().is_some_and(projection::is_geographic) && {
+            let [low, high] = bounds(&mesh.positions);
+            projection::may_be_degrees(&mesh.positions) && (0..2).all(|axis| high[axis] - low[axis] < 1.0)
+        }
+    }
+
     fn attributes(&self, _: Source) -> Result<Attributes, Fault> {
-        let full: Vec<f64> = (0..self.scans.len()).map(|scan| self.full_colour(scan)).collect();
+        let ranges: Vec<_> =
+            (0..self.scans.len()).map(|scan| [0, 1, 2].map(|channel| self.colour_range(scan, channel))).collect();
+        let share = |value: f64, [low, high]: [f64; 2]| (value - low) / (high - low);
         let mut found = Attributes {
-            colours: self.vectors(&COLOUR, WHITE, |scan, colour| colour.map(|channel| channel / full[scan])),
+            colours: self.vectors(&COLOUR, [f64::NAN; 3], |scan, colour| {
+                [0, 1, 2].map(|at| share(colour[at], ranges[scan][at]))
+            }),
             normals: self.normals().map(Attribute::per_vertex),
             projection: self.projection.clone(),
             ..Attributes::default()

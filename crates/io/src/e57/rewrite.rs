@@ -2,12 +2,14 @@
 
 use std::io::Cursor;
 
-use e57::{E57Reader, E57Writer, Extension, Record, RecordDataType, RecordName, RecordValue};
+use e57::{E57Reader, E57Writer, Record, RecordDataType, RecordName, RecordValue};
 use foldhash::HashMap;
 
 use super::{
-    Layout, fault,
-    scan::{COLOUR, NORMALS, Scan, field_name, normal_names},
+    Layout,
+    aliases::Aliases,
+    fault,
+    scan::{COLOUR, Scan, field_name, normal_names},
     write::add_scan,
     xml,
 };
@@ -16,11 +18,7 @@ use crate::{change::Change, error::Fault, normals, output::Output, vector::Vecto
 pub(super) fn rewrite(bytes: &[u8], layout: &Layout, change: &Change, output: &mut Output) -> Result<Vec<u8>, Fault> {
     let (mut reader, mut file) = (E57Reader::new(Cursor::new(bytes)).map_err(fault)?, Cursor::new(Vec::new()));
     let mut writer = E57Writer::new(&mut file, "replaced with the rest of the XML").map_err(fault)?;
-    let mut extensions = reader.extensions();
-    if extensions.iter().all(|extension| extension.namespace != NORMALS.0) {
-        extensions.push(Extension::new(NORMALS.0, NORMALS.1));
-    }
-    extensions.into_iter().try_for_each(|extension| writer.register_extension(extension)).map_err(fault)?;
+    writer.register_extension(Aliases::extension()).map_err(fault)?;
 
     let stored = layout.normals();
     let mut result = Rewrite {
@@ -35,8 +33,9 @@ pub(super) fn rewrite(bytes: &[u8], layout: &Layout, change: &Change, output: &m
     for vertex in change.old_vertices()..change.positions.len() {
         added[layout.scans.partition_point(|(_, vertices)| vertices.end <= change.source(vertex))].push(vertex);
     }
+    let mut aliases = Aliases::default();
     for (number, added) in added.iter().enumerate() {
-        add_scan(&mut writer, "replaced too", result.scan(number, added))?;
+        add_scan(&mut writer, "replaced too", aliases.disguise(result.scan(number, added)))?;
     }
     let is_gridded = |number: usize| layout.scans[number].0.column(&RecordName::RowIndex).is_some();
     if added.iter().enumerate().any(|(number, added)| !added.is_empty() && is_gridded(number)) {
@@ -45,7 +44,7 @@ pub(super) fn rewrite(bytes: &[u8], layout: &Layout, change: &Change, output: &m
             .push("left out: the rows and columns of the scanner's grid, as new points lie between them".into());
     }
     output.notes.extend(change.movement().rounding_note("coordinates", |vertex| result.stored[vertex]));
-    xml::finish(&mut reader, &mut writer, output)?;
+    xml::finish(&mut reader, &mut writer, &aliases, output)?;
     drop(writer);
     Ok(file.into_inner())
 }

@@ -57,6 +57,17 @@ impl Scan {
         self.row(row)[column].to_f64(&self.prototype[column].data_type).unwrap_or(f64::NAN)
     }
 
+    /// Gives a column's values by row, with NaN where a flag marks them as invalid.
+    pub fn known(&self, column: usize) -> impl Fn(usize) -> f64 {
+        let flag = match self.prototype[column].name {
+            Intensity => self.column(&IsIntensityInvalid),
+            ColorRed | ColorGreen | ColorBlue => self.column(&IsColorInvalid),
+            TimeStamp => self.column(&IsTimeStampInvalid),
+            _ => None,
+        };
+        move |row| if flag.is_some_and(|flag| self.get(row, flag) != 0.0) { f64::NAN } else { self.get(row, column) }
+    }
+
     /// Stores the nearest value, and widens the column's declared range to hold it.
     pub fn set(&mut self, row: usize, column: usize, value: f64) {
         fn widened(whole: f64, min: &mut i64, max: &mut i64) -> i64 {

@@ -19,9 +19,6 @@ pub(super) fn add_scan(writer: &mut Writer, guid: &str, scan: Scan) -> Result<()
         (CartesianInvalidState | SphericalInvalidState, RecordDataType::Integer { .. }) => {
             RecordDataType::Integer { min: 0, max: 2 }
         }
-        (IsIntensityInvalid | IsColorInvalid | IsTimeStampInvalid, RecordDataType::Integer { .. }) => {
-            RecordDataType::Integer { min: 0, max: 1 }
-        }
         (_, kind) => kind.clone(),
     };
     let prototype =
@@ -54,6 +51,10 @@ pub(crate) fn write(model: &mut Model) -> Result<Vec<u8>, Fault> {
             placed.iter().map(|&vertex| if all[vertex].is_finite() { all[vertex] } else { 0.0 }).collect();
         let kind = RecordDataType::Double { min: Some(values[0]), max: Some(values[0]) };
         columns.push((RecordName::Intensity, kind, values));
+        let invalid: Vec<f64> = placed.iter().map(|&vertex| f64::from(!all[vertex].is_finite())).collect();
+        if invalid.contains(&1.0) {
+            columns.push((RecordName::IsIntensityInvalid, RecordDataType::Integer { min: 0, max: 1 }, invalid));
+        }
     }
     let prototype =
         columns.iter().map(|(name, kind, _)| Record { name: name.clone(), data_type: kind.clone() }).collect();

@@ -5,7 +5,7 @@ use std::io::Cursor;
 use e57::{Blob, E57Reader};
 use roxmltree::{Document, Node};
 
-use super::{fault, scan::NORMALS, write::Writer};
+use super::{aliases::Aliases, fault, scan::NORMALS, write::Writer};
 use crate::{
     error::Fault,
     output::Output,
@@ -24,6 +24,7 @@ fn scans<'a>(document: &'a Document<'a>) -> impl Iterator<Item = Node<'a, 'a>> {
 pub(super) fn finish(
     reader: &mut E57Reader<Cursor<&[u8]>>,
     writer: &mut Writer,
+    aliases: &Aliases,
     output: &mut Output,
 ) -> Result<(), Fault> {
     let text = reader.xml().to_owned();
@@ -55,10 +56,10 @@ pub(super) fn finish(
         for (old, new) in scans(&old).zip(scans(&new)) {
             for name in REPLACED {
                 let [old, new] = [old, new].map(|scan| scan.children().find(|node| node.has_tag_name(name)));
-                edits.extend(old.zip(new).map(|(old, new)| (old.range(), fresh[new.range()].into())));
+                edits.extend(old.zip(new).map(|(old, new)| (old.range(), aliases.reveal(&fresh[new.range()]).into())));
             }
         }
-        if fresh.contains("<nor:") && root.lookup_namespace_uri(Some(NORMALS.0)).is_none() {
+        if aliases.reveal(&fresh).contains("<nor:") && root.lookup_namespace_uri(Some(NORMALS.0)).is_none() {
             let at =
                 root.attributes().next_back().map_or(root.range().start + "<e57Root".len(), |last| last.range().end);
             edits.push((at..at, format!(" xmlns:{}=\"{}\"", NORMALS.0, NORMALS.1).into()));

@@ -74,7 +74,37 @@ fn component(accessor: &Value) -> Option<Scalar> {
     COMPONENTS.iter().find(|entry| Some(entry.0) == whole(&accessor["componentType"])).map(|entry| entry.1)
 }
 
+fn width(accessor: &Value) -> Option<usize> {
+    let vector = TYPES.iter().position(|&name| accessor["type"] == name).map(|place| place + 1);
+    vector.or((accessor["type"] == "MAT4").then_some(16))
+}
+
 impl Asset {
+    /// For each accessor, whether another reads any of its bytes.
+    fn overlaps(&self) -> Vec<bool> {
+        let accessors = list(&self.json["accessors"]);
+        let span = |(number, accessor): (usize, &Value)| {
+            let size = width(accessor)? * component(accessor)?.size();
+            let (view, start, stride) = self.place(accessor, size)?;
+            let end = start + whole(&accessor["count"])?.checked_sub(1)? * stride + size;
+            Some((view, start..end, size, stride, number))
+        };
+        let mut spans: Vec<_> = accessors.iter().enumerate().filter_map(span).collect();
+        spans.sort_by_key(|(view, bytes, ..)| (*view, bytes.start));
+        let mut overlaps = vec![false; accessors.len()];
+        for (place, (view, bytes, size, stride, number)) in spans.iter().enumerate() {
+            let later = spans[place + 1..].iter().take_while(|other| other.0 == *view && other.1.start < bytes.end);
+            for (_, other_bytes, other_size, _, other) in later {
+                // Interleaved values lie in each other's gaps.
+                let within = (other_bytes.start - bytes.start) % stride;
+                if within < *size || within + other_size > *stride {
+                    (overlaps[*number], overlaps[*other]) = (true, true);
+                }
+            }
+        }
+        overlaps
+    }
+
     pub fn array(&self, index: &Value) -> Result<Array, Fault> {
         self.decode(item(&self.json["accessors"], index)).ok_or_else(|| {
             Fault(format!(
@@ -86,7 +116,7 @@ impl Asset {
 
     fn decode(&self, accessor: &Value) -> Option<Array> {
         let (scalar, count, sparse) = (component(accessor)?, whole(&accessor["count"])?, &accessor["sparse"]);
-        let width = 1 + TYPES.iter().position(|&name| accessor["type"] == name)?;
+        let width = width(accessor)?;
         let mut values = match accessor["bufferView"].is_null() {
             // All zeros take no room, but belong to a mesh that does.
             true => (count <= self.views.iter().map(Vec::len).sum()).then(|| vec![0.0; count * width])?,
@@ -138,6 +168,7 @@ pub(super) struct Store {
     pub asset: Asset,
     accessor_users: Vec<usize>,
     view_users: Vec<usize>,
+    overlaps: Vec<bool>,
 }
 
 impl Store {
@@ -152,7 +183,7 @@ impl Store {
         let parts = accessors.iter().flat_map(|it| [it, &it["sparse"]["indices"], &it["sparse"]["values"]]);
         let view_users =
             count(parts.chain(list(&asset.json["images"])).map(|user| &user["bufferView"]), asset.views.len());
-        Self { accessor_users: count(used, accessors.len()), view_users, asset }
+        Self { accessor_users: count(used, accessors.len()), view_users, overlaps: asset.overlaps(), asset }
     }
 
     /// Returns the index of the accessor that takes the place of `old`, which may be null.
@@ -167,7 +198,8 @@ impl Store {
         let is_alike = whole(&accessor["count"]) == Some(array.len())
             && component(&accessor) == Some(array.scalar)
             && accessor["type"] == TYPES[array.width - 1]
-            && accessor["sparse"].is_null();
+            && accessor["sparse"].is_null()
+            && self.overlaps.get(index) != Some(&true);
         if let Some((view, start, stride)) = self.asset.place(&accessor, size).filter(|_| is_alike) {
             array.put(&mut self.asset.views[view], start, stride);
         } else {

@@ -6,6 +6,7 @@ use base64::{Engine, engine::general_purpose::STANDARD};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, percent_encode};
 use serde_json::{Value, json};
 
+use super::compression::{self, Removed};
 use crate::{
     error::{Fault, quoted},
     folder::{Folder, Found},
@@ -19,11 +20,6 @@ use crate::{
 /// With any other extension a buffer could be some private file, which would end up in the output.
 const BUFFER_EXTENSIONS: &[&str] = &["bin", "glbin", "glbuf"];
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
-const COMPRESSIONS: [(&str, &str); 3] = [
-    ("KHR_draco_mesh_compression", "Draco"),
-    ("EXT_meshopt_compression", "meshopt"),
-    ("KHR_meshopt_compression", "meshopt"),
-];
 
 pub(super) fn list(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
@@ -68,6 +64,7 @@ pub(super) struct Asset {
     pub is_binary: bool,
     /// A GLB's chunks of other kinds, whole.
     pub other_chunks: Vec<u8>,
+    pub compressed: Removed,
 }
 
 impl Asset {
@@ -78,21 +75,11 @@ impl Asset {
             let kind = if cause.is_eof() { "the file is cut short" } else { "its JSON is damaged" };
             Fault(format!("{kind}: {cause}"))
         })?;
-        let json = &asset.json;
-        if !json["asset"]["version"].as_str().is_some_and(|version| version.starts_with('2')) {
+        if !asset.json["asset"]["version"].as_str().is_some_and(|version| version.starts_with('2')) {
             return Err(Fault("it does not say that it is glTF 2; export it again from Blender".into()));
         }
-        for (extension, name) in COMPRESSIONS {
-            if list(&json["extensionsUsed"])
-                .iter()
-                .chain(list(&json["extensionsRequired"]))
-                .any(|used| used == extension)
-            {
-                return Err(Fault(format!(
-                    "{name}-compressed glTF is not supported; import it in Blender, and export it without compression"
-                )));
-            }
-        }
+        asset.compressed = compression::remove(&mut asset.json)?;
+        let json = &asset.json;
         let is_list =
             |value: &Value| value.is_null() || value.as_array().is_some_and(|all| all.iter().all(Value::is_object));
         if let Some(name) = ["accessors", "bufferViews", "buffers", "images", "meshes", "nodes"]
@@ -158,6 +145,11 @@ impl Asset {
 
     /// Puts all views in one buffer: a GLB's own, inline if it was, or else a file beside the output.
     pub fn write(mut self, output: &mut Output) -> Result<Vec<u8>, Fault> {
+        output.notes.extend(self.compressed.names.iter().map(|name| format!("left out: the {name}-compressed copy")));
+        for &view in &self.compressed.views {
+            // Removing a view would renumber the others, and none may be empty.
+            self.views.get_mut(view).into_iter().for_each(|data| *data = vec![0; 4]);
+        }
         let mut data = Vec::new();
         for (number, bytes) in self.views.iter().enumerate() {
             let view = &mut self.json["bufferViews"][number];

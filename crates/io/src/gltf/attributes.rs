@@ -7,7 +7,9 @@ use serde_json::Value;
 use super::{
     accessor::Array,
     asset::{Asset, file_name, inline_data, item, list, picture_kind, whole},
+    colour::to_srgb,
     scene::{Instance, Layout, attributes_of, mode, numbers},
+    write::plain_material,
 };
 use crate::{
     attributes::{ABSENT, Attribute, Attributes, Field, Material, Shared, Texture, WHITE},
@@ -49,7 +51,7 @@ pub(super) fn attributes(layout: &Layout) -> Result<Attributes, Fault> {
     let (asset, json) = (&layout.asset, &layout.asset.json);
 
     let mut found = Attributes {
-        colours: layout.gather((None, "COLOR_0"), WHITE, |_, array, at| array.first(at))?,
+        colours: layout.gather((None, "COLOR_0"), WHITE, |_, array, at| array.first(at).map(to_srgb))?,
         uvs: uvs(layout)?.map(Attribute::per_vertex),
         normals: layout.normals()?.map(Attribute::per_vertex),
         ..Attributes::default()
@@ -94,7 +96,11 @@ pub(super) fn attributes(layout: &Layout) -> Result<Attributes, Fault> {
         .enumerate()
         .map(|(number, it)| material(asset, it, name(it, "material", number), &mut found))
         .collect();
-    let used = |piece: usize| whole(&asset.primitive(layout.pieces[piece].primitive)["material"]);
+    let plain = plain_material();
+    let used = |piece: usize| {
+        whole(&asset.primitive(layout.pieces[piece].primitive)["material"])
+            .filter(|&at| materials.get(at) != Some(&plain))
+    };
     found.materials = Shared::new(items, of_face(&used, materials.len()));
     let has_structure = |node: &Value| {
         ["children", "matrix", "translation", "rotation", "scale"].iter().any(|key| !node[key].is_null())
@@ -108,8 +114,9 @@ pub(super) fn attributes(layout: &Layout) -> Result<Attributes, Fault> {
     let extensions = list(&json["extensionsUsed"])
         .iter()
         .filter_map(Value::as_str)
-        .filter(|&name| !["KHR_mesh_quantization", "KHR_texture_transform"].contains(&name));
+        .filter(|&name| !["KHR_mesh_quantization", "KHR_texture_transform", "EXT_mesh_gpu_instancing"].contains(&name));
     found.left_out.extend(extensions.map(printable));
+    found.left_out.extend(layout.has_undrawn_meshes().then(|| "meshes that the scene does not draw".into()));
     found.left_out.extend((list(&json["scenes"]).len() > 1).then(|| "the division into scenes".into()));
     Ok(found)
 }

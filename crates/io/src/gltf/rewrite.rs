@@ -9,7 +9,7 @@ use super::{
     accessor::{Array, Store, Target},
     asset::{Asset, address, file_name, list, picture_kind},
     rows::{Kind, Row, Rows},
-    scene::{Block, Layout, POINTS, Primitive, TRIANGLES, attributes_of, mode},
+    scene::{Block, Layout, POINTS, Primitive, TRIANGLES, attributes_of, indices, mode},
 };
 use crate::{
     change::Change,
@@ -56,6 +56,11 @@ pub(super) fn rewrite(source: Source, layout: &Layout, change: &Change, output: 
     }
     output.notes.extend(change.movement().rounding_note("32-bit coordinates", |vertex| rewrite.stored[vertex]));
     output.notes.extend(change.group().map(|_| "the new faces are in no group, as glTF has none within a mesh".into()));
+    if !change.is_nothing() && layout.has_undrawn_meshes() {
+        output
+            .notes
+            .push("meshes that the scene does not draw, such as coarser levels of detail, were passed over".into());
+    }
     let mut asset = rewrite.store.asset;
     relocate_images(&mut asset, source.folder, changes_packing && output.format == Format::Glb, output);
     asset.write(output)
@@ -141,6 +146,13 @@ impl<'a> Rewrite<'a> {
         for &user in block.users.iter().filter(|&user| is_resized && !reindexed.contains(user)) {
             let is_cloud = mode(asset.primitive(user)) == POINTS && self.change.polygons().len() == 0;
             if is_cloud {
+                let mut is_drawn = vec![false; count];
+                indices(asset, asset.primitive(user), count)?.into_iter().for_each(|at| is_drawn[at as usize] = true);
+                let drawn: Vec<u32> = (0..).zip(rows).filter(|(_, row)| is_drawn[row.like]).map(|(at, _)| at).collect();
+                if (1..rows.len()).contains(&drawn.len()) {
+                    self.set_indices(user, &drawn);
+                    continue;
+                }
                 self.primitive(user).as_object_mut().map(|primitive| primitive.remove("indices"));
             } else if asset.primitive(user)["indices"].is_null() {
                 self.set_indices(user, &(0..count.min(rows.len()) as u32).collect::<Vec<_>>());

@@ -2,13 +2,14 @@
 
 use std::ops::Range;
 
-use foldhash::HashMap;
-use nalgebra::{Matrix3, Matrix4, Quaternion, UnitQuaternion, Vector3};
+use foldhash::{HashMap, HashSet};
+use nalgebra::{Matrix3, Matrix4, Vector3};
 use serde_json::Value;
 
 use super::{
     accessor::Array,
     asset::{Asset, item, list, whole},
+    nodes::placed_meshes,
 };
 use crate::{
     error::Fault,
@@ -53,6 +54,8 @@ pub(super) struct Piece {
     pub node: Option<usize>,
     pub instance: usize,
     pub faces: Range<usize>,
+    /// Which of the instance's vertices it draws, if it is a list of points with indices.
+    pub points: Option<Vec<u32>>,
 }
 
 #[derive(Clone, Copy)]
@@ -64,7 +67,7 @@ pub(super) struct Placing {
 
 impl Placing {
     /// `None` if it squashes the mesh flat, which is a way to hide one.
-    fn new(matrix: Matrix4<f64>) -> Option<Self> {
+    pub fn new(matrix: Matrix4<f64>) -> Option<Self> {
         let linear: Matrix3<f64> = matrix.fixed_view::<3, 3>(0, 0).into();
         let inverse = linear.try_inverse().filter(|inverse| inverse.iter().all(|value| value.is_finite()))?;
         Some(Self { linear, inverse, shift: matrix.fixed_view::<3, 1>(0, 3).into() })
@@ -123,9 +126,11 @@ pub(crate) fn read(bytes: &[u8], folder: &Folder) -> Result<(Mesh, Layout), Faul
     for block in layout.blocks.iter().filter(|block| !block.instances.is_empty()) {
         // Damage would otherwise come to light only on encoding, after the long work.
         for (_, name, index) in attributes_of(asset.primitive(block.users[0])) {
-            if asset.array(index).map_err(within(block.users[0]))?.len()
-                != layout.instances[block.instances[0]].vertices.len()
-            {
+            let array = asset.array(index).map_err(within(block.users[0]))?;
+            if array.width > 4 {
+                return Err(within(block.users[0])(Fault(format!("{name:?} holds matrices, which are not supported"))));
+            }
+            if array.len() != layout.instances[block.instances[0]].vertices.len() {
                 return Err(within(block.users[0])(Fault(format!(
                     "{name:?} has not as many values as there are vertices"
                 ))));
@@ -138,12 +143,13 @@ pub(crate) fn read(bytes: &[u8], folder: &Folder) -> Result<(Mesh, Layout), Faul
     }
     for piece in &mut layout.pieces {
         let (Instance { vertices, placing, .. }, first) = (&layout.instances[piece.instance], mesh.polygons.len());
-        for triangle in
-            triangles(asset, asset.primitive(piece.primitive), vertices.len()).map_err(within(piece.primitive))?
-        {
+        let primitive = asset.primitive(piece.primitive);
+        let indices = indices(asset, primitive, vertices.len()).map_err(within(piece.primitive))?;
+        for triangle in triangles(&indices, mode(primitive)) {
             mesh.polygons.push(&placing.wound(triangle).map(|vertex| vertex + vertices.start as u32));
         }
         piece.faces = first..mesh.polygons.len();
+        piece.points = (mode(primitive) == POINTS && !primitive["indices"].is_null()).then_some(indices);
     }
     if let Some(vertex) = mesh.unusable_vertex() {
         let instance = &layout.instances[layout.instance_of(vertex)];
@@ -154,6 +160,13 @@ pub(crate) fn read(bytes: &[u8], folder: &Folder) -> Result<(Mesh, Layout), Faul
 }
 
 impl Layout {
+    /// Whether there are meshes that the scene does not draw, such as coarser levels of detail.
+    pub(super) fn has_undrawn_meshes(&self) -> bool {
+        let drawn: HashSet<usize> = self.pieces.iter().map(|piece| piece.primitive.0).collect();
+        let is_surface = |&user: &Primitive| !matches!(mode(self.asset.primitive(user)), 1..=3);
+        self.blocks.iter().flat_map(|block| &block.users).any(|user| is_surface(user) && !drawn.contains(&user.0))
+    }
+
     pub(super) fn instance_of(&self, vertex: usize) -> usize {
         self.instances.partition_point(|instance| instance.vertices.end <= vertex)
     }
@@ -174,7 +187,7 @@ fn plan(asset: Asset) -> Result<Layout, Fault> {
         }
     }
     let (mut instances, mut pieces, mut vertices, mut corners) = (Vec::<Instance>::new(), Vec::new(), 0, 0);
-    for (node, mesh, placing) in placed_meshes(&asset.json)? {
+    for (node, mesh, placing) in placed_meshes(&asset)? {
         let first = instances.len();
         for (number, primitive) in list(&asset.json["meshes"][mesh]["primitives"]).iter().enumerate() {
             let position = &primitive["attributes"]["POSITION"];
@@ -189,7 +202,7 @@ fn plan(asset: Asset) -> Result<Layout, Fault> {
             }
             corners += count.max(asset.count(&primitive["indices"]));
             let instance = *blocks[block].instances.last().expect("it was just made sure of");
-            pieces.push(Piece { primitive: (mesh, number), node, instance, faces: 0..0 });
+            pieces.push(Piece { primitive: (mesh, number), node, instance, faces: 0..0, points: None });
         }
     }
     limits::check_vertices(vertices as u64, 24)?;
@@ -197,59 +210,12 @@ fn plan(asset: Asset) -> Result<Layout, Fault> {
     Ok(Layout { asset, blocks, instances, pieces })
 }
 
-/// Each node that has a mesh, with that mesh and its place; or the bare meshes, if no node has one.
-fn placed_meshes(json: &Value) -> Result<Vec<(Option<usize>, usize, Placing)>, Fault> {
-    let nodes = list(&json["nodes"]);
-    let children =
-        |node: usize| list(&nodes[node]["children"]).iter().filter_map(whole).filter(|&child| child < nodes.len());
-    let mut has_parent = vec![false; nodes.len()];
-    if let Some(child) =
-        (0..nodes.len()).flat_map(children).find(|&child| std::mem::replace(&mut has_parent[child], true))
-    {
-        return Err(Fault(format!("node {child} has two parents")));
-    }
-    let mut matrices = vec![None; nodes.len()];
-    let mut pending: Vec<_> =
-        (0..nodes.len()).filter(|&node| !has_parent[node]).map(|root| (root, Matrix4::identity())).collect();
-    while let Some((node, parent)) = pending.pop() {
-        let matrix = parent * own_matrix(&nodes[node]);
-        pending.extend(children(node).map(|child| (child, matrix)));
-        // A skinned mesh is placed by its joints, not by its node.
-        matrices[node] = Some(if nodes[node]["skin"].is_null() { matrix } else { Matrix4::identity() });
-    }
-    let mut placed = Vec::new();
-    for (node, mesh) in nodes.iter().enumerate().filter_map(|(node, value)| Some((node, whole(&value["mesh"])?))) {
-        let matrix =
-            matrices[node].ok_or_else(|| Fault(format!("node {node} is its own ancestor, or below one that is")))?;
-        if mesh >= list(&json["meshes"]).len() {
-            return Err(Fault(format!("node {node}: mesh index {mesh} is out of range")));
-        }
-        placed.extend(Placing::new(matrix).map(|placing| (Some(node), mesh, placing)));
-    }
-    if placed.is_empty() {
-        placed.extend(
-            (0..list(&json["meshes"]).len()).filter_map(|mesh| Some((None, mesh, Placing::new(Matrix4::identity())?))),
-        );
-    }
-    Ok(placed)
-}
-
 pub(super) fn numbers<const N: usize>(value: &Value) -> Option<[f64; N]> {
     list(value).iter().map(Value::as_f64).collect::<Option<Vec<f64>>>()?.try_into().ok()
 }
 
-fn own_matrix(node: &Value) -> Matrix4<f64> {
-    if let Some(columns) = numbers::<16>(&node["matrix"]) {
-        return Matrix4::from_column_slice(&columns);
-    }
-    let [x, y, z, w] = numbers(&node["rotation"]).unwrap_or([0.0, 0.0, 0.0, 1.0]);
-    Matrix4::new_translation(&Vector3::from(numbers(&node["translation"]).unwrap_or([0.0; 3])))
-        * UnitQuaternion::try_new(Quaternion::new(w, x, y, z), 1e-9).unwrap_or_default().to_homogeneous()
-        * Matrix4::new_nonuniform_scaling(&Vector3::from(numbers(&node["scale"]).unwrap_or([1.0; 3])))
-}
-
-fn triangles(asset: &Asset, primitive: &Value, count: usize) -> Result<Vec<[u32; 3]>, Fault> {
-    let indices: Vec<u32> = match &primitive["indices"] {
+pub(super) fn indices(asset: &Asset, primitive: &Value, count: usize) -> Result<Vec<u32>, Fault> {
+    Ok(match &primitive["indices"] {
         Value::Null => (0..count as u32).collect(),
         index => {
             let Array { values, scalar, .. } = asset.array(index)?;
@@ -262,12 +228,15 @@ fn triangles(asset: &Asset, primitive: &Value, count: usize) -> Result<Vec<[u32;
             }
             values.into_iter().map(|value| value as u32).collect()
         }
-    };
+    })
+}
+
+fn triangles(indices: &[u32], mode: usize) -> Vec<[u32; 3]> {
     let runs = indices.windows(3);
-    Ok(match mode(primitive) {
+    match mode {
         POINTS => Vec::new(),
         STRIP => runs.enumerate().map(|(at, run)| [run[0], run[1 + at % 2], run[2 - at % 2]]).collect(),
         FAN => runs.map(|run| [run[1], run[2], indices[0]]).collect(),
         _ => indices.as_chunks().0.to_vec(),
-    })
+    }
 }

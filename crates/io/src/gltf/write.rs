@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use super::{
     accessor::{Array, Store, Target},
     asset::{Asset, address, list, picture_kind},
+    colour::to_linear,
     scene::POINTS,
 };
 use crate::{
@@ -86,6 +87,7 @@ pub(crate) fn write(model: &mut Model, output: &mut Output) -> Result<Vec<u8>, F
             attributes.leave_out("textures that are missing, or neither PNG nor JPEG");
         }
     }
+    let mut plain = None;
     for (group, primitives) in parts {
         let mut list = Vec::new();
         for (material, corners) in primitives {
@@ -103,6 +105,9 @@ pub(crate) fn write(model: &mut Model, output: &mut Output) -> Result<Vec<u8>, F
                     primitive["attributes"]["TEXCOORD_0"] = store.put(&Value::Null, &zeros, Target::Vertices, false);
                 }
                 primitive["material"] = material.into();
+            } else {
+                primitive["material"] =
+                    (*plain.get_or_insert_with(|| store.asset.push("materials", plain_material()))).into();
             }
             list.push(primitive);
         }
@@ -116,6 +121,11 @@ pub(crate) fn write(model: &mut Model, output: &mut Output) -> Result<Vec<u8>, F
         store.asset.push("nodes", node);
     }
     store.asset.write(output)
+}
+
+/// For what has no material, which glTF would show as metal.
+pub(super) fn plain_material() -> Value {
+    json!({ "pbrMetallicRoughness": { "metallicFactor": 0.0 } })
 }
 
 /// In the order of the model's vertices.
@@ -146,7 +156,7 @@ impl Vertices<'_> {
             arrays.push(("NORMAL".into(), Array::floats(normals.collect())));
         }
         if let Some(colours) = &self.colours {
-            let colour = |at: usize| colours[at].map(|channel| channel.clamp(0.0, 1.0));
+            let colour = |at: usize| colours[at].map(|channel| to_linear(channel.clamp(0.0, 1.0)));
             let with = |alphas: &Vec<f64>| {
                 vertices()
                     .map(|at| [colour(at)[0], colour(at)[1], colour(at)[2], (alphas[at] / 255.0).clamp(0.0, 1.0)])

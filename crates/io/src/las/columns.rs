@@ -17,6 +17,10 @@ const EXTRA_TYPES: [Scalar; 10] = [U8, I8, U16, I16, U32, I32, U64, I64, F32, F6
 pub(super) const COLOUR: [&str; 3] = ["red", "green", "blue"];
 /// As CloudCompare names them.
 pub(super) const NORMAL: [&str; 3] = ["NormalX", "NormalY", "NormalZ"];
+/// Bits of a point's [`flags`].
+const SYNTHETIC: u8 = 1;
+const KEY_POINT: u8 = 2;
+pub(super) const WITHHELD: u8 = 4;
 
 #[derive(Clone)]
 pub(super) struct Column {
@@ -28,11 +32,13 @@ pub(super) struct Column {
     bits: Option<(u8, u8)>,
     scale: f64,
     offset: f64,
+    /// The stored number that stands for no value, which is NaN outside the file.
+    no_data: Option<f64>,
 }
 
 impl Column {
     fn new(name: &str, at: usize, scalar: Scalar) -> Self {
-        Self { name: name.into(), is_extra: false, at, scalar, bits: None, scale: 1.0, offset: 0.0 }
+        Self { name: name.into(), is_extra: false, at, scalar, bits: None, scale: 1.0, offset: 0.0, no_data: None }
     }
 
     fn bits(name: &str, at: usize, lowest: u8, count: u8) -> Self {
@@ -48,7 +54,10 @@ impl Column {
     pub fn get(&self, point: &[u8]) -> f64 {
         match self.bits {
             Some((lowest, mask)) => (point[self.at] >> lowest & mask).into(),
-            None => self.scalar.get(point, self.at) * self.scale + self.offset,
+            None => match self.scalar.get(point, self.at) {
+                stored if Some(stored) == self.no_data => f64::NAN,
+                stored => stored * self.scale + self.offset,
+            },
         }
     }
 
@@ -58,7 +67,12 @@ impl Column {
             Some((lowest, mask)) => {
                 point[self.at] = point[self.at] & !(mask << lowest) | (value as u8 & mask) << lowest
             }
-            None => self.scalar.set(point, self.at, (value - self.offset) / self.scale),
+            None => match (self.scalar.nearest((value - self.offset) / self.scale), self.no_data) {
+                (_, Some(no_data)) if value.is_nan() => self.scalar.set(point, self.at, no_data),
+                // A mean that falls on the marker would read as missing.
+                (stored, Some(no_data)) if stored == no_data => {}
+                (stored, _) => self.scalar.set(point, self.at, stored),
+            },
         }
     }
 
@@ -75,6 +89,19 @@ impl Column {
     }
 }
 
+pub(super) fn flags(file: &Container) -> Column {
+    let (lowest, count) = if file.point_format() < 6 { (5, 3) } else { (0, 6) };
+    Column::bits("classification_flags", 15, lowest, count)
+}
+
+/// Marks the points that were not measured.
+pub(super) fn mark_synthetic(file: &mut Container, is_new: impl Fn(usize) -> bool) {
+    let (flags, size) = (flags(file), file.point_size());
+    for (_, point) in file.points.chunks_exact_mut(size).enumerate().filter(|(number, _)| is_new(*number)) {
+        flags.set(point, (flags.get(point) as u8 & !KEY_POINT | SYNTHETIC).into());
+    }
+}
+
 /// All but the position and the waveform.
 pub(super) fn columns(file: &Container) -> Vec<Column> {
     let (format, new, bits) = (file.point_format(), Column::new, Column::bits);
@@ -84,7 +111,7 @@ pub(super) fn columns(file: &Container) -> Vec<Column> {
             bits("return_number", 14, 0, 3),
             bits("number_of_returns", 14, 3, 3),
             bits("classification", 15, 0, 5),
-            bits("classification_flags", 15, 5, 3),
+            flags(file),
             bits("scan_flags", 14, 6, 2),
             new("scan_angle", 16, I8),
             new("point_source_id", 18, U16),
@@ -94,7 +121,7 @@ pub(super) fn columns(file: &Container) -> Vec<Column> {
             bits("return_number", 14, 0, 4),
             bits("number_of_returns", 14, 4, 4),
             new("classification", 16, U8),
-            bits("classification_flags", 15, 0, 6),
+            flags(file),
             bits("scan_flags", 15, 6, 2),
             Column { scale: 0.006, ..new("scan_angle", 18, I16) },
             new("point_source_id", 20, U16),
@@ -121,11 +148,26 @@ fn is_description(record: &Record) -> bool {
     record.is(EXTRA_BYTES.0, EXTRA_BYTES.1)
 }
 
+/// The descriptions of extra bytes. TerraScan spreads them over several records; others repeat a record.
+fn descriptions(file: &Container) -> Vec<&[u8; DESCRIPTION]> {
+    let mut entries = Vec::new();
+    for record in file.records.iter().chain(&file.late_records).filter(|record| is_description(record)) {
+        let more = record.data.as_chunks::<DESCRIPTION>().0;
+        if entries.is_empty() || lay_out(file, &entries).1 < file.point_size() && more.first() != Some(entries[0]) {
+            entries.extend(more);
+        }
+    }
+    entries
+}
+
 /// The extra bytes that are described, and where the description ends.
 pub(super) fn extra_columns(file: &Container) -> (Vec<Column>, usize) {
+    lay_out(file, &descriptions(file))
+}
+
+fn lay_out(file: &Container, entries: &[&[u8; DESCRIPTION]]) -> (Vec<Column>, usize) {
     let (mut columns, mut at) = (Vec::new(), POINT_SIZES[file.point_format()]);
-    let record = file.records.iter().chain(&file.late_records).find(|record| is_description(record));
-    for entry in record.iter().flat_map(|record| record.data.as_chunks::<DESCRIPTION>().0) {
+    for &entry in entries {
         let (name, options) = (printable(entry[4..36].split_str("\0").next().unwrap_or_default()), entry[3]);
         let Some(kind) = usize::from(entry[2]).checked_sub(1) else {
             at += usize::from(options);
@@ -138,7 +180,14 @@ pub(super) fn extra_columns(file: &Container) -> (Vec<Column>, usize) {
                 if options >> bit & 1 == 1 { F64.get(entry, at + 8 * part) } else { unset }
             };
             let name = if count > 1 { format!("{name}{part}") } else { name.clone() };
+            // The marker is stored in the widest type of its kind.
+            let widest = match scalar {
+                F32 | F64 => F64,
+                U8 | U16 | U32 | U64 => U64,
+                _ => I64,
+            };
             let column = Column {
+                no_data: (options & 1 == 1).then(|| scalar.narrow(widest.get(entry, 40 + 8 * part))),
                 is_extra: true,
                 scale: option(3, 112, 1.0),
                 offset: option(4, 136, 0.0),
@@ -172,12 +221,13 @@ pub(super) fn add_columns(file: &mut Container, added: &[(&str, Scalar)]) -> Res
     let unknown =
         (described..old_size).step_by(255).map(|at| describe(&format!("unknown{at}"), 0, (old_size - at).min(255)));
     let kind = |scalar: Scalar| 1 + EXTRA_TYPES.iter().take_while(|&&other| other != scalar).count();
-    let entries: Vec<u8> =
-        unknown.chain(added.iter().map(|&(name, scalar)| describe(name, kind(scalar), 0))).flatten().collect();
-    match file.records.iter_mut().chain(&mut file.late_records).find(|record| is_description(record)) {
-        Some(record) => drop(record.data.splice(record.data.len() / DESCRIPTION * DESCRIPTION.., entries)),
-        None => file.records.push(Record::new(EXTRA_BYTES.0, EXTRA_BYTES.1, entries)),
+    let new = unknown.chain(added.iter().map(|&(name, scalar)| describe(name, kind(scalar), 0)));
+    let mut entries = Some(descriptions(file).into_iter().copied().chain(new).flatten().collect::<Vec<u8>>());
+    // All go into the first record, which is the only one that most programs read.
+    for records in [&mut file.records, &mut file.late_records] {
+        records.retain_mut(|record| !is_description(record) || entries.take().map(|all| record.data = all).is_some());
     }
+    file.records.extend(entries.map(|all| Record::new(EXTRA_BYTES.0, EXTRA_BYTES.1, all)));
     let mut points = vec![0; file.points.len() / old_size * size];
     for (new, old) in points.chunks_exact_mut(size).zip(file.points.chunks_exact(old_size)) {
         new[..old_size].copy_from_slice(old);

@@ -15,6 +15,9 @@ const BATCH: usize = 4096;
 /// The first point format that is packed in layers, and how many each has without extra bytes.
 const FIRST_LAYERED: usize = 6;
 const LAYERS: [usize; 5] = [9, 10, 11, 10, 12];
+/// The oldest compressor, and where a packing's description has the size of a chunk.
+const UNCHUNKED: u8 = 1;
+const CHUNK_SIZE: std::ops::Range<usize> = 12..16;
 
 fn damaged(cause: impl ToString) -> Fault {
     Fault(format!("the compressed points are cut short or damaged: {}", printable(cause.to_string())))
@@ -41,7 +44,12 @@ pub(super) fn pack(bytes: &mut Vec<u8>, points: &[u8], packing: LazVlr) -> Resul
 pub(super) fn unpack(bytes: &[u8], start: usize, count: usize, file: &Container) -> Result<Vec<u8>, Fault> {
     let record = file.records.iter().find(|record| record.is(LazVlr::USER_ID, LazVlr::RECORD_ID));
     let record = record.ok_or_else(|| damaged("no record says how they are packed"))?;
-    let found = LazVlr::from_buffer(&record.data).map_err(damaged)?;
+    let mut description = record.data.clone();
+    // Where there are no chunks their size may be 0, which makes the decoder look for a table of them.
+    if let Some(size) = description.get_mut(CHUNK_SIZE).filter(|_| record.data[0] == UNCHUNKED) {
+        size.copy_from_slice(&(u32::MAX - 1).to_le_bytes());
+    }
+    let found = LazVlr::from_buffer(&description).map_err(damaged)?;
     let items =
         |packing: &LazVlr| packing.items().iter().map(|item| (item.item_type(), item.size())).collect::<Vec<_>>();
     let (compressor, is_layered) = (record.data[0], file.point_format() >= FIRST_LAYERED);
@@ -50,8 +58,7 @@ pub(super) fn unpack(bytes: &[u8], start: usize, count: usize, file: &Container)
     }
     let mut cursor = Cursor::new(bytes);
     cursor.set_position(start as u64);
-    // The oldest compressor has no chunks.
-    if compressor != 1 {
+    if compressor != UNCHUNKED {
         check_chunks(cursor.clone(), count, file, &found)?;
     }
     let unpack = || {

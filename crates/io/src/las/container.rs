@@ -5,7 +5,10 @@ use crate::{error::Fault, limits, scalar::Scalar};
 
 /// Places in the header.
 pub(super) mod at {
+    pub const ENCODING: usize = 6;
     pub const MINOR_VERSION: usize = 25;
+    pub const CREATION_DAY: usize = 90;
+    pub const CREATION_YEAR: usize = 92;
     pub const HEADER_SIZE: usize = 94;
     pub const POINTS_START: usize = 96;
     pub const RECORD_COUNT: usize = 100;
@@ -27,6 +30,8 @@ const SHORT_HEADER: usize = 227;
 /// The size of a point in each format, without extra bytes.
 pub(super) const POINT_SIZES: [usize; 11] = [20, 28, 26, 34, 57, 63, 30, 36, 38, 59, 67];
 const COMPRESSED: u8 = 0x80;
+/// What stands before the data of a record that comes before the points.
+const RECORD_HEAD: usize = 54;
 
 /// A variable-length record.
 #[derive(Clone)]
@@ -37,7 +42,7 @@ pub(super) struct Record {
 
 impl Record {
     pub fn new(user: &str, number: u16, data: Vec<u8>) -> Self {
-        let mut head = vec![0; 54];
+        let mut head = vec![0; RECORD_HEAD];
         head[2..][..user.len()].copy_from_slice(user.as_bytes());
         Scalar::U16.set(&mut head, 18, number.into());
         Self { head, data }
@@ -111,6 +116,10 @@ impl Container {
         let mut rest = bytes.get(size..start).filter(|_| size >= SHORT_HEADER).ok_or_else(cut_short)?;
         let mut file = Self { header: bytes[..size].to_vec(), ..Self::default() };
         for _ in 0..number(Scalar::U32, at::RECORD_COUNT) {
+            // Some programs count a record that they then do not write.
+            if rest.len() < RECORD_HEAD {
+                break;
+            }
             file.records.push(Record::read(&mut rest, Scalar::U16)?);
         }
         file.gap = rest.to_vec();
@@ -149,6 +158,9 @@ impl Container {
         };
         let mut rest = bytes.get(late_start..).filter(|_| late_start >= start).unwrap_or_default();
         for _ in 0..late_count {
+            if rest.is_empty() && file.is_long() && late_start <= bytes.len() {
+                break;
+            }
             file.late_records.push(Record::read(&mut rest, Scalar::U64)?);
         }
         Ok(file)

@@ -18,15 +18,19 @@ use crate::{
     normals,
     output::Output,
     polygons::Polygons,
+    projection,
     scalar::Scalar,
+    set_aside::{Reason, Remainder},
     vector::Vector,
 };
-use columns::{COLOUR, Column, NORMAL, add_columns, columns, extra_columns};
+use columns::{COLOUR, Column, NORMAL, WITHHELD, add_columns, columns, extra_columns, flags, mark_synthetic};
 use container::{Container, at};
 pub(crate) use write::write;
 
 /// The record with the map projection as well-known text.
 const PROJECTION: (&str, u16) = ("LASF_Projection", 2112);
+/// The record with it as GeoTIFF's keys.
+const GEO_KEYS: (&str, u16) = ("LASF_Projection", 34735);
 
 pub(crate) struct Layout(Container);
 
@@ -52,6 +56,10 @@ impl Container {
             .chunks_exact(self.point_size())
             .map(|point| columns.each_ref().map(|column| column.get(point)))
             .collect()
+    }
+
+    fn withheld(&self) -> Vec<bool> {
+        self.values(&[flags(self)]).into_iter().map(|[flags]| flags as u8 & WITHHELD != 0).collect()
     }
 
     fn fill(&mut self, column: &Column, values: impl Iterator<Item = f64>) {
@@ -127,6 +135,20 @@ fn take(columns: &mut Vec<Column>, names: [&str; 3]) -> Option<[Column; 3]> {
 }
 
 impl layout::Layout for Layout {
+    fn is_in_degrees(&self, mesh: &Mesh) -> bool {
+        let is_geographic = self.0.records.iter().chain(&self.0.late_records).any(|record| {
+            let keys = || record.data.as_chunks().0.iter().map(|&raw| u16::from_le_bytes(raw)).collect::<Vec<_>>();
+            let is_text = record.is(PROJECTION.0, PROJECTION.1) || record.is("liblas", PROJECTION.1);
+            is_text && projection::is_geographic(record.data.to_str_lossy().trim_end_matches('\0'))
+                || record.is(GEO_KEYS.0, GEO_KEYS.1) && projection::are_geographic(&keys())
+        });
+        is_geographic && projection::may_be_degrees(&mesh.positions)
+    }
+
+    fn remainder(&self, mesh: &Mesh) -> Option<Remainder> {
+        Remainder::new(mesh, &self.0.withheld(), Reason::Withheld)
+    }
+
     fn attributes(&self, _: Source) -> Result<Attributes, Fault> {
         let (file, mut found) = (&self.0, Attributes::default());
         let mut columns = columns(file);
@@ -180,11 +202,20 @@ impl layout::Layout for Layout {
                 file.fill(column, mixed.into_iter());
             }
         }
-        if let Some(fresh) = normals::follow_vertices(normal.as_ref().map(|axes| old.values(axes)), change) {
-            let axes = normal.map_or_else(
-                || add_columns(&mut file, &NORMAL.map(|name| (name, Scalar::F32))),
-                |axes| Ok(axes.into()),
-            )?;
+        mark_synthetic(&mut file, |point| change.is_new(point));
+        if let Some(mut fresh) = normals::follow_vertices(normal.as_ref().map(|axes| old.values(axes)), change) {
+            let axes = match normal {
+                Some(axes) => axes,
+                None => {
+                    let added = add_columns(&mut file, &NORMAL.map(|name| (name, Scalar::F32)))?;
+                    [0, 1, 2].map(|axis| added[axis].clone())
+                }
+            };
+            for ((fresh, stored), is_withheld) in fresh.iter_mut().zip(file.values(&axes)).zip(file.withheld()) {
+                if is_withheld {
+                    *fresh = stored;
+                }
+            }
             file.fill_vectors(&axes, &fresh);
         }
         if file.records.iter().any(|record| record.is_from("copc")) {

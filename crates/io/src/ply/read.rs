@@ -52,6 +52,9 @@ impl Layout {
 pub(crate) fn read(bytes: &[u8]) -> Result<(Mesh, Layout), Fault> {
     let header = Header::parse(bytes)?;
     let vertices = header.element("vertex").ok_or_else(|| Fault("the header declares no vertices".into()))?;
+    if header.elements[vertices].scalars(["packed_position"]).is_some() {
+        return Err(Fault("this is a compressed Gaussian splat; export it as an uncompressed PLY".into()));
+    }
     let axes = header.elements[vertices]
         .scalars(["x", "y", "z"])
         .ok_or_else(|| Fault("the header gives the vertices no position: x, y or z is missing".into()))?;

@@ -81,14 +81,21 @@ pub(crate) fn write(model: &mut Model, output: &mut Output) -> Vec<u8> {
     on_faces.extend(face_colours.as_deref().map(Columns::colours));
     on_faces.extend(texture_of_face.as_deref().map(|numbers| Columns::new(["texnumber"], Scalar::I32, numbers)));
 
-    let longest = polygons.spans().map(|span| span.len()).max().unwrap_or(0) * if corner_uvs.is_some() { 2 } else { 1 };
+    // MeshLab refuses UVs on the corners of any face but a triangle.
+    let is_cut = corner_uvs.is_some() && polygons.spans().any(|span| span.len() != 3);
+    let triangles = if is_cut { polygons.triangle_corners(positions) } else { Vec::new() };
+    if is_cut {
+        attributes.leave_out("polygons (they were cut into triangles, to keep their UVs)");
+    }
+    let face_count = if is_cut { triangles.len() } else { polygons.len() };
+    let longest = if is_cut { 3 } else { polygons.spans().map(|span| span.len()).max().unwrap_or(0) };
     let length = if longest > 255 { Scalar::I32 } else { Scalar::U8 };
     let (list, grid) = (format!("property list {}", length.name()), model.grid.take());
     let declare = |all: &[Columns]| all.iter().map(Columns::declare).collect::<String>();
     let header = [
         grid.map(|grid| format!("obj_info num_cols {}\nobj_info num_rows {}\n", grid.columns, grid.rows)),
         Some(format!("element vertex {}\n{}", positions.len(), declare(&on_vertices))),
-        (polygons.len() > 0).then(|| format!("element face {}\n{list} int vertex_indices\n", polygons.len())),
+        (polygons.len() > 0).then(|| format!("element face {face_count}\n{list} int vertex_indices\n")),
         corner_uvs.as_ref().map(|_| format!("{list} float texcoord\n")),
         (polygons.len() > 0).then(|| declare(&on_faces)),
         grid.map(|grid| format!("element range_grid {}\n{list} int vertex_indices\n", grid.vertices.len())),
@@ -104,14 +111,17 @@ pub(crate) fn write(model: &mut Model, output: &mut Output) -> Vec<u8> {
         length.encode(body, indices.len() as f64, Encoding::LittleEndian);
         indices.iter().for_each(|index| body.extend_from_slice(&index.to_le_bytes()));
     };
-    for (face, span) in polygons.spans().enumerate() {
-        put_indices(&mut body, polygons.face(face));
+    for number in 0..face_count {
+        let face = if is_cut { polygons.face_of(triangles[number][0] as usize) } else { number };
         if let Some(uvs) = &corner_uvs {
+            let corners = triangles.get(number).map_or([0, 1, 2].map(|k| 3 * face + k), |cut| cut.map(|k| k as usize));
+            put_indices(&mut body, &corners.map(|corner| polygons.corners[corner]));
             // Readers expect a pair at every corner, also on faces that have no texture.
-            length.encode(&mut body, 2.0 * span.len() as f64, Encoding::LittleEndian);
-            let values =
-                span.flat_map(|corner| uvs.index(corner, polygons).map_or([0.0; 2], |index| uvs.values[index]));
-            values.for_each(|value| body.extend_from_slice(&(value as f32).to_le_bytes()));
+            length.encode(&mut body, 6.0, Encoding::LittleEndian);
+            let values = corners.map(|corner| uvs.index(corner, polygons).map_or([0.0; 2], |index| uvs.values[index]));
+            values.as_flattened().iter().for_each(|&value| body.extend_from_slice(&(value as f32).to_le_bytes()));
+        } else {
+            put_indices(&mut body, polygons.face(face));
         }
         on_faces.iter().for_each(|columns| columns.put(&mut body, face));
     }

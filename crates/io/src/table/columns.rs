@@ -2,17 +2,21 @@
 
 use bstr::ByteSlice;
 
-use super::dialect::{Dialect, Row};
+use super::{
+    dialect::{Dialect, Row},
+    position::{REMEDY, are_axes, doubt},
+};
 use crate::{
     error::{Fault, printable},
+    format::Format,
     text_rows::{Syntax, TextRows},
 };
 
 /// The names of each axis, the likeliest first.
 const AXES: [&[&str]; 3] = [
-    &["x", "points0", "easting", "east", "e"],
-    &["y", "points1", "northing", "north", "n"],
-    &["z", "points2", "elevation", "elev", "height", "altitude", "alt", "h", "rl"],
+    &["x", "points0", "pointsxyz0", "easting", "east", "e"],
+    &["y", "points1", "pointsxyz1", "northing", "north", "n"],
+    &["z", "points2", "pointsxyz2", "elevation", "elev", "height", "altitude", "alt", "h", "rl"],
 ];
 const NORMALS: [&[&str]; 3] = [
     &["nx", "normalx", "xnormal", "normals0"],
@@ -61,7 +65,7 @@ fn filled(cells: &[&[u8]]) -> usize {
     cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1)
 }
 
-pub(super) fn understand(text: &[u8], dialect: Dialect) -> Result<Columns, Fault> {
+pub(super) fn understand(text: &[u8], dialect: Dialect, format: Format) -> Result<Columns, Fault> {
     let sample = dialect.sample(text);
     let points: Vec<&Row> = sample.iter().filter(|row| dialect.may_be_point(row)).collect();
     // The first may be a title with a date in it, and any may be damaged.
@@ -129,6 +133,24 @@ pub(super) fn understand(text: &[u8], dialect: Dialect) -> Result<Columns, Fault
                 ));
             };
             let (normal, colour, intensity) = guess(rest, &points, &value);
+            let has_role = |column: &usize| [normal, colour].iter().flatten().any(|triple| triple.contains(column));
+            match header {
+                Some((_, simple, _)) if are_axes(axes.map(|at| simple.get(at).map_or("", String::as_str))) => {}
+                Some((at, ..)) if !rest.iter().all(has_role) => {
+                    let cause = "no columns are named x, y and z, and several could be; rename those of the position";
+                    return Err(Fault::on_line(text, *at, cause));
+                }
+                // Its columns have a fixed order.
+                _ if format == Format::Pts => {}
+                _ => {
+                    let open =
+                        axes.iter().chain(rest).take_while(|&&column| normal.is_none_or(|axes| column != axes[0]));
+                    if let Some(doubt) = doubt(&open.map(|&column| values(column).collect()).collect::<Vec<_>>()) {
+                        let cause = format!("column {} {doubt}, and may not be x; {REMEDY}", axes[0] + 1);
+                        return Err(Fault::on_line(text, first, cause));
+                    }
+                }
+            }
             let roles =
                 colour.into_iter().flatten().zip(["red", "green", "blue"]).chain(intensity.map(|at| (at, "intensity")));
             roles.filter(|_| header.is_none()).for_each(|(column, name)| names[column] = name.into());

@@ -2,6 +2,7 @@
 
 mod columns;
 mod dialect;
+mod position;
 mod read;
 mod write;
 

@@ -43,7 +43,7 @@ pub(crate) fn read(bytes: &[u8], format: Format) -> Result<(Mesh, Layout), Fault
         ));
     }
     let dialect = Dialect::detect(text)?;
-    let mut columns = understand(text, dialect)?;
+    let mut columns = understand(text, dialect, format)?;
     let (axes, mut numbers) = (columns.rows.axes, Some(columns.numbers));
     let (mut mesh, mut counts, mut sample) = (Mesh::default(), Vec::<Count>::new(), DecimalsSample::default());
     let (mut next, mut cells, mut has_text) = (text::start(text), Vec::new(), false);

@@ -12,6 +12,10 @@ pub(crate) fn write(model: &mut Model, format: Format) -> Vec<u8> {
     let (attributes, count) = (&mut model.attributes, model.movement.new.len());
     let (colours, normals) = (attributes.colours.take(), attributes.take_vertex_normals(model.polygons, count));
     let mut intensity = attributes.take_field("intensity");
+    if format == Format::Pts {
+        // It has no mark for a missing value.
+        intensity.iter_mut().flatten().filter(|value| value.is_nan()).for_each(|value| *value = 0.0);
+    }
     if format == Format::Pts && colours.is_some() {
         // Its colours are always the fifth to seventh values.
         intensity.get_or_insert_with(|| vec![0.0; count]);

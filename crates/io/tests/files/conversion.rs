@@ -1,7 +1,7 @@
 use crate::{edit, ply_columns, ply_rs, tobj_mesh};
 
 const TEXTURED: &str = "g lid\nusemtl clay\nv 0 0 0 1 0 0\nv 1 0 0 0 1 0\nv 1 1 0 0 0 1\nv 0 1 0 0.2 0.4 0.6\n\
-    v 2 0 0 0 0 0\nvt 0 0\nvt 1 0\nvt 0.3 1\nvn 0 0 1\nf 1/1/1 2/2/1 3/3/1 4/1/1\nf 2/3/1 5/1/1 3/2/1\n";
+    v 2 0 0 0 0 0\nvt 0 0\nvt 1 0\nvt 0.3 1\nvn 0 0 1\nf 1/1/1 2/2/1 3/3/1 4/1/1\nf 2/2/1 5/1/1 3/3/1\n";
 
 #[test]
 fn polygons_colours_uvs_and_normals_survive_both_ways() {

@@ -10,7 +10,8 @@ pub fn gltf(random: &mut ChaCha8Rng, positions: &[Vector], triangles: &[[u32; 3]
     let (stretch, count, mut data) = (pick(random, &[2.0, -2.0]), positions.len(), Vec::new());
     for &[x, y, z] in positions {
         data.extend([x / stretch, y - 3.0, z, 0.0, 0.0, 1.0].iter().flat_map(|&value| (value as f32).to_le_bytes()));
-        data.extend([red([x, y, z]) as u8, 0, 255, 255]);
+        let linear = ((red([x, y, z]).floor() / 255.0 + 0.055) / 1.055).powf(2.4);
+        data.extend([(linear * 65535.0).round() as u16, 0, u16::MAX, u16::MAX].map(u16::to_le_bytes).concat());
     }
     data.extend(
         triangles.iter().flat_map(|&[a, b, c]| if stretch < 0.0 { [a, c, b] } else { [a, b, c] }).map(|k| k as u8),
@@ -19,7 +20,7 @@ pub fn gltf(random: &mut ChaCha8Rng, positions: &[Vector], triangles: &[[u32; 3]
     let mut accessors = vec![
         json!({ "bufferView": 0, "count": count, "componentType": 5126, "type": "VEC3" }),
         json!({ "bufferView": 0, "byteOffset": 12, "count": count, "componentType": 5126, "type": "VEC3" }),
-        json!({ "bufferView": 0, "byteOffset": 24, "count": count, "componentType": 5121, "type": "VEC4", "normalized": true }),
+        json!({ "bufferView": 0, "byteOffset": 24, "count": count, "componentType": 5123, "type": "VEC4", "normalized": true }),
     ];
     let mut primitives = Vec::from_iter(triangles.is_empty().then(|| json!({ "attributes": attributes, "mode": 0 })));
     let step = random.random_range(3..12);
@@ -34,8 +35,8 @@ pub fn gltf(random: &mut ChaCha8Rng, positions: &[Vector], triangles: &[[u32; 3]
         "materials": [{ "name": "clay" }],
         "accessors": accessors,
         "bufferViews": [
-            { "buffer": 0, "byteLength": 28 * count, "byteStride": 28 },
-            { "buffer": 0, "byteOffset": 28 * count, "byteLength": 3 * triangles.len() },
+            { "buffer": 0, "byteLength": 32 * count, "byteStride": 32 },
+            { "buffer": 0, "byteOffset": 32 * count, "byteLength": 3 * triangles.len() },
         ],
         "buffers": [{ "byteLength": data.len(), "uri": format!("data:application/octet-stream;base64,{}", STANDARD.encode(&data)) }],
     });

@@ -127,7 +127,7 @@ pub fn exercise(name: &str, bytes: &[u8], random: &mut ChaCha8Rng) -> bool {
         let mut image = image.clone();
         image.values.iter_mut().for_each(|value| *value *= 0.9);
         document.encode_depth(
-            &DepthOutcome { image, camera: Camera::default(), account: Default::default() },
+            &DepthOutcome { image, camera: Camera::default(), offset: 0.0, account: Default::default() },
             target.as_ref(),
         )
     } else {
