@@ -121,3 +121,16 @@ def test_zstd_is_read(tmp_path, kind):
     with tifffile.TiffFile(source, mode="r+") as file:
         file.pages[0].tags["Compression"].overwrite(50000)
     assert np.array_equal(known(source), HEIGHTS)
+
+
+def test_a_recipe_that_upsamples_twice_keeps_the_place(tmp_path):
+    tags = [(33550, "d", 3, (32, 32, 0)), (33922, "d", 6, (0, 0, 0, 5000, 9000, 0))]
+    (scans := tmp_path / "scans").mkdir()
+    tifffile.imwrite(scans / "a.tif", HEIGHTS[:8, :8].astype(np.float32), extratags=tags)
+    (recipe := tmp_path / "a.toml").write_text(
+        2 * '[[step]]\noperation = "upsample"\nfactor = 2\nalign_corners = true\n'
+    )
+    succeed(COMMAND, "batch", scans, "--recipe", recipe, "-o", tmp_path / "done")
+    with tifffile.TiffFile(tmp_path / "done/a.tif") as file:
+        # The first pixel's centre is 16 m from the old corner, and 4 m from the new one.
+        assert file.pages[0].tags[33922].value[3:5] == (5012, 8988)

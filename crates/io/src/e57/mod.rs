@@ -26,6 +26,9 @@ use crate::{
 use scan::{COLOUR, Scan, field_name, normal_names};
 pub(crate) use write::write;
 
+/// No colour channel has more steps.
+const WIDEST_COLOUR: f64 = (1 << 24) as f64;
+
 pub(crate) struct Layout {
     /// With the vertices that each gave.
     scans: Vec<(Scan, Range<usize>)>,
@@ -139,7 +142,7 @@ impl Layout {
             RecordDataType::Double { min, max } => max.map(|max| [min.unwrap_or(0.0), max]),
         };
         // A range that was left open is as wide as its type, and says nothing.
-        let is_given = |[low, high]: &[f64; 2]| low < high && high - low <= u32::MAX.into();
+        let is_given = |[low, high]: &[f64; 2]| low < high && high - low < WIDEST_COLOUR;
         limits.into_iter().chain(declared).find(is_given).unwrap_or_else(|| {
             let channels = scan.columns(&COLOUR).unwrap_or([column; 3]);
             let most = (0..scan.len()).flat_map(|row| channels.map(|at| scan.get(row, at))).fold(0.0, f64::max);

@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::{
     accessor::{Array, Store, Target},
     asset::{Asset, address, file_name, list, picture_kind},
+    colour::{to_linear, to_srgb},
     rows::{Kind, Row, Rows},
     scene::{Block, Layout, POINTS, Primitive, TRIANGLES, attributes_of, indices, mode},
 };
@@ -194,8 +195,16 @@ impl<'a> Rewrite<'a> {
         let (Some(topology), width) = (self.change.topology.filter(|_| !is_label), array.width) else { return Ok(()) };
         if !self.carried.contains_key(&(name, width)) {
             let all = self.layout.gather(name, [0.0; 4], |_, array, at| array.first(at))?.unwrap_or_default();
-            let all: Vec<f64> = all.iter().flat_map(|element| &element[..width]).copied().collect();
-            self.carried.insert((name, width), topology.carry_vertices(&all, width));
+            let mut all: Vec<f64> = all.iter().flat_map(|element| &element[..width]).copied().collect();
+            // Colours are mixed as sRGB, so that a result has the same ones in every format.
+            let recode = |values: &mut [f64], curve: fn(f64) -> f64| {
+                let colours = values.chunks_exact_mut(width).filter(|_| name == (None, "COLOR_0"));
+                colours.flat_map(|colour| colour.iter_mut().take(3)).for_each(|channel| *channel = curve(*channel));
+            };
+            recode(&mut all, to_srgb);
+            let mut carried = topology.carry_vertices(&all, width);
+            recode(&mut carried, to_linear);
+            self.carried.insert((name, width), carried);
         }
         let carried = &self.carried[&(name, width)];
         for (element, row) in array.values.chunks_exact_mut(width).zip(rows).filter(|(_, row)| row.kind == Kind::Mixed)

@@ -23,7 +23,7 @@ fn things_that_are_not_models_are_named() {
     assert_refused("a.usdz", "", "USD is not supported");
     assert_refused(
         "a.gltf",
-        r#"{"asset": {"version": "2.0"}, "extensionsUsed": ["KHR_draco_mesh_compression"]}"#,
+        r#"{"asset": {"version": "2.0"}, "extensionsRequired": ["KHR_draco_mesh_compression"]}"#,
         "Draco",
     );
 }

@@ -64,10 +64,8 @@ fn every_kind_of_result_goes_from_any_format_to_any_with_its_colours() {
                     "b.obj".as_ref(),
                 );
                 let ply = ply_rs(&ply.unwrap().convert(&Camera::default(), "b.ply".as_ref()).unwrap().bytes);
-                // glTF mixes its colours as linear ones.
-                let slack = if name.starts_with("a.gl") { 1.0 } else { 0.51 };
                 for [x, red, blue] in ply_columns(&ply, "vertex", ["x", "red", "blue"]) {
-                    assert!((red - 100.0 - 8.0 * x).abs() <= slack && blue == 255.0, "{red} at {x}");
+                    assert!((red - 100.0 - 8.0 * x).abs() <= 0.51 && blue == 255.0, "{red} at {x}");
                 }
                 assert!(
                     outcome.normals.is_none()

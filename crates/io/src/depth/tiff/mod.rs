@@ -62,8 +62,9 @@ pub(super) fn read(bytes: &[u8]) -> Result<Option<Decoded>, Fault> {
         _ => return Ok(None),
     }
     let extra = reader.find_tag_unsigned_vec::<u16>(Tag::ExtraSamples).map_err(fault)?.unwrap_or_default();
-    // A last channel that is not alpha holds something else, which would be lost.
-    if page.channels.is_multiple_of(2) && extra.last() == Some(&0) {
+    // A second band holds something else, which would be lost. A fourth beside colours is padding.
+    let has_other = extra.last() == Some(&0);
+    if page.channels == 2 && has_other {
         return Ok(None);
     }
     let scalar = page.scalar.ok_or_else(|| {
@@ -77,6 +78,9 @@ pub(super) fn read(bytes: &[u8]) -> Result<Option<Decoded>, Fault> {
     let has_metadata = reader.image_ifd().directory().iter().any(|(tag, _)| is_metadata(tag.to_u16()));
 
     let mut values = page.values(bytes, holes.marker())?;
+    if page.channels == 4 && has_other {
+        values.chunks_exact_mut(4).for_each(|pixel| pixel[3] = 1.0);
+    }
     if let Some(mask) = find_mask(&mut reader, &page)? {
         let mask = mask.values(bytes, 0.0)?;
         if no_data.is_none() {
