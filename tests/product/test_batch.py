@@ -86,7 +86,8 @@ def test_a_rerun_redoes_what_changed_and_nothing_else(tmp_path):
     os.utime(paths[1], (0, 0))
     (tmp_path / "out/c.obj").unlink()
     (tmp_path / "out/d.obj").write_text("spoiled")
-    assert to_do() == ["in/a.obj", "in/c.obj", "in/d.obj"]
+    assert to_do() == ["in/a.obj", "in/c.obj"] and to_do("--overwrite") == ["in/a.obj", "in/c.obj", "in/d.obj"]
+    (tmp_path / "out/d.obj").unlink()
 
     (tmp_path / "mine").write_bytes(DICTIONARY.read_bytes())
     assert [batch("--dictionary", "mine")["done"] for _ in range(2)] == [5, 0]

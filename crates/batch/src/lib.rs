@@ -1,20 +1,25 @@
 //! Runs a recipe over a folder tree: resumably, within a memory budget, and with a report.
 //!
-//! All state is one record for each file, under the output folder. So any process that sees the
+//! All state is a record and a claim for each file, under the output folder. So any process that sees the
 //! folders can take any item, which is all that a cluster needs.
 
 #![forbid(unsafe_code)]
 
+mod claim;
 mod memory;
 mod plan;
 mod record;
 mod report;
+mod report_files;
 mod schedule;
 mod side_files;
+mod thumbnail;
+mod walk;
 mod work;
 
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
+use std::sync::mpsc::channel;
 
 use scanmend_core::Context;
 use scanmend_job::Recipe;
@@ -22,8 +27,9 @@ use serde::{Deserialize, Serialize};
 
 pub use plan::{Item, Plan};
 pub use report::{Failure, Tally};
+pub use walk::PassedOver;
 
-/// Under the output folder: the records and the lock.
+/// Under the output folder: the records, the claims and the lock.
 const STATE_FOLDER: &str = ".scanmend";
 /// The share of the machine's memory that is the default budget.
 const DEFAULT_MEMORY_SHARE: f64 = 0.75;
@@ -55,7 +61,7 @@ pub struct Options {
     pub format: Option<String>,
     /// In gigabytes; `None` is most of the machine's.
     pub memory: Option<f64>,
-    /// Whether files in the output folder that no batch made may be replaced.
+    /// Whether files in the output folder may be replaced that a batch did not write for the same input.
     pub overwrite: bool,
 }
 
@@ -99,12 +105,20 @@ impl Batch {
     /// Does all that is not yet done, and writes the report. A cancelled run writes it too.
     pub fn run(&self, context: &Context, on_failure: impl Fn(&str) + Sync) -> Result<Tally, Error> {
         let plan = self.plan_with_files()?;
-        let _lock = self.lock()?;
+        let _lock = (!self.is_shut_out(&plan)).then(|| self.lock()).transpose()?;
         for (item, why) in &plan.refused {
             on_failure(&format!("{}: {why}", self.input.join(&item.input).display()));
         }
-        self.work_through(&plan.to_do, context, on_failure)?;
-        let tally = self.report(&plan, plan.finished.len(), &[])?;
+        let (failed, failures) = channel();
+        self.work_through(&plan.to_do, context, |item, failure| {
+            on_failure(failure);
+            failed.send((item.clone(), failure.to_owned())).expect("the receiver outlives the work");
+        })?;
+        let tally = self.report(&plan, plan.finished.len(), &failures.try_iter().collect::<Vec<_>>())?;
+        let reports = report_files::REPORTS.map(|name| self.output.join(name).display().to_string());
+        for Failure { file, error } in tally.failures.iter().filter(|failure| reports.contains(&failure.file)) {
+            on_failure(&format!("{file}: {error}"));
+        }
         context.report(1.0)?;
         Ok(tally)
     }
@@ -117,7 +131,11 @@ impl Batch {
         }
         let chosen =
             if include.len() + exclude.len() > 0 { " that the include and exclude patterns choose" } else { "" };
-        Err(Error::Refused(format!("{}: it holds no scan{chosen}", self.input.display())))
+        let passed: Vec<_> = plan.passed_over.iter().filter(|passed| !passed.is_unchosen).collect();
+        let example = passed.first().map_or(String::new(), |PassedOver { file, reason, .. }| {
+            format!("; {} passed over, such as {file:?} ({reason})", passed.len())
+        });
+        Err(Error::Refused(format!("{}: it holds no scan{chosen}{example}", self.input.display())))
     }
 
     /// Changes with anything in the recipe that could change a result.

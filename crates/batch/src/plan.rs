@@ -1,22 +1,19 @@
-//! Which files there are, where each result goes, and which are still to do. It writes nothing.
+//! Where each result goes, and which files are still to do. It writes nothing.
 
 use std::collections::{HashMap, HashSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use globset::{GlobBuilder, GlobSet};
 use scanmend_io::{Format, Holds};
 use scanmend_job::Job;
 use serde::{Deserialize, Serialize};
-use walkdir::{DirEntry, WalkDir};
+use walkdir::WalkDir;
 
+use crate::claim::{NOT_OURS, REMEDY};
 use crate::record::Times;
-use crate::report::REPORTS;
-use crate::side_files::{is_photo, is_picture, named_by};
-use crate::work::PICTURES;
+use crate::report_files::REPORTS;
+use crate::walk::{PassedOver, resolved};
 use crate::{Batch, Error, STATE_FOLDER, about};
-
-const NOT_OURS: &str = "exists and no batch made it: move it away, or ask to overwrite";
 
 /// One file. Names are relative to their folders, and need not be text.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -35,29 +32,10 @@ pub struct Plan {
     pub refused: Vec<(Item, String)>,
     /// Files that are not scans.
     pub other_files: usize,
-}
-
-/// `path` with its links resolved, as far as it exists.
-fn resolved(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| match (path.parent(), path.file_name()) {
-        (Some(parent), Some(name)) => resolved(if parent == "" { Path::new(".") } else { parent }).join(name),
-        _ => path.into(),
-    })
-}
-
-/// As in `.gitignore`, a pattern without a slash matches a name at any depth, and one that matches
-/// a folder matches all within it.
-fn patterns(given: &[String]) -> Result<GlobSet, Error> {
-    let refuse = |fault: globset::Error| Error::Refused(fault.to_string());
-    let mut set = GlobSet::builder();
-    for pattern in given.iter().map(|pattern| pattern.trim_end_matches('/')) {
-        let rooted = pattern.strip_prefix("./").or(pattern.strip_prefix('/'));
-        let pattern = if pattern.contains('/') { rooted.unwrap_or(pattern).into() } else { format!("**/{pattern}") };
-        for pattern in [format!("{pattern}/**"), pattern] {
-            set.add(GlobBuilder::new(&pattern).literal_separator(true).case_insensitive(true).build().map_err(refuse)?);
-        }
-    }
-    set.build().map_err(refuse)
+    /// Those, and everything else that is not taken.
+    pub passed_over: Vec<PassedOver>,
+    /// Where every scan, chosen or not, and every file that one names really lies.
+    pub(crate) protected: HashSet<PathBuf>,
 }
 
 impl Batch {
@@ -66,17 +44,13 @@ impl Batch {
         let (input, output) = (resolved(&self.input), resolved(&self.output));
         self.check_output(&input, &output)?;
         let mut plan = Plan::default();
-        let (mut items, originals) = self.find(&input, &output, &mut plan)?;
-        if items.iter().any(|item| is_picture(item.input.as_ref())) {
-            let (textures, found): (HashSet<_>, _) =
-                (originals.iter().flat_map(|scan| named_by(scan)).collect(), items.len());
-            items.retain(|item| {
-                let path = input.join(&item.input);
-                // A picture that an earlier run finished need not be looked at again.
-                let is_known = || self.current_record(item, Times::Keep).is_some_and(|record| record.result.is_ok());
-                !is_picture(&path) || !textures.contains(&resolved(&path)) && (is_known() || !is_photo(&path))
-            });
-            plan.other_files += found - items.len();
+        let mut items = self.find(&input, &output, &mut plan)?;
+        if let Some(name) = REPORTS.iter().find(|name| plan.protected.contains(&resolved(&output.join(name)))) {
+            let report = self.output.join(name);
+            return Err(Error::Refused(format!(
+                "{}: it is one of the inputs; choose another folder",
+                report.display()
+            )));
         }
 
         // Two names can be one file through a link, or on a file system that ignores case.
@@ -100,18 +74,21 @@ impl Batch {
             let place = place(&item);
             let among_inputs = place.starts_with(&input) && !(output.starts_with(&input) && place.starts_with(&output));
             let target = self.output.join(&item.output);
-            if among_inputs || originals.contains(&place) {
-                plan.refused
-                    .push((item, format!("its result, {}, would be written among the inputs", target.display())));
+            if among_inputs || plan.protected.contains(&place) {
+                let why = format!(
+                    "its result, {}, would be written among the inputs or the files that they name",
+                    target.display()
+                );
+                plan.refused.push((item, why));
             } else if REPORTS.iter().any(|name| item.output.eq_ignore_ascii_case(name)) {
                 plan.refused.push((item, format!("its result, {}, is the report's name: rename it", target.display())));
             } else if shared {
                 plan.refused
                     .push((item, format!("another input has the same result, {}: rename one", target.display())));
-            } else if !self.options.overwrite && !self.has_claimed(&item) && target.exists() {
-                plan.refused.push((item, format!("{} {NOT_OURS}", target.display())));
             } else if self.current_record(&item, Times::Keep).is_some_and(|record| record.result.is_ok()) {
                 plan.finished.push(item);
+            } else if let Some(why) = self.obstacle(&item, &self.standing(&item)) {
+                plan.refused.push((item, why));
             } else {
                 plan.to_do.push(item);
             }
@@ -120,7 +97,7 @@ impl Batch {
     }
 
     /// The extension of an input's result, unless it keeps its own.
-    fn new_format(&self, input: &Path) -> Option<&str> {
+    pub(crate) fn new_format(&self, input: &Path) -> Option<&str> {
         let holds_no_faces = Format::of(input).is_ok_and(|format| format.holds() == Holds::Points);
         let needs_faces = holds_no_faces && self.recipe.jobs().iter().any(Job::makes_faces);
         self.options.format.as_deref().or(needs_faces.then(|| Format::Ply.extension()))
@@ -136,54 +113,17 @@ impl Batch {
         } else if output.starts_with(input) && is_new && holds_scans() {
             "it is inside the input folder and holds scans that no batch made; choose a new folder"
         } else if let Some(name) = foreign_report {
-            &format!("{name} {NOT_OURS}")
+            &format!("{name} {NOT_OURS}: {REMEDY}")
         } else {
             return Ok(());
         };
         Err(Error::Refused(format!("{}: {cause}", self.output.display())))
     }
 
-    /// The chosen files in the order of their names, and where every scan, chosen or not, really lies.
-    fn find(&self, input: &Path, output: &Path, plan: &mut Plan) -> Result<(Vec<Item>, HashSet<PathBuf>), Error> {
-        let (include, exclude) = (patterns(&self.options.include)?, patterns(&self.options.exclude)?);
-        let is_result =
-            |path: &Path| path.starts_with(output) && !(input.starts_with(output) && path.starts_with(input));
-        let enter = |entry: &DirEntry| {
-            // macOS leaves a `._` twin of each file on foreign disks.
-            let junk = entry.file_name() == STATE_FOLDER || entry.file_name().as_encoded_bytes().starts_with(b"._");
-            let holds_results = || entry.path().join(STATE_FOLDER).is_dir() || is_result(&resolved(entry.path()));
-            // One batch's results may be the next one's inputs, but its report is no scan.
-            let is_report = REPORTS.iter().chain([&PICTURES]).any(|name| entry.file_name() == *name)
-                && entry.path().with_file_name(STATE_FOLDER).is_dir();
-            entry.depth() == 0 || !(junk || is_report || entry.file_type().is_dir() && holds_results())
-        };
-        let (mut items, mut originals) = (Vec::new(), HashSet::new());
-        for entry in WalkDir::new(input).follow_links(true).sort_by_file_name().into_iter().filter_entry(enter) {
-            let path = entry.as_ref().map_or_else(|fault| fault.path().unwrap_or(input), DirEntry::path);
-            let name = path.strip_prefix(input).unwrap_or(path);
-            let chosen = (include.is_empty() || include.is_match(name)) && !exclude.is_match(name);
-            let output = self.new_format(name).map_or(name.into(), |format| name.with_extension(format));
-            let mut item = Item { input: name.into(), output: output.into(), bytes: 0 };
-            match &entry {
-                Err(fault) => {
-                    // What cannot be read may be a folder full of chosen files.
-                    let may_be_folder = name.extension().is_none() || path.is_dir();
-                    let matters =
-                        if may_be_folder { !exclude.is_match(name) } else { chosen && Format::of(name).is_ok() };
-                    // A link back to a folder above it leads to nothing new, and has no I/O error.
-                    plan.refused.extend(
-                        fault.io_error().filter(|_| matters).map(|cause| (item, format!("cannot read: {cause}"))),
-                    );
-                }
-                Ok(entry) if !entry.file_type().is_file() => {}
-                Ok(_) if Format::of(path).is_err() => plan.other_files += usize::from(chosen),
-                Ok(entry) => {
-                    originals.insert(resolved(path));
-                    item.bytes = entry.metadata().map_or(0, |metadata| metadata.len());
-                    items.extend(chosen.then_some(item));
-                }
-            }
-        }
-        Ok((items, originals))
+    /// Whether every file is refused by an output folder that holds someone else's work. Then not
+    /// even a report or a lock goes there.
+    pub(crate) fn is_shut_out(&self, plan: &Plan) -> bool {
+        let is_in_use = || std::fs::read_dir(&self.output).is_ok_and(|mut entries| entries.next().is_some());
+        plan.to_do.is_empty() && plan.finished.is_empty() && is_in_use() && !self.has_reported()
     }
 }

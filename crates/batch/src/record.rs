@@ -1,5 +1,6 @@
 //! What is kept about each file, so that a rerun can skip it and the report can list it.
 
+use std::ffi::OsStr;
 use std::fs::{self, File, Metadata};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -10,15 +11,16 @@ use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 use crate::side_files::named_by;
 use crate::{Batch, Item, STATE_FOLDER};
 
-const FORMAT_VERSION: u32 = 1;
+/// In version 1 a record also stood for a claim, and a thumbnail's name had no hash.
+const FORMAT_VERSION: u32 = 2;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Record {
-    version: u32,
+    pub version: u32,
     /// The recipe's fingerprint.
     recipe: String,
     /// `None` if the input could not be read.
-    input: Option<Stamp>,
+    pub input: Option<Stamp>,
     pub seconds: f64,
     pub result: Result<Finished, String>,
 }
@@ -37,6 +39,8 @@ pub struct Finished {
     /// Whether an operation, rather than the format, had something to note.
     pub left_undone: bool,
     pub notes: Vec<String>,
+    /// The picture's hash.
+    pub thumbnail: Option<u64>,
 }
 
 /// Tells whether a scan, and the files that it names, still have the contents that they had.
@@ -48,13 +52,29 @@ pub struct Stamp {
 
 #[derive(Debug, Serialize, Deserialize)]
 struct FileStamp {
-    bytes: u64,
+    #[serde(flatten)]
+    content: Content,
     /// While these times stay, the file need not be read.
     times: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Content {
+    pub bytes: u64,
     hash: String,
 }
 
-fn times(metadata: &Metadata) -> String {
+impl Content {
+    pub fn of(bytes: &[u8]) -> Self {
+        Self { bytes: bytes.len() as u64, hash: format!("{:032x}", xxh3_128(bytes)) }
+    }
+
+    pub fn read(path: &Path) -> io::Result<Self> {
+        Ok(FileStamp::of(path)?.content)
+    }
+}
+
+pub fn times(metadata: &Metadata) -> String {
     // A copy that keeps the old modification time still changes the inode's.
     #[cfg(unix)]
     let changed = {
@@ -75,6 +95,15 @@ impl Stamp {
         Ok(Self { own: FileStamp::of(path)?, beside })
     }
 
+    pub fn content(&self) -> Content {
+        self.own.content.clone()
+    }
+
+    /// The scan's, then those of the files that it names.
+    pub fn contents(&self) -> Vec<Content> {
+        [&self.own].into_iter().chain(&self.beside).map(|stamp| stamp.content.clone()).collect()
+    }
+
     fn holds_for(&mut self, path: &Path) -> bool {
         let files = named_by(path);
         self.own.holds_for(path)
@@ -90,29 +119,39 @@ impl FileStamp {
         while let count @ 1.. = io::Read::read(&mut file, &mut buffer)? {
             hasher.update(&buffer[..count]);
         }
-        Ok(Self { bytes: metadata.len(), times: times(&metadata), hash: format!("{:032x}", hasher.digest128()) })
+        let content = Content { bytes: metadata.len(), hash: format!("{:032x}", hasher.digest128()) };
+        Ok(Self { content, times: times(&metadata) })
     }
 
     /// Takes on the file's times if only they have changed.
     fn holds_for(&mut self, path: &Path) -> bool {
-        let Some(now) = fs::metadata(path).ok().filter(|now| now.len() == self.bytes) else { return false };
+        let Some(now) = fs::metadata(path).ok().filter(|now| now.len() == self.content.bytes) else { return false };
         times(&now) == self.times
-            || Self::of(path).ok().filter(|now| now.hash == self.hash).map(|now| *self = now).is_some()
+            || Self::of(path).ok().filter(|now| now.content == self.content).map(|now| *self = now).is_some()
     }
 }
 
-impl Item {
-    /// A name for the item's record and thumbnail that is safe in any path or page.
-    pub(crate) fn key(&self) -> String {
-        format!("{:032x}", xxh3_128(self.output.as_encoded_bytes()))
+/// What to call the record, claim and thumbnail of an output: a name that is safe in any path or page.
+pub fn key(name: &OsStr) -> String {
+    format!("{:032x}", xxh3_128(name.as_encoded_bytes()))
+}
+
+fn record_path(output: &Path, name: &OsStr) -> PathBuf {
+    output.join(STATE_FOLDER).join(key(name)).with_extension("json")
+}
+
+impl Record {
+    /// That of the result `name` under `output`.
+    pub fn read(output: &Path, name: &OsStr) -> Option<Self> {
+        Self::parse(&fs::read(record_path(output, name)).ok()?)
+    }
+
+    fn parse(stored: &[u8]) -> Option<Self> {
+        serde_json::from_slice(stored).ok().filter(|record: &Self| (1..=FORMAT_VERSION).contains(&record.version))
     }
 }
 
 impl Batch {
-    fn record_path(&self, item: &Item) -> PathBuf {
-        self.output.join(STATE_FOLDER).join(item.key()).with_extension("json")
-    }
-
     /// `input` must have been stamped before it was read.
     pub(crate) fn keep_record(
         &self,
@@ -123,26 +162,17 @@ impl Batch {
     ) -> io::Result<()> {
         let record = Record { version: FORMAT_VERSION, recipe: self.fingerprint.clone(), input, seconds, result };
         // Not synced: a record that a crash cuts short only means that the file is done again.
-        write_with_folder(&self.record_path(item), &serde_json::to_vec(&record)?)
-    }
-
-    /// An empty record marks the output as the batch's own, should a kill come before the full one.
-    pub(crate) fn claim(&self, item: &Item) -> io::Result<()> {
-        write_with_folder(&self.record_path(item), &[])
-    }
-
-    pub(crate) fn has_claimed(&self, item: &Item) -> bool {
-        self.record_path(item).exists()
+        fs::create_dir_all(self.output.join(STATE_FOLDER))?;
+        fs::write(record_path(&self.output, &item.output), serde_json::to_vec(&record)?)
     }
 
     /// The item's record, unless its input, its output or the recipe has changed since.
     /// `Times::Renew` saves later runs from reading a file whose times alone have changed.
     pub(crate) fn current_record(&self, item: &Item, times: Times) -> Option<Record> {
-        let (path, input) = (self.record_path(item), self.input.join(&item.input));
+        let (path, input) = (record_path(&self.output, &item.output), self.input.join(&item.input));
         let stored = fs::read(&path).ok()?;
-        let mut record: Record = serde_json::from_slice(&stored).ok()?;
-        let current = record.version == FORMAT_VERSION
-            && record.recipe == self.fingerprint
+        let mut record = Record::parse(&stored)?;
+        let current = record.recipe == self.fingerprint
             && record.input.as_mut().map_or(record.result.is_err(), |stamp| stamp.holds_for(&input))
             && record.result.as_mut().ok().is_none_or(|done| done.output.holds_for(&self.output.join(&item.output)));
         if current
@@ -160,9 +190,4 @@ impl Batch {
 pub enum Times {
     Keep,
     Renew,
-}
-
-pub fn write_with_folder(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    path.parent().map(fs::create_dir_all).transpose()?;
-    fs::write(path, bytes)
 }

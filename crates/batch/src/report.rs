@@ -4,15 +4,14 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::ffi::OsStr;
 
-use scanmend_io::{is_draft, replace_file};
-use serde::Serialize;
+use scanmend_io::is_draft;
+use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
 use crate::record::{Record, Times};
-use crate::{Batch, Error, Item, Plan};
+use crate::{Batch, Error, Item, PassedOver, Plan};
 
 const FORMAT_VERSION: u32 = 1;
-pub const REPORTS: [&str; 3] = ["report.json", "report.html", "report.csv"];
 const PAGE: &str = include_str!("report.html");
 /// Moves beyond these many edges deserve a look.
 const LARGE_MEAN_MOVE: f64 = 0.25;
@@ -29,6 +28,11 @@ pub struct Tally {
     pub failures: Vec<Failure>,
     /// Files that are not scans.
     pub other_files: usize,
+    /// Those, and every other file or folder that was not taken.
+    pub passed_over: usize,
+    /// False if the output folder was left as it was.
+    #[serde(skip)]
+    pub has_report: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -37,7 +41,7 @@ pub struct Failure {
     pub error: String,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Status {
     Failed,
@@ -46,8 +50,9 @@ enum Status {
     Done,
 }
 
-#[derive(Debug, Clone, Default, Serialize)]
-struct Row {
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Row {
     file: String,
     status: Status,
     /// From 1 up, the result deserves a look.
@@ -70,12 +75,17 @@ struct Row {
 struct Report<'a> {
     version: u32,
     rows: &'a [Row],
+    passed_over: &'a [PassedOver],
 }
 
 impl std::fmt::Display for Tally {
     fn fmt(&self, line: &mut std::fmt::Formatter) -> std::fmt::Result {
         write!(line, "{} done, {} already up to date, {} failed", self.done, self.skipped, self.failures.len())?;
-        let rest = [(self.unfinished, "unfinished"), (self.other_files, "passed over as not scans")];
+        let rest = [
+            (self.unfinished, "unfinished"),
+            (self.other_files, "passed over as not scans"),
+            (self.passed_over - self.other_files, "left out"),
+        ];
         rest.iter().filter(|(count, _)| *count > 0).try_for_each(|(count, what)| write!(line, ", {count} {what}"))
     }
 }
@@ -113,7 +123,7 @@ impl Row {
             error: String::new(),
             notes: done.notes.join("; "),
             output: shown(&item.output),
-            thumbnail: item.thumbnail(),
+            thumbnail: item.thumbnail(done.thumbnail),
         }
     }
 }
@@ -135,37 +145,47 @@ impl Batch {
             a.status.cmp(&b.status).then(concern(b).total_cmp(&concern(a))).then_with(|| a.file.cmp(&b.file))
         });
 
-        std::fs::create_dir_all(self.output.join(crate::STATE_FOLDER)).map_err(crate::about(&self.output))?;
-        let json =
-            serde_json::to_string(&Report { version: FORMAT_VERSION, rows: &rows }).expect("rows are plain data");
-        // Without a `<`, nothing can end the script element that holds the data.
-        let page = PAGE.replace("{{report}}", &json.replace('<', "\\u003c"));
-        for (name, bytes) in REPORTS.into_iter().zip([
-            json.as_bytes(),
-            page.as_bytes(),
-            &spreadsheet(&rows).expect("rows are plain data"),
-        ]) {
-            replace_file(&self.output.join(name), bytes, &|| false)?;
-        }
-
+        let has_report = !self.is_shut_out(plan);
+        let kept_reports = if has_report { self.publish(&rows, plan)? } else { Vec::new() };
         let with = |status| rows.iter().filter(move |row| row.status == status);
+        let failed = with(Status::Failed).map(|row| Failure { file: row.file.clone(), error: row.error.clone() });
+        Ok(Tally {
+            done: with(Status::Done).count().saturating_sub(skipped),
+            skipped,
+            unfinished: with(Status::Unfinished).count(),
+            failures: failed.chain(kept_reports).collect(),
+            other_files: plan.other_files,
+            passed_over: plan.passed_over.len(),
+            has_report,
+        })
+    }
+
+    /// Returns the reports that are the user's, and were kept.
+    fn publish(&self, rows: &[Row], plan: &Plan) -> Result<Vec<Failure>, Error> {
+        let report = Report { version: FORMAT_VERSION, rows, passed_over: &plan.passed_over };
+        let json = serde_json::to_string(&report).expect("rows are plain data");
+        let page = PAGE.replace("{{report}}", &embedded(&json));
+        let table = spreadsheet(rows).expect("rows are plain data");
+        let kept = self.write_reports([json.as_bytes(), page.as_bytes(), &table])?;
+        plan.finished.iter().for_each(|item| self.locate_input(item));
+        // A report that was kept may still show the earlier pictures.
+        if kept.is_empty() {
+            self.clear_thumbnails(&rows.iter().map(|row| &*row.thumbnail).collect(), &plan.protected);
+        }
         // While items are unfinished, a cluster's workers may still be writing.
-        if with(Status::Unfinished).count() == 0 {
+        if rows.iter().all(|row| row.status != Status::Unfinished) {
             for draft in WalkDir::new(&self.output).into_iter().flatten().filter(|entry| is_draft(entry.path())) {
                 // One that cannot be deleted does no harm.
                 let _ = std::fs::remove_file(draft.path());
             }
         }
-        Ok(Tally {
-            done: with(Status::Done).count().saturating_sub(skipped),
-            skipped,
-            unfinished: with(Status::Unfinished).count(),
-            failures: with(Status::Failed)
-                .map(|row| Failure { file: row.file.clone(), error: row.error.clone() })
-                .collect(),
-            other_files: plan.other_files,
-        })
+        Ok(kept)
     }
+}
+
+/// Without a `<`, nothing can end the script element that holds the data.
+pub fn embedded(json: &str) -> String {
+    json.replace('<', "\\u003c")
 }
 
 /// A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first.
@@ -177,7 +197,7 @@ fn as_text(cell: &str) -> Cow<'_, str> {
     }
 }
 
-fn spreadsheet(rows: &[Row]) -> Result<Vec<u8>, Box<dyn std::error::Error>> {
+pub fn spreadsheet(rows: &[Row]) -> Result<Vec<u8>, Box<dyn std::error::Error>> {
     // Excel reads UTF-8 only after a byte order mark.
     let mut table =
         csv::WriterBuilder::new().quote_style(csv::QuoteStyle::NonNumeric).from_writer(Vec::from("\u{feff}"));

@@ -23,7 +23,7 @@ impl Batch {
         &self,
         items: &[Item],
         context: &Context,
-        on_failure: impl Fn(&str) + Sync,
+        on_failure: impl Fn(&Item, &str) + Sync,
     ) -> Result<(), Error> {
         let threads = context.threads();
         let (large, mut small): (Vec<&Item>, Vec<&Item>) = items.iter().partition(|item| self.is_large(item, threads));
@@ -43,7 +43,7 @@ impl Batch {
                 let part = context.part(threads, overall)?;
                 match self.work(item, &part) {
                     Err(_) if context.is_cancelled() => break,
-                    outcome => outcome?.inspect(|failure| on_failure(failure)),
+                    outcome => outcome?.inspect(|failure| on_failure(item, failure)),
                 };
                 // A cancel ends the loop, so its error is not needed.
                 let _ = part.report(1.0);

@@ -6,43 +6,72 @@ use std::time::Instant;
 
 use scanmend_core::Context;
 use scanmend_core::geometry::{Surface, count_borders};
+use scanmend_io::Encoded;
 use scanmend_job::FileRun;
 use scanmend_picture::Change;
 
+use crate::claim::Written;
 use crate::memory::{PIXEL, VERTEX};
-use crate::record::{Finished, Stamp, write_with_folder};
+use crate::record::{Content, Finished, Stamp, times};
 use crate::{Batch, Error, Item, about};
-
-pub(crate) const PICTURES: &str = "report-pictures";
-
-impl Item {
-    /// Relative to the output folder.
-    pub(crate) fn thumbnail(&self) -> String {
-        format!("{PICTURES}/{}.png", self.key())
-    }
-}
 
 impl Batch {
     /// Does one item and records how it went. Returns why it failed, if it did.
     pub fn work(&self, item: &Item, context: &Context) -> Result<Option<String>, Error> {
         let (began, input) = (Instant::now(), self.input.join(&item.input));
-        self.claim(item).map_err(about(&self.output))?;
+        // The folder may have changed since the plan was made.
+        let standing = self.standing(item);
+        if let Some(why) = self.obstacle(item, &standing) {
+            return Ok(Some(format!("{}: {why}", input.display())));
+        }
+        let earlier = standing.written();
+        // All that vouches for it may be the record that is about to be replaced.
+        if let Some(written) = earlier.as_ref().filter(|written| written.source.is_none()) {
+            self.claim(&item.output, vec![written.clone()])?;
+        }
         let stamp = Stamp::of(&input).ok();
-        let result = match catch_unwind(AssertUnwindSafe(|| self.attempt(item, &input, context))) {
+        let inputs = stamp.as_ref().map_or(Vec::new(), Stamp::contents);
+        let result = match catch_unwind(AssertUnwindSafe(|| self.attempt(item, &input, inputs, context))) {
             Ok(result) => result.map_err(|fault| fault.to_string()),
             Err(_) => Err(format!("{}: it met a fault in scanmend", input.display())),
         };
         if result.is_err() && context.is_cancelled() {
             return Err(scanmend_core::Error::Cancelled.into());
         }
-        let stale = if self.output.join(&item.output).is_file() { "; the output is from an earlier run" } else { "" };
+        let stale = if result.is_err() && earlier.is_some() { "; the output is from an earlier run" } else { "" };
         let result = result.map_err(|failure| failure + stale);
         let failure = result.as_ref().err().cloned();
         self.keep_record(item, stamp, began.elapsed().as_secs_f64(), result).map_err(about(&self.output))?;
         Ok(failure)
     }
 
-    fn attempt(&self, item: &Item, input: &Path, context: &Context) -> Result<Finished, Box<dyn std::error::Error>> {
+    /// Claims the result's bytes and then writes them, unless the user has put something there meanwhile.
+    fn save(&self, item: &Item, encoded: Encoded, inputs: Vec<Content>, context: &Context) -> Result<(), Error> {
+        let output = self.output.join(&item.output);
+        let glance = || output.metadata().ok().map(|found| (found.len(), times(&found)));
+        let refusal = |why| Error::Refused(format!("{}: {why}", self.input.join(&item.input).display()));
+        let (seen, standing) = (glance(), self.standing(item));
+        if let Some(why) = self.obstacle(item, &standing) {
+            return Err(refusal(why));
+        }
+        let new = Written { content: Content::of(&encoded.bytes), source: Some(self.place(&item.input)), inputs };
+        self.claim(&item.output, standing.written().into_iter().chain([new]).collect())?;
+        // Saving asks once more just before it replaces the file.
+        match encoded.save(&output, &|| context.is_cancelled() || glance() != seen) {
+            Err(scanmend_io::Error::Cancelled { .. }) if !context.is_cancelled() => {
+                Err(refusal(format!("something else wrote {} at the same time", output.display())))
+            }
+            saved => Ok(saved?),
+        }
+    }
+
+    fn attempt(
+        &self,
+        item: &Item,
+        input: &Path,
+        inputs: Vec<Content>,
+        context: &Context,
+    ) -> Result<Finished, Box<dyn std::error::Error>> {
         self.check_budget(item, 0, &VERTEX)?;
         let output = self.output.join(&item.output);
         output.parent().map(|folder| std::fs::create_dir_all(folder).map_err(about(folder))).transpose()?;
@@ -51,11 +80,12 @@ impl Batch {
             Some(image) => self.check_budget(item, image.values.len(), &PIXEL)?,
             None => self.check_budget(item, run.document.positions().len(), &VERTEX)?,
         }
-        let written = run.finish(self.recipe.jobs(), context)?;
+        let (written, encoded) = run.encode(self.recipe.jobs(), context)?;
+        self.save(item, encoded, inputs, context)?;
+        let stamp = Stamp::of(&output).map_err(about(&output))?;
 
         let (change, account) = (run.change(&written), &written.account);
-        let thumbnail = self.output.join(item.thumbnail());
-        write_with_folder(&thumbnail, &context.install(|| change.thumbnail())).map_err(about(&thumbnail))?;
+        let thumbnail = self.keep_thumbnail(item, &context.install(|| change.thumbnail()))?;
         let mut moves = change.displacements();
         let vertices = moves.len();
         moves.retain(|length| length.is_finite());
@@ -68,7 +98,7 @@ impl Batch {
             _ => 0,
         };
         Ok(Finished {
-            output: Stamp::of(&output).map_err(about(&output))?,
+            output: stamp,
             vertices,
             mean_edge: figures("mean_edge").next(),
             noise: figures("noise").next(),
@@ -78,6 +108,7 @@ impl Batch {
             holes_left,
             left_undone: written.left_undone,
             notes: account.notes.clone(),
+            thumbnail: Some(thumbnail),
         })
     }
 }

@@ -44,7 +44,7 @@ struct Arguments {
     /// The memory budget in gigabytes [default: three quarters of the machine's]
     #[arg(long, value_name = "GB")]
     memory: Option<f64>,
-    /// Replace files in OUT_DIR that no batch made
+    /// Replace files in OUT_DIR even if they were edited, or come from elsewhere
     #[arg(long)]
     overwrite: bool,
     /// List what would be done, and write nothing
@@ -86,7 +86,10 @@ pub fn run(flags: &ArgMatches, context: &Context, terminal: &Terminal) -> anyhow
         return Ok(listing(&batch.plan()?, &input, &output));
     }
     let tally = batch.run(context, |failure| terminal.error(failure))?;
-    let line = format!("{}: {tally}", output.join("report.html").display());
+    let line = match tally.has_report {
+        true => format!("{}: {tally}", output.join("report.html").display()),
+        false => format!("{}: nothing was written; {tally}", output.display()),
+    };
     Ok(Closing { line: Some(line), json: json!(tally), some_failed: !tally.failures.is_empty(), ..Closing::default() })
 }
 
@@ -103,11 +106,19 @@ fn listing(plan: &Plan, input: &Path, output: &Path) -> Closing {
         text += &(printable(&format!("{action:4} {input}{rest}")) + "\n");
         files.push(json!({ "action": action, "input": input, "output": output, "error": error }));
     }
+    for passed in plan.passed_over.iter().filter(|passed| !passed.is_unchosen) {
+        text += &(printable(&format!("pass {}: {}", input.join(&passed.file).display(), passed.reason)) + "\n");
+    }
     let line = format!(
         "{} to do, {} up to date, {} cannot be done",
         plan.to_do.len(),
         plan.finished.len(),
         plan.refused.len()
     );
-    Closing { line: Some(line), text, json: json!({ "files": files }), some_failed: false }
+    Closing {
+        line: Some(line),
+        text,
+        json: json!({ "files": files, "passed_over": plan.passed_over }),
+        some_failed: false,
+    }
 }

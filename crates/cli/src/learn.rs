@@ -44,8 +44,8 @@ pub fn run(flags: &ArgMatches, context: &Context, terminal: &Terminal) -> anyhow
             ..Closing::default()
         });
     };
-    let scans: Vec<Scan> =
-        flags.get_many::<PathBuf>("inputs").into_iter().flatten().map(|path| Scan::File(path)).collect();
+    let inputs = crate::wildcards::expanded(flags.get_many::<PathBuf>("inputs").into_iter().flatten());
+    let scans: Vec<Scan> = inputs.iter().map(|path| Scan::File(path)).collect();
     let (mut options, mut objectives) = (Options::default(), Vec::new());
     apply(Options::PARAMETERS, flags, &mut options)?;
     let account = learn(&scans, &options, (output, picture), context, |objective| {

@@ -8,6 +8,7 @@ mod learn;
 mod operation;
 mod terminal;
 mod train;
+mod wildcards;
 
 use std::process::ExitCode;
 
@@ -28,7 +29,7 @@ const INTERRUPTED: u8 = 130;
 
 const AFTER_HELP: &str = "\
 Examples:
-  scanmend denoise scan.ply -o scan.clean.ply --preview scan.png
+  scanmend denoise scan.ply -o scan.clean.ply --preview preview.png
   scanmend restore holed.obj -o whole.obj
   scanmend reconstruct points.xyz -o mesh.ply
   scanmend batch denoise scans -o clean

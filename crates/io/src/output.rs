@@ -165,5 +165,33 @@ impl Output {
 }
 
 pub(crate) fn portable(path: &Path) -> Vec<u8> {
-    Vec::from_path_lossy(path).replace(std::path::MAIN_SEPARATOR_STR, "/")
+    portable_name(&Vec::from_path_lossy(path), std::path::MAIN_SEPARATOR_STR)
+}
+
+/// On Windows, resolved paths are verbatim (`\\?\D:\`, `\\?\UNC\host\`), which few programs read.
+/// One shows where no relative path leads to the file: on another drive or a share.
+fn portable_name(path: &[u8], separator: &str) -> Vec<u8> {
+    let name = path.replace(separator, "/");
+    match name.strip_prefix(b"//?/") {
+        Some(plain @ [_, b':', ..]) => plain.into(),
+        Some([b'U', b'N', b'C', share @ ..]) => [b"/", share].concat(),
+        _ => name,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn verbatim_paths_get_the_names_that_other_programs_read() {
+        for (path, name) in [
+            (r"\\?\D:\maps\skin.png", "D:/maps/skin.png"),
+            (r"\\?\UNC\nas\maps\skin.png", "//nas/maps/skin.png"),
+            (r"\\?\Volume{1}\skin.png", "//?/Volume{1}/skin.png"),
+            (r"..\maps\skin.png", "../maps/skin.png"),
+        ] {
+            assert_eq!(portable_name(path.as_bytes(), r"\").as_bstr(), name);
+        }
+    }
 }

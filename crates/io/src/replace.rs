@@ -4,9 +4,10 @@ use std::{
     fs,
     io::{self, ErrorKind, Write},
     path::{Path, PathBuf},
+    time::Duration,
 };
 
-use tempfile::NamedTempFile;
+use tempfile::{NamedTempFile, TempPath};
 
 use crate::{error::Error, folder::folder_of};
 
@@ -14,6 +15,9 @@ use crate::{error::Error, folder::folder_of};
 const CHUNK: usize = 4 << 20;
 /// Linux's own limit on a chain of symbolic links.
 const MOST_LINKS: usize = 40;
+
+/// How often, and how long, to wait for another writer to fill a name that it has reserved.
+const PATIENCE: (usize, Duration) = (20, Duration::from_millis(50));
 
 const DRAFT_PREFIX: &str = ".scanmend-";
 const DRAFT_SUFFIX: &str = ".tmp";
@@ -37,7 +41,14 @@ pub fn check_target(path: &Path) -> Result<(), Error> {
 pub fn replace_file(path: &Path, bytes: &[u8], cancelled: &dyn Fn() -> bool) -> Result<(), Error> {
     check_writable(path)?;
     let (target, draft) = write_draft(path, bytes, cancelled)?;
-    draft.persist(target).map(drop).map_err(|refusal| Error::Write { path: path.into(), cause: refusal.error })
+    rename(draft, &target).map_err(|cause| Error::Write { path: path.into(), cause })
+}
+
+/// Unlike tempfile's `persist`, the standard library takes paths of 260 characters and more on Windows.
+fn rename(mut draft: TempPath, target: &Path) -> io::Result<()> {
+    fs::rename(&draft, target)?;
+    draft.disable_cleanup(true);
+    Ok(())
 }
 
 /// A rename needs only the folder's permission, but whoever locked a file wants it kept.
@@ -52,11 +63,49 @@ fn check_writable(path: &Path) -> Result<(), Error> {
 /// Creates `path` atomically, and says whether it did: a file with the same content may be there.
 /// Any other file is an error, and stays as it is.
 pub(crate) fn create_file(path: &Path, bytes: &[u8], cancelled: &dyn Fn() -> bool) -> Result<bool, Error> {
-    match write_draft(path, bytes, cancelled)?.1.persist_noclobber(path) {
-        Ok(_) => Ok(true),
-        Err(_) if holds(path, bytes) => Ok(false),
-        Err(refusal) => Err(Error::Write { path: path.into(), cause: refusal.error }),
-    }
+    let created = match write_draft(path, bytes, cancelled)?.1.persist_noclobber(path) {
+        // Network shares and FAT may have neither an exclusive rename nor hard links, and on
+        // Windows tempfile fails on a long path.
+        Err(refusal) if refusal.error.kind() != ErrorKind::AlreadyExists => reserve_and_rename(refusal.path, path),
+        outcome => outcome.map_err(|refusal| refusal.error),
+    };
+    let Err(cause) = created else { return Ok(true) };
+    let is_reserved = || !bytes.is_empty() && fs::metadata(path).is_ok_and(|found| found.len() == 0);
+    (0..PATIENCE.0).take_while(|_| is_reserved()).for_each(|_| std::thread::sleep(PATIENCE.1));
+    if holds(path, bytes) { Ok(false) } else { Err(Error::Write { path: path.into(), cause }) }
+}
+
+/// Takes the name with an empty file, which only one writer can do, and then replaces that.
+fn reserve_and_rename(draft: TempPath, path: &Path) -> io::Result<()> {
+    fs::File::create_new(path)?;
+    rename(draft, path).inspect_err(|_| drop(fs::remove_file(path)))
+}
+
+/// Whether the file system lacks a call, rather than having failed at it.
+fn is_unsupported(fault: &io::Error) -> bool {
+    #[cfg(unix)]
+    let codes = {
+        use rustix::io::Errno;
+        [Errno::NOTSUP, Errno::NOTTY, Errno::INVAL].map(Errno::raw_os_error)
+    };
+    // ERROR_INVALID_FUNCTION and ERROR_NOT_SUPPORTED.
+    #[cfg(not(unix))]
+    let codes = [1, 50];
+    fault.kind() == ErrorKind::Unsupported || fault.raw_os_error().is_some_and(|code| codes.contains(&code))
+}
+
+fn unless_unsupported(outcome: io::Result<()>) -> io::Result<()> {
+    outcome.or_else(|fault| if is_unsupported(&fault) { Ok(()) } else { Err(fault) })
+}
+
+/// Gets the content as near to the disk as the file system can.
+fn sync(file: &fs::File) -> io::Result<()> {
+    unless_unsupported(match file.sync_all() {
+        // On macOS that was `F_FULLFSYNC`, which most SMB servers refuse.
+        #[cfg(unix)]
+        Err(fault) if is_unsupported(&fault) => rustix::fs::fsync(file).map_err(Into::into),
+        outcome => outcome,
+    })
 }
 
 /// Whether `path` is a file with just this content.
@@ -65,7 +114,7 @@ pub(crate) fn holds(path: &Path, bytes: &[u8]) -> bool {
         && fs::read(path).is_ok_and(|content| content == bytes)
 }
 
-fn write_draft(path: &Path, bytes: &[u8], cancelled: &dyn Fn() -> bool) -> Result<(PathBuf, NamedTempFile), Error> {
+fn write_draft(path: &Path, bytes: &[u8], cancelled: &dyn Fn() -> bool) -> Result<(PathBuf, TempPath), Error> {
     let failed = |cause| Error::Write { path: path.into(), cause };
     let proceed = || {
         if cancelled() { Err(Error::Cancelled { path: path.into() }) } else { Ok(()) }
@@ -75,7 +124,9 @@ fn write_draft(path: &Path, bytes: &[u8], cancelled: &dyn Fn() -> bool) -> Resul
         proceed()?;
         draft.as_file_mut().write_all(chunk).map_err(failed)?;
     }
-    draft.as_file().sync_all().map_err(failed)?;
+    sync(draft.as_file()).map_err(failed)?;
+    // Closed, as some servers rename no open file.
+    let draft = draft.into_temp_path();
     proceed()?;
     Ok((target, draft))
 }
@@ -106,7 +157,7 @@ fn prepare(path: &Path) -> io::Result<(PathBuf, NamedTempFile)> {
     if let Some(existing) = existing
         && existing.permissions() != draft.as_file().metadata()?.permissions()
     {
-        draft.as_file().set_permissions(existing.permissions())?;
+        unless_unsupported(draft.as_file().set_permissions(existing.permissions()))?;
     }
     Ok((target, draft))
 }

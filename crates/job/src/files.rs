@@ -65,6 +65,13 @@ impl<'a> FileRun<'a> {
 
     /// Replaces the output whole, or on any error leaves it as it was. `jobs` must not be empty.
     pub fn finish(&self, jobs: &[Job], context: &Context) -> Result<Written, Error> {
+        let (written, encoded) = self.encode(jobs, context)?;
+        encoded.save(self.output, &|| context.is_cancelled())?;
+        Ok(written)
+    }
+
+    /// All of `finish` but the saving.
+    pub fn encode(&self, jobs: &[Job], context: &Context) -> Result<(Written, Encoded), Error> {
         let camera = jobs.iter().map(Job::camera).find(|camera| camera.intrinsics.is_some()).unwrap_or_default();
         // Reconstruction has its own word for a depth image.
         let makes_faces = jobs.iter().any(Job::makes_faces) && self.document.depth().is_none();
@@ -74,8 +81,7 @@ impl<'a> FileRun<'a> {
             None => self.mend_geometry(jobs, context)?,
         };
         written.account.notes.extend_from_slice(&encoded.notes);
-        encoded.save(self.output, &|| context.is_cancelled())?;
-        Ok(written)
+        Ok((written, encoded))
     }
 
     /// Writes the input as it is, in the output's format. Only a depth image needs the camera.

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import json
 import os
+import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from . import _workers
 from ._errors import ArgumentError
 from ._job import Job, Progress
 from ._settings import FilePath, Setting, plain_settings
@@ -15,13 +17,17 @@ from ._settings import FilePath, Setting, plain_settings
 
 @dataclass(frozen=True)
 class BatchResult:
-    """`failures` has each failed file's message, by its name. `other_files` are not scans."""
+    """`failures` has each failed file's message, by its name.
+
+    `passed_over` counts the files and folders that the report names as not taken, of which `other_files` are not scans.
+    """
 
     done: int
     skipped: int
     unfinished: int
     failures: dict[str, str]
     other_files: int
+    passed_over: int = 0
 
 
 @dataclass(frozen=True)
@@ -32,24 +38,30 @@ class Request:
     target: str
     body: dict[str, Any]
 
+    def start(self, action: object, threads: int | None) -> Job:
+        request = json.dumps({**self.body, "action": action})
+        return Job(None, threads=threads).start_batch(self.source, self.target, request)
+
     def ask(self, action: object, threads: int | None = None, progress: Progress | None = None) -> Any:
-        job = Job(None, threads=threads).start_batch(
-            self.source, self.target, json.dumps({**self.body, "action": action})
-        )
-        return json.loads(job.wait(progress).summary)
+        return json.loads(self.start(action, threads).wait(progress).summary)
+
+    def work(self, run: str, item: object, threads: int | None) -> Any:
+        """One task of the cluster's `run`."""
+        with _workers.running(run, lambda: self.start({"work": item}, threads)) as job:
+            return json.loads(job.wait().summary)
 
 
 def run_on_cluster(request: Request, client: Any, threads: int | None, progress: Progress | None) -> Any:
     from distributed import KilledWorker, as_completed
 
-    plan, lost = request.ask("plan"), []
+    plan, lost, run = request.ask("plan"), [], uuid.uuid4().hex
     pinned = replace(request, body={**request.body, "fingerprint": plan["fingerprint"]})
-    tasks = {
-        # A worker's threads take small files side by side.
-        client.submit(pinned.ask, {"work": each["item"]}, threads or (None if each["large"] else 1), pure=False): each
-        for each in plan["to_do"]
-    }
+    tasks, count = {}, 0
     try:
+        for each in plan["to_do"]:
+            # A worker's threads take small files side by side.
+            task = client.submit(pinned.work, run, each["item"], threads or (None if each["large"] else 1), pure=False)
+            tasks[task] = each
         for count, task in enumerate(as_completed(tasks, loop=client.loop), 1):  # type: ignore[no-untyped-call]
             try:
                 error = task.result()["error"]
@@ -62,6 +74,9 @@ def run_on_cluster(request: Request, client: Any, threads: int | None, progress:
                 progress(count / len(tasks))
     finally:
         client.cancel(list(tasks))
+        if count < len(plan["to_do"]):
+            # A worker that cannot be reached has died, and writes nothing.
+            client.run(_workers.stop, run, on_error="ignore")
         tally = request.ask({"report": {"skipped": plan["skipped"], "lost": lost}})
     return tally
 
@@ -93,7 +108,7 @@ def batch(
         exclude: Leave out those that match one of these.
         format: An extension, such as "ply"; by default each input's own.
         memory: The budget in gigabytes; on a cluster, for each file.
-        overwrite: Whether to replace files under `target` that no batch made.
+        overwrite: Whether to replace files under `target` even if they were edited, or come from elsewhere.
         threads: How many to use; on a cluster, for each file.
         client: A `dask.distributed.Client` whose workers have scanmend, and see both folders under the same paths.
         progress: Gets the share that is done, from 0 to 1. It may raise an exception to cancel.
