@@ -66,7 +66,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_bytes(scanmend, tmp_path):
 def client():
     """One worker with two threads, in this process."""
     options = {"n_workers": 1, "threads_per_worker": 2, "processes": False, "dashboard_address": None}
-    with LocalCluster(host="127.0.0.1", **options) as cluster, Client(cluster) as client:
+    with LocalCluster(host="127.0.0.1", protocol="tcp://", **options) as cluster, Client(cluster) as client:
         yield client
 
 

@@ -21,6 +21,8 @@ const FEW_FAULTS: usize = 30;
 const DIRECTIONS: usize = 12;
 /// How far past a face that it cut a point is pushed, as a share of its edges' length.
 const CLEARANCE: f64 = 0.5;
+/// A patch that pushes have made so many times larger is ballooning through a tangle. A dome is twice its base.
+const MOST_SWELLING: usize = 8;
 
 /// Moves points and flips edges wherever the patch cuts or bends more sharply than the cosine `sharpest`.
 pub fn mend(web: &mut Web, obstacles: Obstacles, sharpest: f64, context: &Context) {
@@ -62,8 +64,12 @@ pub fn mend(web: &mut Web, obstacles: Obstacles, sharpest: f64, context: &Contex
 /// Bends the patch until it passes behind the faces that it cuts, or with a positive `side` before them.
 /// `None` if there is nothing to push.
 pub fn push_clear(web: &mut Web, obstacles: Obstacles, side: f64, context: &Context) -> Option<()> {
-    let mut remesher = Remesher::new(web);
+    let (mut remesher, most_points) = (Remesher::new(web), MOST_SWELLING * web.points.len());
     for round in (0..ROUNDS).take_while(|_| !context.is_cancelled()) {
+        // No such patch is accepted, and each further round would take longer than the last.
+        if web.points.len() > most_points || !web.rim.reaches(&web.points) {
+            break;
+        }
         let mut pushes = vec![Point::zeros(); web.points.len()];
         for (face, wall) in find_cuts(&web.points, &web.triangles, obstacles(), usize::MAX) {
             let triangle = web.triangles[face as usize];
@@ -193,5 +199,44 @@ impl Scene {
             }
         }
         web.points[vertex as usize] = best.1;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::cell::Cell;
+
+    use super::*;
+    use crate::fill::{least_area::span_in_space, openings::find_openings, rim::Rim, sheets::Sheets};
+    use crate::operation::Input;
+
+    #[test]
+    fn a_patch_that_no_push_can_free_is_given_up_before_it_balloons() {
+        const EDGES: u32 = 24;
+        let on_ring = |vertex: u32| {
+            let ((sine, cosine), radius) =
+                ((2.0 * PI * f64::from(vertex) / f64::from(EDGES)).sin_cos(), f64::from(4 + vertex / EDGES));
+            [radius * cosine, radius * sine, 0.0]
+        };
+        let positions: Vec<_> = (0..2 * EDGES).map(on_ring).collect();
+        let quad = |(a, b)| [[a, a + EDGES, b + EDGES], [a, b + EDGES, b]];
+        let triangles: Vec<_> = (0..EDGES).map(|a| (a, (a + 1) % EDGES)).flat_map(quad).collect();
+        let mut sheets = Sheets::new(&Input { positions: &positions, triangles: &triangles, ..Input::default() });
+        let hole = find_openings(&mut sheets).0.into_iter().find(|opening| !opening.is_outer).unwrap();
+        let rim = Rim::new(&sheets, &hole);
+        let mut web = Web::new(&rim, span_in_space(&rim)).unwrap();
+        Remesher::new(&web).run(&mut web);
+
+        // Behind each of these sloping sheets lies another.
+        let sheet = |level: i32| {
+            [[-1e3, -1e3], [1e3, -1e3], [0.0, 1e3]].map(|[x, y]| Point::new(x, y, 0.3 * x + 0.7 * f64::from(level)))
+        };
+        let rounds = Cell::new(0);
+        let obstacles = || {
+            rounds.set(rounds.get() + 1);
+            Box::new((-60..60).map(sheet)) as _
+        };
+        push_clear(&mut web, &obstacles, 1.0, &Context::new(Some(1)).unwrap()).unwrap();
+        assert!((2..ROUNDS).contains(&rounds.get()), "{rounds:?}");
     }
 }
