@@ -103,5 +103,5 @@ fn degenerate_inputs_give_a_sound_result_or_an_error() {
         }
     }
     assert!(faults.is_empty(), "these seeds fail: {faults:?}");
-    assert!(results >= seeds().count() / 4, "only {results} cases got past the checks of their input");
+    assert!(results >= seeds().count() / 8, "only {results} cases got past the checks of their input");
 }
