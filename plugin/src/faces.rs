@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use scanmend_core::geometry::Triangle;
+use scanmend_core::memory;
 
 use crate::status::{Failure, ScanmendStatus};
 
@@ -36,6 +37,8 @@ impl Faces {
         if total != given as u64 {
             return refuse(format!("the face sizes add up to {total}, but there are {given} corners"));
         }
+        // A copy of the corners; and for polygons, their triangles and where each came from.
+        memory::check(given as f64 * if self.sizes.is_some() { 32.0 } else { 4.0 })?;
         let corners = self.corners.clone();
         let Some(sizes) = self.sizes.as_ref().filter(|sizes| sizes.iter().any(|&size| size != 3)) else {
             return Ok(Triangulation { corners, polygons: None });

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use scanmend_core::depth::Camera;
 use scanmend_core::operation::{Account, OPERATIONS, Outcome, Parameter, Parameters, Topology, Value};
 use scanmend_core::published::learn;
-use scanmend_core::{Context, Error};
+use scanmend_core::{Context, Error, memory};
 use scanmend_job::{FileRun, Job, Scan};
 
 use crate::describe::{CONVERT, LEARN};
@@ -74,7 +74,11 @@ impl State {
 
     pub fn set_file(&mut self, name: &str, path: &Path) -> Result<(), Failure> {
         let (declared, options) = self.work.options()?;
-        Ok(scanmend_job::set_file(options, scanmend_job::parameter(declared, name)?, path)?)
+        scanmend_job::set_file(options, scanmend_job::parameter(declared, name)?, path)?;
+        if let Work::Mend(job) = &mut self.work {
+            job.add_source(path);
+        }
+        Ok(())
     }
 
     /// Without a path it takes the inputs.
@@ -120,7 +124,10 @@ impl State {
                     account,
                 )
             }
-            (Work::Convert(camera), Some(image)) => (Made::Depth(image.clone(), *camera), Account::default()),
+            (Work::Convert(camera), Some(image)) => {
+                memory::check(size_of_val(&image.values[..]) as f64)?;
+                (Made::Depth(image.clone(), *camera), Account::default())
+            }
             (work, _) => return Err(work.cannot("run on these arrays")),
         };
         Ok(self.keep(made, account))
@@ -131,7 +138,12 @@ impl State {
             Work::Mend(job) => {
                 FileRun::open(input, output, context)?.finish(std::slice::from_ref(job), context)?.account
             }
-            Work::Convert(camera) => FileRun::open(input, output, context)?.convert(camera, context)?,
+            Work::Convert(camera) => {
+                let run = FileRun::open(input, output, context)?;
+                let (account, unsaved) = run.convert(camera, context)?;
+                run.save(&unsaved, context)?;
+                account
+            }
             work => return Err(work.cannot("run from file to file")),
         };
         Ok(self.keep(Made::File, account))
@@ -146,7 +158,9 @@ impl State {
         let Work::Learn(options, added) = &self.work else { return Err(self.work.cannot("learn")) };
         let scans = added.iter().map(Added::scan).collect::<Result<Vec<_>, _>>()?;
         let account = match (scans.is_empty(), dictionary, atlas) {
-            (false, Some(output), _) => scanmend_job::learn(&scans, options, (output, atlas), context, drop)?,
+            (false, Some(output), _) => {
+                scanmend_job::learn(&scans, options, (output, atlas), context, drop)?.save(context)?
+            }
             (false, None, _) => return Err(Failure::argument("the dictionary's path is null")),
             (true, _, Some(atlas)) => scanmend_job::draw_atlas(dictionary, atlas).map(|()| Account::default())?,
             (true, _, None) => return Err(Failure::argument("there are no scans to learn from")),

@@ -43,7 +43,7 @@ fn status_of(error: &scanmend_core::Error) -> ScanmendStatus {
     match error {
         Cancelled => ScanmendStatus::Cancelled,
         OutOfRange { .. } | WrongKind { .. } | Unknown { .. } => ScanmendStatus::BadArgument,
-        Threads(_) => ScanmendStatus::NoResources,
+        Threads(_) | NoMemory { .. } => ScanmendStatus::NoResources,
         BadIndex { .. }
         | BadPosition(_)
         | WeightCount { .. }
@@ -77,6 +77,7 @@ impl From<scanmend_job::Error> for Failure {
         let status = match &error {
             Operation(cause) | Content { cause, .. } => status_of(cause),
             File(cause) => status_of_file(cause),
+            Overwrites { .. } => ScanmendStatus::BadArgument,
             Unreadable { .. } => ScanmendStatus::FileError,
             Recipe { .. } | NoOperation { .. } => ScanmendStatus::BadInput,
         };

@@ -74,3 +74,16 @@ def test_every_help_has_an_example(words):
 def test_bash_completes_flags():
     script = f"source <({COMMAND} completions bash); COMP_WORDS=(scanmend batch denoise --st); COMP_CWORD=3"
     assert succeed("bash", "-c", f"{script}; _scanmend scanmend --st denoise; echo $COMPREPLY").stdout == "--strength\n"
+
+
+def test_compare_hints_at_other_units_but_not_for_a_part_of_the_model(tmp_path):
+    points, faces = noisy_torus(20)
+    metres, millimetres = (write_obj(tmp_path / f"{scale}.obj", points * scale, faces) for scale in (1, 1000))
+    done = succeed(COMMAND, "compare", millimetres, metres, "--json")
+    assert "A is 1000 times as large as B" in done.stderr and "metres in B and millimetres in A" in done.stderr
+    figures = json.loads(done.stdout)
+    assert figures["hint"] in done.stderr
+    gaps = np.linalg.norm(1000 * points[:, None] - points, axis=2).min(axis=1)
+    assert figures["a_to_b"]["mean"] == pytest.approx(gaps.mean(), rel=1e-5)
+    part = write_obj(tmp_path / "part.obj", points, faces[:3])
+    assert succeed(COMMAND, "compare", part, metres).stderr == ""

@@ -1,38 +1,52 @@
 //! How much memory a file of a batch will need.
 
+use scanmend_core::memory::{Content, Limit, Room, Size, costs};
 use scanmend_core::three_digits;
-use scanmend_io::Format;
+use scanmend_io::{Format, Holds};
 use scanmend_job::Job;
 
+use crate::side_files::head;
 use crate::{Batch, Item};
 
 /// For reading and writing.
 const COPIES_OF_FILE: f64 = 3.0;
+/// The address space that the C library reserves for the two threads of a lane, with their stacks.
+const LANE_ADDRESS_SPACE: f64 = 140e6;
 
-/// The bytes that a vertex or a pixel takes.
-pub(crate) struct Cost {
-    in_result: f64,
-    /// On top of that, for as many as are worked on `at_once`.
-    in_work: f64,
-    at_once: f64,
-}
-
-pub(crate) const VERTEX: Cost = Cost { in_result: 400.0, in_work: 600.0, at_once: 1e6 };
-pub(crate) const PIXEL: Cost = Cost { in_result: 80.0, in_work: 120.0, at_once: f64::INFINITY };
+pub(crate) const VERTEX: Content = Content::Mesh;
+pub(crate) const PIXEL: Content = Content::Image;
 
 impl Batch {
-    /// About the most that a file of this size and format can need. `None` if nothing bounds the result's size.
+    /// About the most of the budget that a file of this size and format can need. Where the system
+    /// leaves less room than the budget, it is the same share of it. `None` if nothing bounds the
+    /// result's size.
     pub(crate) fn memory_bound(&self, item: &Item) -> Option<f64> {
-        let least_bytes_per_vertex = match Format::of(&item.input) {
-            Ok(format) if format.extension() == "laz" => 2,
-            _ => 12,
-        };
-        let is_bounded = self.recipe.jobs().iter().all(|job| job.growth().is_some());
-        is_bounded.then(|| memory_needed(self.recipe.jobs(), item.bytes, item.bytes / least_bytes_per_vertex, &VERTEX))
+        if self.recipe.jobs().iter().any(|job| job.growth().is_none()) {
+            return None;
+        }
+        let (needed, room) = (memory_needed(self.recipe.jobs(), item.bytes, self.size_bound(item)), Room::now());
+        let lane = costs::overhead(1) + if room.limit == Limit::AddressSpace { LANE_ADDRESS_SPACE } else { 0.0 };
+        Some(needed.max((needed + lane) / room.bytes * self.budget))
     }
 
-    pub(crate) fn check_budget(&self, item: &Item, count: usize, cost: &Cost) -> Result<(), String> {
-        let needed = memory_needed(self.recipe.jobs(), item.bytes, count as u64, cost);
+    fn size_bound(&self, item: &Item) -> Size {
+        let bytes = item.bytes as usize;
+        match Format::of(&item.input) {
+            // It may pack a thousand pixels into a byte, but its header ends with its width and height.
+            Ok(Format::Png) => {
+                let header = head(&self.input.join(&item.input), 24);
+                let sides = header.as_chunks().0.iter().skip(4).map(|&side| u32::from_be_bytes(side) as usize);
+                Size::new(PIXEL, sides.product())
+            }
+            Ok(format) if format.holds() == Holds::Depth => Size::new(PIXEL, 4 * bytes),
+            Ok(Format::Laz) => Size::new(VERTEX, bytes / 2),
+            _ => Size::new(VERTEX, bytes / 12),
+        }
+    }
+
+    /// The system's own limits are checked as the file is read and worked on.
+    pub(crate) fn check_budget(&self, item: &Item, count: usize, content: &Content) -> Result<(), String> {
+        let needed = memory_needed(self.recipe.jobs(), item.bytes, Size::new(*content, count));
         if needed <= self.budget {
             return Ok(());
         }
@@ -42,11 +56,8 @@ impl Batch {
     }
 }
 
-/// The last job has the most elements, both to work on and to give.
-fn memory_needed(jobs: &[Job], file_bytes: u64, count: u64, cost: &Cost) -> f64 {
-    let grown = |jobs: &[Job]| count as f64 * jobs.iter().filter_map(Job::growth).product::<f64>();
-    let (given, result) = (grown(&jobs[..jobs.len() - 1]), grown(jobs));
-    COPIES_OF_FILE * file_bytes as f64 + cost.in_work * given.min(cost.at_once) + cost.in_result * result
+fn memory_needed(jobs: &[Job], file_bytes: u64, size: Size) -> f64 {
+    COPIES_OF_FILE * file_bytes as f64 + scanmend_job::memory_needed(jobs, size)
 }
 
 #[cfg(test)]
@@ -55,7 +66,7 @@ mod tests {
 
     #[test]
     fn ten_million_vertices_fit_the_budget_of_a_machine_with_eight_gigabytes() {
-        let needed = memory_needed(&[Job::new("denoise").unwrap()], 380_000_000, 10_000_000, &VERTEX);
+        let needed = memory_needed(&[Job::new("denoise").unwrap()], 380_000_000, Size::new(VERTEX, 10_000_000));
         assert!((3.5e9..crate::DEFAULT_MEMORY_SHARE * 8e9).contains(&needed), "{needed}");
     }
 }

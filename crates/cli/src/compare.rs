@@ -5,13 +5,13 @@ use std::path::PathBuf;
 use anyhow::{bail, ensure};
 use scanmend_core::compare::{Comparison, Distances, compare, summarise};
 use scanmend_core::depth::DepthImage;
+use scanmend_core::memory::{self, Size, Work, costs};
 use scanmend_core::{Context, three_digits};
 use scanmend_io::{Document, Format, check_target, replace_file};
-use scanmend_job::input_of;
+use scanmend_job::{check_spares, input_of, read};
 use scanmend_picture::Heat;
 
-use crate::operation::is_same_file;
-use crate::terminal::Closing;
+use crate::terminal::{Closing, Terminal};
 
 /// Measure how far apart two meshes, clouds or depth images are
 #[derive(clap::Args)]
@@ -26,7 +26,7 @@ pub struct Arguments {
     heatmap: Option<PathBuf>,
 }
 
-pub fn run(arguments: &Arguments, context: &Context) -> anyhow::Result<Closing> {
+pub fn run(arguments: &Arguments, context: &Context, terminal: &Terminal) -> anyhow::Result<Closing> {
     let paths = [&arguments.a, &arguments.b];
     if let Some(heatmap) = &arguments.heatmap {
         ensure!(
@@ -34,12 +34,14 @@ pub fn run(arguments: &Arguments, context: &Context) -> anyhow::Result<Closing> 
             "{}: a heat map's name must end in .ply",
             heatmap.display()
         );
-        let overwrites = paths.iter().any(|path| is_same_file(path, heatmap));
-        ensure!(!overwrites, "{}: the heat map would overwrite a file that is being compared", heatmap.display());
+        check_spares(heatmap, &paths)?;
         check_target(heatmap)?;
     }
-    let [a, b] = paths.map(|path| context.install(|| Document::read(path)));
-    let documents = [a?, b?];
+    let documents = [read(paths[0], context)?, read(paths[1], context)?];
+    let size = |document: &Document| document.depth().map_or_else(|| Size::of(&input_of(document)), Size::of_image);
+    let bytes: f64 = documents.iter().map(|document| Work::Compare.bytes(size(document))).sum();
+    let named = |cause| anyhow::anyhow!("{} and {}: {cause}", paths[0].display(), paths[1].display());
+    memory::check(costs::overhead(context.threads()) + bytes).map_err(named)?;
     match documents.each_ref().map(Document::depth) {
         [None, None] => {}
         [Some(_), Some(_)] if arguments.heatmap.is_some() => {
@@ -49,15 +51,16 @@ pub fn run(arguments: &Arguments, context: &Context) -> anyhow::Result<Closing> 
         _ => bail!("compare takes two depth images or none; convert the depth image to a mesh first"),
     }
     let [a, b] = documents.each_ref().map(input_of);
-    let comparison = compare(&a, &b, context)?;
+    let comparison = compare(&a, &b, context).map_err(named)?;
+    comparison.hint.iter().for_each(|hint| terminal.note(hint));
 
     let mut closing = Closing { text: table(&comparison), json: serde_json::json!(comparison), ..Closing::default() };
     if let Some(heatmap) = &arguments.heatmap {
         let heat = Heat::fitting(&comparison.per_vertex);
         let colours = comparison.per_vertex.iter().map(|&distance| heat.colour(distance)).collect();
-        replace_file(heatmap, &documents[0].encode_coloured(colours, &comparison.per_vertex), &|| {
-            context.is_cancelled()
-        })?;
+        let bytes = documents[0].encode_coloured(colours, &comparison.per_vertex);
+        terminal.begin_writing();
+        replace_file(heatmap, &bytes, &|| context.is_cancelled())?;
         closing.line = Some(format!("{}: blue is 0, and red {} or more", heatmap.display(), three_digits(heat.top)));
     }
     Ok(closing)

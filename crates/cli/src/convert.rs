@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use scanmend_core::Context;
 use scanmend_core::depth::Camera;
-use scanmend_io::{Document, Format, check_target};
+use scanmend_io::Format;
+use scanmend_job::FileRun;
 
 use crate::terminal::{Closing, Terminal};
 
@@ -35,11 +36,11 @@ pub fn run(arguments: &Arguments, context: &Context, terminal: &Terminal) -> any
     let Arguments { input, output, intrinsics, depth_unit } = arguments;
     let camera = Camera { intrinsics: *intrinsics, depth_unit: *depth_unit };
     camera.check()?;
-    Format::of(input)?;
-    let format = Format::of(output)?;
-    check_target(output)?;
-    let encoded = context.install(|| Document::read(input)?.convert(&camera, output))?;
-    encoded.save(output, &|| context.is_cancelled())?;
+    let run = FileRun::open(input, output, context)?;
+    let (_, unsaved) = run.convert(&camera, context)?;
+    terminal.begin_writing();
+    run.save(&unsaved, context)?;
+    let (encoded, format) = (unsaved.encoded, Format::of(output)?);
     encoded.notes.iter().for_each(|note| terminal.note(note));
     let beside: Vec<_> = encoded.beside.iter().map(|file| file.name.to_string_lossy()).collect();
     let with = if beside.is_empty() { String::new() } else { format!(", with {}", beside.join(", ")) };

@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 
-use scanmend_core::depth::DepthImage;
+use scanmend_core::depth::{Camera, DepthImage};
 use scanmend_core::inspect::inspect;
-use scanmend_core::operation::{Input, Task};
+use scanmend_core::operation::Input;
 use scanmend_core::{Context, Error, denoise, three_digits};
 use scanmend_io::Document;
+use scanmend_job::{Job, read};
 use serde_json::{Value, json};
 
 use crate::terminal::{Closing, printable};
@@ -28,7 +29,7 @@ const LINES: &str = "format kind width height valid_pixels hole_pixels depth_ran
     zero_area_triangles unused_vertices coincident_vertices unplaced_vertices mean_edge noise";
 
 pub fn run(arguments: &Arguments, context: &Context) -> anyhow::Result<Closing> {
-    let document = context.install(|| Document::read(&arguments.input))?;
+    let document = read(&arguments.input, context)?;
     let named = |cause: Error| anyhow::anyhow!("{}: {cause}", arguments.input.display());
     let input = Input {
         positions: document.positions(),
@@ -43,9 +44,9 @@ pub fn run(arguments: &Arguments, context: &Context) -> anyhow::Result<Closing> 
     json["format"] = document.format().name().into();
     json["attributes"] = document.attribute_names()?.into();
     json["noise"] = Value::Null;
-    let (task, mut line) = (denoise::Options::default(), None);
+    let (task, mut line) = (Job::new(denoise::OPERATION.name)?, None);
     let account = (!arguments.no_noise).then(|| match document.depth() {
-        Some(image) => task.run_on_depth(image, context).map(|outcome| outcome.account),
+        Some(image) => task.run_on_depth(image, Camera::default(), context).map(|outcome| outcome.account),
         None => task.run(&input, context).map(|outcome| outcome.account),
     });
     match account.transpose() {

@@ -37,6 +37,7 @@ pub fn run(flags: &ArgMatches, context: &Context, terminal: &Terminal) -> anyhow
     let mut json = json!({ "atlas": picture.map(|picture| picture.to_string_lossy()) });
     let Some(output) = output else {
         let picture = picture.expect("clap requires one of the two");
+        terminal.begin_writing();
         draw_atlas(chosen, picture)?;
         return Ok(Closing {
             line: Some(format!("{}: drew the dictionary's atoms", picture.display())),
@@ -48,10 +49,12 @@ pub fn run(flags: &ArgMatches, context: &Context, terminal: &Terminal) -> anyhow
         flags.get_many::<PathBuf>("inputs").into_iter().flatten().map(|path| Scan::File(path)).collect();
     let (mut options, mut objectives) = (Options::default(), Vec::new());
     apply(Options::PARAMETERS, flags, &mut options)?;
-    let account = learn(&scans, &options, (output, picture), context, |objective| {
+    let learned = learn(&scans, &options, (output, picture), context, |objective| {
         objectives.push(objective);
         terminal.note(&format!("iteration {}: objective {}", objectives.len(), three_digits(objective)));
     })?;
+    terminal.begin_writing();
+    let account = learned.save(context)?;
     account.figures.iter().for_each(|&(name, value)| json[name] = value.into());
     (json["output"], json["objectives"]) = (output.to_string_lossy().into(), objectives.into());
     Ok(Closing { line: Some(format!("{}: {}", output.display(), account.summary)), json, ..Closing::default() })

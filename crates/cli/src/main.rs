@@ -1,5 +1,6 @@
 //! The `scanmend` command.
 
+mod allocator;
 mod batch;
 mod compare;
 mod convert;
@@ -9,17 +10,14 @@ mod operation;
 mod terminal;
 mod train;
 
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, value_parser};
 use clap_complete::Shell;
 use scanmend_core::operation::{OPERATIONS, Operation};
 
-use terminal::{Closing, Terminal, answer, say};
-
-/// It reuses freed pages and asks for large ones, which takes a tenth off a long run.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+use terminal::{Closing, INTERRUPTION, Terminal, answer, report_failure};
 
 const FAILED: u8 = 1;
 const SOME_FILES_FAILED: u8 = 3;
@@ -28,7 +26,7 @@ const INTERRUPTED: u8 = 130;
 
 const AFTER_HELP: &str = "\
 Examples:
-  scanmend denoise scan.ply -o scan.clean.ply --preview scan.png
+  scanmend denoise scan.ply -o scan.clean.ply --preview scan.preview.png
   scanmend restore holed.obj -o whole.obj
   scanmend reconstruct points.xyz -o mesh.ply
   scanmend batch denoise scans -o clean
@@ -65,8 +63,11 @@ fn command() -> Command {
 fn run(name: &str, flags: &ArgMatches, terminal: &Terminal) -> anyhow::Result<Closing> {
     let context = terminal.context(flags.get_one("threads").copied())?;
     match name {
-        "batch" => batch::run(flags, &context, terminal),
-        "compare" => compare::run(&compare::Arguments::from_arg_matches(flags)?, &context),
+        "batch" => {
+            terminal.begin_writing();
+            batch::run(flags, &context, terminal)
+        }
+        "compare" => compare::run(&compare::Arguments::from_arg_matches(flags)?, &context, terminal),
         "convert" => convert::run(&convert::Arguments::from_arg_matches(flags)?, &context, terminal),
         "info" => info::run(&info::Arguments::from_arg_matches(flags)?, &context),
         "learn" => learn::run(flags, &context, terminal),
@@ -89,24 +90,23 @@ fn main() -> ExitCode {
         answer(&String::from_utf8_lossy(&script));
         return ExitCode::SUCCESS;
     }
-    let terminal = Terminal::new(name, flags.get_flag("quiet"));
+    let (given, as_json) = (flags.subcommand().map_or(flags, |(_, inner)| inner), flags.get_flag("json"));
+    let input = ["input", "inputs", "a"].into_iter().find_map(|id| given.try_get_one::<PathBuf>(id).ok()?);
+    allocator::prepare(&input.map_or(name.into(), |path| path.to_string_lossy()));
+    let terminal = Terminal::new(name, flags.get_flag("quiet"), as_json);
     let outcome = run(name, flags, &terminal);
+    // Work that wrote its output has succeeded, however late a signal came.
+    let has_written = terminal.begin_writing();
     terminal.clear();
-    let (closing, status) = match outcome {
-        Ok(closing) => {
+    let (error, status) = match outcome {
+        Ok(closing) if has_written || !terminal.was_interrupted() => {
             closing.line.iter().for_each(|line| terminal.note(line));
-            let status = if closing.some_failed { SOME_FILES_FAILED } else { 0 };
-            (closing, status)
+            answer(&if as_json { format!("{:#}\n", closing.json) } else { closing.text });
+            return ExitCode::from(if closing.some_failed { SOME_FILES_FAILED } else { 0 });
         }
-        Err(error) => {
-            let (error, status) = match terminal.was_interrupted() {
-                true => ("interrupted; no unfinished output was written".into(), INTERRUPTED),
-                false => (error.to_string(), FAILED),
-            };
-            say(&format!("scanmend: {error}"));
-            (Closing { json: serde_json::json!({ "error": error }), ..Closing::default() }, status)
-        }
+        Err(error) if !terminal.was_interrupted() => (error.to_string(), FAILED),
+        _ => (INTERRUPTION.into(), INTERRUPTED),
     };
-    answer(&if flags.get_flag("json") { format!("{:#}\n", closing.json) } else { closing.text });
+    report_failure(&error, as_json);
     ExitCode::from(status)
 }

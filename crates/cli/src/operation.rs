@@ -1,12 +1,11 @@
 //! One subcommand for each operation, with flags made from its declared parameters.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::builder::PossibleValuesParser;
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use scanmend_core::Context;
 use scanmend_core::operation::{Account, Kind, Operation, Parameter, Parameters, Section, Value};
-use scanmend_io::{check_target, replace_file};
 use scanmend_job::{FileRun, Job, set_file};
 use serde_json::json;
 
@@ -95,15 +94,9 @@ pub fn apply(parameters: &[Parameter], flags: &ArgMatches, options: &mut dyn Par
 pub fn job(operation: &Operation, flags: &ArgMatches) -> anyhow::Result<Job> {
     let mut job = Job::new(operation.name)?;
     apply(operation.parameters, flags, &mut job)?;
+    let files = operation.parameters.iter().filter(|parameter| parameter.kind == Kind::File);
+    files.filter_map(|file| flags.get_one::<PathBuf>(file.name)).for_each(|path| job.add_source(path));
     Ok(job)
-}
-
-/// Neither file need exist yet.
-pub fn is_same_file(a: &Path, b: &Path) -> bool {
-    let in_its_folder =
-        |path: &Path| Some(Path::new(".").join(path).parent()?.canonicalize().ok()?.join(path.file_name()?));
-    let [a, b] = [a, b].map(|path| path.canonicalize().ok().or_else(|| in_its_folder(path)));
-    a.is_some() && a == b
 }
 
 pub fn run(
@@ -117,17 +110,13 @@ pub fn run(
     if let Some(preview) = preview {
         let is_png = preview.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png"));
         anyhow::ensure!(is_png, "{}: a preview's name must end in .png", preview.display());
-        let overwrites = [input, output].iter().any(|scan| is_same_file(scan, preview));
-        anyhow::ensure!(!overwrites, "{}: the preview would overwrite the input or the output", preview.display());
-        check_target(preview)?;
     }
-    let run = FileRun::open(input, output, context)?;
-    let written = run.finish(&[job], context)?;
+    let run = FileRun::open_with_preview(input, output, preview.map(PathBuf::as_path), context)?;
+    let (written, unsaved) = run.mend(&[job], context)?;
+    terminal.begin_writing();
+    run.save(&unsaved, context)?;
     let Account { summary, figures, notes } = &written.account;
     notes.iter().for_each(|note| terminal.note(note));
-    if let Some(preview) = preview {
-        replace_file(preview, &context.install(|| run.change(&written).preview()), &|| false)?;
-    }
     let mut json = json!({ "output": output.to_string_lossy(), "summary": summary, "notes": notes });
     figures.iter().for_each(|&(name, value)| json[name] = value.into());
     Ok(Closing { line: Some(format!("{}: {summary}", output.display())), json, ..Closing::default() })

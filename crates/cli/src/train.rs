@@ -4,11 +4,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::ensure;
 use scanmend_core::Context;
+use scanmend_core::memory::{self, costs};
 use scanmend_core::passes::{Dictionary, Purpose};
 use scanmend_core::stored::Stored;
 use scanmend_io::{check_target, replace_file};
+use scanmend_job::{check_reading, check_spares, reading_bytes};
 use scanmend_train::teaching::{self, Recordings, teach};
-use scanmend_train::{Event, Options, depth, read_shapes, train};
+use scanmend_train::{Event, Options, depth, mesh_paths, read_shapes, train};
 use serde_json::json;
 
 use crate::terminal::{Closing, Terminal};
@@ -84,6 +86,11 @@ pub fn run(arguments: &Arguments, context: &Context, terminal: &Terminal) -> any
     ensure!(purpose.is_some() || (atoms.is_none() && from.is_none()), "--for depth takes neither --atoms nor --from");
     check_target(output)?;
     let checkpoint = output.with_added_extension("checkpoint");
+    let folders = folder.iter().chain(pairs).map(|folder| mesh_paths(folder)).collect::<Result<Vec<_>, _>>()?;
+    let meshes: Vec<&PathBuf> = folders.iter().flatten().chain(noise_sample).collect();
+    let inputs: Vec<&PathBuf> = meshes.iter().copied().chain(from).collect();
+    [output, &checkpoint].into_iter().try_for_each(|target| check_spares(target, &inputs))?;
+    check_memory(&meshes, output, context)?;
     let start = from.as_ref().zip(purpose).map(|(path, purpose)| {
         read_dictionary(path, purpose).map_err(|cause| anyhow::anyhow!("{}: {cause}", path.display()))
     });
@@ -109,6 +116,8 @@ pub fn run(arguments: &Arguments, context: &Context, terminal: &Terminal) -> any
     };
     let mut json = json!({ "output": output.to_string_lossy(), "steps": steps, "meshes": shapes.len() });
     let mut summary = format!("trained for {steps} steps on {} meshes", shapes.len());
+    // Training saves its checkpoint when it is interrupted.
+    terminal.begin_writing();
     let dictionary = match (recordings, recipe) {
         (Some(recordings), _) => {
             let start = start.map_or_else(|| Dictionary::chosen(None, Purpose::Meshes), Ok)?;
@@ -129,6 +138,13 @@ pub fn run(arguments: &Arguments, context: &Context, terminal: &Terminal) -> any
         std::fs::remove_file(&checkpoint)?;
     }
     Ok(Closing { line: Some(format!("{}: {summary}", output.display())), json, ..Closing::default() })
+}
+
+/// Training holds all its meshes at once, each in about the memory that reading it takes.
+fn check_memory(meshes: &[&PathBuf], output: &Path, context: &Context) -> anyhow::Result<()> {
+    meshes.iter().try_for_each(|mesh| check_reading(mesh))?;
+    let bytes = costs::training(context.threads()) + meshes.iter().map(|mesh| reading_bytes(mesh)).sum::<f64>();
+    Ok(memory::check(bytes).map_err(scanmend_job::Error::about(output))?)
 }
 
 fn read_dictionary(path: &Path, purpose: Purpose) -> anyhow::Result<Dictionary> {

@@ -45,6 +45,8 @@ impl Context {
             })
             .build()
             .map_err(|error| Error::Threads(error.to_string()))?;
+        // A thread reserves address space as it starts, which a check of the memory must see.
+        pool.broadcast(|_| ());
         let threads = Arc::new(Threads { pool, _workers: workers });
         Ok(Self { threads, progress: Arc::new(|_| ()), cancel: Arc::default() })
     }

@@ -1,5 +1,8 @@
 //! Why an operation gave no result.
 
+use crate::memory::Room;
+use crate::three_digits;
+
 /// Vertices and triangles are counted from 0.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 pub enum Error {
@@ -24,8 +27,15 @@ pub enum Error {
     /// The input or the settings are sound, but not for this operation. It says why, and what to do.
     #[error("{0}")]
     Unsuitable(String),
-    #[error("the result would have {count:.0} {what} and take {gigabytes:.1} GB; there is room for {most:.0}")]
+    #[error("the result would have {count:.0} {what} and take {} GB; there is room for {most:.0}", three_digits(*gigabytes))]
     NoRoom { count: f64, what: &'static str, gigabytes: f64, most: f64 },
+    #[error(
+        "it needs about {} GB more memory, and {} leaves {} GB",
+        three_digits(bytes / 1e9),
+        room.limit,
+        three_digits(room.bytes / 1e9)
+    )]
+    NoMemory { bytes: f64, room: Room },
     #[error("the mesh has more than {0} vertices or triangles")]
     TooLarge(usize),
     #[error("not a usable dictionary: {0}")]

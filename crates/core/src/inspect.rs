@@ -4,6 +4,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::geometry::{NONE, Point, Triangle, area_normal, corners, weld};
+use crate::memory::{self, Work};
 use crate::operation::Input;
 use crate::{Context, Error, fill};
 
@@ -43,8 +44,10 @@ pub struct SurfaceInspection {
 
 pub fn inspect(input: &Input, context: &Context) -> Result<Inspection, Error> {
     input.check()?;
-    Ok(context.install(|| {
+    memory::check_run(input, context, |size| Work::Inspect.bytes(size))?;
+    context.install(|| {
         let welded = weld(input.positions, input.triangles);
+        context.report(0.0)?;
         let unplaced_vertices = welded.twins.iter().filter(|&&twin| twin == NONE).count();
         let distinct = welded.twins.iter().zip(0..).filter(|&(&twin, vertex)| twin == vertex);
         let points: Vec<Point> = distinct.map(|(&vertex, _)| input.positions[vertex as usize].into()).collect();
@@ -52,15 +55,15 @@ pub fn inspect(input: &Input, context: &Context) -> Result<Inspection, Error> {
             .iter()
             .map(|&point| [point; 2])
             .reduce(|[low, high], [point, _]| [low.inf(&point), high.sup(&point)]);
-        Inspection {
+        Ok(Inspection {
             vertices: input.positions.len(),
             triangles: input.triangles.len(),
             bounds: bounds.map(|corners| corners.map(Into::into)),
             coincident_vertices: input.positions.len() - unplaced_vertices - points.len(),
             unplaced_vertices,
             surface: (!input.triangles.is_empty()).then(|| inspect_surface(input, &welded.twins, &welded.triangles)),
-        }
-    }))
+        })
+    })
 }
 
 /// `welded` are the distinct triangles that have three distinct `twins`.

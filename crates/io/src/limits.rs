@@ -1,6 +1,6 @@
 //! How much a file may hold. A declared size is checked before memory is taken for it.
 
-use scanmend_core::memory::{MOST_ELEMENTS, check_room};
+use scanmend_core::memory::{self, MOST_ELEMENTS};
 
 use crate::error::Fault;
 
@@ -9,8 +9,6 @@ pub(crate) const MOST_CORNERS: usize = i32::MAX as usize;
 const MOST_PIXELS: u64 = 1 << 28;
 /// For a file, and for what it decompresses to.
 const MOST_BYTES: u64 = 64 << 30;
-/// Less than this fits any machine, and is not worth asking the system about.
-const SMALL: u64 = 256 << 20;
 
 pub(crate) fn check_vertices(count: u64, bytes_each: usize) -> Result<(), Fault> {
     check(count, "vertices", MOST_ELEMENTS as u64, bytes_each)
@@ -37,8 +35,5 @@ fn check(count: u64, what: &'static str, most: u64, bytes_each: usize) -> Result
     if bytes > MOST_BYTES {
         return Err(Fault(format!("too large: it unpacks to {gigabytes:.1} GB, and the limit is 64 GiB")));
     }
-    if bytes > SMALL && check_room(1.0, what, bytes as f64).is_err() {
-        return Err(Fault(format!("too large: its {count} {what} take {gigabytes:.1} GB, more than this machine has")));
-    }
-    Ok(())
+    memory::check(bytes as f64).map_err(|cause| Fault(format!("too large: with {count} {what}, {cause}")))
 }

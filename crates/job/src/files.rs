@@ -5,18 +5,28 @@ use std::path::Path;
 use scanmend_core::Context;
 use scanmend_core::depth::{Camera, DepthImage};
 use scanmend_core::geometry::Triangle;
+use scanmend_core::memory::{self, Size, Work, costs};
 use scanmend_core::operation::{Account, DepthOutcome, Input, Outcome};
-use scanmend_io::{Document, Encoded, Format, check_target};
+use scanmend_io::{Document, Encoded, Format, check_target, replace_file};
 use scanmend_picture::{Change, Shape};
 
+use crate::footprint::writing_bytes;
 use crate::origins::Origins;
-use crate::{Error, Job};
+use crate::overwriting::{check_unnamed, is_same_file};
+use crate::{Error, Job, check_apart, check_spares, memory_needed, read};
 
 /// An input that has been read, and an output that can be written.
 pub struct FileRun<'a> {
     input: &'a Path,
     output: &'a Path,
+    preview: Option<&'a Path>,
     pub document: Document,
+}
+
+/// All that a run will write, in memory.
+pub struct Unsaved {
+    pub encoded: Encoded,
+    preview: Option<Vec<u8>>,
 }
 
 pub struct Written {
@@ -55,36 +65,94 @@ impl Written {
 }
 
 impl<'a> FileRun<'a> {
-    /// Refuses a bad output before any time goes on the input.
+    /// Refuses a bad output before any time goes on the input. It may be the input itself.
     pub fn open(input: &'a Path, output: &'a Path, context: &Context) -> Result<Self, Error> {
+        Self::open_with_preview(input, output, None, context)
+    }
+
+    /// The same, for a run that also draws its change as a PNG.
+    pub fn open_with_preview(
+        input: &'a Path,
+        output: &'a Path,
+        preview: Option<&'a Path>,
+        context: &Context,
+    ) -> Result<Self, Error> {
         Format::of(input)?;
         Format::of(output)?;
         check_target(output)?;
-        Ok(Self { input, output, document: context.install(|| Document::read(input))? })
+        if !is_same_file(input, output) {
+            check_spares(output, &[input])?;
+        }
+        if let Some(preview) = preview {
+            check_apart(preview, output)?;
+            check_spares(preview, &[input])?;
+            check_target(preview)?;
+        }
+        Ok(Self { input, output, preview, document: read(input, context)? })
     }
 
     /// Replaces the output whole, or on any error leaves it as it was. `jobs` must not be empty.
     pub fn finish(&self, jobs: &[Job], context: &Context) -> Result<Written, Error> {
+        let (written, unsaved) = self.mend(jobs, context)?;
+        self.save(&unsaved, context)?;
+        Ok(written)
+    }
+
+    /// All of [`FileRun::finish`] but the saving.
+    pub fn mend(&self, jobs: &[Job], context: &Context) -> Result<(Written, Unsaved), Error> {
+        for job in jobs {
+            [self.output].into_iter().chain(self.preview).try_for_each(|target| check_spares(target, job.sources()))?;
+        }
         let camera = jobs.iter().map(Job::camera).find(|camera| camera.intrinsics.is_some()).unwrap_or_default();
         // Reconstruction has its own word for a depth image.
         let makes_faces = jobs.iter().any(Job::makes_faces) && self.document.depth().is_none();
         self.document.check_output(self.output, makes_faces, &camera)?;
+        self.check_memory(jobs, context)?;
         let (mut written, encoded) = match self.document.depth() {
             Some(image) => self.mend_depth(image, jobs, context)?,
             None => self.mend_geometry(jobs, context)?,
         };
         written.account.notes.extend_from_slice(&encoded.notes);
-        encoded.save(self.output, &|| context.is_cancelled())?;
-        Ok(written)
+        let preview = self.preview.map(|path| {
+            check_unnamed(path, self.output, &encoded)?;
+            self.change(&written).preview(context).map_err(Error::about(path))
+        });
+        let preview = preview.transpose()?;
+        Ok((written, Unsaved { encoded, preview }))
     }
 
-    /// Writes the input as it is, in the output's format. Only a depth image needs the camera.
-    pub fn convert(&self, camera: &Camera, context: &Context) -> Result<Account, Error> {
+    /// The input as it is, in the output's format. Only a depth image needs the camera.
+    pub fn convert(&self, camera: &Camera, context: &Context) -> Result<(Account, Unsaved), Error> {
+        self.document.check_output(self.output, false, camera)?;
+        self.check_memory(&[], context)?;
         let encoded = context.install(|| self.document.convert(camera, self.output))?;
-        encoded.save(self.output, &|| context.is_cancelled())?;
         let summary =
             format!("converted from {} to {}", self.document.format().name(), Format::of(self.output)?.name());
-        Ok(Account { summary, figures: Vec::new(), notes: encoded.notes })
+        Ok((Account { summary, figures: Vec::new(), notes: encoded.notes.clone() }, Unsaved { encoded, preview: None }))
+    }
+
+    /// Once the output is there, a cancel no longer keeps its preview from following.
+    pub fn save(&self, unsaved: &Unsaved, context: &Context) -> Result<(), Error> {
+        unsaved.encoded.save(self.output, &|| context.is_cancelled())?;
+        self.preview.zip(unsaved.preview.as_ref()).map(|(path, png)| replace_file(path, png, &|| false)).transpose()?;
+        Ok(())
+    }
+
+    /// For the jobs, the writing and the preview, so that no work is done in vain.
+    fn check_memory(&self, jobs: &[Job], context: &Context) -> Result<(), Error> {
+        let (formats, input) = ([self.document.format(), Format::of(self.output)?], input_of(&self.document));
+        let file = std::fs::metadata(self.input).map_or(0.0, |found| found.len() as f64);
+        let bytes = |size: Size| {
+            let result = jobs.iter().fold(size, |size, job| job.result_size(size));
+            let held = if jobs.is_empty() { 0.0 } else { Work::Copy.bytes(result) };
+            let drawing = self.preview.map_or(0.0, |_| costs::PREVIEW + Work::Draw.bytes(result));
+            memory_needed(jobs, size).max(held + writing_bytes(formats, file, [size, result]) + drawing)
+        };
+        let verdict = match self.document.depth() {
+            Some(image) => memory::check(costs::overhead(context.threads()) + bytes(Size::of_image(image))),
+            None => memory::check_run(&input, context, bytes),
+        };
+        verdict.map_err(|cause| self.blame(cause))
     }
 
     /// What to draw.

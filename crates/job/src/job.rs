@@ -1,11 +1,14 @@
 //! One operation and its settings.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use scanmend_core::Context;
 use scanmend_core::depth::{Camera, DepthImage};
-use scanmend_core::operation::{DepthOutcome, Input, Kind, Operation, Outcome, Parameter, Parameters, Task, Value};
+use scanmend_core::memory::{self, Content, Size, Work, costs};
+use scanmend_core::operation::{
+    DepthOutcome, Input, Kind, Operation, Outcome, Parameter, Parameters, Section, Task, Value,
+};
+use scanmend_core::{Context, fill, restore, upsample};
 use xxhash_rust::xxh3::xxh3_128;
 
 use crate::Error;
@@ -15,6 +18,8 @@ pub struct Job {
     task: Box<dyn Task>,
     /// The values that are not the defaults.
     changed: BTreeMap<String, Kept>,
+    /// The files that its settings came from, which no output may replace.
+    sources: Vec<PathBuf>,
 }
 
 enum Kept {
@@ -73,7 +78,17 @@ impl Parameters for Job {
 impl Job {
     pub fn new(operation: &str) -> Result<Self, Error> {
         let operation = Operation::named(operation)?;
-        Ok(Self { operation, task: (operation.new_task)(), changed: BTreeMap::new() })
+        Ok(Self { operation, task: (operation.new_task)(), changed: BTreeMap::new(), sources: Vec::new() })
+    }
+
+    /// Tells it of a file that its settings came from, such as a dictionary or a recipe.
+    pub fn add_source(&mut self, path: &Path) {
+        // The working folder may change before the run.
+        self.sources.push(std::path::absolute(path).unwrap_or_else(|_| path.into()));
+    }
+
+    pub fn sources(&self) -> &[PathBuf] {
+        &self.sources
     }
 
     /// Whether it makes a mesh of points.
@@ -93,7 +108,50 @@ impl Job {
         self.task.growth()
     }
 
+    /// The bytes that a run takes, but for what only the input's shape can tell: the patches of holes,
+    /// and the result at an edge length. The operations check those themselves.
+    pub(crate) fn memory_needed(&self, mut size: Size) -> f64 {
+        let is = |name: &str, value: Value| self.changed.get(name).is_some_and(|kept| kept.value() == value);
+        let is_for_clouds = |each: &Parameter| each.section == Section::Cloud && self.changed.contains_key(each.name);
+        let is_cloud_work = self.parameters().iter().any(is_for_clouds);
+        if is_cloud_work && size.content == Content::RangeScan {
+            size.content = Content::Cloud;
+        }
+        let denoising = match () {
+            () if is("strength", Value::Number(0.0)) && !is_cloud_work && size.content != Content::Image => Work::Copy,
+            () if self.changed.contains_key("method") => Work::Published,
+            () if is("quality", Value::Text("fast")) => Work::DenoiseFast,
+            () if is("quality", Value::Text("best")) => Work::DenoiseBest,
+            () => Work::Denoise,
+        };
+        match self.operation.name {
+            _ if self.makes_faces() => Work::Reconstruct.bytes(size),
+            name if name == fill::OPERATION.name => Work::Fill.bytes(size),
+            name if name == upsample::OPERATION.name => {
+                let is_published = denoising == Work::Published && size.content == Content::Image;
+                let enlarged = if is_published { Work::EnlargedByPublished } else { Work::Enlarged };
+                Work::Upsample.bytes(size).max(enlarged.bytes(self.result_size(size)))
+            }
+            name if name == restore::OPERATION.name => {
+                Work::Fill.bytes(size).max(Work::Copy.bytes(size) + denoising.bytes(size))
+            }
+            _ => denoising.bytes(size),
+        }
+    }
+
+    /// What the result of a run is like.
+    pub(crate) fn result_size(&self, size: Size) -> Size {
+        match self.makes_faces() {
+            true => Size { content: Content::Mesh, ..size.times(1.0 / 3.0) },
+            false => size.times(self.growth().unwrap_or(1.0)),
+        }
+    }
+
     pub fn run(&self, input: &Input, context: &Context) -> Result<Outcome, scanmend_core::Error> {
+        // Upsampling counts its result itself, as that depends on the selection.
+        let is_upsampling = self.operation.name == upsample::OPERATION.name;
+        let bytes = |size| if is_upsampling { Work::Upsample.bytes(size) } else { self.memory_needed(size) };
+        memory::check_run(input, context, bytes)?;
         self.task.run(input, context)
     }
 
@@ -104,6 +162,7 @@ impl Job {
         earlier: Camera,
         context: &Context,
     ) -> Result<DepthOutcome, scanmend_core::Error> {
+        memory::check(costs::overhead(context.threads()) + self.memory_needed(Size::of_image(image)))?;
         let mut task = (self.operation.new_task)();
         if parameter(self.parameters(), "intrinsics").is_ok() {
             earlier.intrinsics.map(|known| task.set("intrinsics", Value::Numbers(&known))).transpose()?;

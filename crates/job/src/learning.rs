@@ -3,13 +3,14 @@
 use std::path::Path;
 
 use scanmend_core::depth::DepthImage;
+use scanmend_core::memory::{self, Size, Work, costs};
 use scanmend_core::operation::{Account, Input};
 use scanmend_core::published::learn::{Atlas, Collection, Options, atlas};
 use scanmend_core::stored::Stored;
 use scanmend_core::{Context, built_in, three_digits};
-use scanmend_io::{Document, Format, check_target, replace_file};
+use scanmend_io::{Format, check_target, replace_file};
 
-use crate::{Error, input_of};
+use crate::{Error, check_apart, check_reading, check_spares, input_of, read};
 
 /// The share of the progress that goes to reading scans and cutting patches.
 const COLLECTING: f64 = 0.3;
@@ -20,30 +21,51 @@ pub enum Scan<'a> {
     Depth(&'a DepthImage),
 }
 
+impl<'a> Scan<'a> {
+    fn file(&self) -> Option<&'a Path> {
+        if let Self::File(path) = self { Some(path) } else { None }
+    }
+}
+
 fn refuse(path: &Path, why: &str) -> Error {
     Error::Content { path: path.into(), cause: scanmend_core::Error::Unsuitable(why.into()) }
 }
 
-/// Writes the dictionary to `output`. `observe` gets each iteration's objective.
-pub fn learn(
+/// A dictionary and its atlas, which are not saved yet.
+pub struct Learned<'a> {
+    account: Account,
+    dictionary: (&'a Path, Vec<u8>),
+    atlas: Option<(&'a Path, Vec<u8>)>,
+}
+
+impl Learned<'_> {
+    pub fn save(self, context: &Context) -> Result<Account, Error> {
+        replace_file(self.dictionary.0, &self.dictionary.1, &|| context.is_cancelled())?;
+        self.atlas.map(|(path, png)| replace_file(path, &png, &|| false)).transpose()?;
+        Ok(self.account)
+    }
+}
+
+/// Makes the dictionary for `output`. `observe` gets each iteration's objective.
+pub fn learn<'a>(
     scans: &[Scan],
     options: &Options,
-    (output, picture): (&Path, Option<&Path>),
+    (output, picture): (&'a Path, Option<&'a Path>),
     context: &Context,
     mut observe: impl FnMut(f64) + Send,
-) -> Result<Account, Error> {
+) -> Result<Learned<'a>, Error> {
     if Format::of(output).is_ok() {
         return Err(refuse(output, "that is a scan's name; end a dictionary's in .safetensors"));
     }
     check_target(output)?;
+    let files: Vec<&Path> = scans.iter().filter_map(Scan::file).collect();
+    check_spares(output, &files)?;
     if let Some(picture) = picture {
-        let is_picture =
-            |file: &Path| file.canonicalize().is_ok_and(|file| picture.canonicalize().is_ok_and(|p| p == file));
-        if scans.iter().any(|scan| matches!(scan, Scan::File(file) if is_picture(file))) {
-            return Err(refuse(picture, "the atlas would overwrite an input"));
-        }
+        check_apart(picture, output)?;
+        check_spares(picture, &files)?;
         check_atlas(picture)?;
     }
+    files.iter().try_for_each(|file| check_reading(file))?;
     let mut collection = Collection::new(options, scans.len())?;
     for (done, scan) in scans.iter().enumerate() {
         let [from, to] = [done, done + 1].map(|done| COLLECTING * done as f64 / scans.len() as f64);
@@ -54,11 +76,10 @@ pub fn learn(
         objectives.push(objective);
         observe(objective);
     })?;
-    replace_file(output, &dictionary.to_bytes(), &|| context.is_cancelled())?;
-    picture.map(|picture| draw(&dictionary, picture)).transpose()?;
+    let atlas = picture.map(|picture| atlas_png(&dictionary).map(|png| (picture, png))).transpose()?;
 
     let (patches, [first, last]) = (collection.patches(), [objectives[0], objectives[objectives.len() - 1]]);
-    Ok(Account {
+    let account = Account {
         summary: format!(
             "learned from {patches} patches; the objective went from {} to {}",
             three_digits(first),
@@ -66,20 +87,27 @@ pub fn learn(
         ),
         figures: vec![("patches", patches as f64), ("first_objective", first), ("last_objective", last)],
         notes: Vec::new(),
-    })
+    };
+    Ok(Learned { account, dictionary: (output, dictionary.to_bytes()), atlas })
 }
 
 fn collect(collection: &mut Collection, scan: &Scan, context: &Context) -> Result<(), Error> {
+    let added = |collection: &mut Collection, image: Option<&DepthImage>, input: &Input| match image {
+        Some(image) => {
+            memory::check(costs::overhead(context.threads()) + Work::Published.bytes(Size::of_image(image)))?;
+            collection.add_depth(image, context)
+        }
+        None => {
+            memory::check_run(input, context, |size| Work::Published.bytes(size))?;
+            collection.add(input, context)
+        }
+    };
     match scan {
-        Scan::Geometry(input) => Ok(collection.add(input, context)?),
-        Scan::Depth(image) => Ok(collection.add_depth(image, context)?),
+        Scan::Geometry(input) => Ok(added(collection, None, input)?),
+        Scan::Depth(image) => Ok(added(collection, Some(image), &Input::default())?),
         Scan::File(path) => {
-            let document = context.install(|| Document::read(path))?;
-            let added = match document.depth() {
-                Some(image) => collection.add_depth(image, context),
-                None => collection.add(&input_of(&document), context),
-            };
-            added.map_err(|cause| Error::Content { path: path.into(), cause })
+            let document = read(path, context)?;
+            added(collection, document.depth(), &input_of(&document)).map_err(Error::about(path))
         }
     }
 }
@@ -91,6 +119,7 @@ pub fn draw_atlas(dictionary: Option<&Path>, picture: &Path) -> Result<(), Error
     if let Some((_, bytes)) = built_in::ALL.iter().find(|(name, _)| path == Path::new(name)) {
         return draw(&Stored::from_bytes(bytes)?, picture);
     }
+    check_spares(picture, &[path])?;
     let bytes = std::fs::read(path).map_err(|cause| Error::Unreadable { path: path.into(), cause })?;
     draw(&Stored::from_bytes(&bytes).map_err(|cause| Error::Content { path: path.into(), cause })?, picture)
 }
@@ -102,7 +131,11 @@ fn check_atlas(picture: &Path) -> Result<(), Error> {
     }
 }
 
-fn draw(dictionary: &Stored, picture: &Path) -> Result<(), Error> {
+fn atlas_png(dictionary: &Stored) -> Result<Vec<u8>, Error> {
     let Atlas { width, pixels, .. } = atlas(dictionary)?;
-    Ok(replace_file(picture, &scanmend_picture::grey_png(width, &pixels), &|| false)?)
+    Ok(scanmend_picture::grey_png(width, &pixels))
+}
+
+fn draw(dictionary: &Stored, picture: &Path) -> Result<(), Error> {
+    Ok(replace_file(picture, &atlas_png(dictionary)?, &|| false)?)
 }

@@ -3,16 +3,22 @@
 #![forbid(unsafe_code)]
 
 mod files;
+mod footprint;
 mod job;
 mod learning;
+mod named_files;
 mod origins;
+mod overwriting;
 mod recipe;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-pub use files::{FileRun, Written, input_of};
+pub use files::{FileRun, Unsaved, Written, input_of};
+pub use footprint::{check_reading, memory_needed, read, reading_bytes};
 pub use job::{Job, parameter, set_file};
-pub use learning::{Scan, draw_atlas, learn};
+pub use learning::{Learned, Scan, draw_atlas, learn};
+pub use named_files::{Reach, named_by};
+pub use overwriting::{check_apart, check_spares};
 pub use recipe::{Recipe, Step};
 
 /// Each message is one line, and names the file if there is one.
@@ -26,8 +32,17 @@ pub enum Error {
     Unreadable { path: PathBuf, cause: std::io::Error },
     #[error("{}: {fault}", path.display())]
     Recipe { path: PathBuf, fault: String },
+    #[error("{}: it would overwrite {victim}; choose another name", path.display())]
+    Overwrites { path: PathBuf, victim: String },
     #[error("the key `operation` is missing; its keys are: {keys}")]
     NoOperation { keys: String },
     #[error(transparent)]
     File(#[from] scanmend_io::Error),
+}
+
+impl Error {
+    /// Gives a failure the name of the file that it is about.
+    pub fn about(path: &Path) -> impl Fn(scanmend_core::Error) -> Self {
+        move |cause| Self::Content { path: path.into(), cause }
+    }
 }

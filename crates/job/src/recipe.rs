@@ -52,7 +52,10 @@ impl Step {
             // People type a key as they know it from the flag.
             let parameter = parameter(job.parameters(), &key.replace('-', "_"))?;
             match (value, parameter.kind) {
-                (Given::Text(path), Kind::File) => set_file(&mut job, parameter, &folder.join(path))?,
+                (Given::Text(path), Kind::File) => {
+                    set_file(&mut job, parameter, &folder.join(path))?;
+                    job.add_source(&folder.join(path));
+                }
                 (Given::Text(text), _) => job.set(parameter.name, Value::Text(text))?,
                 (Given::Flag(on), Kind::Flag) => job.set(parameter.name, Value::Number(f64::from(*on)))?,
                 (Given::Number(number), _) => job.set(parameter.name, Value::Number(*number))?,
@@ -94,7 +97,9 @@ impl Recipe {
         let job = |(step, number): (&Step, usize)| {
             step.job(folder).map_err(|fault| refuse(format!("step {number}: {fault}")))
         };
-        Ok(Self { jobs: file.step.iter().zip(1..).map(job).collect::<Result<_, _>>()? })
+        let mut jobs: Vec<Job> = file.step.iter().zip(1..).map(job).collect::<Result<_, _>>()?;
+        jobs[0].add_source(path);
+        Ok(Self { jobs })
     }
 
     /// Covers the operations, their settings, their dictionaries and scanmend's version.

@@ -10,7 +10,7 @@ mod view;
 
 use scanmend_core::depth::DepthImage;
 use scanmend_core::geometry::{Point, Triangle};
-use scanmend_core::three_digits;
+use scanmend_core::{Context, Error, three_digits};
 
 use canvas::Canvas;
 pub use canvas::grey_png;
@@ -25,6 +25,8 @@ const MARGIN: usize = 56;
 const CLAY: [f64; 3] = [0.86, 0.84, 0.8];
 /// For what fills a hole. The heat scale has no such colour.
 const ADDED: [f64; 3] = [0.85, 0.3, 0.85];
+
+type Cancelled<'a> = &'a dyn Fn() -> bool;
 
 #[derive(Clone, Copy)]
 pub struct Shape<'a> {
@@ -58,9 +60,10 @@ impl Change<'_> {
     }
 
     /// A PNG of before, after and the displacement, with titles and a scale.
-    pub fn preview(&self) -> Vec<u8> {
+    pub fn preview(&self, context: &Context) -> Result<Vec<u8>, Error> {
         let mut canvas = Canvas::new(3 * PREVIEW_PANEL, PREVIEW_PANEL + 2 * MARGIN);
-        let (heat, shows_added) = self.draw_panels(&mut canvas, PREVIEW_PANEL, MARGIN);
+        let (heat, shows_added) = self.draw_panels(&mut canvas, PREVIEW_PANEL, MARGIN, &|| context.is_cancelled());
+        context.report(1.0)?;
         for (panel, title) in ["before", "after", "displacement"].into_iter().enumerate() {
             canvas.write_centred(title, panel * PREVIEW_PANEL + PREVIEW_PANEL / 2, MARGIN / 3);
         }
@@ -73,18 +76,18 @@ impl Change<'_> {
             block(32).for_each(|(x, y)| canvas.set(left - 96 + x, y, ADDED));
             canvas.write_centred("filled", left - 80, top + 24);
         }
-        canvas.png()
+        Ok(canvas.png())
     }
 
     /// A small PNG of the same three panels.
     pub fn thumbnail(&self) -> Vec<u8> {
         let mut canvas = Canvas::new(3 * THUMBNAIL_PANEL, THUMBNAIL_PANEL);
-        self.draw_panels(&mut canvas, THUMBNAIL_PANEL, 0);
+        self.draw_panels(&mut canvas, THUMBNAIL_PANEL, 0, &|| false);
         canvas.png()
     }
 
     /// Gives the scale, and whether a filled hole is in sight.
-    fn draw_panels(&self, canvas: &mut Canvas, side: usize, top: usize) -> (Heat, bool) {
+    fn draw_panels(&self, canvas: &mut Canvas, side: usize, top: usize, cancelled: Cancelled) -> (Heat, bool) {
         let displacements = self.displacements();
         let (heat, shows_added) = (Heat::fitting(&displacements), std::cell::Cell::new(false));
         let colour = |element: usize| {
@@ -97,7 +100,7 @@ impl Change<'_> {
                 // Faces tell which side to look at, and a reconstruction has them only afterwards.
                 let guide = if before.triangles.is_empty() && !after.triangles.is_empty() { after } else { before };
                 let view = View::of(guide.positions, guide.triangles);
-                let [before, after] = [before, after].map(|shape| Raster::new(&view, shape, side));
+                let [before, after] = [before, after].map(|shape| Raster::new(&view, shape, side, cancelled));
                 before.paint(canvas, [0, top], |_| CLAY);
                 after.paint(canvas, [side, top], |_| CLAY);
                 after.paint(canvas, [2 * side, top], colour);

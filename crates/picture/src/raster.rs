@@ -1,15 +1,19 @@
 //! A depth-buffered, flat-shaded view of a mesh or a cloud.
 
+use std::ops::Range;
+
 use scanmend_core::geometry::{Point, Triangle, area_normal, corners};
 
-use crate::Shape;
 use crate::canvas::{BACKGROUND, Canvas};
 use crate::view::View;
+use crate::{Cancelled, Shape};
 
 /// Samples along each side of a pixel.
 pub const OVERSAMPLING: usize = 2;
 /// From the upper left, low enough to show bumps.
 const LIGHT: Point = Point::new(-0.48, 0.56, 0.675);
+/// In samples: what keeps one that lies on an edge from being missed.
+const ROUNDING: f64 = 1e-6;
 
 #[derive(Clone, Copy)]
 struct Sample {
@@ -31,11 +35,15 @@ pub fn brightness(normal: Point) -> f64 {
 }
 
 impl Raster {
-    pub fn new(view: &View, &Shape { positions, triangles }: &Shape, pixels: usize) -> Self {
+    /// It is left unfinished once `cancelled` returns true.
+    pub fn new(view: &View, &Shape { positions, triangles }: &Shape, pixels: usize, cancelled: Cancelled) -> Self {
         let side = pixels * OVERSAMPLING;
         let mut raster = Self { side, samples: vec![None; side * side] };
         let points: Vec<Point> = positions.iter().map(|&position| view.project(position) * side as f64).collect();
-        triangles.iter().for_each(|triangle| raster.fill(corners(&points, triangle), triangle));
+        triangles
+            .iter()
+            .take_while(|_| !cancelled())
+            .for_each(|triangle| raster.fill(corners(&points, triangle), triangle));
         if triangles.is_empty() {
             for (point, vertex) in points.iter().zip(0..).filter(|(point, _)| point.sum().is_finite()) {
                 let sample =
@@ -60,11 +68,9 @@ impl Raster {
     }
 
     fn fill(&mut self, [a, b, c]: [Point; 3], triangle: &Triangle) {
-        let (low, high, normal) = (a.inf(&b).inf(&c), a.sup(&b).sup(&c), area_normal([a, b, c]));
-        let span = |axis: usize| low[axis].ceil() as usize..((high[axis] + 1.0) as usize).min(self.side);
-        let (columns, rows) = (span(0), span(1));
+        let normal = area_normal([a, b, c]);
         let light = brightness(normal) as f32;
-        for (x, y) in rows.flat_map(|y| columns.clone().map(move |x| (x, y))) {
+        for (x, y) in near_triangle([a, b, c], self.side) {
             let [p, q, r] = [a, b, c].map(|corner| corner.xy() - nalgebra::Vector2::new(x as f64, y as f64));
             let shares = Point::new(q.perp(&r), r.perp(&p), p.perp(&q)) / normal.z;
             if shares.iter().all(|&share| share >= 0.0) {
@@ -87,5 +93,35 @@ impl Raster {
             let count = OVERSAMPLING * OVERSAMPLING;
             canvas.set(left + x, top + pixels - 1 - y, ((0..count).map(lit).sum::<Point>() / count as f64).into());
         }
+    }
+}
+
+/// The samples that a triangle may cover, row by row. The box round a long, thin one is mostly empty.
+fn near_triangle([a, b, c]: [Point; 3], side: usize) -> impl Iterator<Item = (usize, usize)> {
+    let span = move |low: f64, high: f64| low.ceil() as usize..((high + 1.0) as usize).min(side);
+    let columns = move |y: f64| -> Range<usize> {
+        let (mut left, mut right) = (f64::INFINITY, f64::NEG_INFINITY);
+        for [from, to] in [[a, b], [b, c], [c, a]] {
+            let share = (y - from.y) / (to.y - from.y);
+            if (0.0..=1.0).contains(&share) {
+                let x = from.x + share * (to.x - from.x);
+                (left, right) = (left.min(x), right.max(x));
+            }
+        }
+        span(left - ROUNDING, right + ROUNDING)
+    };
+    let rows = span(a.y.min(b.y).min(c.y), a.y.max(b.y).max(c.y));
+    rows.flat_map(move |y| columns(y as f64).map(move |x| (x, y)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_triangle_costs_its_area_and_not_its_box() {
+        let samples = |corners: [[f64; 2]; 3]| near_triangle(corners.map(|[x, y]| Point::new(x, y, 0.0)), 1200).count();
+        assert_eq!(samples([[0.0, 0.0], [10.0, 0.0], [0.0, 10.0]]), 66);
+        assert_eq!(samples([[0.0, 0.0], [1000.0, 1000.0], [1000.5, 1000.0]]), 1001);
     }
 }

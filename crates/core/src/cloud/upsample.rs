@@ -9,7 +9,7 @@ use super::passes;
 use super::samples::{Sample, Samples};
 use super::sifted::Sifted;
 use crate::geometry::{Point, Triangle, area_normal, corners};
-use crate::memory::check_room;
+use crate::memory::{check_room, costs};
 use crate::operation::{Account, Blend, Input, Outcome, Topology};
 use crate::stored::Stored;
 use crate::{Context, Error, reconstruct};
@@ -18,8 +18,6 @@ use crate::{Context, Error, reconstruct};
 const MESHED_SHARE: f64 = 0.7;
 /// Normals more than 40° apart have a crease between them.
 const CREASE_COSINE: f32 = 0.77;
-/// From the new point to the written file.
-const BYTES_PER_POINT: f64 = 200.0;
 
 /// Adds points until they are `factor` times closer, or no farther apart than `spacing` if it is given.
 /// The input's points come first, unmoved.
@@ -34,7 +32,7 @@ pub fn upsample(
     let mut outcome = Outcome { positions: input.positions.to_vec(), ..Outcome::default() };
     let mut topology = Topology::unchanged(old, &[]);
     if spacing.is_none() {
-        check_room(old as f64 * (factor as f64).powi(2), "points", BYTES_PER_POINT)?;
+        check_room(old as f64 * (factor as f64).powi(2), "points", costs::NEW_POINT)?;
     }
     if factor > 1 || spacing.is_some() {
         context.install(|| {
@@ -80,7 +78,7 @@ fn add_points(
         triangles.retain(|triangle| corners(&sources, triangle).iter().all(|&source| weights[source as usize] > 0.0));
     }
     let lacks: Vec<f64> = triangles.iter().map(|triangle| lacking(area(triangle), density)).collect();
-    check_room(positions.len() as f64 + lacks.iter().sum::<f64>(), "points", BYTES_PER_POINT)?;
+    check_room(positions.len() as f64 + lacks.iter().sum::<f64>(), "points", costs::NEW_POINT)?;
     // Each triangle hands its rounding error to the next, so that the total is right.
     let round = |owed: &mut f64, lack: &f64| {
         let count = (*owed + lack).round().max(0.0);

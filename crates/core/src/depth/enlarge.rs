@@ -13,8 +13,6 @@ use crate::lanes::vectorised;
 use crate::published::{self, image::Picture};
 use crate::{Context, Error, memory};
 
-/// With room for the mesh or file that is made of it.
-const BYTES_PER_PIXEL: f64 = 80.0;
 /// The noise that is left after denoising, as a share of the input's.
 const NOISE_LEFT: f32 = 0.4;
 
@@ -32,7 +30,7 @@ impl Fine {
     }
 
     pub fn check_room(self, image: &DepthImage) -> Result<(), Error> {
-        memory::check_room(image.values.len() as f64 * (self.factor as f64).powi(2), "pixels", BYTES_PER_PIXEL)
+        memory::check_room(image.values.len() as f64 * (self.factor as f64).powi(2), "pixels", memory::costs::NEW_PIXEL)
     }
 
     /// Where a new column or row lies, in old pixels.

@@ -12,9 +12,6 @@ use crate::published::image::Picture;
 use crate::published::raster::cover;
 use crate::{Context, Error, memory};
 
-/// From the depth image to the written mesh.
-const BYTES_PER_VERTEX: f64 = 300.0;
-
 /// The input must have a grid.
 pub fn mend_scan(input: &Input, request: &Request, context: &Context) -> Result<Outcome, Error> {
     if request.changes_nothing() {
@@ -24,7 +21,11 @@ pub fn mend_scan(input: &Input, request: &Request, context: &Context) -> Result<
         if input.weights.is_some() {
             return Err(Error::Unsuitable("a range scan is upsampled as a whole, without weights".into()));
         }
-        memory::check_room(input.positions.len() as f64 * (factor as f64).powi(2), "vertices", BYTES_PER_VERTEX)?;
+        memory::check_room(
+            input.positions.len() as f64 * (factor as f64).powi(2),
+            "vertices",
+            memory::costs::NEW_GRID_VERTEX,
+        )?;
     }
     let outcome = context.install(|| {
         let scan = Scan::new(input, request.published.direction()?)?;
@@ -171,7 +172,7 @@ fn projected(
         known.iter().fold((first, first), |(low, high), &pixel| (low.inf(&points[pixel]), high.sup(&points[pixel])));
     let (low, scale) = (low.xy().push(0.0), Point::new(factor as f64, factor as f64, 1.0));
     let extent = (high - low).component_mul(&scale).add_scalar(2.0);
-    memory::check_room(extent.x * extent.y, "pixels", BYTES_PER_VERTEX)?;
+    memory::check_room(extent.x * extent.y, "pixels", memory::costs::NEW_GRID_VERTEX)?;
     points.iter_mut().for_each(|point| *point = (*point - low).component_mul(&scale));
 
     let mut guide = DepthImage::from_fn(extent.x as usize, extent.y as usize, |_, _| f32::NAN);

@@ -15,13 +15,12 @@ use super::rim::Rim;
 use super::sheets::Sheets;
 use crate::geometry::intersections::{Face, box_around, tree_of};
 use crate::geometry::{Point, corners};
-use crate::memory::check_room;
+use crate::memory::{check_room, costs};
 use crate::operation::Input;
 use crate::{Context, Error, three_digits};
 
 /// No patch has many more points than this for each edge of its rim.
 const POINTS_PER_EDGE: usize = 25;
-const BYTES_PER_POINT: f64 = 1000.0;
 /// Any machine has room for so many, and asking takes longer than filling a small hole.
 const FEW_POINTS: usize = 100_000;
 
@@ -62,7 +61,7 @@ impl Plan {
         let points: usize =
             chosen.iter().map(most_points).map(|edges| edges * POINTS_PER_EDGE.min(edges / 8 + 1)).sum();
         if points > FEW_POINTS {
-            check_room(points as f64, "new vertices", BYTES_PER_POINT)?;
+            check_room(points as f64, "new vertices", costs::NEW_PATCH_VERTEX)?;
         }
         plan.patch_all(chosen, &context.span(0.4, 1.0))?;
         Ok(plan)

@@ -17,6 +17,7 @@ mod tiles;
 mod volume;
 mod weld;
 mod winding;
+mod winnowing;
 
 pub use borders::count_borders;
 pub use closest::Closest;

@@ -10,7 +10,7 @@ use super::weld::weld;
 use super::winding::unify_winding;
 use super::{Lists, NONE, Offset, Point, Regions, Triangle, area_normal, corners, vertex_normal};
 use crate::Error;
-use crate::memory::MOST_ELEMENTS;
+use crate::memory::{self, MOST_ELEMENTS, costs};
 
 /// Squares of lengths must not overflow.
 const LARGEST_COORDINATE: f64 = 1e100;
@@ -43,6 +43,7 @@ pub struct Surface {
 impl Surface {
     pub fn new(positions: &[[f64; 3]], triangles: &[Triangle]) -> Result<Self, Error> {
         Self::check(positions, triangles)?;
+        memory::check(costs::SURFACE_TRIANGLE * triangles.len() as f64)?;
         let welded = weld(positions, triangles);
         let fans = Lists::fans(positions.len(), &welded.triangles);
         let (order, region_starts) = grow_regions(positions.len(), &welded.triangles, &fans);

@@ -50,7 +50,9 @@ impl Collection {
         }
         context.install(|| {
             let surface = &Surface::new(input.positions, input.triangles)?;
+            context.report(0.3)?;
             let (normals, noise) = normals_and_noise(surface);
+            context.report(0.6)?;
             let Recipe { size, resolution, .. } = self.recipe;
             let guide = Guide { surface, points: surface.points.clone(), normals, size, resolution };
             self.samples.extend(guide.samples(noise.max(LEAST_NOISE), self.share));

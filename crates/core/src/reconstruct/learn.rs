@@ -30,6 +30,7 @@ pub fn learn(mesh: &mut Mesh, support: &Support, options: &Learning, context: &C
     if 2 * uncoded > samples.len() {
         return Err(Error::Unsuitable("most of the points do not lie on a surface".into()));
     }
+    context.report(0.0)?;
     let first = energy.measure(mesh, samples, &codes);
     let mut rivals = Rivals::new(mesh);
     let (mut last, mut rounds) = (first, 0);
@@ -38,7 +39,9 @@ pub fn learn(mesh: &mut Mesh, support: &Support, options: &Learning, context: &C
         let report = |share: f64| context.report((rounds as f64 + share) / expected as f64);
         report(0.0)?;
         flips::flip_edges(mesh, samples, &points_by_face(mesh, &codes), &rivals, &energy);
+        report(0.2)?;
         recode(mesh, samples, &mut codes);
+        report(0.35)?;
         if let Some(places) = support.remove_unsupported(mesh) {
             renumber(mesh, samples, &mut codes, &places, &energy);
             rivals = Rivals::new(mesh);
@@ -46,7 +49,9 @@ pub fn learn(mesh: &mut Mesh, support: &Support, options: &Learning, context: &C
         report(0.5)?;
         let points = points_by_face(mesh, &codes);
         let moves = Fit { mesh, samples, codes: &codes, points: &points, energy: &energy }.moves();
+        report(0.7)?;
         guard::move_vertices(mesh, &moves, &rivals, &energy);
+        report(0.85)?;
         recode(mesh, samples, &mut codes);
         let before = std::mem::replace(&mut last, energy.measure(mesh, samples, &codes));
         rounds += 1;

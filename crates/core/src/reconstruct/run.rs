@@ -36,6 +36,7 @@ pub fn reconstruct(input: &Input, options: &Options, context: &Context) -> Resul
     let mut mesh = first::first_mesh(&sites, &context.span(0.55, 0.7))?;
     drop(sites);
     let support = Support::new(&samples);
+    context.report(0.7)?;
     support.remove_unsupported(&mut mesh);
     decimate::decimate(&mut mesh, vertices, &context.span(0.7, 0.73))?;
     let learned = learn(&mut mesh, &support, &options.learning, &context.span(0.73, 0.95))?;

@@ -7,12 +7,10 @@ use super::curved::Curved;
 use super::cuts::Cuts;
 use super::pattern::Pattern;
 use crate::geometry::{Point, Triangle};
-use crate::memory::check_room;
+use crate::memory::{check_room, costs};
 use crate::operation::{Account, Blend, Input, Outcome, Topology};
 use crate::{Context, Error};
 
-/// With its half of a vertex, their attributes, and their bytes in a file.
-const BYTES_PER_TRIANGLE: f64 = 160.0;
 /// About so many vertices are made by one thread at a time, and so many blocks between reports.
 const BLOCK: usize = 4096;
 const WAVE: usize = 64;
@@ -31,7 +29,7 @@ pub fn upsample(input: &Input, options: &Options, context: &Context) -> Result<O
     context.install(|| {
         context.report(0.0)?;
         let cuts = Cuts::new(input, options.factor, options.edge_length);
-        check_room(cuts.expected_triangles(), "triangles", BYTES_PER_TRIANGLE)?;
+        check_room(cuts.expected_triangles(), "triangles", costs::NEW_TRIANGLE)?;
         let mut positions = input.positions.to_vec();
         let topology = match cuts.fineness() {
             1 => Topology::unchanged(positions.len(), input.triangles),

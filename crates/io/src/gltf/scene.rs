@@ -192,8 +192,8 @@ fn plan(asset: Asset) -> Result<Layout, Fault> {
             pieces.push(Piece { primitive: (mesh, number), node, instance, faces: 0..0 });
         }
     }
-    limits::check_vertices(vertices as u64, 24)?;
-    limits::check_corners(corners as u64, 12)?;
+    limits::check_vertices(vertices as u64, 48)?;
+    limits::check_corners(corners as u64, 24)?;
     Ok(Layout { asset, blocks, instances, pieces })
 }
 

@@ -1,5 +1,6 @@
 //! Tells the faces that are meant to be flat from those that stand for a curved surface.
 
+use super::guards::LONGEST_FAN;
 use crate::geometry::{Point, Surface, area_normal, corners};
 
 /// Normals this close, 0.06°, differ only by a file's rounding.
@@ -18,12 +19,16 @@ struct Plane {
     largest_gentle_neighbour: f64,
 }
 
+/// The triangles that share a middle with `face`. No plane runs on through an edge that is crowded
+/// with faces, where each would have to be held against all the others.
+fn beside(surface: &Surface, face: usize) -> impl Iterator<Item = usize> {
+    let middles = surface.triangles[face].iter().filter(|&&vertex| !surface.pinned[vertex as usize]);
+    let fans = middles.map(|&vertex| &surface.fans[vertex as usize]).filter(|fan| fan.len() <= LONGEST_FAN);
+    fans.flatten().map(|&other| other as usize)
+}
+
 /// For each triangle of a halved mesh, whether it must stay in its plane.
 pub fn flat_faces(surface: &Surface, normals: &[Point]) -> Vec<bool> {
-    let beside = |face: usize| {
-        let middles = surface.triangles[face].iter().filter(|&&vertex| !surface.pinned[vertex as usize]);
-        middles.flat_map(|&vertex| &surface.fans[vertex as usize]).map(|&other| other as usize)
-    };
     let (mut plane_of, mut planes) = (vec![usize::MAX; normals.len()], Vec::new());
     let mut front = Vec::new();
     for seed in 0..normals.len() {
@@ -36,7 +41,7 @@ pub fn flat_faces(surface: &Surface, normals: &[Point]) -> Vec<bool> {
         while let Some(face) = front.pop() {
             plane.area += area_normal(corners(&surface.points, &surface.triangles[face])).norm();
             plane.triangles += 1;
-            for other in beside(face) {
+            for other in beside(surface, face) {
                 if plane_of[other] == usize::MAX && normals[other].dot(&normals[seed]) > SAME_PLANE {
                     plane_of[other] = planes.len();
                     front.push(other);
@@ -65,4 +70,24 @@ pub fn flat_faces(surface: &Surface, normals: &[Point]) -> Vec<bool> {
             || plane.triangles > 4 && plane.area > FAR_LARGER * plane.largest_gentle_neighbour
     };
     plane_of.iter().map(|&plane| is_flat(&planes[plane])).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::passes::Halved;
+
+    #[test]
+    fn the_work_is_linear_in_the_faces_on_one_edge() {
+        let pages = 300;
+        let tips = (0..pages).map(|page| [f64::from(page).cos(), f64::from(page).sin(), 0.5]);
+        let positions: Vec<[f64; 3]> = [[0.0; 3], [0.0, 0.0, 1.0]].into_iter().chain(tips).collect();
+        let triangles: Vec<_> = (0..pages).map(|page| [0, 1, page + 2]).collect();
+        let surface = Halved::new(&positions, &triangles).unwrap().surface;
+        let faces = 0..surface.triangles.len();
+        assert!(faces.clone().flat_map(|face| beside(&surface, face)).count() < 10 * faces.len());
+        let normal = |face| area_normal(corners(&surface.points, face)).normalize();
+        let normals: Vec<Point> = surface.triangles.iter().map(normal).collect();
+        assert_eq!(flat_faces(&surface, &normals), vec![true; faces.len()]);
+    }
 }

@@ -10,7 +10,7 @@ const SMOOTH_COSINE: f64 = 0.5 + 1e-6;
 /// On a circle, an edge's middle rises by an eighth of its height over the next face's plane.
 const MOST_BULGE: f64 = 0.25;
 /// Bounds the work beside the hub of a huge fan.
-const LONGEST_FAN: usize = 32;
+pub const LONGEST_FAN: usize = 32;
 const IN_LINE: f64 = 1.0 - 1e-8;
 /// A patch's normal stays within 70° of its triangle's.
 const FOLDED_COSINE: f64 = 0.35;

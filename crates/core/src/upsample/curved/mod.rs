@@ -38,6 +38,7 @@ impl Curved {
             let run = |tile: &Surface, _: Option<&[u32]>, context: &Context| lift(tile, &dictionary, context);
             let mut moves =
                 guards::within_reason(&surface, &in_tiles(&surface, TILE_VERTICES, &context.span(0.0, 0.9), run)?);
+            context.report(0.95)?;
             let place = |vertex: u32| surface.index_of_input[vertex as usize];
             let faces = input.triangles.iter().zip(&middles).map(|(face, &middles)| [face.map(place), middles]);
             guards::unfold(&surface, faces.filter(|face| !face.as_flattened().contains(&NONE)).collect(), &mut moves);

@@ -1,0 +1,133 @@
+//! The bytes that each kind of work takes at its peak, on top of its input. All are measured.
+
+use crate::depth::DepthImage;
+use crate::operation::Input;
+use crate::passes::TILE_VERTICES;
+
+/// Each element of a result, with its attributes and its bytes in a file.
+pub const NEW_TRIANGLE: f64 = 160.0;
+pub const NEW_POINT: f64 = 200.0;
+pub const NEW_GRID_VERTEX: f64 = 300.0;
+pub const NEW_PIXEL: f64 = 30.0;
+/// While the patch of a hole is shaped.
+pub const NEW_PATCH_VERTEX: f64 = 1000.0;
+/// While a [`Surface`](crate::geometry::Surface) is built.
+pub const SURFACE_TRIANGLE: f64 = 90.0;
+/// While the vertices at one position are found.
+pub const WELDED_VERTEX: f64 = 16.0;
+/// A vertex that shares its position with another, and so is only carried along.
+const SPARE_VERTEX: f64 = 80.0;
+/// The panels of a preview.
+pub const PREVIEW: f64 = 60e6;
+
+/// What a run takes whatever its input: a dictionary, and each thread's buffers.
+pub fn overhead(threads: usize) -> f64 {
+    16e6 + 2e6 * threads as f64
+}
+
+/// What a training run takes besides its meshes: weights, and each thread's example and gradients.
+pub fn training(threads: usize) -> f64 {
+    60e6 + 40e6 * threads as f64
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Content {
+    Mesh,
+    Cloud,
+    RangeScan,
+    Image,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Size {
+    pub content: Content,
+    /// Vertices, points or pixels. A mesh has at least one for two triangles.
+    pub elements: f64,
+    /// Further vertices, which are known to repeat a position.
+    pub spares: f64,
+}
+
+impl Size {
+    pub fn new(content: Content, elements: usize) -> Self {
+        Self { content, elements: elements as f64, spares: 0.0 }
+    }
+
+    pub fn of(input: &Input) -> Self {
+        let vertices = input.positions.len();
+        match (input.triangles.len(), input.grid) {
+            (0, Some(grid)) => Self::new(Content::RangeScan, vertices.max(grid.vertices.len())),
+            (0, None) => Self::new(Content::Cloud, vertices),
+            (triangles, _) => Self::new(Content::Mesh, vertices.max(triangles / 2)),
+        }
+    }
+
+    pub fn of_image(image: &DepthImage) -> Self {
+        Self::new(Content::Image, image.values.len())
+    }
+
+    pub fn times(self, growth: f64) -> Self {
+        Self { elements: self.elements * growth, spares: self.spares * growth, ..self }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Work {
+    /// The result is the input.
+    Copy,
+    Denoise,
+    DenoiseFast,
+    DenoiseBest,
+    /// The local and global methods, and learning for them.
+    Published,
+    /// Without the patches, whose size only the holes can tell.
+    Fill,
+    /// Without the result.
+    Upsample,
+    Reconstruct,
+    /// What an operation that adds elements holds of them, by the size of its result.
+    Enlarged,
+    /// The same for an image, by the local and global methods.
+    EnlargedByPublished,
+    Inspect,
+    /// For one of the two sides.
+    Compare,
+    /// Without the panels, by the size of the result.
+    Draw,
+}
+
+impl Work {
+    pub fn bytes(self, size: Size) -> f64 {
+        use Content::*;
+        const TILE: f64 = TILE_VERTICES as f64;
+        // For each element; then more, for as many as the passes work on at once.
+        let (each, in_tile, tile) = match (self, size.content) {
+            (Self::Copy | Self::Draw, Image) => (20.0, 0.0, 0.0),
+            (Self::Copy, Mesh) => (80.0, 0.0, 0.0),
+            (Self::Copy | Self::Draw, _) => (40.0, 0.0, 0.0),
+            (Self::Enlarged, Image) => (NEW_PIXEL, 0.0, 0.0),
+            (Self::EnlargedByPublished, _) => (70.0, 0.0, 0.0),
+            (Self::Enlarged, Mesh) => (2.0 * NEW_TRIANGLE, 0.0, 0.0),
+            (Self::Enlarged, Cloud) => (NEW_POINT, 0.0, 0.0),
+            (Self::Enlarged, RangeScan) => (NEW_GRID_VERTEX, 0.0, 0.0),
+            (Self::Inspect, Image) | (Self::Reconstruct, Image) | (Self::Fill, Cloud) => (0.0, 0.0, 0.0),
+            (Self::Inspect, Mesh) => (320.0, 0.0, 0.0),
+            (Self::Fill, Mesh) => (380.0, 0.0, 0.0),
+            (Self::Inspect, _) => (70.0, 0.0, 0.0),
+            (Self::Compare, Image) => (4.0, 0.0, 0.0),
+            (Self::Compare, Mesh) => (900.0, 0.0, 0.0),
+            (Self::Compare, _) => (170.0, 0.0, 0.0),
+            (Self::Reconstruct, _) => (450.0, 550.0, TILE),
+            (_, Image) => (160.0, 0.0, 0.0),
+            (_, RangeScan) => (320.0, 0.0, 0.0),
+            (Self::Upsample, Cloud) => (1000.0, 250.0, TILE),
+            (_, Cloud) => (230.0, 770.0, TILE),
+            // The passes run on the halved mesh, which has four vertices for each.
+            (Self::Upsample, Mesh) => (1100.0, 2200.0, TILE / 4.0),
+            (Self::Published, Mesh) => (450.0, 0.0, 0.0),
+            (Self::DenoiseFast, Mesh) => (320.0, 520.0, TILE),
+            (Self::Denoise, Mesh) => (320.0, 660.0, TILE),
+            (Self::DenoiseBest, Mesh) => (320.0, 900.0, TILE),
+        };
+        each * size.elements + in_tile * size.elements.min(tile) + SPARE_VERTEX * size.spares
+    }
+}
