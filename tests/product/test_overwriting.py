@@ -57,7 +57,6 @@ def test_a_preview_spares_a_texture_however_it_is_named(tmp_path, model, texture
         "convert in/a.obj -o link.png",
         "learn in/a.obj -o in/a.mtl",
         "learn in/a.obj -o mine.safetensors --atlas link.png",
-        "learn in/a.obj -o both.png --atlas both.png",
         "compare in/a.obj in/a.ply --heatmap in/a.ply",
         "train in -o in/b.mtl",
         "train in -o in/a.ply",

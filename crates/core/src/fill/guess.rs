@@ -48,6 +48,8 @@ const FOR_BORDERS: &[Shape] = &[FILM, Shape::Dome(0.15), Shape::Dome(0.5), Shape
 
 /// Fails with the reason, for a user.
 pub fn guess(rim: &Rim, is_outer: bool, obstacles: Obstacles, context: &Context) -> Result<Guess, &'static str> {
+    // The caller drops what a cancelled search gives.
+    let obstacles: Obstacles = &|| Box::new(obstacles().take_while(|_| !context.is_cancelled()));
     let spans = [const { OnceCell::new() }; 3];
     let span = |attempt: usize| {
         let triangles = match (attempt, rim.beside.len()) {
@@ -74,6 +76,9 @@ pub fn guess(rim: &Rim, is_outer: bool, obstacles: Obstacles, context: &Context)
 
             // The back of a scan lies behind it; a hole's patch may have to pass on either side.
             for side in [None, Some(-1.0), Some(1.0)].into_iter().take(if is_outer { 2 } else { 3 }) {
+                if context.is_cancelled() {
+                    break;
+                }
                 let mut web = start.clone();
                 if side.is_some_and(|side| push_clear(&mut web, obstacles, side, context).is_none()) {
                     break;

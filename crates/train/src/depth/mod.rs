@@ -48,8 +48,10 @@ pub fn train(
     let examples = |done: usize, _: &Dictionary| {
         if scenes.is_empty() || done.is_multiple_of(STEPS_PER_STOCK) {
             let first = done / STEPS_PER_STOCK * SCENES;
-            let scene = |index: usize| scene::scene(shapes, &mut stream(!seed, (first + index) as u64));
-            scenes = (0..SCENES.min(steps)).into_par_iter().map(scene).collect();
+            let scene = |index: usize| {
+                context.report(0.0).map(|()| scene::scene(shapes, &mut stream(!seed, (first + index) as u64)))
+            };
+            scenes = (0..SCENES.min(steps)).into_par_iter().map(scene).collect::<Result<_, _>>()?;
         }
         let example = |index: usize| {
             let rng = &mut stream(seed, (done * EXAMPLES_PER_STEP + index) as u64);
