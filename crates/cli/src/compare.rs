@@ -38,6 +38,7 @@ pub fn run(arguments: &Arguments, context: &Context, terminal: &Terminal) -> any
         check_target(heatmap)?;
     }
     let documents = [read(paths[0], context)?, read(paths[1], context)?];
+    documents.iter().try_for_each(Document::check_measurable)?;
     let size = |document: &Document| document.depth().map_or_else(|| Size::of(&input_of(document)), Size::of_image);
     let bytes: f64 = documents.iter().map(|document| Work::Compare.bytes(size(document))).sum();
     let named = |cause| anyhow::anyhow!("{} and {}: {cause}", paths[0].display(), paths[1].display());

@@ -107,6 +107,7 @@ fn collect(collection: &mut Collection, scan: &Scan, context: &Context) -> Resul
         Scan::Depth(image) => Ok(added(collection, Some(image), &Input::default())?),
         Scan::File(path) => {
             let document = read(path, context)?;
+            document.check_measurable()?;
             added(collection, document.depth(), &input_of(&document)).map_err(Error::about(path))
         }
     }

@@ -21,8 +21,7 @@ pub use mesh::to_mesh;
 pub use regrid::mend_scan;
 pub(crate) use scan::Scan;
 
-use crate::denoise::Method;
-use crate::operation::{DepthOutcome, Kind, choices, parameters};
+use crate::operation::{DepthOutcome, InputKind, Kind, Method, choices, parameters};
 use crate::stored::Stored;
 use crate::{Context, Error, published};
 
@@ -36,9 +35,9 @@ choices! {
 
 parameters! {
     #[derive(Debug, Clone)]
-    pub struct Enlarging in Depth {
+    pub struct Enlarging in Depth for (Scope::GRIDS) {
         /// auto uses the method; project and insert are the published ways: a fine projection, or inserted rows and columns
-        way("Way"): Way = Way::KIND,
+        way("Way" for Scope::PUBLISHED): Way = Way::KIND,
         /// Keep the first pixel's centre where it is, and not the image's outline
         align_corners("Align corners"): bool = Kind::Flag,
     }
@@ -63,12 +62,18 @@ impl Request<'_> {
         self.strength == 0.0 && self.fill.is_none() && self.enlarge.is_none()
     }
 
-    /// The method that runs: a published setting or way asks for the published method.
+    /// The method that runs. Unless one is named, a published setting or way asks for the published method.
     fn chosen_method(&self) -> Method {
-        match self.published.method(self.method, Method::Global) {
-            Method::Trained if self.enlarge.is_some_and(|(_, enlarging)| enlarging.way != Way::Auto) => Method::Global,
-            method => method,
+        match self.enlarge {
+            Some((_, enlarging)) if self.method == Method::Auto && enlarging.way != Way::Auto => Method::Global,
+            _ => self.published.method(self.method, InputKind::DepthImage),
         }
+    }
+
+    /// For an operation that has a choice of method only on depth images and range scans.
+    pub(crate) fn case(&self, kind: InputKind) -> (InputKind, Method) {
+        let is_grid = matches!(kind, InputKind::RangeScan | InputKind::DepthImage);
+        (kind, if is_grid { self.chosen_method() } else { Method::Trained })
     }
 }
 
@@ -77,9 +82,9 @@ pub fn mend_image(image: &DepthImage, request: &Request, context: &Context) -> R
     let (width, height) = (image.width as f64, image.height as f64);
     // Only the local method needs a lens, and an ordinary one serves it.
     let lens = request.camera.lens()?.unwrap_or(image::Pinhole([width, width, width / 2.0, height / 2.0]));
-    let mut camera = request.camera;
+    let (mut camera, mut offset) = (request.camera, 0.0);
     if request.changes_nothing() {
-        return Ok(DepthOutcome { image: image.clone(), camera, account: report::untouched() });
+        return Ok(DepthOutcome { image: image.clone(), camera, offset, account: report::untouched() });
     }
     let least = image.range()[0] / 2.0;
     let (mut image, findings) = context.install(|| mend::mend(image, &lens, 1.0, request, context))?;
@@ -89,10 +94,11 @@ pub fn mend_image(image: &DepthImage, request: &Request, context: &Context) -> R
     }
     if let Some((factor, enlarging)) = request.enlarge {
         let (factor, shift) = (factor as f64, f64::from(enlarge::Fine::new(factor, enlarging).shift));
+        offset = 0.5 - (shift + 0.5) / factor;
         camera.intrinsics = camera
             .intrinsics
             .map(|[fx, fy, cx, cy]| [fx * factor, fy * factor, cx * factor + shift, cy * factor + shift]);
     }
     context.report(1.0)?;
-    Ok(DepthOutcome { account: findings.account(request, 1.0, &image), image, camera })
+    Ok(DepthOutcome { account: findings.account(request, 1.0, &image), image, camera, offset })
 }
