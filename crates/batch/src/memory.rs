@@ -1,6 +1,7 @@
 //! How much memory a file of a batch will need.
 
-use scanmend_core::memory::{Content, Limit, Room, Size, costs};
+use scanmend_core::memory::{Limit, Room, Size, costs};
+use scanmend_core::operation::InputKind;
 use scanmend_core::three_digits;
 use scanmend_io::{Format, Holds};
 use scanmend_job::Job;
@@ -13,8 +14,8 @@ const COPIES_OF_FILE: f64 = 3.0;
 /// The address space that the C library reserves for the two threads of a lane, with their stacks.
 const LANE_ADDRESS_SPACE: f64 = 140e6;
 
-pub(crate) const VERTEX: Content = Content::Mesh;
-pub(crate) const PIXEL: Content = Content::Image;
+pub(crate) const VERTEX: InputKind = InputKind::Mesh;
+pub(crate) const PIXEL: InputKind = InputKind::DepthImage;
 
 impl Batch {
     /// About the most of the budget that a file of this size and format can need. Where the system
@@ -45,8 +46,8 @@ impl Batch {
     }
 
     /// The system's own limits are checked as the file is read and worked on.
-    pub(crate) fn check_budget(&self, item: &Item, count: usize, content: &Content) -> Result<(), String> {
-        let needed = memory_needed(self.recipe.jobs(), item.bytes, Size::new(*content, count));
+    pub(crate) fn check_budget(&self, item: &Item, count: usize, kind: &InputKind) -> Result<(), String> {
+        let needed = memory_needed(self.recipe.jobs(), item.bytes, Size::new(*kind, count));
         if needed <= self.budget {
             return Ok(());
         }

@@ -8,7 +8,8 @@ use std::path::Path;
 
 use bstr::ByteSlice;
 use scanmend_core::Context;
-use scanmend_core::memory::{self, Content, Size, Work};
+use scanmend_core::memory::{self, Size, Work};
+use scanmend_core::operation::InputKind;
 use scanmend_io::{Document, Format, Holds};
 
 use crate::{Error, Job};
@@ -82,8 +83,8 @@ pub fn memory_needed(jobs: &[Job], mut size: Size) -> f64 {
 }
 
 /// For each vertex of a bare mesh or cloud: its bytes in a file, and what writing them anew takes.
-fn vertex_bytes(format: Format, content: Content) -> [f64; 2] {
-    match (format, content == Content::Mesh) {
+fn vertex_bytes(format: Format, kind: InputKind) -> [f64; 2] {
+    match (format, kind == InputKind::Mesh) {
         (Format::Ply, true) => [38.0, 80.0],
         (Format::Ply, false) => [12.0, 30.0],
         (Format::Obj | Format::Off, true) => [70.0, 170.0],
@@ -97,15 +98,17 @@ fn vertex_bytes(format: Format, content: Content) -> [f64; 2] {
 /// What encoding takes, from the `file` of so many bytes with the `given` content to the `result`.
 pub(crate) fn writing_bytes([from, to]: [Format; 2], file: f64, [given, result]: [Size; 2]) -> f64 {
     let [before, after] = [given, result].map(|size| (size.elements + size.spares).max(1.0));
-    match given.content {
-        Content::Image if to.holds() == Holds::Depth => Work::Copy.bytes(result),
-        Content::Image => after * (Work::Copy.bytes(Size::new(Content::Mesh, 1)) + vertex_bytes(to, Content::Mesh)[1]),
+    match given.kind {
+        InputKind::DepthImage if to.holds() == Holds::Depth => Work::Copy.bytes(result),
+        InputKind::DepthImage => {
+            after * (Work::Copy.bytes(Size::new(InputKind::Mesh, 1)) + vertex_bytes(to, InputKind::Mesh)[1])
+        }
         // The file is copied with new numbers in it, which in text may be longer.
         _ if from == to && given == result && from != Format::Laz => 2.0 * file,
         _ => {
             // The file's other values are widened on their way to the new one.
-            let attributes = (file / before - vertex_bytes(from, given.content)[0]).max(0.0);
-            after * (vertex_bytes(to, result.content)[1] + 3.0 * attributes)
+            let attributes = (file / before - vertex_bytes(from, given.kind)[0]).max(0.0);
+            after * (vertex_bytes(to, result.kind)[1] + 3.0 * attributes)
         }
     }
 }

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use scanmend_core::depth::{Camera, DepthImage};
-use scanmend_core::memory::{self, Content, Size, Work, costs};
+use scanmend_core::memory::{self, Size, Work, costs};
 use scanmend_core::operation::{
-    DepthOutcome, Input, Kind, Operation, Outcome, Parameter, Parameters, Section, Task, Value,
+    DepthOutcome, Input, InputKind, Kind, Method, Operation, Outcome, Parameter, Parameters, Task, Value,
 };
 use scanmend_core::{Context, fill, restore, upsample};
 use xxhash_rust::xxh3::xxh3_128;
@@ -112,14 +112,13 @@ impl Job {
     /// and the result at an edge length. The operations check those themselves.
     pub(crate) fn memory_needed(&self, mut size: Size) -> f64 {
         let is = |name: &str, value: Value| self.changed.get(name).is_some_and(|kept| kept.value() == value);
-        let is_for_clouds = |each: &Parameter| each.section == Section::Cloud && self.changed.contains_key(each.name);
-        let is_cloud_work = self.parameters().iter().any(is_for_clouds);
-        if is_cloud_work && size.content == Content::RangeScan {
-            size.content = Content::Cloud;
-        }
+        let (kind, method) = self.task.case(size.kind);
+        size.kind = kind;
         let denoising = match () {
-            () if is("strength", Value::Number(0.0)) && !is_cloud_work && size.content != Content::Image => Work::Copy,
-            () if self.changed.contains_key("method") => Work::Published,
+            () if is("strength", Value::Number(0.0)) && self.changed.len() == 1 && kind != InputKind::DepthImage => {
+                Work::Copy
+            }
+            () if method != Method::Trained => Work::Published,
             () if is("quality", Value::Text("fast")) => Work::DenoiseFast,
             () if is("quality", Value::Text("best")) => Work::DenoiseBest,
             () => Work::Denoise,
@@ -128,7 +127,7 @@ impl Job {
             _ if self.makes_faces() => Work::Reconstruct.bytes(size),
             name if name == fill::OPERATION.name => Work::Fill.bytes(size),
             name if name == upsample::OPERATION.name => {
-                let is_published = denoising == Work::Published && size.content == Content::Image;
+                let is_published = method != Method::Trained && kind == InputKind::DepthImage;
                 let enlarged = if is_published { Work::EnlargedByPublished } else { Work::Enlarged };
                 Work::Upsample.bytes(size).max(enlarged.bytes(self.result_size(size)))
             }
@@ -142,7 +141,7 @@ impl Job {
     /// What the result of a run is like.
     pub(crate) fn result_size(&self, size: Size) -> Size {
         match self.makes_faces() {
-            true => Size { content: Content::Mesh, ..size.times(1.0 / 3.0) },
+            true => Size { kind: InputKind::Mesh, ..size.times(1.0 / 3.0) },
             false => size.times(self.growth().unwrap_or(1.0)),
         }
     }

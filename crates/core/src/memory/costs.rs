@@ -1,7 +1,7 @@
 //! The bytes that each kind of work takes at its peak, on top of its input. All are measured.
 
 use crate::depth::DepthImage;
-use crate::operation::Input;
+use crate::operation::{Input, InputKind};
 use crate::passes::TILE_VERTICES;
 
 /// Each element of a result, with its attributes and its bytes in a file.
@@ -30,17 +30,9 @@ pub fn training(threads: usize) -> f64 {
     60e6 + 40e6 * threads as f64
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Content {
-    Mesh,
-    Cloud,
-    RangeScan,
-    Image,
-}
-
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Size {
-    pub content: Content,
+    pub kind: InputKind,
     /// Vertices, points or pixels. A mesh has at least one for two triangles.
     pub elements: f64,
     /// Further vertices, which are known to repeat a position.
@@ -48,21 +40,17 @@ pub struct Size {
 }
 
 impl Size {
-    pub fn new(content: Content, elements: usize) -> Self {
-        Self { content, elements: elements as f64, spares: 0.0 }
+    pub fn new(kind: InputKind, elements: usize) -> Self {
+        Self { kind, elements: elements as f64, spares: 0.0 }
     }
 
     pub fn of(input: &Input) -> Self {
-        let vertices = input.positions.len();
-        match (input.triangles.len(), input.grid) {
-            (0, Some(grid)) => Self::new(Content::RangeScan, vertices.max(grid.vertices.len())),
-            (0, None) => Self::new(Content::Cloud, vertices),
-            (triangles, _) => Self::new(Content::Mesh, vertices.max(triangles / 2)),
-        }
+        let cells = input.grid.filter(|_| input.is_range_scan()).map_or(0, |grid| grid.vertices.len());
+        Self::new(input.kind(), input.positions.len().max(input.triangles.len() / 2).max(cells))
     }
 
     pub fn of_image(image: &DepthImage) -> Self {
-        Self::new(Content::Image, image.values.len())
+        Self::new(InputKind::DepthImage, image.values.len())
     }
 
     pub fn times(self, growth: f64) -> Self {
@@ -97,27 +85,27 @@ pub enum Work {
 
 impl Work {
     pub fn bytes(self, size: Size) -> f64 {
-        use Content::*;
+        use InputKind::*;
         const TILE: f64 = TILE_VERTICES as f64;
         // For each element; then more, for as many as the passes work on at once.
-        let (each, in_tile, tile) = match (self, size.content) {
-            (Self::Copy | Self::Draw, Image) => (20.0, 0.0, 0.0),
+        let (each, in_tile, tile) = match (self, size.kind) {
+            (Self::Copy | Self::Draw, DepthImage) => (20.0, 0.0, 0.0),
             (Self::Copy, Mesh) => (80.0, 0.0, 0.0),
             (Self::Copy | Self::Draw, _) => (40.0, 0.0, 0.0),
-            (Self::Enlarged, Image) => (NEW_PIXEL, 0.0, 0.0),
+            (Self::Enlarged, DepthImage) => (NEW_PIXEL, 0.0, 0.0),
             (Self::EnlargedByPublished, _) => (70.0, 0.0, 0.0),
             (Self::Enlarged, Mesh) => (2.0 * NEW_TRIANGLE, 0.0, 0.0),
             (Self::Enlarged, Cloud) => (NEW_POINT, 0.0, 0.0),
             (Self::Enlarged, RangeScan) => (NEW_GRID_VERTEX, 0.0, 0.0),
-            (Self::Inspect, Image) | (Self::Reconstruct, Image) | (Self::Fill, Cloud) => (0.0, 0.0, 0.0),
+            (Self::Inspect, DepthImage) | (Self::Reconstruct, DepthImage) | (Self::Fill, Cloud) => (0.0, 0.0, 0.0),
             (Self::Inspect, Mesh) => (320.0, 0.0, 0.0),
             (Self::Fill, Mesh) => (380.0, 0.0, 0.0),
             (Self::Inspect, _) => (70.0, 0.0, 0.0),
-            (Self::Compare, Image) => (4.0, 0.0, 0.0),
+            (Self::Compare, DepthImage) => (4.0, 0.0, 0.0),
             (Self::Compare, Mesh) => (900.0, 0.0, 0.0),
             (Self::Compare, _) => (170.0, 0.0, 0.0),
             (Self::Reconstruct, _) => (450.0, 550.0, TILE),
-            (_, Image) => (160.0, 0.0, 0.0),
+            (_, DepthImage) => (160.0, 0.0, 0.0),
             (_, RangeScan) => (320.0, 0.0, 0.0),
             (Self::Upsample, Cloud) => (1000.0, 250.0, TILE),
             (_, Cloud) => (230.0, 770.0, TILE),

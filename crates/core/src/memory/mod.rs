@@ -7,11 +7,11 @@ mod room;
 
 use std::sync::OnceLock;
 
-pub use costs::{Content, Size, Work};
+pub use costs::{Size, Work};
 pub use room::{Limit, Room};
 
 use crate::geometry::weld;
-use crate::operation::Input;
+use crate::operation::{Input, InputKind};
 use crate::{Context, Error};
 
 /// Keeps every count of corners and edge ends within 32 bits.
@@ -46,7 +46,7 @@ pub fn check_run(input: &Input, context: &Context, bytes: impl Fn(Size) -> f64) 
     let (size, overhead) = (Size::of(input), costs::overhead(context.threads()));
     let verdict = check(overhead + bytes(size));
     // A triangle soup has six vertices for each that is worked on, and only welding tells.
-    let may_be_soup = size.content == Content::Mesh && input.positions.len() > input.triangles.len();
+    let may_be_soup = size.kind == InputKind::Mesh && input.positions.len() > input.triangles.len();
     if verdict.is_ok() || !may_be_soup || check(costs::WELDED_VERTEX * size.elements).is_err() {
         return verdict;
     }
