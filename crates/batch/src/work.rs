@@ -80,8 +80,8 @@ impl Batch {
             Some(image) => self.check_budget(item, image.values.len(), &PIXEL)?,
             None => self.check_budget(item, run.document.positions().len(), &VERTEX)?,
         }
-        let (written, encoded) = run.encode(self.recipe.jobs(), context)?;
-        self.save(item, encoded, inputs, context)?;
+        let (written, unsaved) = run.mend(self.recipe.jobs(), context)?;
+        self.save(item, unsaved.encoded, inputs, context)?;
         let stamp = Stamp::of(&output).map_err(about(&output))?;
 
         let (change, account) = (run.change(&written), &written.account);

@@ -2,12 +2,13 @@
 
 use std::path::PathBuf;
 
-use scanmend_core::depth::DepthImage;
+use scanmend_core::depth::{Camera, DepthImage};
 use scanmend_core::geometry::Point;
 use scanmend_core::inspect::inspect;
-use scanmend_core::operation::{Input, Task};
+use scanmend_core::operation::Input;
 use scanmend_core::{Context, Error, denoise, three_digits};
 use scanmend_io::Document;
+use scanmend_job::{Job, read};
 use serde_json::{Value, json};
 
 use crate::terminal::{Closing, printable};
@@ -29,7 +30,7 @@ const LINES: &str = "format kind width height valid_pixels hole_pixels depth_ran
     zero_area_triangles unused_vertices coincident_vertices unplaced_vertices points_set_aside mean_edge noise";
 
 pub fn run(arguments: &Arguments, context: &Context) -> anyhow::Result<Closing> {
-    let document = context.install(|| Document::read(&arguments.input))?;
+    let document = read(&arguments.input, context)?;
     let named = |cause: Error| anyhow::anyhow!("{}: {cause}", arguments.input.display());
     let input = Input {
         positions: document.positions(),
@@ -44,12 +45,12 @@ pub fn run(arguments: &Arguments, context: &Context) -> anyhow::Result<Closing> 
     json["format"] = document.format().name().into();
     json["attributes"] = document.attribute_names()?.into();
     json["noise"] = Value::Null;
-    let (task, mut line) = (denoise::Options::default(), None);
+    let (task, mut line) = (Job::new(denoise::OPERATION.name)?, None);
     if let Err(cause) = document.check_measurable() {
         line = Some(format!("the noise was not estimated: {cause}"));
     }
     let account = (!arguments.no_noise && line.is_none()).then(|| match document.depth() {
-        Some(image) => task.run_on_depth(image, context).map(|outcome| outcome.account),
+        Some(image) => task.run_on_depth(image, Camera::default(), context).map(|outcome| outcome.account),
         None => task.run(&input, context).map(|outcome| outcome.account),
     });
     match account.transpose() {

@@ -27,6 +27,8 @@ pub struct Options {
     pub layout: Layout,
     /// The first passes start as this one's, not from random weights.
     pub start: Option<Dictionary>,
+    /// The share of the usual rate that it takes from a `start`, since trained weights need a gentler one.
+    pub pace_from_start: f32,
 }
 
 impl Options {
@@ -45,18 +47,24 @@ impl Options {
             Purpose::Holes => (12_000, flat(&[Near, Wide, Widest, Wide, Widest, Wide, Near, Wide, Near, Near], &[])),
             Purpose::Upsampling => (5000, flat(&[Near, Wide, Near, Wide, Near], &[1])),
         };
-        Self { purpose, steps, seed: 0, layout, start: None }
+        Self { purpose, steps, seed: 0, layout, start: None, pace_from_start: 0.5 }
     }
 
     /// The recipe of the dictionary for fast quality.
     pub fn fast() -> Self {
-        Self { steps: 6000, layout: on_levels(&[0, 1, 2, 3, 2, 1, 0], 64), ..Self::built_in(Purpose::Meshes) }
+        Self { steps: 5000, layout: on_levels(&[0, 1, 2, 3, 2, 1, 0], 64), ..Self::built_in(Purpose::Meshes) }
     }
 
     /// The recipe of the dictionary for the best quality, which starts from the one for meshes.
     pub fn best() -> Result<Self, Error> {
         let (usual, start) = (Self::built_in(Purpose::Meshes), Some(Dictionary::chosen(None, Purpose::Meshes)?));
-        Ok(Self { steps: 7000, layout: on_levels(&[&MESH_LEVELS[..], &[1, 2, 1, 0, 0]].concat(), 128), start, ..usual })
+        Ok(Self {
+            steps: 1500,
+            pace_from_start: 0.12,
+            layout: on_levels(&[&MESH_LEVELS[..], &[1, 2, 1, 0, 0]].concat(), 128),
+            start,
+            ..usual
+        })
     }
 }
 

@@ -18,9 +18,6 @@ use crate::lesson::{Errors, Lesson};
 use crate::synthesis::{Shape, stream};
 use crate::{Error, backward};
 
-/// Trained weights need a gentler rate than random ones.
-const PACE_FROM_A_START: f32 = 0.5;
-
 /// Trains a dictionary on clean shapes. The result is the same at any thread count.
 ///
 /// Saves to `checkpoint` now and then and when cancelled, and goes on from it if it exists. The
@@ -32,7 +29,7 @@ pub fn train(
     context: &Context,
     mut observe: impl FnMut(Event) + Send,
 ) -> Result<Dictionary, Error> {
-    let &Options { purpose, steps, seed, ref layout, ref start } = options;
+    let &Options { purpose, steps, seed, ref layout, ref start, pace_from_start } = options;
     if shapes.iter().all(|shape| shape.triangles.is_empty()) {
         return Err(Error::NoShapes);
     }
@@ -52,7 +49,7 @@ pub fn train(
     context.install(|| {
         let mut curriculum = Curriculum::new(shapes, options, &|| context.is_cancelled());
         let count = curriculum.lessons_per_step();
-        let pace = curriculum.pace() * if start.is_some() { PACE_FROM_A_START } else { 1.0 };
+        let pace = curriculum.pace() * if start.is_some() { pace_from_start } else { 1.0 };
         let lessons = |step: usize, so_far: &Dictionary| {
             curriculum.prepare(step, options, &|| context.is_cancelled());
             // A stock that was cut short would give other lessons than an unbroken run has.
