@@ -10,8 +10,8 @@ use crate::{Context, Error};
 
 /// So few points are measured against all the sites that are left.
 const FEW: usize = 3;
-/// Squared distances that differ by this share are equal but for rounding.
-const ROUNDING: f64 = 1e-14;
+/// A ball is widened by this share, so that rounding leaves no point outside it.
+const ROUNDING: f64 = 1e-12;
 /// From this depth on, points are halved by number and not by place, which bounds the recursion.
 const DEEPEST: usize = 64;
 
@@ -58,7 +58,7 @@ fn descend(
     let (centre, axis) = (low.midpoint(high), (high - low).max_position());
     let radius = queries.iter().map(|query| query.point.distance_squared(centre)).fold(0.0, f64::max).sqrt();
     // Halving a ball's points once hardly shrinks it.
-    let kept = depth.is_multiple_of(2).then(|| contenders(sites, left, centre, radius));
+    let kept = depth.is_multiple_of(2).then(|| contenders(sites, left, centre, radius * (1.0 + ROUNDING)));
 
     let below = queries.iter().filter(|query| query.point[axis] < centre[axis]).count();
     let cut = if depth < DEEPEST && (1..queries.len()).contains(&below) { below } else { queries.len() / 2 };
@@ -73,11 +73,12 @@ fn descend(
 fn contenders(sites: &impl Sites, left: &[u32], centre: Vector, radius: f64) -> Vec<u32> {
     let nearest: Vec<Vector> = left.iter().map(|&site| sites.project(site, centre)).collect();
     let best = least(nearest.iter().map(|point| point.distance_squared(centre)));
-    let to_beat = nearest[best].distance_squared(centre) * (1.0 - ROUNDING);
     // A point wins somewhere in the ball if its bisector with the best cuts the ball. Another point
     // of the same convex site, a step t away, lags by t² more and gains at most 2 t radius.
     let may_win = |k: usize| {
-        let lag = nearest[k].distance_squared(centre) - to_beat - 2.0 * radius * nearest[k].distance(nearest[best]);
+        // The difference of the squared distances, in a form that stays precise when both are large.
+        let apart = nearest[k] - nearest[best];
+        let lag = apart.dot(2.0 * (nearest[best] - centre) + apart) - 2.0 * radius * apart.length();
         let gain = |step: f64| step * (2.0 * radius - step);
         lag < 0.0 || (lag < gain(radius) && lag < gain(sites.reach(left[k], nearest[k]).min(radius)))
     };
