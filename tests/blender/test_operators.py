@@ -163,3 +163,18 @@ def test_a_linked_mesh_is_refused(tmp_path):
     add_object("Scan", linked.meshes[0])
     with pytest.raises(RuntimeError, match="linked from another file"):
         bpy.ops.scanmend.denoise()
+
+
+def test_a_type_of_attribute_that_cannot_be_carried_is_refused_before_the_work(extension, monkeypatch):
+    """Blender 4.5 has no FLOAT4, so a type that it has stands in for one that is newer than scanmend."""
+    assert extension.attributes.LAYOUTS["FLOAT4"][:3] == ("vector", np.float32, 4)
+    monkeypatch.delitem(extension.attributes.LAYOUTS, "QUATERNION")
+    add_scan().data.attributes.new("turn", "QUATERNION", "POINT")
+    with pytest.raises(RuntimeError, match='"turn", whose type QUATERNION'):
+        bpy.ops.scanmend.reconstruct()
+    assert len(bpy.data.objects) == 1 and bpy.ops.scanmend.denoise() == {"FINISHED"}
+
+
+def test_file_properties_take_paths_from_the_scene_s_folder():
+    for operator, name in ("denoise", "dictionary"), ("learn", "output"), ("learn", "atlas"):
+        assert getattr(bpy.ops.scanmend, operator).get_rna_type().properties[name].is_path_supports_blend_relative

@@ -32,7 +32,8 @@ def test_compare_gives_the_figures_and_colours_by_distance(tmp_path):
 
 
 def test_a_preview_shows_a_rough_a_smooth_and_a_coloured_model(tmp_path):
-    succeed(COMMAND, "denoise", SAMPLE, "-o", tmp_path / "out.ply", "--preview", tmp_path / "look.png", env={})
+    rough = write_obj(tmp_path / "rough.obj", *noisy_torus(130))
+    succeed(COMMAND, "denoise", rough, "-o", tmp_path / "out.ply", "--preview", tmp_path / "look.png", env={})
     before, after, heat = np.split(np.asarray(Image.open(tmp_path / "look.png"), float)[56:656], 3, axis=1)
     assert all(0.2 < (panel.min(axis=2) < 250).mean() < 0.8 for panel in (before, after, heat))
     assert np.abs(np.diff(after, axis=1)).mean() < 0.5 * np.abs(np.diff(before, axis=1)).mean()

@@ -17,7 +17,7 @@ const ROUND_RING: u32 = 130;
 /// By how many sides the tube turns on its way round.
 const TWIST: u32 = 2;
 const VOXEL: f64 = 0.035;
-const SEED: u64 = 0;
+const SEED: u64 = 6;
 
 fn point(along: f64, round: f64) -> Vector3<f64> {
     let (ring_angle, side) = (TAU * along / f64::from(ROUND_RING), round / f64::from(STEPS_PER_SIDE));
@@ -41,10 +41,8 @@ fn main() -> anyhow::Result<()> {
         ring.triangles.extend([[a, b, d], [b, c, d]]);
     }
     let closest = Closest::new(&ring.positions, &ring.triangles).expect("the ring has points");
-    let (settings, rng) = (
-        Settings { roughness: 1.0, thickness: 1.0, keep: 0.4 },
-        &mut ChaCha8Rng::seed_from_u64(std::env::args().nth(2).map_or(SEED, |s| s.parse().unwrap())),
-    );
+    let (settings, rng) =
+        (Settings { roughness: 1.0, thickness: 1.0, keep: 0.4 }, &mut ChaCha8Rng::seed_from_u64(SEED));
     let scan = Scanner::Fusion.scan(&ring, &closest, settings, rng).expect("the ring is small");
     let positions: Vec<[f64; 3]> =
         scan.positions.iter().map(|p| (p * VOXEL).cast::<f32>().cast::<f64>().into()).collect();

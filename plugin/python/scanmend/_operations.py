@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from ._faces import Faces
 from ._job import Job, Progress, Report
 from ._learning import Scan, learned
-from ._result import Result, mended_depth, result_of
+from ._result import Result, mended_depth, result_of, run_aloud
 from ._settings import FilePath, Numbers
 
 __version__ = "0.1.0"
@@ -43,7 +43,10 @@ def denoise(
     grid: ArrayLike | None = None,
     strength: float = 1.0,
     quality: Literal["normal", "fast", "best"] = "normal",
-    method: Literal["trained", "local", "global"] = "trained",
+    noise_width: float | None = None,
+    surface: Literal["auto", "organic", "hard"] = "auto",
+    stripes: Literal["auto", "remove", "keep"] = "auto",
+    method: Literal["auto", "trained", "local", "global"] = "auto",
     dictionary: FilePath | None = None,
     remove_outliers: bool = False,
     normals: Literal[False] = False,
@@ -76,7 +79,10 @@ def denoise(
     grid: ArrayLike | None = None,
     strength: float = 1.0,
     quality: Literal["normal", "fast", "best"] = "normal",
-    method: Literal["trained", "local", "global"] = "trained",
+    noise_width: float | None = None,
+    surface: Literal["auto", "organic", "hard"] = "auto",
+    stripes: Literal["auto", "remove", "keep"] = "auto",
+    method: Literal["auto", "trained", "local", "global"] = "auto",
     dictionary: FilePath | None = None,
     remove_outliers: bool = False,
     normals: Literal[True],
@@ -109,7 +115,10 @@ def denoise(
     grid: ArrayLike | None = None,
     strength: float = 1.0,
     quality: Literal["normal", "fast", "best"] = "normal",
-    method: Literal["trained", "local", "global"] = "trained",
+    noise_width: float | None = None,
+    surface: Literal["auto", "organic", "hard"] = "auto",
+    stripes: Literal["auto", "remove", "keep"] = "auto",
+    method: Literal["auto", "trained", "local", "global"] = "auto",
     dictionary: FilePath | None = None,
     remove_outliers: bool = False,
     normals: bool,
@@ -141,7 +150,10 @@ def denoise(
     grid: ArrayLike | None = None,
     strength: float = 1.0,
     quality: Literal["normal", "fast", "best"] = "normal",
-    method: Literal["trained", "local", "global"] = "trained",
+    noise_width: float | None = None,
+    surface: Literal["auto", "organic", "hard"] = "auto",
+    stripes: Literal["auto", "remove", "keep"] = "auto",
+    method: Literal["auto", "trained", "local", "global"] = "auto",
     dictionary: FilePath | None = None,
     remove_outliers: bool = False,
     normals: bool = False,
@@ -172,7 +184,10 @@ def denoise(
         grid: For a range scan, each sample's vertex or -1, in rows and columns.
         strength: 0 changes nothing, 1 removes the noise that was found, and more smooths more.
         quality: For meshes: fast suits a redo panel, and best the final asset.
-        method: trained uses a dictionary trained on clean shapes; local and global learn one from the scan itself.
+        noise_width: For meshes: bumps up to this wide are noise, even where they would pass for shape.
+        surface: For meshes: organic never sharpens, and hard flattens faces and sharpens creases.
+        stripes: For meshes: whether straight stripes are the scanner's; auto removes them only where they cannot be relief.
+        method: trained uses a dictionary trained on clean shapes; local and global learn one from the scan itself; auto is trained unless a setting of theirs is given.
         dictionary: A dictionary from the train command, or for the local and global methods from the learn command.
         remove_outliers: Drop the points of a cloud that lie on no surface.
         normals: Give a cloud consistently oriented normals.
@@ -199,6 +214,9 @@ def denoise(
         threads=threads,
         strength=strength,
         quality=quality,
+        noise_width=noise_width,
+        surface=surface,
+        stripes=stripes,
         method=method,
         dictionary=dictionary,
         remove_outliers=remove_outliers,
@@ -219,7 +237,7 @@ def denoise(
         intrinsics=intrinsics,
         depth_unit=depth_unit,
     )
-    job.set_mesh(vertices, faces, weights, grid).start().wait(progress)
+    run_aloud(job.set_mesh(vertices, faces, weights, grid), progress)
     return (job.output(), job.output("normals")) if normals else job.output()
 
 
@@ -228,7 +246,10 @@ def denoise_depth(
     *,
     strength: float = 1.0,
     quality: Literal["normal", "fast", "best"] = "normal",
-    method: Literal["trained", "local", "global"] = "trained",
+    noise_width: float | None = None,
+    surface: Literal["auto", "organic", "hard"] = "auto",
+    stripes: Literal["auto", "remove", "keep"] = "auto",
+    method: Literal["auto", "trained", "local", "global"] = "auto",
     dictionary: FilePath | None = None,
     view: Numbers | None = None,
     tolerance: float | None = None,
@@ -254,7 +275,10 @@ def denoise_depth(
         depth: Of shape (rows, columns). Zero, NaN and infinity are holes.
         strength: 0 changes nothing, 1 removes the noise that was found, and more smooths more.
         quality: For meshes: fast suits a redo panel, and best the final asset.
-        method: trained uses a dictionary trained on clean shapes; local and global learn one from the scan itself.
+        noise_width: For meshes: bumps up to this wide are noise, even where they would pass for shape.
+        surface: For meshes: organic never sharpens, and hard flattens faces and sharpens creases.
+        stripes: For meshes: whether straight stripes are the scanner's; auto removes them only where they cannot be relief.
+        method: trained uses a dictionary trained on clean shapes; local and global learn one from the scan itself; auto is trained unless a setting of theirs is given.
         dictionary: A dictionary from the train command, or for the local and global methods from the learn command.
         view: The direction that the scanner looked in (X, Y, Z).
         tolerance: Epsilon: the RMS error, in units of the noise, at which a patch's code is complete; more smooths more.
@@ -279,6 +303,9 @@ def denoise_depth(
         threads=threads,
         strength=strength,
         quality=quality,
+        noise_width=noise_width,
+        surface=surface,
+        stripes=stripes,
         method=method,
         dictionary=dictionary,
         view=view,
@@ -306,7 +333,10 @@ def denoise_file(
     *,
     strength: float = 1.0,
     quality: Literal["normal", "fast", "best"] = "normal",
-    method: Literal["trained", "local", "global"] = "trained",
+    noise_width: float | None = None,
+    surface: Literal["auto", "organic", "hard"] = "auto",
+    stripes: Literal["auto", "remove", "keep"] = "auto",
+    method: Literal["auto", "trained", "local", "global"] = "auto",
     dictionary: FilePath | None = None,
     remove_outliers: bool = False,
     normals: bool = False,
@@ -335,7 +365,10 @@ def denoise_file(
         target: The file to write. It is replaced whole, or on any error left as it was.
         strength: 0 changes nothing, 1 removes the noise that was found, and more smooths more.
         quality: For meshes: fast suits a redo panel, and best the final asset.
-        method: trained uses a dictionary trained on clean shapes; local and global learn one from the scan itself.
+        noise_width: For meshes: bumps up to this wide are noise, even where they would pass for shape.
+        surface: For meshes: organic never sharpens, and hard flattens faces and sharpens creases.
+        stripes: For meshes: whether straight stripes are the scanner's; auto removes them only where they cannot be relief.
+        method: trained uses a dictionary trained on clean shapes; local and global learn one from the scan itself; auto is trained unless a setting of theirs is given.
         dictionary: A dictionary from the train command, or for the local and global methods from the learn command.
         remove_outliers: Drop the points of a cloud that lie on no surface.
         normals: Give a cloud consistently oriented normals.
@@ -362,6 +395,9 @@ def denoise_file(
         threads=threads,
         strength=strength,
         quality=quality,
+        noise_width=noise_width,
+        surface=surface,
+        stripes=stripes,
         method=method,
         dictionary=dictionary,
         remove_outliers=remove_outliers,
@@ -395,7 +431,7 @@ def fill(
     max_size: float | None = None,
     all: bool = False,
     group: str | None = None,
-    method: Literal["trained", "local", "global"] = "trained",
+    method: Literal["auto", "trained", "local", "global"] = "auto",
     view: Numbers | None = None,
     tolerance: float | None = None,
     rounds: int | None = None,
@@ -425,7 +461,7 @@ def fill(
         max_size: Leave holes that are wider than this; in a depth image it is in pixels.
         all: Close the outer border of an open scan too.
         group: Put the new faces in a group of this name.
-        method: trained uses a dictionary trained on clean shapes; global learns one from the image itself.
+        method: trained uses a dictionary trained on clean shapes; global learns one from the image itself; auto is trained unless a setting of that method is given.
         view: The direction that the scanner looked in (X, Y, Z).
         tolerance: Epsilon: the RMS error, in units of the noise, at which a patch's code is complete; more smooths more.
         rounds: J: rounds of restoration, with the dictionary updated between them.
@@ -478,7 +514,7 @@ def fill_depth(
     max_size: float | None = None,
     all: bool = False,
     group: str | None = None,
-    method: Literal["trained", "local", "global"] = "trained",
+    method: Literal["auto", "trained", "local", "global"] = "auto",
     view: Numbers | None = None,
     tolerance: float | None = None,
     rounds: int | None = None,
@@ -505,7 +541,7 @@ def fill_depth(
         max_size: Leave holes that are wider than this; in a depth image it is in pixels.
         all: Close the outer border of an open scan too.
         group: Put the new faces in a group of this name.
-        method: trained uses a dictionary trained on clean shapes; global learns one from the image itself.
+        method: trained uses a dictionary trained on clean shapes; global learns one from the image itself; auto is trained unless a setting of that method is given.
         view: The direction that the scanner looked in (X, Y, Z).
         tolerance: Epsilon: the RMS error, in units of the noise, at which a patch's code is complete; more smooths more.
         rounds: J: rounds of restoration, with the dictionary updated between them.
@@ -559,7 +595,7 @@ def fill_file(
     max_size: float | None = None,
     all: bool = False,
     group: str | None = None,
-    method: Literal["trained", "local", "global"] = "trained",
+    method: Literal["auto", "trained", "local", "global"] = "auto",
     view: Numbers | None = None,
     tolerance: float | None = None,
     rounds: int | None = None,
@@ -587,7 +623,7 @@ def fill_file(
         max_size: Leave holes that are wider than this; in a depth image it is in pixels.
         all: Close the outer border of an open scan too.
         group: Put the new faces in a group of this name.
-        method: trained uses a dictionary trained on clean shapes; global learns one from the image itself.
+        method: trained uses a dictionary trained on clean shapes; global learns one from the image itself; auto is trained unless a setting of that method is given.
         view: The direction that the scanner looked in (X, Y, Z).
         tolerance: Epsilon: the RMS error, in units of the noise, at which a patch's code is complete; more smooths more.
         rounds: J: rounds of restoration, with the dictionary updated between them.
@@ -641,7 +677,10 @@ def restore(
     grid: ArrayLike | None = None,
     strength: float = 1.0,
     quality: Literal["normal", "fast", "best"] = "normal",
-    method: Literal["trained", "local", "global"] = "trained",
+    noise_width: float | None = None,
+    surface: Literal["auto", "organic", "hard"] = "auto",
+    stripes: Literal["auto", "remove", "keep"] = "auto",
+    method: Literal["auto", "trained", "local", "global"] = "auto",
     dictionary: FilePath | None = None,
     remove_outliers: bool = False,
     normals: bool = False,
@@ -675,7 +714,10 @@ def restore(
         grid: For a range scan, each sample's vertex or -1, in rows and columns.
         strength: 0 changes nothing, 1 removes the noise that was found, and more smooths more.
         quality: For meshes: fast suits a redo panel, and best the final asset.
-        method: trained uses a dictionary trained on clean shapes; local and global learn one from the scan itself.
+        noise_width: For meshes: bumps up to this wide are noise, even where they would pass for shape.
+        surface: For meshes: organic never sharpens, and hard flattens faces and sharpens creases.
+        stripes: For meshes: whether straight stripes are the scanner's; auto removes them only where they cannot be relief.
+        method: trained uses a dictionary trained on clean shapes; local and global learn one from the scan itself; auto is trained unless a setting of theirs is given.
         dictionary: A dictionary from the train command, or for the local and global methods from the learn command.
         remove_outliers: Drop the points of a cloud that lie on no surface.
         normals: Give a cloud consistently oriented normals.
@@ -705,6 +747,9 @@ def restore(
         threads=threads,
         strength=strength,
         quality=quality,
+        noise_width=noise_width,
+        surface=surface,
+        stripes=stripes,
         method=method,
         dictionary=dictionary,
         remove_outliers=remove_outliers,
@@ -736,7 +781,10 @@ def restore_depth(
     *,
     strength: float = 1.0,
     quality: Literal["normal", "fast", "best"] = "normal",
-    method: Literal["trained", "local", "global"] = "trained",
+    noise_width: float | None = None,
+    surface: Literal["auto", "organic", "hard"] = "auto",
+    stripes: Literal["auto", "remove", "keep"] = "auto",
+    method: Literal["auto", "trained", "local", "global"] = "auto",
     dictionary: FilePath | None = None,
     view: Numbers | None = None,
     tolerance: float | None = None,
@@ -765,7 +813,10 @@ def restore_depth(
         depth: Of shape (rows, columns). Zero, NaN and infinity are holes.
         strength: 0 changes nothing, 1 removes the noise that was found, and more smooths more.
         quality: For meshes: fast suits a redo panel, and best the final asset.
-        method: trained uses a dictionary trained on clean shapes; local and global learn one from the scan itself.
+        noise_width: For meshes: bumps up to this wide are noise, even where they would pass for shape.
+        surface: For meshes: organic never sharpens, and hard flattens faces and sharpens creases.
+        stripes: For meshes: whether straight stripes are the scanner's; auto removes them only where they cannot be relief.
+        method: trained uses a dictionary trained on clean shapes; local and global learn one from the scan itself; auto is trained unless a setting of theirs is given.
         dictionary: A dictionary from the train command, or for the local and global methods from the learn command.
         view: The direction that the scanner looked in (X, Y, Z).
         tolerance: Epsilon: the RMS error, in units of the noise, at which a patch's code is complete; more smooths more.
@@ -793,6 +844,9 @@ def restore_depth(
         threads=threads,
         strength=strength,
         quality=quality,
+        noise_width=noise_width,
+        surface=surface,
+        stripes=stripes,
         method=method,
         dictionary=dictionary,
         view=view,
@@ -823,7 +877,10 @@ def restore_file(
     *,
     strength: float = 1.0,
     quality: Literal["normal", "fast", "best"] = "normal",
-    method: Literal["trained", "local", "global"] = "trained",
+    noise_width: float | None = None,
+    surface: Literal["auto", "organic", "hard"] = "auto",
+    stripes: Literal["auto", "remove", "keep"] = "auto",
+    method: Literal["auto", "trained", "local", "global"] = "auto",
     dictionary: FilePath | None = None,
     remove_outliers: bool = False,
     normals: bool = False,
@@ -855,7 +912,10 @@ def restore_file(
         target: The file to write. It is replaced whole, or on any error left as it was.
         strength: 0 changes nothing, 1 removes the noise that was found, and more smooths more.
         quality: For meshes: fast suits a redo panel, and best the final asset.
-        method: trained uses a dictionary trained on clean shapes; local and global learn one from the scan itself.
+        noise_width: For meshes: bumps up to this wide are noise, even where they would pass for shape.
+        surface: For meshes: organic never sharpens, and hard flattens faces and sharpens creases.
+        stripes: For meshes: whether straight stripes are the scanner's; auto removes them only where they cannot be relief.
+        method: trained uses a dictionary trained on clean shapes; local and global learn one from the scan itself; auto is trained unless a setting of theirs is given.
         dictionary: A dictionary from the train command, or for the local and global methods from the learn command.
         remove_outliers: Drop the points of a cloud that lie on no surface.
         normals: Give a cloud consistently oriented normals.
@@ -885,6 +945,9 @@ def restore_file(
         threads=threads,
         strength=strength,
         quality=quality,
+        noise_width=noise_width,
+        surface=surface,
+        stripes=stripes,
         method=method,
         dictionary=dictionary,
         remove_outliers=remove_outliers,
@@ -922,7 +985,7 @@ def upsample(
     dictionary: FilePath | None = None,
     way: Literal["auto", "project", "insert"] = "auto",
     align_corners: bool = False,
-    method: Literal["trained", "local", "global"] = "trained",
+    method: Literal["auto", "trained", "local", "global"] = "auto",
     view: Numbers | None = None,
     tolerance: float | None = None,
     rounds: int | None = None,
@@ -953,7 +1016,7 @@ def upsample(
         dictionary: A dictionary from the train command, in place of the built-in one.
         way: auto uses the method; project and insert are the published ways: a fine projection, or inserted rows and columns.
         align_corners: Keep the first pixel's centre where it is, and not the image's outline.
-        method: trained uses a dictionary trained on clean shapes; global learns one from the image itself.
+        method: trained uses a dictionary trained on clean shapes; global learns one from the image itself; auto is trained unless a setting of that method is given.
         view: The direction that the scanner looked in (X, Y, Z).
         tolerance: Epsilon: the RMS error, in units of the noise, at which a patch's code is complete; more smooths more.
         rounds: J: rounds of restoration, with the dictionary updated between them.
@@ -1008,7 +1071,7 @@ def upsample_depth(
     dictionary: FilePath | None = None,
     way: Literal["auto", "project", "insert"] = "auto",
     align_corners: bool = False,
-    method: Literal["trained", "local", "global"] = "trained",
+    method: Literal["auto", "trained", "local", "global"] = "auto",
     view: Numbers | None = None,
     tolerance: float | None = None,
     rounds: int | None = None,
@@ -1036,7 +1099,7 @@ def upsample_depth(
         dictionary: A dictionary from the train command, in place of the built-in one.
         way: auto uses the method; project and insert are the published ways: a fine projection, or inserted rows and columns.
         align_corners: Keep the first pixel's centre where it is, and not the image's outline.
-        method: trained uses a dictionary trained on clean shapes; global learns one from the image itself.
+        method: trained uses a dictionary trained on clean shapes; global learns one from the image itself; auto is trained unless a setting of that method is given.
         view: The direction that the scanner looked in (X, Y, Z).
         tolerance: Epsilon: the RMS error, in units of the noise, at which a patch's code is complete; more smooths more.
         rounds: J: rounds of restoration, with the dictionary updated between them.
@@ -1092,7 +1155,7 @@ def upsample_file(
     dictionary: FilePath | None = None,
     way: Literal["auto", "project", "insert"] = "auto",
     align_corners: bool = False,
-    method: Literal["trained", "local", "global"] = "trained",
+    method: Literal["auto", "trained", "local", "global"] = "auto",
     view: Numbers | None = None,
     tolerance: float | None = None,
     rounds: int | None = None,
@@ -1121,7 +1184,7 @@ def upsample_file(
         dictionary: A dictionary from the train command, in place of the built-in one.
         way: auto uses the method; project and insert are the published ways: a fine projection, or inserted rows and columns.
         align_corners: Keep the first pixel's centre where it is, and not the image's outline.
-        method: trained uses a dictionary trained on clean shapes; global learns one from the image itself.
+        method: trained uses a dictionary trained on clean shapes; global learns one from the image itself; auto is trained unless a setting of that method is given.
         view: The direction that the scanner looked in (X, Y, Z).
         tolerance: Epsilon: the RMS error, in units of the noise, at which a patch's code is complete; more smooths more.
         rounds: J: rounds of restoration, with the dictionary updated between them.

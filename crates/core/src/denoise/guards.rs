@@ -16,12 +16,12 @@ const LONGEST_RING: usize = 32;
 const UNFOLDING_ROUNDS: usize = 24;
 const RELAXING_ROUNDS: usize = 12;
 
-/// Amends `moves`. Vertices that stay still are not touched.
-pub fn guard(surface: &Surface, moves: &mut [Offset]) {
+/// Amends `moves`. Vertices that stay still are not touched, and the others keep their direction unless they `may_slide`.
+pub fn guard(surface: &Surface, moves: &mut [Offset], may_slide: bool) {
     let area_normals = surface.area_normals(moves);
     let normals = surface.vertex_normals(&area_normals);
     hold_borders(surface, &normals, moves);
-    unfold(surface, &area_normals, &normals, moves);
+    unfold(surface, &area_normals, &normals, moves, may_slide);
 }
 
 /// The sum of the ways from a vertex to those of its ring, after `moves`.
@@ -45,7 +45,7 @@ fn hold_borders(surface: &Surface, normals: &[Offset], moves: &mut [Offset]) {
 
 /// The least difference between its corners' moves turns a sliver over. Spreading its corners along
 /// the surface mostly opens it. Failing that, making their moves more alike brings back the normal that it had.
-fn unfold(surface: &Surface, area_normals: &[Offset], normals: &[Offset], moves: &mut [Offset]) {
+fn unfold(surface: &Surface, area_normals: &[Offset], normals: &[Offset], moves: &mut [Offset], may_slide: bool) {
     let is_sliver = |face: u32| {
         let spacing = surface.spacing[surface.triangles[face as usize][0] as usize];
         area_normals[face as usize].norm() < 2.0 * SLIVER_AREA * spacing * spacing
@@ -79,7 +79,8 @@ fn unfold(surface: &Surface, area_normals: &[Offset], normals: &[Offset], moves:
                 let mean = corners(moves, triangle).iter().sum::<Offset>() / 3.0;
                 for vertex in triangle.iter().map(|&vertex| vertex as usize).filter(|&vertex| is_free[vertex]) {
                     let (ring, normal) = (&surface.rings[vertex], normals[vertex]);
-                    if round >= RELAXING_ROUNDS || surface.on_border[vertex] || ring.len() > LONGEST_RING {
+                    let slides = may_slide && round < RELAXING_ROUNDS;
+                    if !slides || surface.on_border[vertex] || ring.len() > LONGEST_RING {
                         moves[vertex] = moves[vertex].lerp(&mean, 0.3);
                     } else {
                         let towards = umbrella(surface, moves, vertex) / ring.len() as f32;
@@ -112,7 +113,7 @@ mod tests {
         let (surface, middle) = square_with_a_sliver();
         let mut moves = vec![Offset::zeros(); 5];
         moves[middle] = Offset::new(0.0, -0.03, 0.02);
-        guard(&surface, &mut moves);
+        guard(&surface, &mut moves, false);
         assert!(surface.area_normals(&moves).iter().all(|normal| normal.normalize().z > 0.45));
     }
 

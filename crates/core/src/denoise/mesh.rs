@@ -69,7 +69,7 @@ pub fn denoise(input: &Input, options: &Options, context: &Context) -> Result<De
         if let Some(weights) = weights {
             apply_weights(&surface, weights, &mut moves);
         }
-        guards::guard(&surface, &mut moves);
+        guards::guard(&surface, &mut moves, method == Method::Trained);
         crossings::retreat(&surface, &mut moves, context)?;
         context.report(1.0)?;
         let lengths = moves.iter().map(|by| f64::from(by.norm()) * surface.unit);
