@@ -123,7 +123,8 @@ impl Batch {
     /// Whether every file is refused by an output folder that holds someone else's work. Then not
     /// even a report or a lock goes there.
     pub(crate) fn is_shut_out(&self, plan: &Plan) -> bool {
-        let is_in_use = || std::fs::read_dir(&self.output).is_ok_and(|mut entries| entries.next().is_some());
+        let entries = || std::fs::read_dir(&self.output).into_iter().flatten().flatten();
+        let is_in_use = || entries().any(|entry| entry.file_name() != crate::STATE_FOLDER);
         plan.to_do.is_empty() && plan.finished.is_empty() && is_in_use() && !self.has_reported()
     }
 }

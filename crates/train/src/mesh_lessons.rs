@@ -44,8 +44,8 @@ const TOPIC_PERCENTAGES: [(Topic, u32); 7] = [
     (Topic::Finished, 3),
     (Topic::Modelled, 5),
     (Topic::Relief, 4),
-    (Topic::Stripes, 1),
-    (Topic::WideNoise, 5),
+    (Topic::Stripes, 2),
+    (Topic::WideNoise, 4),
 ];
 
 /// The families that noise is added to. Marching cubes comes from the scanners, and low-poly models stay clean.
@@ -153,7 +153,7 @@ impl MeshLessons {
         let origin = [Origin::RangeScan, Origin::OneView][rng.random_range(0..2)];
         let plain =
             if rng.random() { self.plain(vertices, rng) } else { self.stock.varied_piece_of(origin, vertices, rng).0 };
-        let (mut striped, are_noise, period) = (plain.clone(), rng.random_bool(0.65), log_uniform(3.5, 16.0, rng));
+        let (mut striped, are_noise, period) = (plain.clone(), rng.random_bool(0.35), log_uniform(3.5, 16.0, rng));
         let height = log_uniform(0.25, 2.0, rng).min(0.3 * period);
         Pattern { motif: Motif::Ribs, period, height }.press(&mut striped, rng);
         let mut noisy = striped.clone();
@@ -278,6 +278,7 @@ fn scanned(scan: &Scan, vertices: usize, traits: &mut Traits, rng: &mut ChaCha8R
         Subject::Carved | Subject::Smooth => traits.is_hard = Some(false),
         Subject::Machined | Subject::Stamped => traits.is_hard = Some(true),
         Subject::Worn => traits.hints.is_hard = rng.random_bool(0.3).then_some(false),
+        Subject::Restored => traits.hints.is_hard = Some(true),
         Subject::Patterned => traits.has_stripes = true,
     }
     if let Some(width) = traits.hints.noise_width {

@@ -4,6 +4,7 @@ use rayon::prelude::*;
 
 use super::finding::Finding;
 use super::spikes::Spikes;
+use super::stripes::Stripes;
 use super::trained::Trained;
 use super::unstriping::Unstriped;
 use super::{Options, Report, StripeHandling, StripesFound, SurfaceKind, crossings, guards, wide_noise};
@@ -66,10 +67,10 @@ pub fn denoise(input: &Input, options: &Options, context: &Context) -> Result<De
         }
         drop(found);
         moves.par_iter_mut().for_each(|by| *by *= options.strength.min(1.0) as f32);
+        guards::guard(&surface, &mut moves, method == Method::Trained);
         if let Some(weights) = weights {
             apply_weights(&surface, weights, &mut moves);
         }
-        guards::guard(&surface, &mut moves, method == Method::Trained);
         crossings::retreat(&surface, &mut moves, context)?;
         context.report(1.0)?;
         let lengths = moves.iter().map(|by| f64::from(by.norm()) * surface.unit);
@@ -118,6 +119,10 @@ fn find(
             let mut unstriped = Unstriped::new(surface, first, options.stripes, &rest, run)?;
             if unstriped.stripes == StripesFound::Kept && takes_hints {
                 unstriped.found = trained.find(surface, Hints { stripes_are_noise: Some(false), ..hints }, &rest)?;
+                // The passes still take off terraces, and stripes that are no higher than the other noise.
+                if Stripes::find(surface, &unstriped.found).is_some() {
+                    unstriped.stripes = StripesFound::Removed;
+                }
             }
             unstriped
         }

@@ -65,6 +65,11 @@ impl Stripes {
         Some(Self { view, axis: stripes_axis(samples, view)? })
     }
 
+    /// With the axis that other findings give, if they show stripes.
+    pub fn aligned_with(self, surface: &Surface, found: &[Finding]) -> Self {
+        Self { axis: Self::find(surface, found).map_or(self.axis, |other| other.axis), ..self }
+    }
+
     /// Relief stands as high on a slope as anywhere, but a scanner's stripes lie along its view, and are lower there.
     /// On a surface that does not turn, the two are the same.
     pub fn lie_along_the_view(&self, surface: &Surface, found: &[Finding]) -> bool {

@@ -29,6 +29,7 @@ pub struct Unstriped {
 
 impl Unstriped {
     /// Looks for stripes in what `run` found at `first`, and takes them off if that is wished or they cannot be relief.
+    /// Those that are to be kept are taken off too, but only for as long as it runs.
     pub fn new(
         surface: &mut Surface,
         first: Vec<Finding>,
@@ -36,27 +37,30 @@ impl Unstriped {
         context: &Context,
         run: impl Fn(&mut Surface, &Context) -> Result<Vec<Finding>, Error>,
     ) -> Result<Self, Error> {
-        let Some(stripes) = (wish != StripeHandling::Keep).then(|| Stripes::find(surface, &first)).flatten() else {
+        let Some(stripes) = Stripes::find(surface, &first) else {
             return Ok(Self { stripes: StripesFound::None, taken: None, found: first });
         };
         if wish == StripeHandling::Auto && !stripes.lie_along_the_view(surface, &first) {
             return Ok(Self { stripes: StripesFound::Kept, taken: None, found: first });
         }
-        // The passes take a part of each stripe for shape, so a plain filter measures them better.
-        let mut taken = vec![Offset::zeros(); first.len()];
-        for _ in 0..ROUNDS {
-            let common = surface.while_moved(&taken, |moved| stripes.common_moves(moved, &ripples(moved)));
+        // The passes take a part of each stripe for shape, so a plain filter measures them first. It takes some shape
+        // for stripes in turn, which the passes then find.
+        let (mut taken, mut found) = (vec![Offset::zeros(); first.len()], ripples(surface));
+        let stripes = stripes.aligned_with(surface, &found);
+        for round in 0..ROUNDS {
+            let share = |done: usize| done as f64 / ROUNDS as f64;
+            let common = surface.while_moved(&taken, |moved| stripes.common_moves(moved, &found));
             taken.iter_mut().zip(common).zip(&first).for_each(|((by, more), first)| *by += more * first.trust);
-        }
-        let mut found = surface.while_moved(&taken, |moved| run(moved, context))?;
-        for (found, first) in found.iter_mut().zip(&first) {
-            *found = Finding { moved: found.moved * f32::from(first.trust > 0.0), ..*first };
+            found = surface.while_moved(&taken, |moved| run(moved, &context.span(share(round), share(round + 1))))?;
+            for (found, first) in found.iter_mut().zip(&first) {
+                *found = Finding { moved: found.moved * f32::from(first.trust > 0.0), ..*first };
+            }
         }
         // The true stripes may bend away from the straight ones, or `run` may have needed no help.
         let helps = surface.while_moved(&taken, |moved| roughness(moved, &found))
             <= MOST_ROUGHENING * roughness(surface, &first);
         Ok(Self {
-            stripes: StripesFound::Removed,
+            stripes: if wish == StripeHandling::Keep { StripesFound::None } else { StripesFound::Removed },
             taken: helps.then_some(taken),
             found: if helps { found } else { first },
         })
@@ -82,9 +86,10 @@ impl Unstriped {
         })
     }
 
-    /// With the moves that take the stripes off.
+    /// With the moves that take the stripes off, if they are removed.
     pub fn into_findings(mut self) -> Vec<Finding> {
-        self.found.iter_mut().zip(self.taken.into_iter().flatten()).for_each(|(found, by)| found.moved += by);
+        let taken = self.taken.filter(|_| self.stripes == StripesFound::Removed);
+        self.found.iter_mut().zip(taken.into_iter().flatten()).for_each(|(found, by)| found.moved += by);
         self.found
     }
 }

@@ -17,7 +17,7 @@ const LARGE_PART: f32 = 5000.0;
 const COPLANAR: f32 = 2e-4;
 const BENT: f32 = 2e-2;
 /// Two vertices are twins if their measures agree to about one part in this many.
-const TWIN_STEPS: f64 = 1000.0;
+const TWIN_STEPS: f64 = 5000.0;
 /// Bounds the work at the hub of a huge fan.
 const LARGEST_FAN: usize = 8;
 

@@ -6,7 +6,7 @@ use crate::{Context, Error};
 /// The passes need about 700 bytes for each vertex of a tile.
 pub const TILE_VERTICES: usize = 1 << 20;
 /// A tile reaches this many edges beyond its own vertices, so that its cut does not show.
-const HALO: usize = 20;
+const HALO: usize = 28;
 
 /// What `run` gives for each vertex, when it sees about `size` of them at a time.
 /// It gets each tile with its vertices' indices in the whole, or the whole alone.

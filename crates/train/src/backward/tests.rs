@@ -60,6 +60,8 @@ fn so_does_that_through_the_levels() {
 
 /// Only the last pass, the `mover`, moves vertices, so that no frame, which counts as a constant, changes.
 fn check_gradient(reaches: Vec<Reach>, levels: Vec<usize>, mover: usize) {
+    // A coarse pass has a small gradient, in which the rounding of the notes shows.
+    let slack = if levels.is_empty() { 0.0 } else { 1e-3 };
     let mut rng = ChaCha8Rng::seed_from_u64(0);
     let lesson = lesson(&mut rng);
     let layout = Layout { reaches, levels, stops: Vec::new(), atoms: 32, steps: 3 };
@@ -80,7 +82,7 @@ fn check_gradient(reaches: Vec<Reach>, levels: Vec<usize>, mover: usize) {
             loss(&changed, &lesson)
         };
         let slope = (loss_at(0.02) - loss_at(-0.02)) / 0.04;
-        assert!((slope / length - 1.0).abs() < 0.03, "{name}: {slope} by differences, {length} by hand");
+        assert!((slope - length).abs() < 0.03 * length + slack, "{name}: {slope} by differences, {length} by hand");
     }
 }
 

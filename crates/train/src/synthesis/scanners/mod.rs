@@ -114,12 +114,15 @@ impl Scan {
         let truth = Closest::new(&object.positions, &object.triangles)?;
 
         let blur_chance = match subject {
+            Subject::Restored => 1.0,
             Subject::Stamped => 0.5,
             Subject::Machined => 0.06,
             _ => 0.0,
         };
         let is_blurred = !is_mask && rng.random_bool(blur_chance);
-        let blurred = is_blurred.then(|| objects::rounded(&object, edge * log_uniform(0.4, 1.1, rng)));
+        let radius =
+            edge * if subject == Subject::Restored { log_uniform(0.6, 1.8, rng) } else { log_uniform(0.4, 1.1, rng) };
+        let blurred = is_blurred.then(|| objects::rounded(&object, radius));
         let (seen, roughness) = (blurred.as_ref().unwrap_or(&object), if rng.random_bool(0.12) { 0.4 } else { 1.0 });
         let mesh = scanner.scan(seen, &truth, Settings { roughness, thickness, keep }, rng)?;
         let is_near: Vec<bool> = mesh.positions.iter().map(|place| truth.find(place).0 < FARTHEST).collect();

@@ -30,17 +30,20 @@ pub enum Subject {
     Patterned,
     /// Machined, but with every crease rounded.
     Worn,
+    /// The same, but its creases are wanted sharp again.
+    Restored,
 }
 
 impl Subject {
     pub fn choose(rng: &mut ChaCha8Rng) -> Self {
         let percentages = [
-            (Self::Carved, 37),
-            (Self::Smooth, 11),
-            (Self::Machined, 31),
-            (Self::Stamped, 10),
+            (Self::Carved, 35),
+            (Self::Smooth, 10),
+            (Self::Machined, 28),
+            (Self::Stamped, 8),
             (Self::Patterned, 3),
-            (Self::Worn, 8),
+            (Self::Worn, 7),
+            (Self::Restored, 9),
         ];
         percentages.choose_weighted(rng, |(_, share)| *share).expect("the shares are positive").0
     }
@@ -67,7 +70,7 @@ impl Subject {
                 let piece = sized(maker.organic(vertices(area, own_edge)), own_edge);
                 subdivide(piece, Scheme::Loop, 1 + usize::from(own_edge > 3.0))
             }
-            Self::Machined => machined(&mut maker, area, edge),
+            Self::Machined | Self::Restored => machined(&mut maker, area, edge),
             Self::Worn => rounded(&machined(&mut maker, area, edge), edge * log_uniform(0.8, 2.2, maker.rng)),
             Self::Stamped | Self::Patterned => {
                 let mut shape = match maker.rng.random_range(0..10) {
