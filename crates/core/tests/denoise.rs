@@ -286,13 +286,19 @@ fn a_crease_on_a_wide_plain_stays_sharp_and_no_step_shows_where_the_plain_begins
 }
 
 #[test]
-fn stripes_that_bend_and_cross_are_not_taken_for_straight_ones() {
+fn stripes_that_bend_and_cross_are_relief_unless_a_noise_width_is_given() {
     let (truth, mut rng) = (Mesh::square(96), ChaCha8Rng::seed_from_u64(4));
     let bend = |along: f64, across: f64| (along + (across / 17.0).sin()).sin();
     let moire = |p: Point| 0.45 * bend(0.95 * p.x + 0.3 * p.y, p.y) * bend(p.y - 0.3 * p.x, p.x);
     let striped = truth.mapped(|p| p + Point::z() * (moire(p) + rng.random_range(-0.09..0.09)));
-    let angle = mean(&denoised(&striped).angles_to(&truth));
-    assert!(angle < 0.5, "{angle}");
+    let (result, report) = run(&striped, 1.0, None, 2).unwrap();
+    let relief = truth.mapped(|p| p + Point::z() * moire(p));
+    let miss = mean(&result.distances_to(&relief));
+    assert!(!report.to_string().contains("stripes") && miss < 0.06, "{miss}: {report}");
+    let input = Input { positions: &striped.positions, triangles: &striped.triangles, ..Input::default() };
+    let told = denoise(&input, &Options { noise_width: Some(6.0), ..Options::default() }, &Context::new(None).unwrap());
+    let angle = mean(&Mesh { positions: told.unwrap().positions, ..striped }.angles_to(&truth));
+    assert!(angle < 1.0, "{angle}");
 }
 
 /// Rings and a straight cut, `width` edges wide and 0.6 deep.
