@@ -28,7 +28,7 @@ def show_displacement(bpy: Any, thing: Any) -> None:
     material.use_nodes = True
     tree = material.node_tree
     moved, scale, ramp = (tree.nodes.new(f"ShaderNode{kind}") for kind in ("Attribute", "MapRange", "ValToRGB"))
-    moved.attribute_name, scale.inputs["From Max"].default_value = "scanmend_displacement", 0.025
+    moved.attribute_name, scale.inputs["From Max"].default_value = "scanmend_displacement", 0.03
     ramp.color_ramp.elements[0].color, ramp.color_ramp.elements[1].color = (0.1, 0.3, 0.8, 1), (1, 0.35, 0.02, 1)
     tree.links.new(moved.outputs["Fac"], scale.inputs["Value"])
     tree.links.new(scale.outputs[0], ramp.inputs[0])
