@@ -59,7 +59,7 @@ impl Options {
     pub fn best() -> Result<Self, Error> {
         let (usual, start) = (Self::built_in(Purpose::Meshes), Some(Dictionary::chosen(None, Purpose::Meshes)?));
         Ok(Self {
-            steps: 1500,
+            steps: 1000,
             pace_from_start: 0.12,
             layout: on_levels(&[&MESH_LEVELS[..], &[1, 2, 1, 0, 0]].concat(), 128),
             start,
