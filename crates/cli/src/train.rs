@@ -62,7 +62,7 @@ enum Job {
     Meshes,
     /// Denoise meshes with a small dictionary, as --quality fast does
     Fast,
-    /// Denoise meshes with more passes, as --quality best does
+    /// Denoise meshes with five more passes than the built-in dictionary has
     Best,
     /// Denoise point clouds
     Clouds,

@@ -2,7 +2,6 @@
 
 pub static MESH: &[u8] = include_bytes!("../dictionaries/mesh.safetensors");
 pub static FAST: &[u8] = include_bytes!("../dictionaries/fast.safetensors");
-pub static BEST: &[u8] = include_bytes!("../dictionaries/best.safetensors");
 pub static CLOUD: &[u8] = include_bytes!("../dictionaries/cloud.safetensors");
 pub static HOLES: &[u8] = include_bytes!("../dictionaries/holes.safetensors");
 pub static UPSAMPLING: &[u8] = include_bytes!("../dictionaries/upsampling.safetensors");
@@ -12,7 +11,7 @@ pub static DEPTH: &[u8] = include_bytes!("../dictionaries/depth.safetensors");
 pub static ALL: [(&str, &[u8]); 7] = [
     ("meshes", MESH),
     ("fast", FAST),
-    ("best", BEST),
+    ("best", MESH),
     ("clouds", CLOUD),
     ("holes", HOLES),
     ("upsampling", UPSAMPLING),

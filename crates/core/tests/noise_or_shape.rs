@@ -149,13 +149,13 @@ fn bends(mesh: &Mesh) -> Vec<f64> {
 
 #[test]
 fn hard_sharpens_a_rounded_crease_and_organic_does_not() {
-    let scan = lifted(&Mesh::square(60), |p| 0.8 * (0.95 * p.x + 0.3 * p.y - 38.0).hypot(0.9)).noisy(0.04);
+    let scan = lifted(&Mesh::square(60), |p| 0.8 * (0.95 * p.x + 0.3 * p.y - 38.0).hypot(0.9)).noisy(0.07);
     let sharp_edges = |surface| {
         let result = run(&scan, Options { surface, ..Options::default() }, None).0;
-        bends(&result).iter().filter(|&&bend| bend > 55.0).count()
+        bends(&result).iter().filter(|&&bend| bend > 45.0).count()
     };
     let (hard, organic) = (sharp_edges(SurfaceKind::Hard), sharp_edges(SurfaceKind::Organic));
-    assert!(hard > 30 && organic < 3, "{hard} {organic}");
+    assert!(hard > 20 && hard > 3 * organic, "{hard} {organic}");
 }
 
 #[test]

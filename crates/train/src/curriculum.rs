@@ -55,7 +55,7 @@ impl Options {
         Self { steps: 5000, layout: on_levels(&[0, 1, 2, 3, 2, 1, 0], 64), ..Self::built_in(Purpose::Meshes) }
     }
 
-    /// The recipe of the dictionary for the best quality, which starts from the one for meshes.
+    /// A longer dictionary, which starts from the one for meshes.
     pub fn best() -> Result<Self, Error> {
         let (usual, start) = (Self::built_in(Purpose::Meshes), Some(Dictionary::chosen(None, Purpose::Meshes)?));
         Ok(Self {

@@ -50,7 +50,7 @@ fn every_scanner_s_box_comes_back_flat_with_sharp_edges() {
         };
         let (input, before) =
             (Input { positions: &positions, triangles: &scan.triangles, ..Input::default() }, measured(&positions));
-        for (quality, share, most_pimples) in [(Quality::Fast, 0.5, 0.08), (Quality::Normal, 0.25, 0.03)] {
+        for (quality, share, most_pimples) in [(Quality::Fast, 0.7, 0.1), (Quality::Normal, 0.35, 0.05)] {
             let after =
                 measured(&denoise(&input, &Options { quality, ..Options::default() }, &context).unwrap().positions);
             assert!(

@@ -25,8 +25,7 @@ impl Trained {
     pub fn new(given: Option<&Stored>, quality: Quality) -> Result<Self, Error> {
         let built_in = match quality {
             Quality::Fast => built_in::FAST,
-            Quality::Normal => built_in::MESH,
-            Quality::Best => built_in::BEST,
+            Quality::Normal | Quality::Best => built_in::MESH,
         };
         let dictionary = match given {
             Some(stored) => Dictionary::from_stored(stored, Purpose::Meshes),
