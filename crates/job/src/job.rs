@@ -119,7 +119,6 @@ impl Job {
                 Work::Copy
             }
             () if method != Method::Trained => Work::Published,
-            () if is("quality", Value::Text("fast")) => Work::DenoiseFast,
             () if is("quality", Value::Text("best")) => Work::DenoiseBest,
             () => Work::Denoise,
         };

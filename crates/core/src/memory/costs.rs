@@ -63,7 +63,6 @@ pub enum Work {
     /// The result is the input.
     Copy,
     Denoise,
-    DenoiseFast,
     DenoiseBest,
     /// The local and global methods, and learning for them.
     Published,
@@ -112,8 +111,7 @@ impl Work {
             // The passes run on the halved mesh, which has four vertices for each.
             (Self::Upsample, Mesh) => (1100.0, 2200.0, TILE / 4.0),
             (Self::Published, Mesh) => (450.0, 0.0, 0.0),
-            (Self::DenoiseFast, Mesh) => (320.0, 520.0, TILE),
-            (Self::Denoise, Mesh) => (320.0, 660.0, TILE),
+            (Self::Denoise, Mesh) => (320.0, 700.0, TILE),
             (Self::DenoiseBest, Mesh) => (320.0, 900.0, TILE),
         };
         each * size.elements + in_tile * size.elements.min(tile) + SPARE_VERTEX * size.spares
