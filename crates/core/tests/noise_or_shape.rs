@@ -149,7 +149,7 @@ fn bends(mesh: &Mesh) -> Vec<f64> {
 
 #[test]
 fn hard_sharpens_a_rounded_crease_and_organic_does_not() {
-    let scan = lifted(&Mesh::square(60), |p| 0.8 * (0.95 * p.x + 0.3 * p.y - 38.0).hypot(0.9)).noisy(0.07);
+    let scan = with_grain(&lifted(&Mesh::square(60), |p| 0.8 * (0.95 * p.x + 0.3 * p.y - 38.0).hypot(0.9)), 0.17);
     let sharp_edges = |surface| {
         let result = run(&scan, Options { surface, ..Options::default() }, None).0;
         bends(&result).iter().filter(|&&bend| bend > 45.0).count()
