@@ -48,7 +48,9 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_bytes(scanmend, tmp_path):
         (tmp_path / "steps.toml").write_text('[[step]]\noperation = "denoise"')
 
         def edit_recipe(_):
-            (tmp_path / "steps.toml").write_text('[[step]]\noperation = "denoise"\nstrength = 2')
+            # In one step, or a worker could read it while it is empty.
+            (tmp_path / "edited.toml").write_text('[[step]]\noperation = "denoise"\nstrength = 2')
+            (tmp_path / "edited.toml").replace(tmp_path / "steps.toml")
 
         with pytest.raises(scanmend.ArgumentError, match="began with"):
             scanmend.batch(
