@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use nalgebra::Vector3;
 use rand::RngExt;
 use rand::rngs::ChaCha8Rng;
 use rand::seq::IndexedRandom;
@@ -13,6 +14,7 @@ use scanmend_core::passes::{Hints, WIDEST_NOISE};
 
 use crate::lesson::{Lesson, arrays};
 use crate::synthesis::field::{Lumps, log_uniform};
+use crate::synthesis::modelled::even_part;
 use crate::synthesis::patterns::{Motif, Pattern, sheet};
 use crate::synthesis::scanners::{Scan, Scanner, Subject};
 use crate::synthesis::shape::unit;
@@ -33,16 +35,18 @@ enum Topic {
     AddedNoise,
     Finished,
     Modelled,
+    SmallPart,
     Relief,
     Stripes,
     WideNoise,
 }
 
-const TOPIC_PERCENTAGES: [(Topic, u32); 7] = [
-    (Topic::Scan, 46),
-    (Topic::AddedNoise, 36),
+const TOPIC_PERCENTAGES: [(Topic, u32); 8] = [
+    (Topic::Scan, 43),
+    (Topic::AddedNoise, 34),
     (Topic::Finished, 3),
     (Topic::Modelled, 5),
+    (Topic::SmallPart, 5),
     (Topic::Relief, 4),
     (Topic::Stripes, 2),
     (Topic::WideNoise, 4),
@@ -115,6 +119,7 @@ impl MeshLessons {
                 traits.is_whole = model.positions.len() < vertices * 3 / 4 || rng.random();
                 twins(model.clone(), model, rng)
             }
+            Topic::SmallPart => small_part(&mut traits, rng),
             Topic::Relief => self.relief(vertices, &mut traits, rng),
             Topic::Stripes => self.stripes(vertices, &mut traits, rng),
             Topic::WideNoise => self.wide_noise(vertices, &mut traits, rng),
@@ -238,6 +243,19 @@ impl Traits {
     }
 }
 
+/// A whole part of few vertices, clean or with faint noise. Only its even spacing tells the two apart.
+fn small_part(traits: &mut Traits, rng: &mut ChaCha8Rng) -> Result<Lesson, Error> {
+    let truth = even_part(rng);
+    let (sigma, mut noisy) = (log_uniform(0.025, 0.15, rng) * f64::from(rng.random_bool(0.7)), truth.clone());
+    let directions = match rng.random_bool(0.7) {
+        true => [Vector3::x(), Vector3::y(), Vector3::z()].map(|axis| vec![axis; truth.positions.len()]).to_vec(),
+        false => vec![truth.vertex_normals()],
+    };
+    directions.iter().for_each(|directions| add_grain(&mut noisy, directions, sigma, rng));
+    (traits.is_whole, traits.is_modelled, traits.symmetry_chance) = (true, true, 0.0);
+    twins(noisy, truth, rng)
+}
+
 /// A sheet with one straight crease, which runs along a row of its vertices.
 fn roof(vertices: usize, rng: &mut ChaCha8Rng) -> Shape {
     let mut roof = sheet(vertices, rng);
@@ -301,7 +319,7 @@ fn scanned(scan: &Scan, vertices: usize, traits: &mut Traits, rng: &mut ChaCha8R
     Lesson::of_scan(&piece, Arc::clone(&scan.truth), edge * sign)
 }
 
-fn add_grain(shape: &mut Shape, directions: &[nalgebra::Vector3<f64>], sigma: f64, rng: &mut ChaCha8Rng) {
+fn add_grain(shape: &mut Shape, directions: &[Vector3<f64>], sigma: f64, rng: &mut ChaCha8Rng) {
     let moved = shape.positions.iter_mut().zip(directions);
     moved.for_each(|(p, direction)| *p += direction * sigma * rng.sample::<f64, _>(StandardNormal));
 }
@@ -326,7 +344,7 @@ fn add_lumps(shape: &mut Shape, width: f64, rng: &mut ChaCha8Rng) {
 }
 
 /// Lifts a few vertices, at times with their neighbours, by up to three edges.
-fn add_pimples(shape: &mut Shape, normals: &[nalgebra::Vector3<f64>], rng: &mut ChaCha8Rng) {
+fn add_pimples(shape: &mut Shape, normals: &[Vector3<f64>], rng: &mut ChaCha8Rng) {
     let (edges, count) = (shape.local_edges(), shape.positions.len() as f64 * log_uniform(0.001, 0.01, rng));
     for _ in 0..count.ceil() as usize {
         let (face, corners) =

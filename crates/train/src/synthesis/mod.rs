@@ -10,7 +10,7 @@ pub(crate) mod crop;
 mod decimate;
 pub(crate) mod field;
 mod marching_cubes;
-mod modelled;
+pub(crate) mod modelled;
 mod noise;
 mod origin;
 pub(crate) mod patterns;

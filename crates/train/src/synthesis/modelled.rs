@@ -7,7 +7,7 @@ use super::crop::Croppable;
 use super::decimate::{Decimation, decimate};
 use super::field::log_uniform;
 use super::polycube::polycube;
-use super::polyhedra::{polyhedron, random_sphere};
+use super::polyhedra::{levels_within, polyhedron, random_sphere};
 use super::pose::{bend, direction};
 use super::recipes::Maker;
 use super::subdivide::{Scheme, subdivide};
@@ -66,6 +66,25 @@ impl Stock {
         shape.normalise();
         (shape, is_symmetric)
     }
+}
+
+/// A closed, rounded part of about 40 to 300 evenly spaced vertices, with unit edges.
+pub(crate) fn even_part(rng: &mut ChaCha8Rng) -> Shape {
+    let mut shape = match rng.random_range(0..10) {
+        0..5 => torus(log_uniform(0.8, 1.6, rng), rng),
+        5..8 => random_sphere(log_uniform(60.0, 300.0, rng) as usize, rng),
+        _ => {
+            let coarse = polyhedron(rng);
+            let levels = levels_within(&coarse, 300).max(1);
+            subdivide(coarse, Scheme::Loop, levels)
+        }
+    };
+    shape.normalise();
+    if rng.random() {
+        bend(&mut shape, log_uniform(7.0, 20.0, rng), rng.random_range(0.1..0.4), rng);
+    }
+    shape.normalise();
+    shape
 }
 
 fn stretched(mut shape: Shape, rng: &mut ChaCha8Rng) -> Shape {
