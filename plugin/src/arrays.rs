@@ -2,7 +2,7 @@
 
 use std::ffi::c_void;
 
-use scanmend_core::geometry::NONE;
+use scanmend_geometry::NONE;
 
 use crate::status::{Failure, ScanmendStatus};
 

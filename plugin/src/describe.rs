@@ -1,8 +1,10 @@
 //! What `scanmend_describe` says.
 
-use scanmend_core::depth::Camera;
-use scanmend_core::operation::{InputKind, Method, OPERATIONS, Parameter, Scope};
-use scanmend_core::published::learn;
+use scanmend_core::learn;
+use scanmend_core::parameters::CameraSettings;
+use scanmend_core::parameters::{Method, Parameter, Scope};
+use scanmend_core::registry::OPERATIONS;
+use scanmend_geometry::InputKind;
 use serde_json::{Value, json};
 
 pub const LEARN: &str = "learn";
@@ -40,7 +42,7 @@ pub fn description() -> Value {
             CONVERT,
             "Convert",
             "Write a scan in the format that the output's extension names",
-            Camera::PARAMETERS,
+            CameraSettings::PARAMETERS,
             Scope::ALL,
         ),
     ];

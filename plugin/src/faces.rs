@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use scanmend_core::geometry::Triangle;
 use scanmend_core::memory;
+use scanmend_geometry::Triangle;
 
 use crate::status::{Failure, ScanmendStatus};
 

@@ -1,8 +1,7 @@
 //! The arrays that a host gives a job.
 
-use scanmend_core::Error;
-use scanmend_core::depth::{DepthImage, Grid};
-use scanmend_core::operation::Input;
+use scanmend_geometry::depth::{DepthImage, Grid};
+use scanmend_geometry::{Error, Input};
 
 use crate::arrays::HostArray;
 use crate::faces::{Faces, Triangulation};

@@ -4,7 +4,7 @@ use std::ffi::c_void;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, TryLockError};
 
-use scanmend_core::{Context, Error};
+use scanmend_geometry::{Context, Error};
 
 use crate::ScanmendProgress;
 use crate::state::State;

@@ -18,7 +18,7 @@ mod status;
 
 use std::ffi::{c_char, c_void};
 
-use scanmend_core::operation::Value;
+use scanmend_core::parameters::Value;
 
 use arrays::{HostArray, SCANMEND_FLOAT64};
 use job::Callback;

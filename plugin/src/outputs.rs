@@ -2,9 +2,8 @@
 
 use std::borrow::Cow;
 
-use scanmend_core::Error;
-use scanmend_core::depth::{Camera, DepthImage, to_mesh};
-use scanmend_core::operation::Topology;
+use scanmend_geometry::depth::{Camera, DepthImage, to_mesh};
+use scanmend_geometry::{Error, Remap};
 
 use crate::arrays::HostArray;
 use crate::faces::Triangulation;
@@ -39,7 +38,7 @@ pub struct Geometry {
     pub input_faces: Triangulation,
     pub positions: Vec<[f64; 3]>,
     pub normals: Vec<[f32; 3]>,
-    pub topology: Topology,
+    pub remap: Remap,
 }
 
 /// Values, and how many of them make a row.
@@ -92,7 +91,7 @@ impl Made {
     /// The columns and rows of the depth image or the grid; 0 if there is neither.
     pub fn size(&self) -> [usize; 2] {
         match self {
-            Self::Geometry(made) => made.topology.grid.as_ref().map_or([0; 2], |grid| [grid.columns, grid.rows]),
+            Self::Geometry(made) => made.remap.grid.as_ref().map_or([0; 2], |grid| [grid.columns, grid.rows]),
             Self::Depth(image, _) => [image.width, image.height],
             Self::File => [0; 2],
         }
@@ -115,8 +114,8 @@ impl Made {
         // SAFETY: passed on from the caller.
         let given = unsafe { values.read_reals(channels) }?;
         let carried = match values.name {
-            "vertices" => Some(made.topology.carry_vertices(&given, channels)),
-            _ => made.faces().carry_corners(&given, channels),
+            "vertices" => Some(made.remap.transfer_to_vertices(&given, channels)),
+            _ => made.faces().transfer_to_corners(&given, channels),
         };
         let carried = carried.ok_or_else(|| values.refuse("the new faces come from points, which have none"))?;
         // SAFETY: passed on from the caller.
@@ -126,11 +125,11 @@ impl Made {
 
 impl Geometry {
     fn faces(&self) -> Rebuilt<'_> {
-        Rebuilt::new(&self.input_faces, &self.topology)
+        Rebuilt::new(&self.input_faces, &self.remap)
     }
 
     fn output(&self, name: &str) -> Result<Output<'_>, Failure> {
-        let Topology { triangles, source_vertices, blends, grid, .. } = &self.topology;
+        let Remap { triangles, source_vertices, blends, grid, .. } = &self.remap;
         let list = |indices: Vec<u32>| Output::Indices(indices.into(), 1);
         Ok(match name {
             "positions" => Output::Reals(self.positions.as_flattened().into(), 3),

@@ -1,7 +1,6 @@
 //! A result's triangles as the host's polygons: a face that was not split stays whole.
 
-use scanmend_core::geometry::NONE;
-use scanmend_core::operation::Topology;
+use scanmend_geometry::{NONE, Remap};
 
 use crate::faces::Triangulation;
 
@@ -15,7 +14,7 @@ enum Face {
 
 pub struct Rebuilt<'a> {
     input: &'a Triangulation,
-    topology: &'a Topology,
+    remap: &'a Remap,
     faces: Vec<Face>,
 }
 
@@ -24,17 +23,17 @@ fn index(found: Option<usize>) -> u32 {
 }
 
 impl<'a> Rebuilt<'a> {
-    pub fn new(input: &'a Triangulation, topology: &'a Topology) -> Self {
-        let mut rebuilt = Self { input, topology, faces: Vec::new() };
-        let (mut old, mut new, count) = (0, 0, topology.triangles.len());
+    pub fn new(input: &'a Triangulation, remap: &'a Remap) -> Self {
+        let mut rebuilt = Self { input, remap, faces: Vec::new() };
+        let (mut old, mut new, count) = (0, 0, remap.triangles.len());
         for face in 0..input.face_count() {
             let before = (old..).take_while(|&triangle| input.face_of(triangle) == Some(face)).count();
-            let after = match topology.old_triangles {
+            let after = match remap.old_triangles {
                 0 => (new..count).take_while(|&triangle| rebuilt.source(triangle) == Some(face)).count(),
                 _ => before,
             };
-            let is_old = |&vertex: &u32| (vertex as usize) < topology.old_vertices;
-            if after == before && topology.triangles[new..new + after].as_flattened().iter().all(is_old) {
+            let is_old = |&vertex: &u32| (vertex as usize) < remap.old_vertices;
+            if after == before && remap.triangles[new..new + after].as_flattened().iter().all(is_old) {
                 rebuilt.faces.push(Face::Kept(face));
             } else {
                 rebuilt.faces.extend((new..new + after).map(Face::New));
@@ -47,7 +46,7 @@ impl<'a> Rebuilt<'a> {
 
     /// The input polygon that a triangle lies in or continues.
     fn source(&self, triangle: usize) -> Option<usize> {
-        self.input.face_of(self.topology.source_faces[triangle] as usize)
+        self.input.face_of(self.remap.source_faces[triangle] as usize)
     }
 
     /// A value for each corner, from its input corner if its face was kept, and else from its triangle and place.
@@ -64,18 +63,16 @@ impl<'a> Rebuilt<'a> {
 
     /// The input vertices that a vertex is a blend of, the heaviest first.
     fn parents(&self, vertex: u32) -> impl Iterator<Item = u32> + use<> {
-        let mut parts = match (vertex as usize).checked_sub(self.topology.old_vertices) {
-            Some(new) => {
-                [0, 1, 2].map(|k| (self.topology.blends[new].weights[k], self.topology.blends[new].vertices[k]))
-            }
-            None => [1.0, 0.0, 0.0].map(|weight| (weight, self.topology.source_vertices[vertex as usize])),
+        let mut parts = match (vertex as usize).checked_sub(self.remap.old_vertices) {
+            Some(new) => [0, 1, 2].map(|k| (self.remap.blends[new].weights[k], self.remap.blends[new].vertices[k])),
+            None => [1.0, 0.0, 0.0].map(|weight| (weight, self.remap.source_vertices[vertex as usize])),
         };
         parts.sort_by(|a, b| b.0.total_cmp(&a.0));
         parts.into_iter().filter(|part| part.0 > 0.0).map(|part| part.1)
     }
 
     pub fn corners(&self) -> Vec<u32> {
-        self.by_corner(|corner| self.input.corners[corner], |triangle, place| self.topology.triangles[triangle][place])
+        self.by_corner(|corner| self.input.corners[corner], |triangle, place| self.remap.triangles[triangle][place])
     }
 
     pub fn sizes(&self) -> Vec<u32> {
@@ -98,7 +95,7 @@ impl<'a> Rebuilt<'a> {
     /// For each corner, the nearest corner of its source face.
     pub fn source_corners(&self) -> Vec<u32> {
         let nearest = |triangle: usize, place: usize| {
-            let (face, mut parents) = (self.source(triangle)?, self.parents(self.topology.triangles[triangle][place]));
+            let (face, mut parents) = (self.source(triangle)?, self.parents(self.remap.triangles[triangle][place]));
             parents.find_map(|parent| self.input.corner_at(face, parent)).or(self.input.span(face).next())
         };
         self.by_corner(|corner| corner as u32, |triangle, place| index(nearest(triangle, place)))
@@ -108,8 +105,8 @@ impl<'a> Rebuilt<'a> {
     pub fn source_edges(&self) -> Vec<u32> {
         let along = |triangle: usize, place: usize| {
             // A patch lies outside its source face.
-            let span = self.input.span(self.source(triangle).filter(|_| self.topology.old_triangles == 0)?);
-            let ends = [place, (place + 1) % 3].map(|place| self.topology.triangles[triangle][place]);
+            let span = self.input.span(self.source(triangle).filter(|_| self.remap.old_triangles == 0)?);
+            let ends = [place, (place + 1) % 3].map(|place| self.remap.triangles[triangle][place]);
             span.clone().find(|&corner| {
                 let next = if corner + 1 == span.end { span.start } else { corner + 1 };
                 let edge = [corner, next].map(|corner| self.input.corners[corner]);
@@ -121,8 +118,8 @@ impl<'a> Rebuilt<'a> {
 
     /// From `channels` values for each of the input's corners, as many for each of the result's.
     /// `None` if a face has no source.
-    pub fn carry_corners(&self, values: &[f64], channels: usize) -> Option<Vec<f64>> {
-        (0..self.topology.triangles.len()).try_for_each(|triangle| self.source(triangle).map(drop))?;
+    pub fn transfer_to_corners(&self, values: &[f64], channels: usize) -> Option<Vec<f64>> {
+        (0..self.remap.triangles.len()).try_for_each(|triangle| self.source(triangle).map(drop))?;
         let row = |corner: usize| &values[corner * channels..][..channels];
         let mut by_triangle = Vec::with_capacity(3 * channels * self.input.triangles().len());
         for (triangle, vertices) in self.input.triangles().iter().enumerate() {
@@ -130,7 +127,7 @@ impl<'a> Rebuilt<'a> {
                 by_triangle.extend(row(self.input.corner_at(self.input.face_of(triangle)?, vertex)?));
             }
         }
-        let carried = self.topology.carry_corners(self.input.triangles(), &by_triangle, channels);
+        let carried = self.remap.transfer_to_corners(self.input.triangles(), &by_triangle, channels);
         Some(self.by_corner(row, |triangle, place| &carried[(3 * triangle + place) * channels..][..channels]).concat())
     }
 }

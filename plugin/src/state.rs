@@ -2,10 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use scanmend_core::depth::Camera;
-use scanmend_core::operation::{Account, InputKind, OPERATIONS, Outcome, Parameter, Parameters, Topology, Value};
-use scanmend_core::published::learn;
-use scanmend_core::{Context, Error, memory};
+use scanmend_core::operation::{Outcome, Report};
+use scanmend_core::parameters::CameraSettings;
+use scanmend_core::parameters::{Parameter, Parameters, Value};
+use scanmend_core::registry::OPERATIONS;
+use scanmend_core::{learn, memory};
+use scanmend_geometry::depth::Camera;
+use scanmend_geometry::{Context, Error, InputKind, Remap};
 use scanmend_job::{FileRun, Job, Scan};
 
 use crate::describe::{CONVERT, LEARN};
@@ -21,7 +24,7 @@ enum Work {
     #[default]
     None,
     Mend(Job),
-    Convert(Camera),
+    Convert(CameraSettings),
     Learn(learn::Options, Vec<Added>),
 }
 
@@ -36,7 +39,7 @@ pub struct State {
     pub threads: Option<usize>,
     pub callback: Option<Callback>,
     pub inputs: Inputs,
-    result: Option<(Made, Account)>,
+    result: Option<(Made, Report)>,
 }
 
 impl Work {
@@ -51,7 +54,7 @@ impl Work {
         Ok(match self {
             Self::None => return Err(self.cannot("take parameters")),
             Self::Mend(job) => (job.parameters(), job),
-            Self::Convert(camera) => (Camera::PARAMETERS, camera),
+            Self::Convert(camera) => (CameraSettings::PARAMETERS, camera),
             Self::Learn(options, _) => (learn::Options::PARAMETERS, options),
         })
     }
@@ -62,7 +65,7 @@ impl State {
         let known = OPERATIONS.iter().map(|each| each.name).chain([LEARN, CONVERT]);
         self.work = match operation {
             LEARN => Work::Learn(learn::Options::default(), Vec::new()),
-            CONVERT => Work::Convert(Camera::default()),
+            CONVERT => Work::Convert(CameraSettings::default()),
             _ => Work::Mend(Job::new(operation).map_err(|_| Error::unknown("operation", operation, known))?),
         };
         Ok(())
@@ -100,55 +103,52 @@ impl State {
     }
 
     /// Returns the job's message.
-    fn keep(&mut self, made: Made, account: Account) -> String {
-        let Account { summary, notes, .. } = &self.result.insert((made, account)).1;
+    fn keep(&mut self, made: Made, report: Report) -> String {
+        let Report { summary, notes, .. } = &self.result.insert((made, report)).1;
         [std::slice::from_ref(summary), notes].concat().join("\n")
     }
 
     pub fn run_on_arrays(&mut self, context: &Context) -> Result<String, Failure> {
-        let (made, account) = match (&self.work, &self.inputs.depth) {
+        let (made, report) = match (&self.work, &self.inputs.depth) {
             (Work::Mend(job), Some(image)) => {
                 let mut outcome = job.run_on_depth(image, Camera::default(), context)?;
-                outcome.account.notes.extend(job.idle_settings(InputKind::DepthImage));
-                (Made::Depth(outcome.image, outcome.camera), outcome.account)
+                outcome.report.notes.extend(job.idle_settings(InputKind::DepthImage));
+                (Made::Depth(outcome.image, outcome.camera), outcome.report)
             }
             (Work::Mend(job), None) => {
                 let input_faces = self.inputs.triangulate()?;
                 let input = self.inputs.with(&input_faces)?;
-                let Outcome { positions, topology, normals, mut account } = job.run(&input, context)?;
-                account.notes.extend(job.idle_settings(input.kind()));
+                let Outcome { positions, remap, normals, mut report } = job.run(&input, context)?;
+                report.notes.extend(job.idle_settings(input.kind()));
                 let input_vertices = input.positions.len();
                 let unchanged =
-                    || Topology { grid: input.grid.cloned(), ..Topology::unchanged(input_vertices, input.triangles) };
-                let (topology, normals) = (topology.unwrap_or_else(unchanged), normals.unwrap_or_default());
-                (
-                    Made::Geometry(Box::new(Geometry { input_vertices, input_faces, positions, normals, topology })),
-                    account,
-                )
+                    || Remap { grid: input.grid.cloned(), ..Remap::unchanged(input_vertices, input.triangles) };
+                let (remap, normals) = (remap.unwrap_or_else(unchanged), normals.unwrap_or_default());
+                (Made::Geometry(Box::new(Geometry { input_vertices, input_faces, positions, normals, remap })), report)
             }
             (Work::Convert(camera), Some(image)) => {
                 memory::check(size_of_val(&image.values[..]) as f64)?;
-                (Made::Depth(image.clone(), *camera), Account::default())
+                (Made::Depth(image.clone(), (*camera).into()), Report::default())
             }
             (work, _) => return Err(work.cannot("run on these arrays")),
         };
-        Ok(self.keep(made, account))
+        Ok(self.keep(made, report))
     }
 
     pub fn run_on_file(&mut self, input: &Path, output: &Path, context: &Context) -> Result<String, Failure> {
-        let account = match &self.work {
+        let report = match &self.work {
             Work::Mend(job) => {
-                FileRun::open(input, output, context)?.finish(std::slice::from_ref(job), context)?.account
+                FileRun::open(input, output, context)?.finish(std::slice::from_ref(job), context)?.report
             }
             Work::Convert(camera) => {
                 let run = FileRun::open(input, output, context)?;
-                let (account, unsaved) = run.convert(camera, context)?;
+                let (report, unsaved) = run.convert(&(*camera).into(), context)?;
                 run.save(&unsaved, context)?;
-                account
+                report
             }
             work => return Err(work.cannot("run from file to file")),
         };
-        Ok(self.keep(Made::File, account))
+        Ok(self.keep(Made::File, report))
     }
 
     pub fn learn(
@@ -159,18 +159,18 @@ impl State {
     ) -> Result<String, Failure> {
         let Work::Learn(options, added) = &self.work else { return Err(self.work.cannot("learn")) };
         let scans = added.iter().map(Added::scan).collect::<Result<Vec<_>, _>>()?;
-        let account = match (scans.is_empty(), dictionary, atlas) {
+        let report = match (scans.is_empty(), dictionary, atlas) {
             (false, Some(output), _) => {
                 scanmend_job::learn(&scans, options, (output, atlas), context, drop)?.save(context)?
             }
             (false, None, _) => return Err(Failure::argument("the dictionary's path is null")),
-            (true, _, Some(atlas)) => scanmend_job::draw_atlas(dictionary, atlas).map(|()| Account::default())?,
+            (true, _, Some(atlas)) => scanmend_job::draw_atlas(dictionary, atlas).map(|()| Report::default())?,
             (true, _, None) => return Err(Failure::argument("there are no scans to learn from")),
         };
-        Ok(self.keep(Made::File, account))
+        Ok(self.keep(Made::File, report))
     }
 
-    fn result(&self) -> Result<&(Made, Account), Failure> {
+    fn result(&self) -> Result<&(Made, Report), Failure> {
         let none = || Failure::argument("there is no result: the job has not run, or its last run failed");
         self.result.as_ref().ok_or_else(none)
     }

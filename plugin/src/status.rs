@@ -38,8 +38,8 @@ impl Failure {
     }
 }
 
-fn status_of(error: &scanmend_core::Error) -> ScanmendStatus {
-    use scanmend_core::Error::*;
+fn status_of(error: &scanmend_geometry::Error) -> ScanmendStatus {
+    use scanmend_geometry::Error::*;
     match error {
         Cancelled => ScanmendStatus::Cancelled,
         OutOfRange { .. } | WrongKind { .. } | Unknown { .. } => ScanmendStatus::BadArgument,
@@ -56,8 +56,8 @@ fn status_of(error: &scanmend_core::Error) -> ScanmendStatus {
     }
 }
 
-impl From<scanmend_core::Error> for Failure {
-    fn from(error: scanmend_core::Error) -> Self {
+impl From<scanmend_geometry::Error> for Failure {
+    fn from(error: scanmend_geometry::Error) -> Self {
         Self::new(status_of(&error), error)
     }
 }
@@ -112,7 +112,7 @@ mod tests {
 
     #[test]
     fn a_panic_on_a_worker_thread_becomes_a_status_with_its_message() {
-        let context = scanmend_core::Context::new(Some(2)).unwrap();
+        let context = scanmend_geometry::Context::new(Some(2)).unwrap();
         let failure = guarded::<()>(|| context.install(|| panic!("lost {}", 3))).unwrap_err();
         assert_eq!(failure.status, ScanmendStatus::InternalError);
         assert_eq!(failure.message, "a fault in scanmend: lost 3");

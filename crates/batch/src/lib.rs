@@ -21,7 +21,7 @@ use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::channel;
 
-use scanmend_core::Context;
+use scanmend_geometry::Context;
 use scanmend_job::Recipe;
 use serde::{Deserialize, Serialize};
 
@@ -38,7 +38,7 @@ const DEFAULT_MEMORY_SHARE: f64 = 0.75;
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
-    Core(#[from] scanmend_core::Error),
+    Core(#[from] scanmend_geometry::Error),
     #[error(transparent)]
     File(#[from] scanmend_io::Error),
     #[error("{}: {cause}", path.display())]
@@ -89,7 +89,9 @@ impl Batch {
         }
         let budget = match options.memory {
             Some(gigabytes) if gigabytes > 0.0 => gigabytes * 1e9,
-            Some(other) => return Err(scanmend_core::Error::out_of_range("memory", "above 0 gigabytes", other).into()),
+            Some(other) => {
+                return Err(scanmend_geometry::Error::out_of_range("memory", "above 0 gigabytes", other).into());
+            }
             None => DEFAULT_MEMORY_SHARE * machine_memory() as f64,
         };
         Ok(Self {

@@ -1,8 +1,8 @@
 //! How much memory a file of a batch will need.
 
-use scanmend_core::memory::{Limit, Room, Size, costs};
-use scanmend_core::operation::InputKind;
-use scanmend_core::three_digits;
+use scanmend_core::memory::{Limit, Size, costs};
+use scanmend_geometry::memory::Room;
+use scanmend_geometry::{InputKind, three_digits};
 use scanmend_io::{Format, Holds};
 use scanmend_job::Job;
 

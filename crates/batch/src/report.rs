@@ -72,7 +72,7 @@ pub struct Row {
 }
 
 #[derive(Serialize)]
-struct Report<'a> {
+struct BatchReport<'a> {
     version: u32,
     rows: &'a [Row],
     passed_over: &'a [PassedOver],
@@ -162,7 +162,7 @@ impl Batch {
 
     /// Returns the reports that are the user's, and were kept.
     fn publish(&self, rows: &[Row], plan: &Plan) -> Result<Vec<Failure>, Error> {
-        let report = Report { version: FORMAT_VERSION, rows, passed_over: &plan.passed_over };
+        let report = BatchReport { version: FORMAT_VERSION, rows, passed_over: &plan.passed_over };
         let json = serde_json::to_string(&report).expect("rows are plain data");
         let page = PAGE.replace("{{report}}", &embedded(&json));
         let table = spreadsheet(rows).expect("rows are plain data");

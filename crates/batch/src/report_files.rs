@@ -64,11 +64,11 @@ impl Batch {
 /// them, but each follows from the same rows, so two that agree to the byte are both untouched.
 fn untouched([json, page, table]: &[String; 3]) -> [bool; 3] {
     #[derive(Deserialize)]
-    struct Report {
+    struct BatchReport {
         rows: Vec<Row>,
     }
     let gives_table = |json: &str| {
-        let rows = serde_json::from_str::<Report>(json).map(|report| report.rows);
+        let rows = serde_json::from_str::<BatchReport>(json).map(|report| report.rows);
         rows.is_ok_and(|rows| spreadsheet(&rows).is_ok_and(|bytes| bytes == table.as_bytes()))
     };
     let in_page = page

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
-use scanmend_core::Context;
+use scanmend_geometry::Context;
 
 use crate::{Batch, Error, Item};
 

@@ -4,8 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::time::Instant;
 
-use scanmend_core::Context;
-use scanmend_core::geometry::{Surface, count_borders};
+use scanmend_geometry::{Context, Surface, count_borders};
 use scanmend_io::Encoded;
 use scanmend_job::FileRun;
 use scanmend_picture::Change;
@@ -36,7 +35,7 @@ impl Batch {
             Err(_) => Err(format!("{}: it met a fault in scanmend", input.display())),
         };
         if result.is_err() && context.is_cancelled() {
-            return Err(scanmend_core::Error::Cancelled.into());
+            return Err(scanmend_geometry::Error::Cancelled.into());
         }
         let stale = if result.is_err() && earlier.is_some() { "; the output is from an earlier run" } else { "" };
         let result = result.map_err(|failure| failure + stale);
@@ -84,12 +83,12 @@ impl Batch {
         self.save(item, unsaved.encoded, inputs, context)?;
         let stamp = Stamp::of(&output).map_err(about(&output))?;
 
-        let (change, account) = (run.change(&written), &written.account);
+        let (change, report) = (run.change(&written), &written.report);
         let thumbnail = self.keep_thumbnail(item, &context.install(|| change.thumbnail()))?;
         let mut moves = change.displacements();
         let vertices = moves.len();
         moves.retain(|length| length.is_finite());
-        let figures = |name| account.figures.iter().filter(move |figure| figure.0 == name).map(|figure| figure.1);
+        let figures = |name| report.figures.iter().filter(move |figure| figure.0 == name).map(|figure| figure.1);
         let holes_left = match (figures("holes_left").next_back(), &change) {
             (Some(count), _) => count as usize,
             (None, Change::Geometry { after, .. }) if !after.triangles.is_empty() => {
@@ -107,7 +106,7 @@ impl Batch {
             holes_filled: figures("holes_filled").sum::<f64>() as usize,
             holes_left,
             left_undone: written.left_undone,
-            notes: account.notes.clone(),
+            notes: report.notes.clone(),
             thumbnail: Some(thumbnail),
         })
     }

@@ -7,9 +7,9 @@
 use std::path::Path;
 use std::time::Instant;
 
-use scanmend_core::Context;
-use scanmend_core::coding::{Atoms, Matrix, Stop};
-use scanmend_core::lanes::LANES;
+use scanmend_geometry::Context;
+use scanmend_sparse::lanes::LANES;
+use scanmend_sparse::{Atoms, Matrix, Stop};
 
 const RUNS: usize = 3;
 

@@ -5,7 +5,7 @@ use std::f64::consts::TAU;
 use nalgebra::Vector3;
 use rand::SeedableRng;
 use rand::rngs::ChaCha8Rng;
-use scanmend_core::geometry::Closest;
+use scanmend_geometry::Closest;
 use scanmend_io::{Format, encode_mesh, replace_file};
 use scanmend_train::synthesis::Shape;
 use scanmend_train::synthesis::scanners::{Scanner, Settings};

@@ -5,8 +5,10 @@ use std::path::{Path, PathBuf};
 use clap::parser::ValueSource;
 use clap::{Arg, ArgMatches, Args, Command, FromArgMatches, value_parser};
 use scanmend_batch::{Batch, Item, Options, Plan};
-use scanmend_core::Context;
-use scanmend_core::operation::{OPERATIONS, Operation};
+use scanmend_core::operation::Operation;
+use scanmend_core::registry;
+use scanmend_core::registry::OPERATIONS;
+use scanmend_geometry::Context;
 use scanmend_job::Recipe;
 use serde_json::json;
 
@@ -75,7 +77,7 @@ pub fn run(flags: &ArgMatches, context: &Context, terminal: &Terminal) -> anyhow
             let given_early = |id: &str| flags.value_source(id) == Some(ValueSource::CommandLine);
             let misplaced = command().get_arguments().any(|argument| given_early(argument.get_id().as_str()));
             anyhow::ensure!(!misplaced, "give either --recipe or an operation, and its flags after it");
-            (job(Operation::named(name)?, inner)?.into(), inner)
+            (job(registry::operation(name)?, inner)?.into(), inner)
         }
         None => (Recipe::read(flags.get_one::<PathBuf>("recipe").expect("clap requires it"))?, flags),
     };

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::{bail, ensure};
 use scanmend_core::compare::{Comparison, Distances, compare, summarise};
-use scanmend_core::depth::DepthImage;
 use scanmend_core::memory::{self, Size, Work, costs};
-use scanmend_core::{Context, three_digits};
+use scanmend_geometry::depth::DepthImage;
+use scanmend_geometry::{Context, three_digits};
 use scanmend_io::{Document, Format, check_target, replace_file};
 use scanmend_job::{check_spares, input_of, read};
 use scanmend_picture::Heat;

@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
-use scanmend_core::Context;
-use scanmend_core::depth::Camera;
+use scanmend_core::parameters::CameraSettings;
+use scanmend_geometry::Context;
+use scanmend_geometry::depth::Camera;
 use scanmend_io::Format;
 use scanmend_job::FileRun;
 
@@ -34,10 +35,10 @@ fn four_numbers(text: &str) -> Result<[f64; 4], &'static str> {
 
 pub fn run(arguments: &Arguments, context: &Context, terminal: &Terminal) -> anyhow::Result<Closing> {
     let Arguments { input, output, intrinsics, depth_unit } = arguments;
-    let camera = Camera { intrinsics: *intrinsics, depth_unit: *depth_unit };
+    let camera = CameraSettings { intrinsics: *intrinsics, depth_unit: *depth_unit };
     camera.check()?;
     let run = FileRun::open(input, output, context)?;
-    let (_, unsaved) = run.convert(&camera, context)?;
+    let (_, unsaved) = run.convert(&camera.into(), context)?;
     terminal.begin_writing();
     run.save(&unsaved, context)?;
     let (encoded, format) = (unsaved.encoded, Format::of(output)?);

@@ -2,11 +2,10 @@
 
 use std::path::PathBuf;
 
-use scanmend_core::depth::{Camera, DepthImage};
-use scanmend_core::geometry::Point;
+use scanmend_core::denoise;
 use scanmend_core::inspect::inspect;
-use scanmend_core::operation::Input;
-use scanmend_core::{Context, Error, denoise, three_digits};
+use scanmend_geometry::depth::{Camera, DepthImage};
+use scanmend_geometry::{Context, Error, Input, Point, three_digits};
 use scanmend_io::Document;
 use scanmend_job::{Job, read};
 use serde_json::{Value, json};
@@ -49,13 +48,13 @@ pub fn run(arguments: &Arguments, context: &Context) -> anyhow::Result<Closing> 
     if let Err(cause) = document.check_measurable() {
         line = Some(format!("the noise was not estimated: {cause}"));
     }
-    let account = (!arguments.no_noise && line.is_none()).then(|| match document.depth() {
-        Some(image) => task.run_on_depth(image, Camera::default(), context).map(|outcome| outcome.account),
-        None => task.run(&input, context).map(|outcome| outcome.account),
+    let report = (!arguments.no_noise && line.is_none()).then(|| match document.depth() {
+        Some(image) => task.run_on_depth(image, Camera::default(), context).map(|outcome| outcome.report),
+        None => task.run(&input, context).map(|outcome| outcome.report),
     });
-    match account.transpose() {
-        Ok(account) => {
-            let figures = account.into_iter().flat_map(|account| account.figures);
+    match report.transpose() {
+        Ok(report) => {
+            let figures = report.into_iter().flat_map(|report| report.figures);
             figures
                 .filter(|(name, _)| ["noise", "mean_edge"].contains(name))
                 .for_each(|(name, value)| json[name] = value.into());

@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 
 use clap::{Arg, ArgGroup, ArgMatches, Command, value_parser};
-use scanmend_core::published::learn::Options;
-use scanmend_core::{Context, built_in, three_digits};
+use scanmend_core::built_in;
+use scanmend_core::learn::Options;
+use scanmend_geometry::{Context, three_digits};
 use scanmend_job::{Scan, draw_atlas, learn};
 use serde_json::json;
 
@@ -54,8 +55,8 @@ pub fn run(flags: &ArgMatches, context: &Context, terminal: &Terminal) -> anyhow
         terminal.note(&format!("iteration {}: objective {}", objectives.len(), three_digits(objective)));
     })?;
     terminal.begin_writing();
-    let account = learned.save(context)?;
-    account.figures.iter().for_each(|&(name, value)| json[name] = value.into());
+    let report = learned.save(context)?;
+    report.figures.iter().for_each(|&(name, value)| json[name] = value.into());
     (json["output"], json["objectives"]) = (output.to_string_lossy().into(), objectives.into());
-    Ok(Closing { line: Some(format!("{}: {}", output.display(), account.summary)), json, ..Closing::default() })
+    Ok(Closing { line: Some(format!("{}: {}", output.display(), report.summary)), json, ..Closing::default() })
 }

@@ -16,7 +16,8 @@ use std::process::ExitCode;
 
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches, value_parser};
 use clap_complete::Shell;
-use scanmend_core::operation::{OPERATIONS, Operation};
+use scanmend_core::registry;
+use scanmend_core::registry::OPERATIONS;
 
 use terminal::{Closing, INTERRUPTION, Terminal, answer, report_failure};
 
@@ -73,7 +74,7 @@ fn run(name: &str, flags: &ArgMatches, terminal: &Terminal) -> anyhow::Result<Cl
         "info" => info::run(&info::Arguments::from_arg_matches(flags)?, &context),
         "learn" => learn::run(flags, &context, terminal),
         "train" => train::run(&train::Arguments::from_arg_matches(flags)?, &context, terminal),
-        _ => operation::run(Operation::named(name)?, flags, &context, terminal),
+        _ => operation::run(registry::operation(name)?, flags, &context, terminal),
     }
 }
 

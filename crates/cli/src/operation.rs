@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use clap::builder::PossibleValuesParser;
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
-use scanmend_core::Context;
-use scanmend_core::operation::{Account, Kind, Operation, Parameter, Parameters, Section, Value};
+use scanmend_core::operation::{Operation, Report};
+use scanmend_core::parameters::{Kind, Parameter, Parameters, Section, Value};
+use scanmend_geometry::Context;
 use scanmend_job::{FileRun, Job, set_file};
 use serde_json::json;
 
@@ -115,7 +116,7 @@ pub fn run(
     let (written, unsaved) = run.mend(&[job], context)?;
     terminal.begin_writing();
     run.save(&unsaved, context)?;
-    let Account { summary, figures, notes } = &written.account;
+    let Report { summary, figures, notes } = &written.report;
     notes.iter().for_each(|note| terminal.note(note));
     let mut json = json!({ "output": output.to_string_lossy(), "summary": summary, "notes": notes });
     figures.iter().for_each(|&(name, value)| json[name] = value.into());

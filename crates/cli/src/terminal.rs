@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use scanmend_core::Context;
+use scanmend_geometry::Context;
 
 const BAR_STEPS: u64 = 1_000_000;
 /// How long work may take to notice Ctrl-C, before it is abandoned.

@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::ensure;
-use scanmend_core::Context;
 use scanmend_core::memory::{self, costs};
-use scanmend_core::passes::{Dictionary, Purpose};
+use scanmend_core::model::{Dictionary, Purpose};
 use scanmend_core::stored::Stored;
+use scanmend_geometry::Context;
 use scanmend_io::{check_target, replace_file};
 use scanmend_job::{check_reading, check_spares, reading_bytes};
-use scanmend_train::teaching::{self, Recordings, teach};
+use scanmend_train::fine_tuning::{self, Recordings, teach};
 use scanmend_train::{Event, Options, depth, mesh_paths, read_shapes, train};
 use serde_json::json;
 
@@ -107,7 +107,7 @@ pub fn run(arguments: &Arguments, context: &Context, terminal: &Terminal) -> any
         _ => purpose.map(Options::built_in),
     };
     let usual_steps = recipe.as_ref().map_or(depth::DEFAULT_STEPS, |recipe| recipe.steps);
-    let steps = steps.unwrap_or(if recordings.is_some() { teaching::DEFAULT_STEPS } else { usual_steps });
+    let steps = steps.unwrap_or(if recordings.is_some() { fine_tuning::DEFAULT_STEPS } else { usual_steps });
     let observe = |event| {
         terminal.note(&match event {
             Event::Resumed { step } => format!("going on from step {step}, saved in {}", checkpoint.display()),
@@ -121,7 +121,7 @@ pub fn run(arguments: &Arguments, context: &Context, terminal: &Terminal) -> any
     let dictionary = match (recordings, recipe) {
         (Some(recordings), _) => {
             let start = start.map_or_else(|| Dictionary::chosen(None, Purpose::Meshes), Ok)?;
-            let options = teaching::Options { start, steps, seed: *seed };
+            let options = fine_tuning::Options { start, steps, seed: *seed };
             let taught = teach(&recordings, &shapes, &options, &checkpoint, context, observe)?;
             (json["before"], json["after"], summary) = (json!(taught.before), json!(taught.after), taught.to_string());
             taught.dictionary.to_stored(Purpose::Meshes)

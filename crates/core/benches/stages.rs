@@ -4,27 +4,26 @@
 mod shapes;
 
 use criterion::{Criterion, Throughput};
-use scanmend_core::Context;
-use scanmend_core::geometry::{Pose, Surface};
-use scanmend_core::passes::batch::{BATCH, Batch, GROUP};
-use scanmend_core::passes::{Dictionary, PackedNote, Purpose, Stage};
+use scanmend_core::model::batch::{BATCH, Batch, GROUP};
+use scanmend_core::model::{Dictionary, PackedLatent, Purpose, State};
 use scanmend_core::patch::{Estimates, Merge, Neighbourhoods, Reach};
+use scanmend_geometry::{Context, Deformed, Surface};
 
-fn stages(criterion: &mut Criterion) {
+fn states(criterion: &mut Criterion) {
     let (mesh, dictionary) =
         (shapes::Mesh::sphere(86.0).noisy(0.2), Dictionary::chosen(None, Purpose::Meshes).unwrap());
     let surface = Surface::new(&mesh.positions, &mesh.triangles).unwrap();
-    let (pass, stage) = (&dictionary.passes[0], Stage::new(&surface, Pose::at_rest(&surface), None));
-    let neighbourhoods = Neighbourhoods::new(&surface, &stage.pose);
+    let (pass, state) = (&dictionary.passes[0], State::new(&surface, Deformed::at_rest(&surface), None));
+    let neighbourhoods = Neighbourhoods::new(&surface, &state.pose);
 
     let mut group = criterion.benchmark_group("mesh");
     group.sample_size(10).throughput(Throughput::Elements(surface.points.len() as u64));
     group.bench_function("surface", |timer| timer.iter(|| Surface::new(&mesh.positions, &mesh.triangles)));
     group.bench_function("neighbours", |timer| {
-        timer.iter(|| Neighbourhoods::new(&surface, &stage.pose).widen_to(Reach::Widest))
+        timer.iter(|| Neighbourhoods::new(&surface, &state.pose).widen_to(Reach::Widest))
     });
-    group.bench_function("pose", |timer| timer.iter(|| Pose::at_rest(&surface)));
-    let (mut next, mut spare) = (stage.clone(), Vec::new());
+    group.bench_function("pose", |timer| timer.iter(|| Deformed::at_rest(&surface)));
+    let (mut next, mut spare) = (state.clone(), Vec::new());
     group.bench_function("pass", |timer| {
         timer.iter(|| next.advance(&surface, &neighbourhoods, pass, &mut spare, |_| Ok(())))
     });
@@ -32,22 +31,22 @@ fn stages(criterion: &mut Criterion) {
 
     let (mut batch, mut merge) = (Batch::new(pass), Merge::default());
     merge.reset(surface.points.len());
-    let (mut estimates, mut notes) = ([Estimates::default(); BATCH], [PackedNote::default(); BATCH]);
-    batch.run(&surface, &neighbourhoods, &stage, 0..BATCH);
-    batch.read_out(&stage, &mut estimates, &mut notes);
+    let (mut estimates, mut latents) = ([Estimates::default(); BATCH], [PackedLatent::default(); BATCH]);
+    batch.run(&surface, &neighbourhoods, &state, 0..BATCH);
+    batch.read_out(&state, &mut estimates, &mut latents);
     let mut group = criterion.benchmark_group("batch");
     group.throughput(Throughput::Elements(BATCH as u64));
     let groups = || (0..BATCH).step_by(GROUP).map(|first| first..first + GROUP);
     group.bench_function("cut", |timer| {
-        timer.iter(|| groups().for_each(|rows| batch.cut(&surface, &neighbourhoods, &stage, rows.clone(), rows.start)))
+        timer.iter(|| groups().for_each(|rows| batch.cut(&surface, &neighbourhoods, &state, rows.clone(), rows.start)))
     });
-    group.bench_function("pool", |timer| timer.iter(|| batch.pool(&surface, &stage, 0..BATCH)));
+    group.bench_function("pool", |timer| timer.iter(|| batch.pool(&surface, &state, 0..BATCH)));
     group.bench_function("code", |timer| timer.iter(|| batch.codes.run(&batch.vectors)));
-    group.bench_function("reproject", |timer| timer.iter(|| batch.read_out(&stage, &mut estimates, &mut notes)));
+    group.bench_function("reproject", |timer| timer.iter(|| batch.read_out(&state, &mut estimates, &mut latents)));
     group.bench_function("merge", |timer| timer.iter(|| estimates.iter().for_each(|estimates| merge.add(estimates))));
     group.finish();
 }
 
 fn main() {
-    Context::new(Some(1)).unwrap().install(|| stages(&mut Criterion::default().configure_from_args()));
+    Context::new(Some(1)).unwrap().install(|| states(&mut Criterion::default().configure_from_args()));
 }

@@ -1,11 +1,10 @@
 //! How far apart two meshes or clouds are.
 
 use rayon::prelude::*;
+use scanmend_geometry::{
+    Closest, Context, Error, Input, Point, Surface, area_normal, corners, enclosed_volume, three_digits,
+};
 use serde::Serialize;
-
-use crate::geometry::{Closest, Point, Surface, area_normal, corners, enclosed_volume};
-use crate::operation::Input;
-use crate::{Context, Error, three_digits};
 
 /// How many of the first unit make the second.
 const UNITS: [(f64, &str, &str); 9] = [

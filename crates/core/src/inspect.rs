@@ -1,12 +1,11 @@
 //! What a mesh or a cloud is made of, and what is wrong with it.
 
 use rayon::prelude::*;
+use scanmend_geometry::{Context, Error, Input, NONE, Point, Triangle, area_normal, corners, weld};
 use serde::Serialize;
 
-use crate::geometry::{NONE, Point, Triangle, area_normal, corners, weld};
+use crate::fill;
 use crate::memory::{self, Work};
-use crate::operation::Input;
-use crate::{Context, Error, fill};
 
 /// Vertices at one position count as one, so that a seam or a triangle soup is no fault.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
@@ -48,8 +47,9 @@ pub fn inspect(input: &Input, context: &Context) -> Result<Inspection, Error> {
     context.install(|| {
         let welded = weld(input.positions, input.triangles);
         context.report(0.0)?;
-        let unplaced_vertices = welded.twins.iter().filter(|&&twin| twin == NONE).count();
-        let distinct = welded.twins.iter().zip(0..).filter(|&(&twin, vertex)| twin == vertex);
+        let unplaced_vertices = welded.representatives.iter().filter(|&&representative| representative == NONE).count();
+        let distinct =
+            welded.representatives.iter().zip(0..).filter(|&(&representative, vertex)| representative == vertex);
         let points: Vec<Point> = distinct.map(|(&vertex, _)| input.positions[vertex as usize].into()).collect();
         let bounds = points
             .iter()
@@ -61,16 +61,18 @@ pub fn inspect(input: &Input, context: &Context) -> Result<Inspection, Error> {
             bounds: bounds.map(|corners| corners.map(Into::into)),
             coincident_vertices: input.positions.len() - unplaced_vertices - points.len(),
             unplaced_vertices,
-            surface: (!input.triangles.is_empty()).then(|| inspect_surface(input, &welded.twins, &welded.triangles)),
+            surface: (!input.triangles.is_empty())
+                .then(|| inspect_surface(input, &welded.representatives, &welded.triangles)),
         })
     })
 }
 
-/// `welded` are the distinct triangles that have three distinct `twins`.
-fn inspect_surface(input: &Input, twins: &[u32], welded: &[Triangle]) -> SurfaceInspection {
+/// `welded` are the distinct triangles that have three distinct `representatives`.
+fn inspect_surface(input: &Input, representatives: &[u32], welded: &[Triangle]) -> SurfaceInspection {
     let area = |triangle: &Triangle| area_normal(corners(input.positions, triangle).map(Point::from)).norm() / 2.0;
-    let is_whole = |triangle: &&Triangle| matches!(corners(twins, triangle), [a, b, c] if a != b && b != c && c != a);
-    let mut is_used = vec![false; twins.len()];
+    let is_whole =
+        |triangle: &&Triangle| matches!(corners(representatives, triangle), [a, b, c] if a != b && b != c && c != a);
+    let mut is_used = vec![false; representatives.len()];
     input.triangles.as_flattened().iter().for_each(|&vertex| is_used[vertex as usize] = true);
     let mut sides: Vec<([u32; 2], bool)> = welded
         .iter()
@@ -82,7 +84,7 @@ fn inspect_surface(input: &Input, twins: &[u32], welded: &[Triangle]) -> Surface
     let survey = fill::survey(input);
     SurfaceInspection {
         area: welded.iter().map(area).sum(),
-        parts: count_parts(twins.len(), welded),
+        parts: count_parts(representatives.len(), welded),
         holes: survey.holes,
         outer_borders: survey.outer_borders,
         non_manifold_edges: edges().filter(|edge| edge.len() > 2).count(),
@@ -120,7 +122,7 @@ mod tests {
         let mut positions =
             vec![[0.0; 3], [1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0], [1.0, -1.0, -1.0], [0.0; 3]];
         positions.extend([[5.0, 0.0, 0.0], [6.0, 0.0, 0.0], [5.0, 1.0, 0.0], [f64::NAN; 3]]);
-        // A tetrahedron with one face turned over and one through a twin, a fin, a repeat, a crumb and a sliver.
+        // A tetrahedron with one face turned over and one through a representative, a fin, a repeat, a crumb and a sliver.
         let triangles = [[0, 2, 1], [5, 1, 3], [0, 3, 2], [1, 3, 2], [0, 1, 4], [2, 1, 0], [6, 7, 8], [6, 6, 7]];
         let input = Input { positions: &positions, triangles: &triangles, ..Input::default() };
         let found = inspect(&input, &Context::new(Some(1)).unwrap()).unwrap();

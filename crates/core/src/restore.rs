@@ -1,8 +1,12 @@
 //! The one-step repair: fill, then denoise.
 
-use crate::depth::{self, Camera, DepthImage, Request};
-use crate::operation::{DepthOutcome, Input, InputKind, Method, Operation, Outcome, Scope, Task, parameters};
-use crate::{Context, Error, denoise, fill};
+use scanmend_geometry::depth::{Camera, DepthImage};
+use scanmend_geometry::{Context, Error, Input, InputKind};
+
+use crate::depth::{self, Request};
+use crate::operation::{DepthOutcome, Operation, Outcome, Task};
+use crate::parameters::{Holes, Method, Scope, parameters};
+use crate::{denoise, fill};
 
 pub static OPERATION: Operation = Operation {
     name: "restore",
@@ -17,7 +21,7 @@ parameters! {
     #[derive(Debug, Clone)]
     pub struct Options in Main {
         ..denoise: denoise::Options,
-        ..holes for (Scope::MESHES.or(Scope::GRIDS)): fill::Holes,
+        ..holes for (Scope::MESHES.or(Scope::GRIDS)): Holes,
     }
 }
 
@@ -32,28 +36,28 @@ impl Task for Options {
         self.check()?;
         input.check()?;
         if input.is_range_scan() {
-            return depth::mend_scan(input, &self.request(), context);
+            return depth::restore_scan(input, &self.request(), context);
         }
         if input.triangles.is_empty() {
             return self.denoise.run(input, context);
         }
         let filled = fill::fill(input, &self.holes, None, &context.span(0.0, 0.3))?;
-        let topology = filled.topology.as_ref();
-        let weights: Option<Vec<f32>> = (input.weights.zip(topology))
-            .map(|(weights, topology)| topology.source_vertices.iter().map(|&old| weights[old as usize]).collect());
+        let remap = filled.remap.as_ref();
+        let weights: Option<Vec<f32>> = (input.weights.zip(remap))
+            .map(|(weights, remap)| remap.source_vertices.iter().map(|&old| weights[old as usize]).collect());
         let closed = Input {
             positions: &filled.positions,
-            triangles: topology.map_or(input.triangles, |topology| &topology.triangles),
+            triangles: remap.map_or(input.triangles, |remap| &remap.triangles),
             weights: weights.as_deref().or(input.weights),
             grid: None,
         };
         let denoised = self.denoise.run(&closed, &context.span(0.3, 1.0))?;
-        Ok(Outcome { topology: filled.topology, account: filled.account.then(denoised.account), ..denoised })
+        Ok(Outcome { remap: filled.remap, report: filled.report.then(denoised.report), ..denoised })
     }
 
     fn run_on_depth(&self, image: &DepthImage, context: &Context) -> Result<DepthOutcome, Error> {
         self.check()?;
-        depth::mend_image(image, &self.request(), context)
+        depth::restore_image(image, &self.request(), context)
     }
 
     fn case(&self, kind: InputKind) -> (InputKind, Method) {
@@ -61,6 +65,6 @@ impl Task for Options {
     }
 
     fn camera(&self) -> Camera {
-        self.denoise.camera
+        self.denoise.camera.into()
     }
 }

@@ -8,11 +8,11 @@ use std::collections::{BTreeMap, HashMap};
 use half::f16;
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
+use scanmend_geometry::Error;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::Error;
-use crate::operation::{Kind, Parameter, Setting, Value};
+use crate::parameters::{Kind, Parameter, Setting, Value};
 
 const HEADER_KEY: &str = "scanmend";
 /// Covers the meaning of every feature and field too: a change to those needs a new version.

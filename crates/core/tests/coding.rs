@@ -5,7 +5,7 @@ use rand::SeedableRng;
 use rand::rngs::ChaCha8Rng;
 use rand::seq::index::sample;
 use rand_distr::{Distribution, StandardNormal};
-use scanmend_core::coding::{Atoms, Code, Matrix, Stop, improve};
+use scanmend_sparse::{Atoms, Code, Matrix, Stop, improve};
 
 const LENGTH: usize = 25;
 

@@ -2,10 +2,8 @@
 
 mod shapes;
 
-use scanmend_core::Context;
 use scanmend_core::compare::{Comparison, compare};
-use scanmend_core::geometry::Point;
-use scanmend_core::operation::Input;
+use scanmend_geometry::{Context, Input, Point};
 use shapes::Mesh;
 
 fn compared(a: &Mesh, b: &Mesh) -> Comparison {

@@ -4,16 +4,14 @@ mod shapes;
 
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
-use scanmend_core::denoise::{Options, Quality, Report, denoise};
-use scanmend_core::geometry::{Point, Pose, Surface};
-use scanmend_core::operation::Input;
-use scanmend_core::passes::{Dictionary, Purpose};
+use scanmend_core::denoise::{DenoiseReport, Options, Quality, denoise};
+use scanmend_core::model::{Dictionary, Purpose};
 use scanmend_core::patch::{Neighbourhoods, Reach};
 use scanmend_core::stored::Stored;
-use scanmend_core::{Context, Error};
+use scanmend_geometry::{Context, Deformed, Error, Input, Point, Surface};
 use shapes::{Mesh, largest, mean};
 
-fn run(mesh: &Mesh, strength: f64, weights: Option<&[f32]>, threads: usize) -> Result<(Mesh, Report), Error> {
+fn run(mesh: &Mesh, strength: f64, weights: Option<&[f32]>, threads: usize) -> Result<(Mesh, DenoiseReport), Error> {
     let input = Input { positions: &mesh.positions, triangles: &mesh.triangles, weights, grid: None };
     let result = denoise(&input, &Options { strength, ..Options::default() }, &Context::new(Some(threads))?)?;
     Ok((Mesh { positions: result.positions, ..mesh.clone() }, result.report))
@@ -102,7 +100,7 @@ fn patches_keep_to_their_own_side_of_a_wall_and_to_their_own_part() {
     // The sheet faces the same way as the plate's top, and lies nearer to it than an edge is long.
     let mesh = plate.joined(&Mesh::square(31).mapped(|p| p + Point::new(0.1, 0.1, 0.3)));
     let surface = Surface::new(&mesh.positions, &mesh.triangles).unwrap();
-    let mut neighbourhoods = Neighbourhoods::new(&surface, &Pose::at_rest(&surface));
+    let mut neighbourhoods = Neighbourhoods::new(&surface, &Deformed::at_rest(&surface));
     neighbourhoods.widen_to(Reach::Widest);
     let mut input_of = vec![[0.0; 3]; surface.points.len()];
     surface.index_of_input.iter().zip(&mesh.positions).for_each(|(&vertex, &at)| input_of[vertex as usize] = at);
@@ -214,7 +212,7 @@ fn tangles_fans_and_wild_scales_give_finite_results() {
     for mesh in meshes {
         let (result, report) = run(&mesh, 1.5, None, 2).unwrap();
         assert!(result.positions.as_flattened().iter().all(|x| x.is_finite()), "{mesh:?}");
-        assert!(report.account().figures.iter().all(|(_, figure)| figure.is_finite()), "{report:?}");
+        assert!(report.report().figures.iter().all(|(_, figure)| figure.is_finite()), "{report:?}");
     }
 }
 

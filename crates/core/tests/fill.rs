@@ -10,10 +10,10 @@ use std::sync::atomic::AtomicBool;
 use nalgebra::Matrix3;
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
-use scanmend_core::fill::{Holes, Options, Survey, draft, survey};
-use scanmend_core::geometry::{Point, area_normal};
+use scanmend_core::fill::{Options, Survey, draft, survey};
 use scanmend_core::operation::{Outcome, Task};
-use scanmend_core::{Context, Error};
+use scanmend_core::parameters::Holes;
+use scanmend_geometry::{Context, Error, Point, area_normal};
 use shapes::Mesh;
 use soundness::run;
 
@@ -28,7 +28,7 @@ fn fill(mesh: &Mesh) -> (Mesh, Outcome) {
 }
 
 fn filled_and_left(outcome: &Outcome) -> [f64; 2] {
-    ["holes_filled", "holes_left"].map(|name| outcome.account.figures.iter().find(|figure| figure.0 == name).unwrap().1)
+    ["holes_filled", "holes_left"].map(|name| outcome.report.figures.iter().find(|figure| figure.0 == name).unwrap().1)
 }
 
 fn ball(x: f64, y: f64, z: f64, radius: f64) -> impl Fn(Point) -> bool {
@@ -83,7 +83,7 @@ fn randomly_punched_meshes_close_without_cuts() {
             punched = punched.without(|p| (p - centre).norm() < radius + rng.random_range(-raggedness..raggedness));
         }
         let (filled, outcome) = fill(&punched);
-        println!("seed {seed}: {:?}", outcome.account);
+        println!("seed {seed}: {:?}", outcome.report);
         filled.assert_closed_manifold();
         assert_uncut(&filled, punched.triangles.len());
         assert!((filled.area() / whole.area() - 1.0).abs() < 0.06);
@@ -170,12 +170,12 @@ fn size_and_selection_choose_holes_and_the_rest_are_reported() {
     let (filled, outcome) =
         fill_with(&punched, Holes { max_size: Some(8.0), group: Some("patch".into()), all: false }, None);
     assert!(is_in_small_hole(&filled) && filled_and_left(&outcome) == [1.0, 1.0]);
-    assert!(outcome.account.notes[0].ends_with("at (8.0, 8.0, 0.0): it is wider than 8.00"), "{:?}", outcome.account);
-    assert_eq!(outcome.topology.unwrap().group.as_deref(), Some("patch"));
+    assert!(outcome.report.notes[0].ends_with("at (8.0, 8.0, 0.0): it is wider than 8.00"), "{:?}", outcome.report);
+    assert_eq!(outcome.remap.unwrap().group.as_deref(), Some("patch"));
 
     let weights: Vec<f32> = punched.positions.iter().map(|p| if p[0] > 9.0 { 0.5 } else { 0.0 }).collect();
     let (filled, outcome) = fill_with(&punched, Holes::default(), Some(&weights));
-    assert!(is_in_small_hole(&filled) && outcome.account.notes[0].ends_with("only part of its rim is selected"));
+    assert!(is_in_small_hole(&filled) && outcome.report.notes[0].ends_with("only part of its rim is selected"));
 }
 
 #[test]
@@ -184,7 +184,7 @@ fn a_hole_with_a_rod_through_it_is_left_and_the_other_filled() {
     let punched = Mesh::square(30).without(ball(8.0, 8.0, 0.0, 3.0)).without(ball(22.0, 22.0, 0.0, 2.0)).joined(&rod);
     let (_, outcome) = fill(&punched);
     assert_eq!(filled_and_left(&outcome), [1.0, 1.0]);
-    assert!(outcome.account.notes[0].ends_with("a patch would cut through the mesh"), "{:?}", outcome.account);
+    assert!(outcome.report.notes[0].ends_with("a patch would cut through the mesh"), "{:?}", outcome.report);
 }
 
 #[test]
@@ -229,7 +229,7 @@ fn soups_fins_cracks_and_bad_winding_do_not_stop_it() {
     untidy.positions.extend([[f64::MAX; 3], (untidy.points()[a as usize] * 1.2).into()]);
     untidy.triangles.extend([[a, b, untidy.positions.len() as u32 - 1], [a, a, b], untidy.triangles[7]]);
     let (filled, outcome) = fill(&untidy);
-    assert!(outcome.account.notes[0].starts_with("left 2 edges open"), "{:?}", outcome.account);
+    assert!(outcome.report.notes[0].starts_with("left 2 edges open"), "{:?}", outcome.report);
     Mesh { triangles: [&punched.triangles, &filled.triangles[untidy.triangles.len()..]].concat(), ..filled }
         .assert_closed_manifold();
 
@@ -282,7 +282,7 @@ fn uvs_go_on_within_each_chart_whether_seams_are_in_corners_or_vertices() {
         };
         let (filled, outcome) = fill(&punched);
         let carried =
-            outcome.topology.unwrap().carry_corners(&punched.triangles, corner_uvs(&punched).as_flattened(), 2);
+            outcome.remap.unwrap().transfer_to_corners(&punched.triangles, corner_uvs(&punched).as_flattened(), 2);
         assert_eq!(carried.len(), 6 * filled.triangles.len());
         for (face, uvs) in filled.faces().iter().zip(carried.as_chunks().0.as_chunks().0) {
             assert_in_one_chart(face, *uvs);
@@ -297,7 +297,7 @@ fn uvs_go_on_within_each_chart_whether_seams_are_in_corners_or_vertices() {
             .zip(corner_uvs(&split))
             .for_each(|(&vertex, uv)| uvs[vertex as usize] = uv);
         let (filled, outcome) = fill(&split);
-        let carried = outcome.topology.unwrap().carry_vertices(uvs.as_flattened(), 2);
+        let carried = outcome.remap.unwrap().transfer_to_vertices(uvs.as_flattened(), 2);
         for (face, triangle) in filled.faces().iter().zip(&filled.triangles) {
             assert_in_one_chart(face, triangle.map(|vertex| carried.as_chunks().0[vertex as usize]));
         }
@@ -314,7 +314,7 @@ fn the_cap_of_an_unrolled_tube_gets_uvs_with_area() {
     };
     let uvs: Vec<f64> = open.triangles.iter().flat_map(unrolled).flatten().collect();
     let (filled, outcome) = fill(&open);
-    let carried = outcome.topology.unwrap().carry_corners(&open.triangles, &uvs, 2);
+    let carried = outcome.remap.unwrap().transfer_to_corners(&open.triangles, &uvs, 2);
     for (face, uvs) in filled.faces().into_iter().zip(carried.as_chunks::<2>().0.as_chunks::<3>().0) {
         let stretch = area_normal(uvs.map(|[u, v]| Point::new(u, v, 0.0))).z / area_normal(face).norm();
         assert!((0.2..5.0).contains(&stretch), "{stretch}");
@@ -328,7 +328,7 @@ fn colours_are_smooth_and_within_the_rim_s_range_even_in_a_soup() {
         let colours: Vec<f64> =
             mesh.positions.iter().flat_map(|p| [p[0] / 30.0, f64::from(p[1] > 15.0), 0.3, 1.0]).collect();
         let (filled, outcome) = fill(&mesh);
-        let carried = outcome.topology.unwrap().carry_vertices(&colours, 4);
+        let carried = outcome.remap.unwrap().transfer_to_vertices(&colours, 4);
         assert_eq!((&carried[..colours.len()], carried.len()), (&colours[..], 4 * filled.positions.len()));
         for (position, colour) in filled.positions.iter().zip(carried.chunks(4)) {
             assert!(

@@ -10,9 +10,9 @@ use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 
 use degenerate::{Case, Given, Scan, Shape};
-use scanmend_core::geometry::NONE;
-use scanmend_core::operation::{Account, DepthOutcome, Input, Outcome, Value};
-use scanmend_core::{Context, Error};
+use scanmend_core::operation::{DepthOutcome, Outcome, Report};
+use scanmend_core::parameters::Value;
+use scanmend_geometry::{Context, Error, Input, NONE};
 
 const SHORT_RUN: Range<u64> = 0..400;
 /// Thousands of times what a case takes.
@@ -24,44 +24,41 @@ fn seeds() -> Range<u64> {
     first.parse().unwrap()..end.parse().unwrap()
 }
 
-fn check_account(account: &Account) {
-    assert!(account.figures.iter().all(|figure| !figure.1.is_nan()), "{:?}", account.figures);
-    assert!(account.notes.iter().chain([&account.summary]).all(|line| !line.contains("NaN")), "{account:?}");
+fn check_account(report: &Report) {
+    assert!(report.figures.iter().all(|figure| !figure.1.is_nan()), "{:?}", report.figures);
+    assert!(report.notes.iter().chain([&report.summary]).all(|line| !line.contains("NaN")), "{report:?}");
 }
 
 fn check_shape(input: &Shape, outcome: &Outcome) {
     let all_below = |indices: &[u32], count: usize| indices.iter().all(|&index| (index as usize) < count);
     let none_or_below = |indices: &[u32], count| indices.iter().all(|&index| index == NONE || (index as usize) < count);
     let (before, after) = (input.positions.len(), outcome.positions.len());
-    check_account(&outcome.account);
+    check_account(&outcome.report);
     assert!(outcome.positions.as_flattened().iter().all(|value| value.is_finite()), "a position is not finite");
     if let Some(normals) = &outcome.normals {
         assert!(normals.len() == after && normals.as_flattened().iter().all(|value| value.is_finite()), "bad normals");
     }
-    let Some(topology) = &outcome.topology else { return assert_eq!(before, after) };
-    assert!(all_below(topology.triangles.as_flattened(), after), "a corner is no vertex");
-    assert!(
-        topology.source_vertices.len() == after && all_below(&topology.source_vertices, before),
-        "bad source vertices"
-    );
-    assert_eq!(topology.source_faces.len(), topology.triangles.len());
-    assert!(none_or_below(&topology.source_faces, input.triangles.len()), "bad source faces");
-    assert_eq!(topology.old_vertices + topology.blends.len(), after);
-    for blend in &topology.blends {
+    let Some(remap) = &outcome.remap else { return assert_eq!(before, after) };
+    assert!(all_below(remap.triangles.as_flattened(), after), "a corner is no vertex");
+    assert!(remap.source_vertices.len() == after && all_below(&remap.source_vertices, before), "bad source vertices");
+    assert_eq!(remap.source_faces.len(), remap.triangles.len());
+    assert!(none_or_below(&remap.source_faces, input.triangles.len()), "bad source faces");
+    assert_eq!(remap.old_vertices + remap.blends.len(), after);
+    for blend in &remap.blends {
         let is_mean =
             blend.weights.iter().all(|&weight| weight >= 0.0) && (blend.weights.iter().sum::<f32>() - 1.0).abs() < 1e-3;
         assert!(is_mean && all_below(&blend.vertices, before), "{blend:?}");
     }
-    if let Some(grid) = &topology.grid {
+    if let Some(grid) = &remap.grid {
         assert!(grid.vertices.len() == grid.columns * grid.rows && none_or_below(&grid.vertices, after), "a bad grid");
     }
-    let carried = topology.carry_vertices(input.positions.as_flattened(), 3);
+    let carried = remap.transfer_to_vertices(input.positions.as_flattened(), 3);
     assert!(carried.len() == 3 * after && carried.iter().all(|value| value.is_finite()), "bad carried values");
 }
 
 /// NaN is a hole in an image, so only infinity is wrong there.
-fn check_image(DepthOutcome { image, account, .. }: &DepthOutcome) {
-    check_account(account);
+fn check_image(DepthOutcome { image, report, .. }: &DepthOutcome) {
+    check_account(report);
     assert_eq!(image.values.len(), image.width * image.height);
     assert!(!image.values.iter().any(|depth| depth.is_infinite()), "a depth is infinite");
 }

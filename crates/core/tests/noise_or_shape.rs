@@ -6,14 +6,13 @@ use std::f64::consts::TAU;
 
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
-use scanmend_core::Context;
-use scanmend_core::denoise::{Options, Report, StripeHandling, StripesFound, SurfaceKind, denoise};
-use scanmend_core::geometry::intersections::cross;
-use scanmend_core::geometry::{Point, corners};
-use scanmend_core::operation::{Input, Method};
+use scanmend_core::denoise::{DenoiseReport, Options, StripeHandling, StripesFound, SurfaceKind, denoise};
+use scanmend_core::parameters::Method;
+use scanmend_geometry::intersections::cross;
+use scanmend_geometry::{Context, Input, Point, corners};
 use shapes::{Mesh, largest, mean};
 
-fn run(mesh: &Mesh, options: Options, weights: Option<&[f32]>) -> (Mesh, Report) {
+fn run(mesh: &Mesh, options: Options, weights: Option<&[f32]>) -> (Mesh, DenoiseReport) {
     let input = Input { positions: &mesh.positions, triangles: &mesh.triangles, weights, grid: None };
     let result = denoise(&input, &options, &Context::new(None).unwrap()).unwrap();
     (Mesh { positions: result.positions, ..mesh.clone() }, result.report)

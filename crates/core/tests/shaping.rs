@@ -4,15 +4,15 @@ mod shapes;
 
 use std::f64::consts::TAU;
 
-use scanmend_core::geometry::{Point, Triangle, area_normal, corners};
-use scanmend_core::operation::{Input, Task};
-use scanmend_core::{Context, fill, restore, upsample};
+use scanmend_core::operation::Task;
+use scanmend_core::{fill, restore, upsample};
+use scanmend_geometry::{Context, Input, Point, Triangle, area_normal, corners};
 use shapes::{Mesh, largest, mean};
 
 fn run(task: &impl Task, mesh: &Mesh) -> Mesh {
     let input = Input { positions: &mesh.positions, triangles: &mesh.triangles, ..Input::default() };
     let outcome = task.run(&input, &Context::new(Some(2)).unwrap()).unwrap();
-    Mesh { positions: outcome.positions, triangles: outcome.topology.unwrap().triangles }
+    Mesh { positions: outcome.positions, triangles: outcome.remap.unwrap().triangles }
 }
 
 fn punched(mesh: &Mesh, centre: [f64; 3], radius: f64) -> Mesh {

@@ -5,10 +5,9 @@ mod soundness;
 
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
-use scanmend_core::geometry::{Point, area_normal};
 use scanmend_core::operation::Task;
 use scanmend_core::upsample::Options;
-use scanmend_core::{Context, Error};
+use scanmend_geometry::{Context, Error, Point, area_normal};
 use shapes::{Mesh, largest, mean};
 use soundness::run;
 
@@ -32,7 +31,7 @@ fn any_factor_divides_each_triangle_into_its_square() {
         fine.assert_closed_manifold();
         let sources: Vec<u32> = (0..fine.triangles.len()).map(|face| (face / factor / factor) as u32).collect();
         assert_eq!(fine.triangles.len(), factor * factor * cube.triangles.len());
-        assert_eq!(outcome.topology.unwrap().source_faces, sources);
+        assert_eq!(outcome.remap.unwrap().source_faces, sources);
         assert!((mean(&edge_lengths(&fine)) * factor as f64 / mean(&edge_lengths(&cube)) - 1.0).abs() < 1e-9);
         assert!(fine.positions.iter().all(|p| p.contains(&0.0) || p[0] == 2.0 || p[1] == 3.0 || p[2] == 1.0));
     }
@@ -55,7 +54,7 @@ fn an_edge_length_evens_out_a_mesh_and_leaves_its_dense_part() {
     };
     // Away from the diagonal the input's triangles are slivers themselves.
     assert!(!even.without(|p| !(0.5..2.0).contains(&(p.x / p.y))).faces().iter().any(is_sliver));
-    assert!(outcome.topology.unwrap().source_faces.is_sorted());
+    assert!(outcome.remap.unwrap().source_faces.is_sorted());
     assert_eq!(run(&to_length(100.0), &graded, None).0, graded);
 }
 
@@ -106,18 +105,18 @@ fn values_follow_each_face_s_own_corners() {
         sheet.faces().iter().zip(0..).flat_map(|(at, face)| at.map(|p| value(face, p))).flatten().collect();
     for options in [by_factor(3), to_length(1.1)] {
         let (fine, outcome) = run(&options, &sheet, None);
-        let topology = outcome.topology.unwrap();
+        let remap = outcome.remap.unwrap();
         let due = fine
             .faces()
             .into_iter()
-            .zip(&topology.source_faces)
+            .zip(&remap.source_faces)
             .flat_map(|(at, &face)| at.map(|p| value(face, p)))
             .flatten();
-        let carried = topology.carry_corners(&sheet.triangles, &values, 2);
+        let carried = remap.transfer_to_corners(&sheet.triangles, &values, 2);
         assert!(
             carried.len() == 6 * fine.triangles.len() && carried.iter().zip(due).all(|(a, b)| (a - b).abs() < 1e-5)
         );
-        let places = topology.carry_vertices(sheet.positions.as_flattened(), 3);
+        let places = remap.transfer_to_vertices(sheet.positions.as_flattened(), 3);
         assert!(places.iter().zip(fine.positions.as_flattened()).all(|(a, b)| (a - b).abs() < 1e-5));
     }
 }

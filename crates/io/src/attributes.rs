@@ -142,11 +142,11 @@ impl Attributes {
             lost.into_iter().filter(|(_, was_there)| *was_there).for_each(|(name, _)| self.leave_out(name));
         }
         self.normals = normals::follow(self.normals.as_ref(), change);
-        if change.topology.is_some() {
+        if change.remap.is_some() {
             self.colours = self.colours.map(|colours| change.carry_known(&colours));
         }
         self.colours.iter_mut().flatten().filter(|colour| colour[0].is_nan()).for_each(|colour| *colour = WHITE);
-        if change.topology.is_none() {
+        if change.remap.is_none() {
             return self;
         }
         self.face_colours = self.face_colours.map(|colours| change.carry_faces(&colours, WHITE));

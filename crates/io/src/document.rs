@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use scanmend_core::depth::{DepthImage, Grid};
+use scanmend_geometry::depth::{DepthImage, Grid};
 
 use crate::{
     depth::{self, Picture},

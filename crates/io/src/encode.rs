@@ -2,10 +2,9 @@
 
 use std::path::Path;
 
-use scanmend_core::{
-    depth::{Camera, DepthImage, to_mesh},
-    operation::{DepthOutcome, Outcome, Topology},
-};
+use scanmend_core::operation::{DepthOutcome, Outcome};
+use scanmend_geometry::Remap;
+use scanmend_geometry::depth::{Camera, DepthImage, to_mesh};
 
 use crate::{
     attributes::{Attributes, Field},
@@ -60,8 +59,8 @@ impl Document {
 
     /// The same, with the result's own vertices, faces and normals. What is new gets attributes.
     pub fn encode_outcome(&self, outcome: &Outcome, target: &Path) -> Result<Encoded, Error> {
-        let Outcome { positions, topology, normals, .. } = outcome;
-        self.encode_result(positions, topology.as_ref(), normals.as_deref(), target)
+        let Outcome { positions, remap, normals, .. } = outcome;
+        self.encode_result(positions, remap.as_ref(), normals.as_deref(), target)
     }
 
     /// A restored depth image as an image, or as a mesh or points.
@@ -96,25 +95,25 @@ impl Document {
     fn encode_result(
         &self,
         positions: &[Vector],
-        topology: Option<&Topology>,
+        remap: Option<&Remap>,
         normals: Option<&[[f32; 3]]>,
         target: &Path,
     ) -> Result<Encoded, Error> {
         let whole = self.source().mesh;
         let (Some(remainder), Content::Shape(layout)) = (&self.remainder, &self.content) else {
-            return self.encode_change(Change::new(whole, positions, topology, normals), target);
+            return self.encode_change(Change::new(whole, positions, remap, normals), target);
         };
         if !(positions.is_empty() && self.positions().is_empty()) {
-            Change::new(&remainder.mesh, positions, topology, normals)
+            Change::new(&remainder.mesh, positions, remap, normals)
                 .map_err(|fault| Error::Positions { path: target.into(), fault })?;
         }
         let without = remainder.renumbered(Outcome {
             positions: positions.into(),
-            topology: topology.cloned(),
+            remap: remap.cloned(),
             normals: normals.map(Into::into),
             ..Outcome::default()
         });
-        if topology.is_none_or(|topology| topology.triangles.is_empty()) {
+        if remap.is_none_or(|remap| remap.triangles.is_empty()) {
             let (with, is_kin) = (remainder.rejoined(whole, &without), self.format().is_kin_of(Format::of(target)?));
             let change = Change::of(whole, &with);
             if remainder.reason == Reason::Withheld || is_kin && change.as_ref().is_ok_and(|it| layout.can_rewrite(it))

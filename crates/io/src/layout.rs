@@ -1,6 +1,6 @@
 //! What each format of meshes or points provides.
 
-use scanmend_core::depth::Grid;
+use scanmend_geometry::depth::Grid;
 
 use crate::{
     attributes::Attributes, change::Change, e57, error::Fault, folder::Folder, format::Format, gltf, las, mesh::Mesh,

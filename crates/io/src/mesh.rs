@@ -1,6 +1,6 @@
 //! The geometry that a reader found.
 
-use scanmend_core::depth::Grid;
+use scanmend_geometry::depth::Grid;
 
 use crate::{
     polygons::Polygons,

@@ -1,6 +1,7 @@
 //! Points that a file holds, but that no operation is to see.
 
-use scanmend_core::operation::{Outcome, Topology};
+use scanmend_core::operation::Outcome;
+use scanmend_geometry::Remap;
 
 use crate::mesh::Mesh;
 
@@ -33,16 +34,16 @@ impl Remainder {
 
     /// A result of the remainder as a result of the whole file, from which the others were dropped.
     pub fn renumbered(&self, mut outcome: Outcome) -> Outcome {
-        let topology = outcome.topology.get_or_insert_with(|| Topology::unchanged(self.sources.len(), &[]));
-        let blended = topology.blends.iter_mut().flat_map(|blend| &mut blend.vertices);
-        topology.source_vertices.iter_mut().chain(blended).for_each(|point| *point = self.sources[*point as usize]);
+        let remap = outcome.remap.get_or_insert_with(|| Remap::unchanged(self.sources.len(), &[]));
+        let blended = remap.blends.iter_mut().flat_map(|blend| &mut blend.vertices);
+        remap.source_vertices.iter_mut().chain(blended).for_each(|point| *point = self.sources[*point as usize]);
         outcome
     }
 
     /// A [renumbered](Self::renumbered) cloud with the others back in their places. Their normals are zero.
     pub fn rejoined(&self, whole: &Mesh, outcome: &Outcome) -> Outcome {
-        let mut topology = outcome.topology.clone().expect("renumbering gave it one");
-        let (old, new) = topology.source_vertices.split_at(topology.old_vertices);
+        let mut remap = outcome.remap.clone().expect("renumbering gave it one");
+        let (old, new) = remap.source_vertices.split_at(remap.old_vertices);
         // Each point's source, and its place in `outcome` if it has one.
         let mut plan: Vec<(u32, Option<usize>)> = old.iter().copied().zip((0..).map(Some)).collect();
         let aside = (0..whole.positions.len() as u32).filter(|point| self.sources.binary_search(point).is_err());
@@ -50,8 +51,8 @@ impl Remainder {
         plan.sort();
         let old_vertices = plan.len();
         plan.extend(new.iter().copied().zip((old.len()..).map(Some)));
-        topology.old_vertices = old_vertices;
-        topology.source_vertices = plan.iter().map(|point| point.0).collect();
+        remap.old_vertices = old_vertices;
+        remap.source_vertices = plan.iter().map(|point| point.0).collect();
         let position = |&(source, place): &(u32, Option<usize>)| {
             place.map_or(whole.positions[source as usize], |place| outcome.positions[place])
         };
@@ -59,7 +60,7 @@ impl Remainder {
         Outcome {
             positions: plan.iter().map(position).collect(),
             normals: outcome.normals.as_ref().map(normals),
-            topology: Some(topology),
+            remap: Some(remap),
             ..Outcome::default()
         }
     }

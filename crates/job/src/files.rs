@@ -2,11 +2,10 @@
 
 use std::path::Path;
 
-use scanmend_core::Context;
-use scanmend_core::depth::{Camera, DepthImage};
-use scanmend_core::geometry::Triangle;
 use scanmend_core::memory::{self, Size, Work, costs};
-use scanmend_core::operation::{Account, DepthOutcome, Input, InputKind, Outcome};
+use scanmend_core::operation::{DepthOutcome, Outcome, Report};
+use scanmend_geometry::depth::{Camera, DepthImage};
+use scanmend_geometry::{Context, Input, InputKind, Triangle};
 use scanmend_io::{Document, Encoded, Format, check_target, replace_file};
 use scanmend_picture::{Change, Shape};
 
@@ -31,7 +30,7 @@ pub struct Unsaved {
 
 pub struct Written {
     /// Every job's, with what the user should know about the output file among its notes.
-    pub account: Account,
+    pub report: Report,
     /// Whether a note tells of work that was left undone, such as a hole.
     pub left_undone: bool,
     after: After,
@@ -58,9 +57,9 @@ fn steps<'a>(jobs: &'a [Job], context: &Context) -> impl Iterator<Item = (&'a Jo
 }
 
 impl Written {
-    fn new(accounts: Vec<Account>, after: After) -> Self {
-        let account = accounts.into_iter().reduce(Account::then).expect("there is a job");
-        Self { left_undone: !account.notes.is_empty(), account, after }
+    fn new(reports: Vec<Report>, after: After) -> Self {
+        let report = reports.into_iter().reduce(Report::then).expect("there is a job");
+        Self { left_undone: !report.notes.is_empty(), report, after }
     }
 }
 
@@ -113,7 +112,7 @@ impl<'a> FileRun<'a> {
             Some(image) => self.mend_depth(image, jobs, context)?,
             None => self.mend_geometry(jobs, context)?,
         };
-        written.account.notes.extend_from_slice(&encoded.notes);
+        written.report.notes.extend_from_slice(&encoded.notes);
         let preview = self.preview.map(|path| {
             check_unnamed(path, self.output, &encoded)?;
             self.change(&written).preview(context).map_err(Error::about(path))
@@ -123,13 +122,13 @@ impl<'a> FileRun<'a> {
     }
 
     /// The input as it is, in the output's format. Only a depth image needs the camera.
-    pub fn convert(&self, camera: &Camera, context: &Context) -> Result<(Account, Unsaved), Error> {
+    pub fn convert(&self, camera: &Camera, context: &Context) -> Result<(Report, Unsaved), Error> {
         self.document.check_output(self.output, false, camera)?;
         self.check_memory(&[], context)?;
         let encoded = context.install(|| self.document.convert(camera, self.output))?;
         let summary =
             format!("converted from {} to {}", self.document.format().name(), Format::of(self.output)?.name());
-        Ok((Account { summary, figures: Vec::new(), notes: encoded.notes.clone() }, Unsaved { encoded, preview: None }))
+        Ok((Report { summary, figures: Vec::new(), notes: encoded.notes.clone() }, Unsaved { encoded, preview: None }))
     }
 
     /// Once the output is there, a cancel no longer keeps its preview from following.
@@ -171,34 +170,34 @@ impl<'a> FileRun<'a> {
         }
     }
 
-    fn blame(&self, cause: scanmend_core::Error) -> Error {
+    fn blame(&self, cause: scanmend_geometry::Error) -> Error {
         Error::Content { path: self.input.into(), cause }
     }
 
     fn mend_depth(&self, image: &DepthImage, jobs: &[Job], context: &Context) -> Result<(Written, Encoded), Error> {
-        let (mut last, mut accounts) = (None::<DepthOutcome>, Vec::new());
+        let (mut last, mut reports) = (None::<DepthOutcome>, Vec::new());
         let width = image.width as f64;
         for (job, step) in steps(jobs, context) {
             let (image, camera) = last.as_ref().map_or((image, Camera::default()), |last| (&last.image, last.camera));
             let mut outcome = job.run_on_depth(image, camera, &step).map_err(|cause| self.blame(cause))?;
             outcome.offset =
                 last.as_ref().map_or(0.0, |last| last.offset) + outcome.offset * width / image.width as f64;
-            accounts.push(last.insert(outcome).account.clone());
+            reports.push(last.insert(outcome).report.clone());
         }
         let last = last.expect("there is a job");
         let mut encoded = context.install(|| self.document.encode_depth(&last, self.output))?;
         encoded.notes.splice(..0, jobs.iter().flat_map(|job| job.idle_settings(InputKind::DepthImage)));
-        Ok((Written::new(accounts, After::Depth(last.image)), encoded))
+        Ok((Written::new(reports, After::Depth(last.image)), encoded))
     }
 
     fn mend_geometry(&self, jobs: &[Job], context: &Context) -> Result<(Written, Encoded), Error> {
-        let (mut reread, mut last, mut accounts) = (None::<Document>, None::<Outcome>, Vec::<Account>::new());
+        let (mut reread, mut last, mut reports) = (None::<Document>, None::<Outcome>, Vec::<Report>::new());
         let (mut origins, mut notes) = (Origins::default(), Vec::new());
         for (job, step) in steps(jobs, context) {
             // A document takes one change of topology, so the next step starts from the file that it would give.
-            if let Some(outcome) = last.take_if(|last| last.topology.is_some() || last.normals.is_some()) {
+            if let Some(outcome) = last.take_if(|last| last.remap.is_some() || last.normals.is_some()) {
                 let earlier = reread.as_ref().unwrap_or(&self.document);
-                let has_faces = outcome.topology.as_ref().is_some_and(|topology| !topology.triangles.is_empty());
+                let has_faces = outcome.remap.as_ref().is_some_and(|remap| !remap.triangles.is_empty());
                 let interim = earlier.interim_path(has_faces);
                 let encoded = context.install(|| earlier.encode_outcome(&outcome, &interim))?;
                 notes.extend_from_slice(&encoded.notes);
@@ -210,15 +209,15 @@ impl<'a> FileRun<'a> {
             input.positions = last.as_ref().map_or(input.positions, |last| &last.positions);
             notes.extend(job.idle_settings(input.kind()));
             let outcome = job.run(&input, &step).map_err(|cause| self.blame(cause))?;
-            outcome.topology.iter().for_each(|topology| origins.follow(self.document.positions(), topology));
-            accounts.push(last.insert(outcome).account.clone());
+            outcome.remap.iter().for_each(|remap| origins.follow(self.document.positions(), remap));
+            reports.push(last.insert(outcome).report.clone());
         }
         let last = last.expect("there is a job");
         let mut encoded =
             context.install(|| reread.as_ref().unwrap_or(&self.document).encode_outcome(&last, self.output))?;
         encoded.notes.splice(..0, notes);
-        let triangles = last.topology.map(|new| new.triangles).or_else(|| Some(reread?.triangles().into()));
+        let triangles = last.remap.map(|new| new.triangles).or_else(|| Some(reread?.triangles().into()));
         let after = After::Geometry { positions: last.positions, triangles, origins };
-        Ok((Written::new(accounts, after), encoded))
+        Ok((Written::new(reports, after), encoded))
     }
 }

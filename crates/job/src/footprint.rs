@@ -7,9 +7,8 @@ use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
 
 use bstr::ByteSlice;
-use scanmend_core::Context;
 use scanmend_core::memory::{self, Size, Work};
-use scanmend_core::operation::InputKind;
+use scanmend_geometry::{Context, InputKind};
 use scanmend_io::{Document, Format, Holds};
 
 use crate::{Error, Job};

@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use scanmend_core::depth::{Camera, DepthImage};
 use scanmend_core::memory::{self, Size, Work, costs};
-use scanmend_core::operation::{
-    DepthOutcome, Input, InputKind, Kind, Method, Operation, Outcome, Parameter, Parameters, Task, Value,
-};
-use scanmend_core::{Context, fill, restore, upsample};
+use scanmend_core::operation::{DepthOutcome, Operation, Outcome, Task};
+use scanmend_core::parameters::{Kind, Method, Parameter, Parameters, Value};
+use scanmend_core::registry;
+use scanmend_core::{fill, restore, upsample};
+use scanmend_geometry::depth::{Camera, DepthImage};
+use scanmend_geometry::{Context, Input, InputKind};
 use xxhash_rust::xxh3::xxh3_128;
 
 use crate::Error;
@@ -41,8 +42,8 @@ impl Kept {
 }
 
 /// The parameter called `name`, or an error that lists the names.
-pub fn parameter<'a>(declared: &'a [Parameter], name: &str) -> Result<&'a Parameter, scanmend_core::Error> {
-    let unknown = || scanmend_core::Error::unknown("parameter", name, declared.iter().map(|each| each.name));
+pub fn parameter<'a>(declared: &'a [Parameter], name: &str) -> Result<&'a Parameter, scanmend_geometry::Error> {
+    let unknown = || scanmend_geometry::Error::unknown("parameter", name, declared.iter().map(|each| each.name));
     declared.iter().find(|each| each.name == name).ok_or_else(unknown)
 }
 
@@ -56,7 +57,7 @@ pub fn set_file(options: &mut dyn Parameters, parameter: &Parameter, path: &Path
 }
 
 impl Parameters for Job {
-    fn set(&mut self, name: &str, value: Value) -> Result<(), scanmend_core::Error> {
+    fn set(&mut self, name: &str, value: Value) -> Result<(), scanmend_geometry::Error> {
         self.task.set(name, value)?;
         let default = match parameter(self.parameters(), name)?.kind {
             Kind::Number { default, .. } => Some(Value::Number(default)),
@@ -77,7 +78,7 @@ impl Parameters for Job {
 
 impl Job {
     pub fn new(operation: &str) -> Result<Self, Error> {
-        let operation = Operation::named(operation)?;
+        let operation = registry::operation(operation)?;
         Ok(Self { operation, task: (operation.new_task)(), changed: BTreeMap::new(), sources: Vec::new() })
     }
 
@@ -150,7 +151,7 @@ impl Job {
         self.operation.idle_settings(&*self.task, kind, |name| self.changed.contains_key(name))
     }
 
-    pub fn run(&self, input: &Input, context: &Context) -> Result<Outcome, scanmend_core::Error> {
+    pub fn run(&self, input: &Input, context: &Context) -> Result<Outcome, scanmend_geometry::Error> {
         // Upsampling counts its result itself, as that depends on the selection.
         let is_upsampling = self.operation.name == upsample::OPERATION.name;
         let bytes = |size| if is_upsampling { Work::Upsample.bytes(size) } else { self.memory_needed(size) };
@@ -164,7 +165,7 @@ impl Job {
         image: &DepthImage,
         earlier: Camera,
         context: &Context,
-    ) -> Result<DepthOutcome, scanmend_core::Error> {
+    ) -> Result<DepthOutcome, scanmend_geometry::Error> {
         memory::check(costs::overhead(context.threads()) + self.memory_needed(Size::of_image(image)))?;
         let mut task = (self.operation.new_task)();
         if parameter(self.parameters(), "intrinsics").is_ok() {

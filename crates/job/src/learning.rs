@@ -2,12 +2,13 @@
 
 use std::path::Path;
 
-use scanmend_core::depth::DepthImage;
+use scanmend_core::built_in;
+use scanmend_core::learn::{Atlas, Collection, Options, atlas};
 use scanmend_core::memory::{self, Size, Work, costs};
-use scanmend_core::operation::{Account, Input};
-use scanmend_core::published::learn::{Atlas, Collection, Options, atlas};
+use scanmend_core::operation::Report;
 use scanmend_core::stored::Stored;
-use scanmend_core::{Context, built_in, three_digits};
+use scanmend_geometry::depth::DepthImage;
+use scanmend_geometry::{Context, Input, three_digits};
 use scanmend_io::{Format, check_target, replace_file};
 
 use crate::{Error, check_apart, check_reading, check_spares, input_of, read};
@@ -28,21 +29,21 @@ impl<'a> Scan<'a> {
 }
 
 fn refuse(path: &Path, why: &str) -> Error {
-    Error::Content { path: path.into(), cause: scanmend_core::Error::Unsuitable(why.into()) }
+    Error::Content { path: path.into(), cause: scanmend_geometry::Error::Unsuitable(why.into()) }
 }
 
 /// A dictionary and its atlas, which are not saved yet.
 pub struct Learned<'a> {
-    account: Account,
+    report: Report,
     dictionary: (&'a Path, Vec<u8>),
     atlas: Option<(&'a Path, Vec<u8>)>,
 }
 
 impl Learned<'_> {
-    pub fn save(self, context: &Context) -> Result<Account, Error> {
+    pub fn save(self, context: &Context) -> Result<Report, Error> {
         replace_file(self.dictionary.0, &self.dictionary.1, &|| context.is_cancelled())?;
         self.atlas.map(|(path, png)| replace_file(path, &png, &|| false)).transpose()?;
-        Ok(self.account)
+        Ok(self.report)
     }
 }
 
@@ -79,7 +80,7 @@ pub fn learn<'a>(
     let atlas = picture.map(|picture| atlas_png(&dictionary).map(|png| (picture, png))).transpose()?;
 
     let (patches, [first, last]) = (collection.patches(), [objectives[0], objectives[objectives.len() - 1]]);
-    let account = Account {
+    let report = Report {
         summary: format!(
             "learned from {patches} patches; the objective went from {} to {}",
             three_digits(first),
@@ -88,7 +89,7 @@ pub fn learn<'a>(
         figures: vec![("patches", patches as f64), ("first_objective", first), ("last_objective", last)],
         notes: Vec::new(),
     };
-    Ok(Learned { account, dictionary: (output, dictionary.to_bytes()), atlas })
+    Ok(Learned { report, dictionary: (output, dictionary.to_bytes()), atlas })
 }
 
 fn collect(collection: &mut Collection, scan: &Scan, context: &Context) -> Result<(), Error> {

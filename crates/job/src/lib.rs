@@ -25,9 +25,9 @@ pub use recipe::{Recipe, Step};
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
-    Operation(#[from] scanmend_core::Error),
+    Operation(#[from] scanmend_geometry::Error),
     #[error("{}: {cause}", path.display())]
-    Content { path: PathBuf, cause: scanmend_core::Error },
+    Content { path: PathBuf, cause: scanmend_geometry::Error },
     #[error("{}: {cause}", path.display())]
     Unreadable { path: PathBuf, cause: std::io::Error },
     #[error("{}: {fault}", path.display())]
@@ -42,7 +42,7 @@ pub enum Error {
 
 impl Error {
     /// Gives a failure the name of the file that it is about.
-    pub fn about(path: &Path) -> impl Fn(scanmend_core::Error) -> Self {
+    pub fn about(path: &Path) -> impl Fn(scanmend_geometry::Error) -> Self {
         move |cause| Self::Content { path: path.into(), cause }
     }
 }

@@ -2,8 +2,7 @@
 
 use std::num::NonZero;
 
-use scanmend_core::geometry::{Nearest, Point};
-use scanmend_core::operation::Topology;
+use scanmend_geometry::{Nearest, Point, Remap};
 
 type Places = [[f64; 3]];
 
@@ -16,13 +15,13 @@ impl Origins {
         self.0.as_deref().unwrap_or(input)
     }
 
-    pub fn follow(&mut self, input: &Places, topology: &Topology) {
+    pub fn follow(&mut self, input: &Places, remap: &Remap) {
         let before = self.places(input);
-        let mut places = match topology.old_triangles {
-            0 => topology.carry_vertices(before.as_flattened(), 3).as_chunks().0.to_vec(),
+        let mut places = match remap.old_triangles {
+            0 => remap.transfer_to_vertices(before.as_flattened(), 3).as_chunks().0.to_vec(),
             _ => before.to_vec(),
         };
-        places.resize(topology.source_vertices.len(), [f64::NAN; 3]);
+        places.resize(remap.source_vertices.len(), [f64::NAN; 3]);
         self.0 = Some(places);
     }
 

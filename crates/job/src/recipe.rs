@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use scanmend_core::operation::{Kind, Parameters, Value};
+use scanmend_core::parameters::{Kind, Parameters, Value};
 use serde::Deserialize;
 use xxhash_rust::xxh3::xxh3_128;
 

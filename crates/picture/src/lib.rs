@@ -8,9 +8,8 @@ mod raster;
 mod relief;
 mod view;
 
-use scanmend_core::depth::DepthImage;
-use scanmend_core::geometry::{Point, Triangle};
-use scanmend_core::{Context, Error, three_digits};
+use scanmend_geometry::depth::DepthImage;
+use scanmend_geometry::{Context, Error, Point, Triangle, three_digits};
 
 use canvas::Canvas;
 pub use canvas::grey_png;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use scanmend_core::geometry::{Point, Triangle, area_normal, corners};
+use scanmend_geometry::{Point, Triangle, area_normal, corners};
 
 use crate::canvas::{BACKGROUND, Canvas};
 use crate::view::View;

@@ -1,7 +1,7 @@
 //! A depth image as a lit relief, which shows noise that grey levels would hide.
 
-use scanmend_core::depth::DepthImage;
-use scanmend_core::geometry::Point;
+use scanmend_geometry::Point;
+use scanmend_geometry::depth::DepthImage;
 
 use crate::canvas::{BACKGROUND, Canvas};
 use crate::raster::{OVERSAMPLING, brightness};

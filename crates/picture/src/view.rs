@@ -1,7 +1,7 @@
 //! Chooses where to look from.
 
 use nalgebra::{Matrix3, Rotation3};
-use scanmend_core::geometry::{Point, Triangle, area_normal, corners};
+use scanmend_geometry::{Point, Triangle, area_normal, corners};
 
 /// A mesh whose normals add up to this share of its area is one view of a scanner.
 const ONE_SIDED: f64 = 0.2;

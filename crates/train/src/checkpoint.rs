@@ -5,8 +5,8 @@ use std::path::Path;
 
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
-use scanmend_core::coding::Matrix;
-use scanmend_core::passes::Dictionary;
+use scanmend_core::model::Dictionary;
+use scanmend_sparse::Matrix;
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
@@ -30,7 +30,7 @@ pub struct Run {
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub struct Progress {
     pub steps: usize,
-    /// A running mean of the lessons' clipped gradient lengths.
+    /// A running mean of the samples' clipped gradient lengths.
     pub typical_gradient: f32,
 }
 

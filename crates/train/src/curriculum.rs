@@ -2,17 +2,17 @@
 
 use rand::RngExt;
 use rand::rngs::ChaCha8Rng;
-use scanmend_core::fill::{self, Holes};
-use scanmend_core::operation::Input;
-use scanmend_core::passes::{Dictionary, Layout, Purpose};
+use scanmend_core::fill;
+use scanmend_core::model::{Dictionary, Layout, Purpose};
+use scanmend_core::parameters::Holes;
 use scanmend_core::patch::Reach::{self, Near, Wide, Widest};
-use scanmend_core::{Context, Error};
+use scanmend_geometry::{Context, Error, Input};
 
-use crate::lesson::{Lesson, arrays};
-use crate::mesh_lessons::{LESSON_VERTICES, MeshLessons};
-use crate::synthesis::{Coarsenings, Punched, Shape, Stock};
+use crate::mesh_samples::{MeshSamples, SAMPLE_VERTICES};
+use crate::sample::{Sample, arrays};
+use crate::synthesis::{Coarsenings, DataPool, Punched, Shape};
 
-/// Wide enough that a lesson's middle is out of sight of its border.
+/// Wide enough that a sample's middle is out of sight of its border.
 pub const MESH_VERTICES: usize = 1200;
 /// Two V-cycles. A pass costs a quarter of one on the level above it.
 const MESH_LEVELS: [usize; 13] = [0, 1, 2, 3, 2, 1, 0, 1, 2, 1, 0, 0, 0];
@@ -73,21 +73,21 @@ fn on_levels(levels: &[usize], atoms: usize) -> Layout {
 }
 
 pub enum Curriculum {
-    Meshes(MeshLessons),
-    Clouds(Stock),
-    Holes(Stock),
+    Meshes(MeshSamples),
+    Clouds(DataPool),
+    Holes(DataPool),
     Upsampling(Coarsenings),
 }
 
 impl Curriculum {
     pub fn new(shapes: &[Shape], options: &Options, stop: &(dyn Fn() -> bool + Sync)) -> Self {
         let count = (options.steps / 4).clamp(16, LARGEST_STOCK);
-        let stock = Stock::build(shapes, count, options.seed, stop);
+        let data_pool = DataPool::build(shapes, count, options.seed, stop);
         match options.purpose {
-            Purpose::Meshes => Self::Meshes(MeshLessons::new(stock)),
-            Purpose::Clouds => Self::Clouds(stock),
-            Purpose::Holes => Self::Holes(stock),
-            Purpose::Upsampling => Self::Upsampling(Coarsenings::build(&stock, 2 * count, options.seed, stop)),
+            Purpose::Meshes => Self::Meshes(MeshSamples::new(data_pool)),
+            Purpose::Clouds => Self::Clouds(data_pool),
+            Purpose::Holes => Self::Holes(data_pool),
+            Purpose::Upsampling => Self::Upsampling(Coarsenings::build(&data_pool, 2 * count, options.seed, stop)),
         }
     }
 
@@ -102,7 +102,7 @@ impl Curriculum {
 
     pub fn lessons_per_step(&self) -> usize {
         match self {
-            Self::Meshes(_) => LESSON_VERTICES.len(),
+            Self::Meshes(_) => SAMPLE_VERTICES.len(),
             Self::Clouds(_) | Self::Holes(_) => 4,
             Self::Upsampling(_) => 3,
         }
@@ -110,37 +110,37 @@ impl Curriculum {
 
     /// Makes what `step` needs.
     pub fn prepare(&mut self, step: usize, options: &Options, stop: &(dyn Fn() -> bool + Sync)) {
-        if let Self::Meshes(lessons) = self {
-            lessons.prepare(step, options.steps, options.seed, stop);
+        if let Self::Meshes(samples) = self {
+            samples.prepare(step, options.steps, options.seed, stop);
         }
     }
 
-    /// The lesson with this `index` in its step. `so_far` is the dictionary in training, whose own results some start from.
-    pub fn lesson(
+    /// The sample with this `index` in its step. `so_far` is the dictionary in training, whose own results some start from.
+    pub fn sample(
         &self,
         index: usize,
         so_far: &Dictionary,
         context: &Context,
         rng: &mut ChaCha8Rng,
-    ) -> Result<Lesson, Error> {
+    ) -> Result<Sample, Error> {
         match self {
-            Self::Meshes(lessons) => lessons.lesson(LESSON_VERTICES[index], rng),
-            Self::Clouds(stock) => Ok(Lesson::of_cloud(&stock.cloud(CLOUD_POINTS, rng))),
-            Self::Holes(stock) => loop {
-                if let Some(lesson) = stock.punched(rng).and_then(|hole| hole_lesson(&hole, so_far, context, rng)) {
-                    break Ok(lesson);
+            Self::Meshes(samples) => samples.sample(SAMPLE_VERTICES[index], rng),
+            Self::Clouds(data_pool) => Ok(Sample::of_cloud(&data_pool.cloud(CLOUD_POINTS, rng))),
+            Self::Holes(data_pool) => loop {
+                if let Some(sample) = data_pool.punched(rng).and_then(|hole| hole_lesson(&hole, so_far, context, rng)) {
+                    break Ok(sample);
                 }
             },
             Self::Upsampling(pairs) => {
                 let (coarse, fine) = pairs.draw(rng);
-                Lesson::of_coarse(&coarse, &fine)
+                Sample::of_coarse(&coarse, &fine)
             }
         }
     }
 }
 
-/// Filling runs the passes on one surface after another. The lesson is the first, or at times the second.
-fn hole_lesson(punched: &Punched, so_far: &Dictionary, context: &Context, rng: &mut ChaCha8Rng) -> Option<Lesson> {
+/// Filling runs the passes on one surface after another. The sample is the first, or at times the second.
+fn hole_lesson(punched: &Punched, so_far: &Dictionary, context: &Context, rng: &mut ChaCha8Rng) -> Option<Sample> {
     let Punched { holed, selection, truth, missing } = punched;
     let positions = &arrays(&holed.positions);
     let input = Input { positions, triangles: &holed.triangles, weights: Some(selection), grid: None };
@@ -152,5 +152,5 @@ fn hole_lesson(punched: &Punched, so_far: &Dictionary, context: &Context, rng: &
         (runs_left, last) = (runs_left - 1, Some(surface.clone()));
         Ok(so_far.run(surface, |_| if runs_left == 0 { Err(Error::Cancelled) } else { Ok(()) })?.pose.moves())
     });
-    Some(Lesson::of_hole(last?, truth, missing))
+    Some(Sample::of_hole(last?, truth, missing))
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
-    Core(#[from] scanmend_core::Error),
+    Core(#[from] scanmend_geometry::Error),
     #[error(transparent)]
     File(#[from] scanmend_io::Error),
     #[error("{}: {cause}", path.display())]

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use rayon::prelude::*;
-use scanmend_core::Context;
-use scanmend_core::coding::Matrix;
+use scanmend_geometry::Context;
+use scanmend_sparse::Matrix;
 
 use crate::Error;
 use crate::checkpoint::{self, Progress, Run};
@@ -16,27 +16,27 @@ const WARM_UP_STEPS: f32 = 100.0;
 /// The rate falls to zero over this share of the run.
 const COOLING_SHARE: f32 = 0.8;
 const STEPS_PER_CHECKPOINT: usize = 500;
-/// No lesson's gradient may be longer than this many times the typical one.
+/// No sample's gradient may be longer than this many times the typical one.
 const CLIP: f32 = 2.0;
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Event {
     /// The run goes on from a checkpoint.
     Resumed { step: usize },
-    /// A checkpoint was saved, or the last step is done. `score` tells the errors on the lessons
+    /// A checkpoint was saved, or the last step is done. `score` tells the errors on the samples
     /// since the last, each measured before it was learned from.
     Reached { step: usize, score: String },
 }
 
 /// A kind of dictionary that can be trained.
 pub trait Trainable: Clone + Send + Sync {
-    type Lesson: Sync;
+    type Sample: Sync;
     type Errors: Send;
 
     fn weights(&self) -> impl Iterator<Item = &Matrix>;
     fn weights_mut(&mut self) -> impl Iterator<Item = &mut Matrix>;
-    /// The errors on one lesson, and the loss's gradient with respect to every matrix.
-    fn gradient(&self, transposed: &Self, lesson: &Self::Lesson) -> (Self::Errors, Self);
+    /// The errors on one sample, and the loss's gradient with respect to every matrix.
+    fn gradient(&self, transposed: &Self, sample: &Self::Sample) -> (Self::Errors, Self);
     fn loss(errors: &Self::Errors) -> f32;
     fn score(errors: &[Self::Errors]) -> String;
 
@@ -59,7 +59,7 @@ impl<'a, D: Trainable> Learner<'a, D> {
     /// Goes on from `checkpoint` if it exists.
     pub fn new(dictionary: D, run: Run, checkpoint: &'a Path, observe: &mut impl FnMut(Event)) -> Result<Self, Error> {
         if run.steps == 0 {
-            return Err(scanmend_core::Error::out_of_range("steps", "at least 1", 0.0).into());
+            return Err(scanmend_geometry::Error::out_of_range("steps", "at least 1", 0.0).into());
         }
         let (optimisers, progress) =
             (dictionary.weights().map(Soap::new).collect(), Progress { steps: 0, typical_gradient: 10.0 });
@@ -71,26 +71,26 @@ impl<'a, D: Trainable> Learner<'a, D> {
         Ok(learner)
     }
 
-    /// Takes the steps that are left, at `pace` times the usual rate. `lessons` gives each step's.
+    /// Takes the steps that are left, at `pace` times the usual rate. `samples` gives each step's.
     /// Saves the checkpoint now and then, and when cancelled.
     pub fn finish(
         mut self,
         pace: f32,
-        mut lessons: impl FnMut(usize, &D) -> Result<Vec<D::Lesson>, scanmend_core::Error>,
+        mut samples: impl FnMut(usize, &D) -> Result<Vec<D::Sample>, scanmend_geometry::Error>,
         context: &Context,
         mut observe: impl FnMut(Event),
     ) -> Result<D, Error> {
         let (run, mut recent, mut losses) = (self.run.clone(), Vec::new(), Vec::new());
         context.report(self.progress.steps as f64 / run.steps as f64)?;
         for step in self.progress.steps + 1..=run.steps {
-            let lessons = match lessons(step - 1, &self.dictionary) {
-                Ok(lessons) => lessons,
+            let samples = match samples(step - 1, &self.dictionary) {
+                Ok(samples) => samples,
                 Err(cause) => {
                     checkpoint::save(self.checkpoint, &run, self.progress, self.matrices_mut())?;
                     return Err(cause.into());
                 }
             };
-            let errors = self.learn(&lessons, pace * rate(step - 1, run.steps));
+            let errors = self.learn(&samples, pace * rate(step - 1, run.steps));
             losses.extend(errors.iter().map(D::loss));
             recent.extend(errors);
             let outcome = context.report(step as f64 / run.steps as f64);
@@ -115,15 +115,15 @@ impl<'a, D: Trainable> Learner<'a, D> {
         self.dictionary.weights_mut().chain(self.optimisers.iter_mut().flat_map(Soap::matrices_mut))
     }
 
-    /// Learns from `lessons`, and returns their errors before it did.
-    fn learn(&mut self, lessons: &[D::Lesson], rate: f32) -> Vec<D::Errors> {
+    /// Learns from `samples`, and returns their errors before it did.
+    fn learn(&mut self, samples: &[D::Sample], rate: f32) -> Vec<D::Errors> {
         let transposed = self.dictionary.transposed();
-        let study = |lesson| {
-            let (errors, gradient) = self.dictionary.gradient(&transposed, lesson);
+        let study = |sample| {
+            let (errors, gradient) = self.dictionary.gradient(&transposed, sample);
             let square = gradient.weights().flat_map(Matrix::lanes).map(|&lanes| (lanes * lanes).sum()).sum::<f32>();
             ((errors, gradient), square.sqrt())
         };
-        let results: Vec<_> = lessons.par_iter().with_max_len(1).map(study).collect();
+        let results: Vec<_> = samples.par_iter().with_max_len(1).map(study).collect();
         let sound = results.into_iter().filter(|(_, length)| length.is_finite());
         let ((errors, gradients), lengths): ((Vec<_>, Vec<D>), Vec<f32>) = sound.unzip();
         let limit = CLIP * self.progress.typical_gradient;

@@ -9,13 +9,13 @@ mod curriculum;
 pub mod depth;
 mod divergence;
 mod error;
+pub mod fine_tuning;
 mod learner;
-mod lesson;
-mod mesh_lessons;
+mod mesh_samples;
 mod optimiser;
+mod sample;
 mod sources;
 pub mod synthesis;
-pub mod teaching;
 mod trainer;
 
 pub use curriculum::Options;

@@ -1,8 +1,8 @@
 //! SOAP (Vyas and others 2024): Adam, run in the eigenbasis of each matrix's gradient statistics.
 
 use nalgebra::DMatrix;
-use scanmend_core::coding::{Factor, Matrix, multiply, multiply_add};
-use scanmend_core::lanes::LANES;
+use scanmend_sparse::lanes::LANES;
+use scanmend_sparse::{Factor, Matrix, multiply, multiply_add};
 
 const MOMENTUM: f32 = 0.93;
 const MEMORY: f32 = 0.99;

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use scanmend_core::geometry::Surface;
+use scanmend_geometry::Surface;
 use scanmend_io::{Document, Format, Holds};
 
 use crate::Error;

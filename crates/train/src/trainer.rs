@@ -5,16 +5,16 @@ use std::path::Path;
 use rand::Rng;
 use rand_distr::{Distribution, StandardNormal};
 use rayon::prelude::*;
-use scanmend_core::Context;
-use scanmend_core::coding::Matrix;
-use scanmend_core::lanes::{LANES, Lanes};
-use scanmend_core::passes::batch::PatchVector;
-use scanmend_core::passes::{Dictionary, Layout, Note, Pass};
+use scanmend_core::model::batch::PatchVector;
+use scanmend_core::model::{Dictionary, Latent, Layout, Pass};
+use scanmend_geometry::Context;
+use scanmend_sparse::Matrix;
+use scanmend_sparse::lanes::{LANES, Lanes};
 
 use crate::checkpoint::{self, Run};
 use crate::curriculum::{Curriculum, Options};
 use crate::learner::{Event, Learner, Trainable};
-use crate::lesson::{Errors, Lesson};
+use crate::sample::{Errors, Sample};
 use crate::synthesis::{Shape, stream};
 use crate::{Error, backward};
 
@@ -50,16 +50,16 @@ pub fn train(
         let mut curriculum = Curriculum::new(shapes, options, &|| context.is_cancelled());
         let count = curriculum.lessons_per_step();
         let pace = curriculum.pace() * if start.is_some() { pace_from_start } else { 1.0 };
-        let lessons = |step: usize, so_far: &Dictionary| {
+        let samples = |step: usize, so_far: &Dictionary| {
             curriculum.prepare(step, options, &|| context.is_cancelled());
-            // A stock that was cut short would give other lessons than an unbroken run has.
+            // A data pool that was cut short would give other samples than an unbroken run has.
             context.report(step as f64 / steps as f64)?;
-            // The stock draws from `seed` itself.
-            let lesson =
-                |index: usize| curriculum.lesson(index % count, so_far, context, &mut stream(!seed, index as u64));
-            (step * count..(step + 1) * count).into_par_iter().map(lesson).collect()
+            // The data pool draws from `seed` itself.
+            let sample =
+                |index: usize| curriculum.sample(index % count, so_far, context, &mut stream(!seed, index as u64));
+            (step * count..(step + 1) * count).into_par_iter().map(sample).collect()
         };
-        learner.finish(pace, lessons, context, observe)
+        learner.finish(pace, samples, context, observe)
     })
 }
 
@@ -83,7 +83,7 @@ pub(crate) fn learner<'a>(
 
 /// Each pass takes over the next one of `start` that works on its level and with its reach. A pass with levels
 /// that has none codes as the one before it does, and has no effect yet.
-fn start_from(dictionary: &mut Dictionary, start: &Dictionary) -> Result<(), scanmend_core::Error> {
+fn start_from(dictionary: &mut Dictionary, start: &Dictionary) -> Result<(), scanmend_geometry::Error> {
     let (has_levels, mut unused) = (dictionary.has_levels(), start.passes.iter().collect::<Vec<_>>());
     for index in 0..dictionary.passes.len() {
         let (earlier, [pass, ..]) = dictionary.passes.split_at_mut(index) else {
@@ -107,10 +107,10 @@ fn start_from(dictionary: &mut Dictionary, start: &Dictionary) -> Result<(), sca
 }
 
 /// Makes `pass` do as `given` does. Its further atoms keep their random codes, and have no effect yet.
-fn inherit(pass: &mut Pass, given: &Pass) -> Result<(), scanmend_core::Error> {
+fn inherit(pass: &mut Pass, given: &Pass) -> Result<(), scanmend_geometry::Error> {
     let (own, theirs) = (&mut pass.coder, &given.coder);
     if own.inhibition.len() != theirs.inhibition.len() || own.atoms.rows() < theirs.atoms.rows() {
-        return Err(scanmend_core::Error::Dictionary("its passes do not fit into those to be trained".into()));
+        return Err(scanmend_geometry::Error::Dictionary("its passes do not fit into those to be trained".into()));
     }
     let overlay = |own: &mut Matrix, given: &Matrix| {
         let columns = own.columns();
@@ -128,7 +128,7 @@ fn inherit(pass: &mut Pass, given: &Pass) -> Result<(), scanmend_core::Error> {
 }
 
 /// Random filters and codes, and atoms that take notes but move nothing yet.
-pub fn random_dictionary(layout: &Layout, rng: &mut impl Rng) -> Result<Dictionary, scanmend_core::Error> {
+pub fn random_dictionary(layout: &Layout, rng: &mut impl Rng) -> Result<Dictionary, scanmend_geometry::Error> {
     let mut dictionary = Dictionary::zeros(layout)?;
     let mut randomise = |matrix: &mut Matrix, gain: f32, columns: usize| {
         let spread = gain / (matrix.rows() as f32).sqrt();
@@ -141,13 +141,13 @@ pub fn random_dictionary(layout: &Layout, rng: &mut impl Rng) -> Result<Dictiona
         randomise(&mut pass.filters, 1.4, usize::MAX);
         randomise(&mut pass.coder.analysis, 1.4, usize::MAX);
         pass.coder.inhibition.iter_mut().for_each(|matrix| randomise(matrix, 0.5, usize::MAX));
-        randomise(&mut pass.coder.atoms, 0.3, Note::WIDTH);
+        randomise(&mut pass.coder.atoms, 0.3, Latent::WIDTH);
     }
     Ok(dictionary)
 }
 
 impl Trainable for Dictionary {
-    type Lesson = Lesson;
+    type Sample = Sample;
     type Errors = Errors;
 
     fn weights(&self) -> impl Iterator<Item = &Matrix> {
@@ -158,8 +158,8 @@ impl Trainable for Dictionary {
         self.matrices_mut()
     }
 
-    fn gradient(&self, transposed: &Self, lesson: &Lesson) -> (Errors, Self) {
-        backward::gradient(self, transposed, lesson)
+    fn gradient(&self, transposed: &Self, sample: &Sample) -> (Errors, Self) {
+        backward::gradient(self, transposed, sample)
     }
 
     fn loss(errors: &Errors) -> f32 {
@@ -175,10 +175,10 @@ impl Trainable for Dictionary {
 
 #[cfg(test)]
 mod tests {
-    use scanmend_core::passes::Purpose;
+    use crate::synthesis::DataPool;
+    use scanmend_core::model::Purpose;
 
     use super::*;
-    use crate::synthesis::Stock;
 
     #[test]
     fn more_atoms_change_nothing_until_they_are_trained_and_fewer_are_refused() {
@@ -188,8 +188,8 @@ mod tests {
         assert!(inherit(&mut narrower.passes[0], &given.passes[0]).is_err());
         wider.passes.iter_mut().zip(&given.passes).for_each(|(pass, given)| inherit(pass, given).unwrap());
 
-        let piece = Stock::build(&[], 1, 0, &|| false).piece(200, rng).0;
-        let surface = Lesson::of_coarse(&piece, &piece).unwrap().surface;
+        let piece = DataPool::build(&[], 1, 0, &|| false).piece(200, rng).0;
+        let surface = Sample::of_coarse(&piece, &piece).unwrap().surface;
         let [before, after] = [given, wider].map(|passes| passes.run(&surface, |_| Ok(())).unwrap().pose.moves());
         let gap: f32 = before.iter().zip(&after).map(|(a, b)| (a - b).norm()).sum();
         assert!(gap < 0.05 * before.iter().map(|by| by.norm()).sum::<f32>(), "{gap}");

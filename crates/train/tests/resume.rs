@@ -4,9 +4,9 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use scanmend_core::Context;
-use scanmend_core::passes::{Dictionary, Layout, Purpose};
+use scanmend_core::model::{Dictionary, Layout, Purpose};
 use scanmend_core::patch::Reach;
+use scanmend_geometry::Context;
 use scanmend_train::synthesis::Shape;
 use scanmend_train::{Error, Event, Options, train};
 
@@ -38,7 +38,7 @@ fn a_stopped_run_goes_on_to_the_same_dictionary_at_another_thread_count() {
     let unbroken = run(5, 1, 2.0, &checkpoint).0.unwrap();
     assert!(unbroken != run(6, 1, 2.0, &checkpoint).0.unwrap());
 
-    assert!(matches!(run(5, 2, 0.6, &checkpoint).0, Err(Error::Core(scanmend_core::Error::Cancelled))));
+    assert!(matches!(run(5, 2, 0.6, &checkpoint).0, Err(Error::Core(scanmend_geometry::Error::Cancelled))));
     let other_seed = run(6, 2, 2.0, &checkpoint).0.unwrap_err().to_string();
     assert!(other_seed.contains("seed 5"), "{other_seed}");
     let (resumed, events) = run(5, 3, 2.0, &checkpoint);

@@ -3,10 +3,8 @@
 use nalgebra::Rotation3;
 use rand::SeedableRng;
 use rand::rngs::ChaCha8Rng;
-use scanmend_core::Context;
 use scanmend_core::denoise::{Options, Quality, denoise};
-use scanmend_core::geometry::{Closest, Point, Triangle, area_normal, corners};
-use scanmend_core::operation::Input;
+use scanmend_geometry::{Closest, Context, Input, Point, Triangle, area_normal, corners};
 use scanmend_train::synthesis::Shape;
 use scanmend_train::synthesis::scanners::{Scanner, Settings};
 

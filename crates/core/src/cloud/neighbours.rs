@@ -5,9 +5,7 @@ use std::ops::Index;
 
 use nalgebra::Matrix3;
 use rayon::prelude::*;
-
-use crate::geometry::{Nearest, Point, thinnest};
-use crate::{Context, Error};
+use scanmend_geometry::{Context, Error, Nearest, Point, pca_normal};
 
 /// Points between two progress reports.
 const BLOCK: usize = 4096;
@@ -80,7 +78,7 @@ impl Plane {
         let scatter: Matrix3<f64> = points.map(|point| (point - middle) * (point - middle).transpose()).sum();
         let size = scatter.trace().max(f64::MIN_POSITIVE);
         let unit = scatter / size;
-        let normal = thinnest(unit.cast()).cast::<f64>().normalize();
+        let normal = pca_normal(unit.cast()).cast::<f64>().normalize();
         // The other two eigenvalues follow from the trace, which is 1, and the sum of all three's squares.
         let least = normal.dot(&(unit * normal));
         let half = (1.0 - least) / 2.0;

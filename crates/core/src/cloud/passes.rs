@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use rayon::prelude::*;
+use scanmend_geometry::{Context, Error, NONE, Offset, Point, Ring, Surface, bounds, kd_order};
 
-use crate::geometry::{NONE, Offset, Point, Ring, Surface, bounds, in_leaves};
-use crate::passes::{Dictionary, Note, Purpose};
+use crate::model::gate;
+use crate::model::{Dictionary, Latent, Purpose};
 use crate::stored::Stored;
-use crate::{Context, Error, denoise};
 
 /// Leaves of the k-d tree that are restored at once, which bounds memory: up to a million points.
 const LEAVES_PER_TILE: usize = 4096;
@@ -92,7 +92,7 @@ fn in_tiles(
     if points.len() <= size * LEAST_LEAF {
         return whole(points, rings, dictionary, |done| context.report(done));
     }
-    let (order, starts) = in_leaves(points);
+    let (order, starts) = kd_order(points);
     let leaves = starts.len() - 1;
     let of = |leaves: Range<usize>| &order[starts[leaves.start] as usize..starts[leaves.end] as usize];
     let place = |&index: &u32| points[index as usize];
@@ -127,14 +127,19 @@ fn whole(
     report: impl Fn(f64) -> Result<(), Error>,
 ) -> Result<Vec<Sample>, Error> {
     let surface = Surface::of_cloud(points, rings);
-    let stage = dictionary.run(&surface, report)?;
-    let found = denoise::verdict::of_cloud(&surface, &stage);
+    let state = dictionary.run(&surface, report)?;
+    let found = gate::of_cloud(&surface, &state);
     let sample = |(point, &index): (&Point, &u32)| {
         let index = index as usize;
-        let (node, found) = (&stage.pose.nodes[index], found[index]);
+        let (node, found) = (&state.pose.nodes[index], found[index]);
         Sample {
-            point: if found.trust > 0.0 { point + found.moved.cast() * surface.unit } else { *point },
-            normal: stage.notes[index].unpack().vectors.get(Note::NORMAL).try_normalize(1e-6).unwrap_or(node.normal),
+            point: if found.blend_weight > 0.0 { point + found.moved.cast() * surface.unit } else { *point },
+            normal: state.latents[index]
+                .unpack()
+                .vectors
+                .get(Latent::NORMAL)
+                .try_normalize(1e-6)
+                .unwrap_or(node.normal),
             spacing: f64::from(surface.spacing[index]) * surface.unit,
             noise: f64::from(found.noise) * surface.unit,
         }

@@ -4,10 +4,9 @@ use std::f32::consts::PI;
 
 use nalgebra::Matrix3;
 use rayon::prelude::*;
+use scanmend_geometry::{Context, Error, Offset, Point};
 
 use super::neighbours::Neighbours;
-use crate::geometry::{Offset, Point};
-use crate::{Context, Error};
 
 const NEIGHBOURS: usize = 12;
 /// Normals within 25° agree, and those more than 35° apart have a crease between them.

@@ -1,10 +1,8 @@
 //! Takes moves back until no face is folded or crosses another, unless it did so in the input.
 
 use rayon::prelude::*;
-
-use crate::geometry::intersections::cross;
-use crate::geometry::{Offset, Point, SelfIntersections, Surface, area_normal, corners, is_disc};
-use crate::{Context, Error};
+use scanmend_geometry::intersections::cross;
+use scanmend_geometry::{Context, Error, Offset, Point, SelfIntersections, Surface, area_normal, corners, is_disc};
 
 /// A vertex's share of its move, after each time that it is found at fault. The input itself is always sound.
 const RETREAT: [f32; 6] = [0.85, 0.65, 0.45, 0.25, 0.1, 0.0];
@@ -43,7 +41,7 @@ pub fn retreat(surface: &Surface, moves: &mut [Offset], context: &Context) -> Re
             let times = usize::from(faults[vertex]);
             moves[vertex] *= RETREAT[times] / times.checked_sub(1).map_or(1.0, |last| RETREAT[last]);
             (faults[vertex], points[vertex]) = (faults[vertex] + 1, surface.points[vertex] + moves[vertex].cast());
-            surface.fans[vertex].iter().for_each(|&face| is_changed[face as usize] = true);
+            surface.vertex_faces[vertex].iter().for_each(|&face| is_changed[face as usize] = true);
             surface.rings[vertex].iter().for_each(|&other| discs[other as usize] = false);
             discs[vertex] = false;
         }
@@ -58,7 +56,7 @@ fn new_folds(surface: &Surface, points: &[Point], face: u32, is_changed: &[bool]
         a.dot(&b) < 0.0 && a.dot(&b).powi(2) > FOLDED_COSINE.powi(2) * a.norm_squared() * b.norm_squared()
     };
     let beside = (0..3).flat_map(move |side| {
-        let fan = surface.fans[own[side] as usize].iter().take(LARGEST_FAN).copied();
+        let fan = surface.vertex_faces[own[side] as usize].iter().take(LARGEST_FAN).copied();
         // Two changed faces are looked at from the later one.
         let is_due = move |&other: &u32| other < face || !is_changed[other as usize];
         fan.filter(is_due).filter(move |&other| surface.triangles[other as usize].contains(&own[(side + 1) % 3]))

@@ -1,8 +1,7 @@
 //! Two things that no result may do, whatever the dictionary says: pull a border in, or fold a face.
 
 use rayon::prelude::*;
-
-use crate::geometry::{Offset, Point, Surface, area_normal, corners};
+use scanmend_geometry::{Offset, Point, Surface, area_normal, corners};
 
 /// A face counts as folded once it is 60° from the surface round it, and clearly worse than it was.
 const FOLDED_COSINE: f64 = 0.5;
@@ -92,7 +91,7 @@ fn unfold(surface: &Surface, area_normals: &[Offset], normals: &[Offset], moves:
         }
         touched.sort_unstable();
         touched.dedup();
-        suspects = touched.iter().flat_map(|&vertex: &u32| &surface.fans[vertex as usize]).copied().collect();
+        suspects = touched.iter().flat_map(|&vertex: &u32| &surface.vertex_faces[vertex as usize]).copied().collect();
     }
 }
 

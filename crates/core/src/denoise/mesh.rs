@@ -1,17 +1,16 @@
 //! Removes noise from a triangle mesh.
 
 use rayon::prelude::*;
+use scanmend_geometry::{Context, Error, Input, InputKind, NONE, Offset, Surface, without_outlier_faces};
 
-use super::finding::Finding;
 use super::spikes::Spikes;
 use super::stripes::Stripes;
 use super::trained::Trained;
 use super::unstriping::Unstriped;
-use super::{Options, Report, StripeHandling, StripesFound, SurfaceKind, crossings, guards, wide_noise};
-use crate::geometry::{NONE, Offset, Surface, without_strays};
-use crate::operation::{Input, InputKind, Method};
-use crate::passes::Hints;
-use crate::{Context, Error, published};
+use super::{DenoiseReport, Options, StripeHandling, StripesFound, SurfaceKind, crossings, guards, wide_noise};
+use crate::model::{Hints, NoiseEstimate};
+use crate::parameters::Method;
+use crate::published;
 
 /// The shares of a run that are done when the mesh is tidied and when its noise is found, for progress reports.
 const SET_UP: f64 = 0.07;
@@ -23,7 +22,7 @@ const WIDTH_PER_STRENGTH: f64 = 2.5;
 pub struct Denoised {
     /// One for each input vertex. A vertex that did not move keeps its exact bits.
     pub positions: Vec<[f64; 3]>,
-    pub report: Report,
+    pub report: DenoiseReport,
 }
 
 /// Denoises any triangle mesh: open, non-manifold, split at seams or inconsistently wound.
@@ -33,7 +32,7 @@ pub fn denoise(input: &Input, options: &Options, context: &Context) -> Result<De
     options.check()?;
     input.check()?;
     let &Input { positions, triangles, weights, .. } = input;
-    let unchanged = || Denoised { positions: positions.to_vec(), report: Report::default() };
+    let unchanged = || Denoised { positions: positions.to_vec(), report: DenoiseReport::default() };
     if options.strength == 0.0 {
         return Ok(unchanged());
     }
@@ -48,7 +47,7 @@ pub fn denoise(input: &Input, options: &Options, context: &Context) -> Result<De
             Ok::<_, Error>(((method == Method::Trained).then(|| Spikes::flatten(&mut surface)), surface))
         };
         let (mut spikes, mut surface) = tidied(triangles)?;
-        let sampled = without_strays(&surface, triangles);
+        let sampled = without_outlier_faces(&surface, triangles);
         if let Some(sampled) = &sampled {
             drop(surface);
             (spikes, surface) = tidied(sampled)?;
@@ -58,7 +57,7 @@ pub fn denoise(input: &Input, options: &Options, context: &Context) -> Result<De
         }
         let first_end = if options.strength > 1.0 { 0.5 } else { FOUND };
         let (found, mut report) = find(&mut surface, method, options, &context.span(SET_UP, first_end))?;
-        let mut moves = Finding::moves(&found);
+        let mut moves = NoiseEstimate::moves(&found);
         if options.strength > 1.0 {
             smooth_further(&mut surface, &mut moves, method, options, &context.span(first_end, FOUND))?;
         }
@@ -95,7 +94,7 @@ fn find(
     method: Method,
     options: &Options,
     context: &Context,
-) -> Result<(Vec<Finding>, Report), Error> {
+) -> Result<(Vec<NoiseEstimate>, DenoiseReport), Error> {
     let (given, hints) = (options.dictionary.as_ref(), hints(options, surface));
     let trained = (method == Method::Trained).then(|| Trained::new(given, options.quality)).transpose()?;
     let takes_hints = trained.as_ref().is_some_and(|trained| trained.dictionary.has_levels());
@@ -106,7 +105,10 @@ fn find(
     let unstriped = match trained {
         None => Unstriped::before(surface, options.stripes, &context.span(0.0, 0.05), |surface| {
             let (moves, noise) = published::moves(surface, method, given, &options.published, context)?;
-            Ok(moves.into_iter().map(|moved| Finding { moved, noise, trust: 1.0, is_modelled: false }).collect())
+            Ok(moves
+                .into_iter()
+                .map(|moved| NoiseEstimate { moved, noise, blend_weight: 1.0, is_modelled: false })
+                .collect())
         })?,
         Some(trained) if hints.noise_width.is_some() => Unstriped {
             stripes: StripesFound::None,
@@ -127,9 +129,17 @@ fn find(
             unstriped
         }
     };
-    let (stripes, found) = (unstriped.stripes, unstriped.into_findings());
+    let (stripes, found) = (unstriped.stripes, unstriped.into_estimates());
     let noise = found.iter().map(|found| f64::from(found.noise)).sum::<f64>() / found.len() as f64;
-    Ok((found, Report { noise: Some(noise * surface.unit), mean_edge: surface.unit, stripes, ..Report::default() }))
+    Ok((
+        found,
+        DenoiseReport {
+            noise: Some(noise * surface.unit),
+            mean_edge: surface.unit,
+            stripes,
+            ..DenoiseReport::default()
+        },
+    ))
 }
 
 /// Adds to `moves`. The effect grows steadily from nothing at a strength of 1.

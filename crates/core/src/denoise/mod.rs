@@ -1,7 +1,9 @@
 //! Removes noise from a mesh, a point cloud, a range scan or a depth image.
 
+mod cloud;
+mod cloud_normals;
+mod cloud_smoothing;
 mod crossings;
-mod finding;
 mod guards;
 mod mesh;
 mod report;
@@ -9,18 +11,20 @@ mod spikes;
 mod stripes;
 mod trained;
 mod unstriping;
-pub(crate) mod verdict;
 mod wide_noise;
 
+pub use cloud::CloudOptions;
 pub use mesh::{Denoised, denoise};
-pub use report::{Report, StripesFound};
+pub use report::{DenoiseReport, StripesFound};
 
-use crate::depth::{self, Camera, DepthImage, Request};
-use crate::operation::{
-    DepthOutcome, Input, InputKind, Kind, Method, Operation, Outcome, Scope, Task, choices, parameters,
-};
+use scanmend_geometry::depth::{Camera, DepthImage};
+use scanmend_geometry::{Context, Error, Input, InputKind};
+
+use crate::depth::{self, Request};
+use crate::operation::{DepthOutcome, Operation, Outcome, Task};
+use crate::parameters::{CameraSettings, Kind, Method, Scope, choices, parameters};
+use crate::published;
 use crate::stored::Stored;
-use crate::{Context, Error, cloud, published};
 
 pub static OPERATION: Operation = Operation {
     name: "denoise",
@@ -74,9 +78,9 @@ parameters! {
         method("Method" for Scope::MESHES.or(Scope::GRIDS)): Method = Method::KIND,
         /// A dictionary from the train command, or for the local and global methods from the learn command
         dictionary("Dictionary"): Option<Stored> = Kind::File,
-        ..cloud: cloud::Options,
+        ..cloud: CloudOptions,
         ..published: published::Options,
-        ..camera: Camera,
+        ..camera: CameraSettings,
     }
 }
 
@@ -89,7 +93,7 @@ impl Options {
             method: self.method,
             dictionary: self.dictionary.as_ref(),
             published: &self.published,
-            camera: self.camera,
+            camera: self.camera.into(),
         }
     }
 }
@@ -99,18 +103,18 @@ impl Task for Options {
         self.check()?;
         input.check()?;
         if self.case(input.kind()).0 == InputKind::RangeScan {
-            depth::mend_scan(input, &self.request(), context)
+            depth::restore_scan(input, &self.request(), context)
         } else if input.triangles.is_empty() {
             cloud::denoise(input, self, context)
         } else {
             let Denoised { positions, report } = denoise(input, self, context)?;
-            Ok(Outcome { positions, account: report.account(), ..Outcome::default() })
+            Ok(Outcome { positions, report: report.report(), ..Outcome::default() })
         }
     }
 
     fn run_on_depth(&self, image: &DepthImage, context: &Context) -> Result<DepthOutcome, Error> {
         self.check()?;
-        depth::mend_image(image, &self.request(), context)
+        depth::restore_image(image, &self.request(), context)
     }
 
     fn case(&self, kind: InputKind) -> (InputKind, Method) {
@@ -119,6 +123,6 @@ impl Task for Options {
     }
 
     fn camera(&self) -> Camera {
-        self.camera
+        self.camera.into()
     }
 }

@@ -2,12 +2,13 @@
 
 use std::fmt;
 
-use crate::operation::Account;
-use crate::three_digits;
+use scanmend_geometry::three_digits;
+
+use crate::operation::Report;
 
 /// Lengths are in the input's units.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub struct Report {
+pub struct DenoiseReport {
     /// The mean, over the surface, of the noise's local RMS size; 0 for a clean mesh. `None` if
     /// there was no need to look.
     pub noise: Option<f64>,
@@ -27,15 +28,15 @@ pub enum StripesFound {
     Kept,
 }
 
-impl Report {
-    pub fn account(&self) -> Account {
+impl DenoiseReport {
+    pub fn report(&self) -> Report {
         let found = self.noise.into_iter().flat_map(|noise| [("noise", noise), ("mean_edge", self.mean_edge)]);
         let figures = found.chain([("mean_move", self.mean_move), ("largest_move", self.largest_move)]).collect();
-        Account { summary: self.to_string(), figures, notes: Vec::new() }
+        Report { summary: self.to_string(), figures, notes: Vec::new() }
     }
 }
 
-impl fmt::Display for Report {
+impl fmt::Display for DenoiseReport {
     fn fmt(&self, line: &mut fmt::Formatter) -> fmt::Result {
         let length =
             |length: f64| format!("{} ({:.1}% of an edge)", three_digits(length), 100.0 * length / self.mean_edge);
@@ -69,12 +70,12 @@ mod tests {
 
     #[test]
     fn lengths_of_any_size_get_three_digits() {
-        let report = Report {
+        let report = DenoiseReport {
             noise: Some(0.012345),
             mean_edge: 0.1,
             mean_move: 1.234e-7,
             largest_move: 123.4,
-            ..Report::default()
+            ..DenoiseReport::default()
         };
         let line = "found noise of 0.0123 (12.3% of an edge); vertices moved 1.23e-7 (0.0% of an edge) on average and 123 at most";
         assert_eq!(report.to_string(), line);

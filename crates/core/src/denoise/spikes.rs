@@ -4,8 +4,7 @@
 //! before the passes run.
 
 use rayon::prelude::*;
-
-use crate::geometry::{Offset, Point, Surface, area_normal, corners, median};
+use scanmend_geometry::{Offset, Point, Surface, area_normal, corners, median};
 
 /// A spike is higher than this share of its base's radius, plus so many times the roughness round the base.
 const LEAST_HEIGHT: f64 = 0.45;
@@ -51,7 +50,7 @@ fn flat_place(surface: &Surface, vertex: usize) -> Option<Point> {
     if !(LEAST_HEIGHT * radius..GREATEST_HEIGHT * radius).contains(&(tip - centre).norm()) {
         return None;
     }
-    let faces = surface.fans[vertex]
+    let faces = surface.vertex_faces[vertex]
         .iter()
         .map(|&face| area_normal(corners(&surface.points, &surface.triangles[face as usize])));
     let normal = faces.sum::<Point>().try_normalize(0.0)?;

@@ -5,9 +5,9 @@
 
 use nalgebra::Matrix3;
 use rayon::prelude::*;
+use scanmend_geometry::{Offset, Point, Surface};
 
-use super::finding::Finding;
-use crate::geometry::{Offset, Point, Surface};
+use crate::model::NoiseEstimate;
 
 /// The share of the moves' power that must lie along one view, and that stripes must explain.
 const LEAST_ALONG_VIEW: f64 = 0.5;
@@ -50,8 +50,8 @@ struct Slabs {
 }
 
 impl Stripes {
-    pub fn find(surface: &Surface, found: &[Finding]) -> Option<Self> {
-        let noisy = || surface.points.iter().zip(found).filter(|(_, found)| found.trust > 0.0);
+    pub fn find(surface: &Surface, found: &[NoiseEstimate]) -> Option<Self> {
+        let noisy = || surface.points.iter().zip(found).filter(|(_, found)| found.blend_weight > 0.0);
         let count = Some(noisy().count()).filter(|&count| count >= LEAST_VERTICES)?;
         let moves = noisy().step_by(count.div_ceil(MOST_SAMPLES)).map(|(_, found)| found.moved.cast::<f64>());
         let spread = moves.map(|by| by * by.transpose()).sum::<Matrix3<f64>>().symmetric_eigen();
@@ -65,14 +65,14 @@ impl Stripes {
         Some(Self { view, axis: stripes_axis(samples, view)? })
     }
 
-    /// With the axis that other findings give, if they show stripes.
-    pub fn aligned_with(self, surface: &Surface, found: &[Finding]) -> Self {
+    /// With the axis that other estimates give, if they show stripes.
+    pub fn aligned_with(self, surface: &Surface, found: &[NoiseEstimate]) -> Self {
         Self { axis: Self::find(surface, found).map_or(self.axis, |other| other.axis), ..self }
     }
 
     /// Relief stands as high on a slope as anywhere, but a scanner's stripes lie along its view, and are lower there.
     /// On a surface that does not turn, the two are the same.
-    pub fn lie_along_the_view(&self, surface: &Surface, found: &[Finding]) -> bool {
+    pub fn lie_along_the_view(&self, surface: &Surface, found: &[NoiseEstimate]) -> bool {
         let Some((_, _, sums)) = self.slab_sums(surface, found) else { return false };
         let explained = |fit: fn(&Sums) -> [f64; 2]| {
             sums.iter().map(fit).map(|[sum, weight]| sum * sum / (weight + DOUBT)).sum::<f64>()
@@ -81,10 +81,10 @@ impl Stripes {
     }
 
     /// The moved points, their slabs, and the sums over each slab.
-    fn slab_sums(&self, surface: &Surface, found: &[Finding]) -> Option<(Vec<Point>, Slabs, Vec<Sums>)> {
-        let moves = Finding::moves(found);
+    fn slab_sums(&self, surface: &Surface, found: &[NoiseEstimate]) -> Option<(Vec<Point>, Slabs, Vec<Sums>)> {
+        let moves = NoiseEstimate::moves(found);
         let (points, normals) = (surface.moved_points(&moves), surface.vertex_normals(&surface.area_normals(&moves)));
-        let noisy = || (0..found.len()).filter(|&vertex| found[vertex].trust > 0.0);
+        let noisy = || (0..found.len()).filter(|&vertex| found[vertex].blend_weight > 0.0);
         let slabs = Slabs::new(noisy().map(|vertex| &points[vertex]), self.axis, found.len())?;
         let mut sums = vec![Sums::default(); slabs.count];
         for vertex in noisy() {
@@ -99,16 +99,17 @@ impl Stripes {
     }
 
     /// At each vertex, the move along the view that is common to its stripe.
-    pub fn common_moves(&self, surface: &Surface, found: &[Finding]) -> Vec<Offset> {
+    pub fn common_moves(&self, surface: &Surface, found: &[NoiseEstimate]) -> Vec<Offset> {
         let Some((points, slabs, sums)) = self.slab_sums(surface, found) else {
             return vec![Offset::zeros(); found.len()];
         };
         let (sums, weights): (Vec<f64>, Vec<f64>) = sums.iter().map(|sums| <(f64, f64)>::from(sums.along_view)).unzip();
         let mean = |place, blur| blurred(&sums, place, blur) / (blurred(&weights, place, blur) + DOUBT);
         let drift: Vec<f64> = (0..slabs.count).map(|slab| mean(slab as f64 + 0.5, DRIFT_BLUR)).collect();
-        let common = |(point, found): (&Point, &Finding)| {
+        let common = |(point, found): (&Point, &NoiseEstimate)| {
             let place = slabs.place(point);
-            (self.view * (mean(place, STRIPE_BLUR) - drift.get(place as usize).unwrap_or(&0.0))).cast() * found.trust
+            (self.view * (mean(place, STRIPE_BLUR) - drift.get(place as usize).unwrap_or(&0.0))).cast()
+                * found.blend_weight
         };
         points.par_iter().zip(found).map(common).collect()
     }
@@ -208,7 +209,7 @@ mod tests {
     use rand::{RngExt, SeedableRng};
 
     use super::*;
-    use crate::geometry::terrain;
+    use scanmend_geometry::terrain;
 
     #[test]
     fn a_grid_has_stripes_only_if_its_rows_are_off_together() {
@@ -216,8 +217,11 @@ mod tests {
             let mut rng = rand::rngs::ChaCha8Rng::seed_from_u64(0);
             let (positions, triangles) = terrain(80, |_, y| ripple * y.sin() + rng.random_range(-0.3..0.3));
             let surface = Surface::new(&positions, &triangles).unwrap();
-            let flatten =
-                |point: &Point| Finding { moved: Offset::z() * -point.z as f32, trust: 1.0, ..Finding::default() };
+            let flatten = |point: &Point| NoiseEstimate {
+                moved: Offset::z() * -point.z as f32,
+                blend_weight: 1.0,
+                ..NoiseEstimate::default()
+            };
             let mut found: Vec<_> = surface.points.iter().map(flatten).collect();
             found.iter_mut().for_each(|found| found.moved.z -= (surface.origin.z / surface.unit) as f32);
             assert_eq!(Stripes::find(&surface, &found).is_some(), ripple > 0.0);

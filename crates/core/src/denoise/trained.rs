@@ -1,12 +1,12 @@
 //! Finds a mesh's noise with the trained passes, at the quality that was asked for.
 
+use scanmend_geometry::{Context, Error, Offset, Surface, rank};
+
 use super::Quality;
-use super::finding::Finding;
-use super::verdict::{self, Reading};
-use crate::geometry::{Offset, Surface, rank};
-use crate::passes::{Cues, Dictionary, Hints, Purpose, Run, TILE_VERTICES, in_tiles};
+use crate::built_in;
+use crate::model::gate::{self, Prediction};
+use crate::model::{Cues, Dictionary, Hints, NoiseEstimate, Purpose, Run, TILE_VERTICES, in_tiles};
 use crate::stored::Stored;
-use crate::{Context, Error, built_in};
 
 /// For the best quality: the sign of the coordinates, and whether the winding is turned.
 const IMAGES: [(f32, bool); 4] = [(1.0, false), (-1.0, true), (1.0, true), (-1.0, false)];
@@ -34,21 +34,21 @@ impl Trained {
         Ok(Self { dictionary: dictionary?, quality })
     }
 
-    pub fn find(&self, surface: &Surface, hints: Hints, context: &Context) -> Result<Vec<Finding>, Error> {
+    pub fn find(&self, surface: &Surface, hints: Hints, context: &Context) -> Result<Vec<NoiseEstimate>, Error> {
         let cues = Cues::new(surface, hints);
-        let readings = if self.dictionary.has_levels() {
+        let predictions = if self.dictionary.has_levels() {
             self.read(surface, &cues, TILE_VERTICES, context)?
         } else {
             // Such a dictionary has not learned to tell a model from a scan, so a built-in one does.
             let judge = Self::new(None, Quality::Fast)?.read(surface, &cues, TILE_VERTICES, &context.span(0.0, 0.2))?;
             let own = self.read(surface, &cues, TILE_VERTICES, &context.span(0.2, 1.0))?;
-            let joined = |(own, judge): (Reading, Reading)| {
+            let joined = |(own, judge): (Prediction, Prediction)| {
                 let noisy_odds = judge.noisy_odds.max(own.noisy_odds - GRAIN_ODDS - 2.0 * judge.modelled_odds.max(0.0));
-                Reading { noisy_odds, modelled_odds: judge.modelled_odds, ..own }
+                Prediction { noisy_odds, modelled_odds: judge.modelled_odds, ..own }
             };
             own.into_iter().zip(judge).map(joined).collect()
         };
-        Ok(verdict::of_mesh(surface, &readings, hints.is_hard == Some(true) || hints.stripes_are_noise == Some(true)))
+        Ok(gate::of_mesh(surface, &predictions, hints.is_hard == Some(true) || hints.stripes_are_noise == Some(true)))
     }
 
     /// What the passes say, when they see about `tile_vertices` at a time.
@@ -58,7 +58,7 @@ impl Trained {
         cues: &Cues,
         tile_vertices: usize,
         context: &Context,
-    ) -> Result<Vec<Reading>, Error> {
+    ) -> Result<Vec<Prediction>, Error> {
         in_tiles(surface, tile_vertices, context, |tile, members, context| {
             let cues = members.map_or_else(|| cues.clone(), |members| cues.of_part(members));
             match self.quality {
@@ -69,31 +69,31 @@ impl Trained {
         })
     }
 
-    fn once(&self, surface: &Surface, cues: Cues, passes: usize, context: &Context) -> Result<Vec<Reading>, Error> {
+    fn once(&self, surface: &Surface, cues: Cues, passes: usize, context: &Context) -> Result<Vec<Prediction>, Error> {
         let mut run = Run::with_cues(surface, self.dictionary.has_levels().then_some(cues));
         run.advance(&self.dictionary.passes, 0..passes, |done| context.report(done))?;
-        Ok(Reading::all(surface, &run.stage))
+        Ok(Prediction::all(surface, &run.state))
     }
 
     /// The passes err differently on a surface's mirror image, on its inside, and with other coarse levels.
-    fn mean_of_images(&self, surface: &Surface, mut cues: Cues, context: &Context) -> Result<Vec<Reading>, Error> {
-        let mut mean = vec![Reading::default(); surface.points.len()];
+    fn mean_of_images(&self, surface: &Surface, mut cues: Cues, context: &Context) -> Result<Vec<Prediction>, Error> {
+        let mut mean = vec![Prediction::default(); surface.points.len()];
         for (index, (sign, is_turned)) in IMAGES.into_iter().enumerate() {
             let head_start: Vec<Offset> = mean.iter().map(|mean| mean.moved * HEAD_START).collect();
             let mut image = Surface { points: surface.moved_points(&head_start), ..surface.clone() };
             image.points.iter_mut().for_each(|point| *point *= f64::from(sign));
             image.triangles.iter_mut().filter(|_| is_turned).for_each(|triangle| triangle.swap(1, 2));
             let share = |done: usize| done as f64 / IMAGES.len() as f64;
-            let readings = self.once(
+            let predictions = self.once(
                 &image,
                 cues.clone(),
                 self.dictionary.passes.len(),
                 &context.span(share(index), share(index + 1)),
             )?;
-            for ((mean, reading), ahead) in mean.iter_mut().zip(readings).zip(head_start) {
-                let moved = mean.moved.lerp(&(ahead + reading.moved * sign), 1.0 / (index + 1) as f32);
+            for ((mean, prediction), ahead) in mean.iter_mut().zip(predictions).zip(head_start) {
+                let moved = mean.moved.lerp(&(ahead + prediction.moved * sign), 1.0 / (index + 1) as f32);
                 // Only the first image has all of the noise.
-                *mean = Reading { moved, ..if index == 0 { reading } else { *mean } };
+                *mean = Prediction { moved, ..if index == 0 { prediction } else { *mean } };
             }
             cues.ranks.iter_mut().for_each(|own| *own = rank(!*own));
         }
@@ -106,7 +106,7 @@ mod tests {
     use rand::{RngExt, SeedableRng};
 
     use super::*;
-    use crate::geometry::terrain;
+    use scanmend_geometry::terrain;
 
     #[test]
     fn tiles_leave_no_seam() {

@@ -1,12 +1,11 @@
 //! Takes stripes off a scan before it is denoised, unless they could be relief or that puts ripples on.
 
 use rayon::prelude::*;
+use scanmend_geometry::{Context, Deformed, Error, Offset, Surface, median};
 
-use super::finding::Finding;
 use super::stripes::Stripes;
 use super::{StripeHandling, StripesFound};
-use crate::geometry::{Offset, Pose, Surface, median};
-use crate::{Context, Error};
+use crate::model::NoiseEstimate;
 
 /// Each takes off what is left of the stripes. More add drift.
 const ROUNDS: usize = 2;
@@ -24,7 +23,7 @@ pub struct Unstriped {
     pub stripes: StripesFound,
     /// The moves that take them off, if there are any.
     pub taken: Option<Vec<Offset>>,
-    pub found: Vec<Finding>,
+    pub found: Vec<NoiseEstimate>,
 }
 
 impl Unstriped {
@@ -32,10 +31,10 @@ impl Unstriped {
     /// Those that are to be kept are taken off too, but only for as long as it runs.
     pub fn new(
         surface: &mut Surface,
-        first: Vec<Finding>,
+        first: Vec<NoiseEstimate>,
         wish: StripeHandling,
         context: &Context,
-        run: impl Fn(&mut Surface, &Context) -> Result<Vec<Finding>, Error>,
+        run: impl Fn(&mut Surface, &Context) -> Result<Vec<NoiseEstimate>, Error>,
     ) -> Result<Self, Error> {
         let Some(stripes) = Stripes::find(surface, &first) else {
             return Ok(Self { stripes: StripesFound::None, taken: None, found: first });
@@ -50,10 +49,10 @@ impl Unstriped {
         for round in 0..ROUNDS {
             let share = |done: usize| done as f64 / ROUNDS as f64;
             let common = surface.while_moved(&taken, |moved| stripes.common_moves(moved, &found));
-            taken.iter_mut().zip(common).zip(&first).for_each(|((by, more), first)| *by += more * first.trust);
+            taken.iter_mut().zip(common).zip(&first).for_each(|((by, more), first)| *by += more * first.blend_weight);
             found = surface.while_moved(&taken, |moved| run(moved, &context.span(share(round), share(round + 1))))?;
             for (found, first) in found.iter_mut().zip(&first) {
-                *found = Finding { moved: found.moved * f32::from(first.trust > 0.0), ..*first };
+                *found = NoiseEstimate { moved: found.moved * f32::from(first.blend_weight > 0.0), ..*first };
             }
         }
         // The true stripes may bend away from the straight ones, or `run` may have needed no help.
@@ -71,7 +70,7 @@ impl Unstriped {
         surface: &mut Surface,
         wish: StripeHandling,
         context: &Context,
-        run: impl Fn(&Surface) -> Result<Vec<Finding>, Error>,
+        run: impl Fn(&Surface) -> Result<Vec<NoiseEstimate>, Error>,
     ) -> Result<Self, Error> {
         let first = ripples(surface);
         let Self { stripes, taken, .. } = Self::new(surface, first, wish, context, |surface, _| Ok(ripples(surface)))?;
@@ -87,7 +86,7 @@ impl Unstriped {
     }
 
     /// With the moves that take the stripes off, if they are removed.
-    pub fn into_findings(mut self) -> Vec<Finding> {
+    pub fn into_estimates(mut self) -> Vec<NoiseEstimate> {
         let taken = self.taken.filter(|_| self.stripes == StripesFound::Removed);
         self.found.iter_mut().zip(taken.into_iter().flatten()).for_each(|(found, by)| found.moved += by);
         self.found
@@ -95,8 +94,8 @@ impl Unstriped {
 }
 
 /// The moves along the normals that a plain high-pass filter would make. It is applied twice, so curvature gives none.
-fn ripples(surface: &Surface) -> Vec<Finding> {
-    let nodes = Pose::at_rest(surface).nodes;
+fn ripples(surface: &Surface) -> Vec<NoiseEstimate> {
+    let nodes = Deformed::at_rest(surface).nodes;
     let step = |vertex: usize| nodes[vertex].umbrella * (1.0 - 1.0 / (surface.rings[vertex].len() + 1) as f32);
     let mut moves = vec![Offset::zeros(); nodes.len()];
     for _ in 0..SMOOTHING_ROUNDS {
@@ -107,17 +106,17 @@ fn ripples(surface: &Surface) -> Vec<Finding> {
     let normals = surface.vertex_normals(&surface.area_normals(&moves));
     let rises: Vec<f32> = (0..nodes.len()).map(|vertex| normals[vertex].dot(&(moves[vertex] - slow[vertex]))).collect();
     let most = (MOST_RISE * median(rises.iter().map(|rise| rise.abs().into()).collect())) as f32;
-    let finding = |(rise, normal): (f32, Offset)| Finding {
+    let estimate = |(rise, normal): (f32, Offset)| NoiseEstimate {
         moved: normal * rise.clamp(-most, most),
-        trust: 1.0,
-        ..Finding::default()
+        blend_weight: 1.0,
+        ..NoiseEstimate::default()
     };
-    rises.into_iter().zip(normals).map(finding).collect()
+    rises.into_iter().zip(normals).map(estimate).collect()
 }
 
 /// How far the result's normals are from their rings' mean. The mean is geometric, so that creases weigh little.
-fn roughness(surface: &Surface, found: &[Finding]) -> f64 {
-    let normals = surface.vertex_normals(&surface.area_normals(&Finding::moves(found)));
+fn roughness(surface: &Surface, found: &[NoiseEstimate]) -> f64 {
+    let normals = surface.vertex_normals(&surface.area_normals(&NoiseEstimate::moves(found)));
     let ripple = |(own, mean): (&Offset, Offset)| f64::from(((own - mean).norm() + LEAST_RIPPLE).ln());
     let logarithms: Vec<f64> = normals.par_iter().zip(surface.ring_mean(&normals)).map(ripple).collect();
     (logarithms.iter().sum::<f64>() / logarithms.len() as f64).exp()

@@ -4,13 +4,11 @@
 //! that narrow, and each finer mesh then starts from that result, as in full multigrid.
 
 use rayon::prelude::*;
+use scanmend_geometry::{Coarsening, Context, Error, Offset, Surface};
 
-use super::finding::Finding;
 use super::trained::Trained;
-use super::verdict::{self, Reading};
-use crate::geometry::{Coarsening, Offset, Surface};
-use crate::passes::{Cues, Hints, TILE_VERTICES, WIDEST_NOISE};
-use crate::{Context, Error};
+use crate::model::gate::{self, Prediction};
+use crate::model::{Cues, Hints, NoiseEstimate, TILE_VERTICES, WIDEST_NOISE};
 
 /// Wider noise than this, in edges, goes to the next coarser mesh first.
 const WIDE: f32 = 0.7 * WIDEST_NOISE;
@@ -18,11 +16,16 @@ const WIDE: f32 = 0.7 * WIDEST_NOISE;
 const LEAST_VERTICES: usize = 200;
 
 /// `hints` give the width.
-pub fn find(surface: &mut Surface, trained: &Trained, hints: Hints, context: &Context) -> Result<Vec<Finding>, Error> {
-    Ok(verdict::unconditional(&read(surface, trained, &Cues::new(surface, hints), context)?))
+pub fn find(
+    surface: &mut Surface,
+    trained: &Trained,
+    hints: Hints,
+    context: &Context,
+) -> Result<Vec<NoiseEstimate>, Error> {
+    Ok(gate::unconditional(&read(surface, trained, &Cues::new(surface, hints), context)?))
 }
 
-fn read(surface: &mut Surface, trained: &Trained, cues: &Cues, context: &Context) -> Result<Vec<Reading>, Error> {
+fn read(surface: &mut Surface, trained: &Trained, cues: &Cues, context: &Context) -> Result<Vec<Prediction>, Error> {
     let spacing = surface.spacing.iter().map(|&edge| f64::from(edge)).sum::<f64>() / surface.spacing.len() as f64;
     let is_wide = cues.hints.noise_width.is_some_and(|width| width > WIDE * spacing as f32);
     let coarser = is_wide.then(|| Coarsening::new(surface, &cues.ranks)).flatten();
@@ -40,11 +43,12 @@ fn read(surface: &mut Surface, trained: &Trained, cues: &Cues, context: &Context
     let head_start = coarsening.prolong(surface, &rises);
     drop(coarsening);
 
-    let mut readings =
+    let mut predictions =
         surface.while_moved(&head_start, |moved| trained.read(moved, cues, TILE_VERTICES, &context.span(0.25, 1.0)))?;
     let squares = surface.regions.means_around(|vertex| head_start[vertex].norm_squared());
-    for ((reading, ahead), &region) in readings.iter_mut().zip(head_start).zip(&surface.regions.of_vertex) {
-        (reading.moved, reading.noise) = (reading.moved + ahead, reading.noise.hypot(squares[region as usize].sqrt()));
+    for ((prediction, ahead), &region) in predictions.iter_mut().zip(head_start).zip(&surface.regions.of_vertex) {
+        (prediction.moved, prediction.noise) =
+            (prediction.moved + ahead, prediction.noise.hypot(squares[region as usize].sqrt()));
     }
-    Ok(readings)
+    Ok(predictions)
 }

@@ -4,11 +4,11 @@
 //! A pixel takes the depth of one surface, never a mean of two.
 
 use rayon::prelude::*;
+use scanmend_geometry::depth::DepthImage;
+use scanmend_geometry::depth::discontinuities::JUMP_NOISES;
+use scanmend_geometry::{Context, Error};
 
-use super::DepthImage;
-use super::jumps::JUMP_NOISES;
-use super::strays::{relaxed, without_hanging};
-use crate::{Context, Error};
+use super::strays::{relaxed, without_flying_pixels};
 
 const WAYS: [[isize; 2]; 12] =
     [[1, 0], [0, 1], [1, 1], [1, -1], [2, 1], [1, 2], [2, -1], [1, -2], [3, 1], [1, 3], [3, -1], [1, -3]];
@@ -44,7 +44,7 @@ pub fn bridged(
     }
     let layer_of = |&pixel: &usize| nearest[pixel][1] / LAYER;
     // A chord from a pixel that hangs would hang too.
-    let (mut filled, mut pixels) = (without_hanging(image, noise, JUMP_NOISES), pixels.to_vec());
+    let (mut filled, mut pixels) = (without_flying_pixels(image, noise, JUMP_NOISES), pixels.to_vec());
     pixels.sort_by_key(layer_of);
     let mut done = 0;
     for layer in pixels.chunk_by(|a, b| layer_of(a) == layer_of(b)) {
@@ -59,7 +59,7 @@ pub fn bridged(
     for _ in 0..RELAXING_ROUNDS {
         filled = relaxed(&filled, noise, |pixel| f32::from(image.values[pixel].is_nan()));
     }
-    let landed = without_hanging(&filled, noise, JUMP_NOISES).values;
+    let landed = without_flying_pixels(&filled, noise, JUMP_NOISES).values;
     Ok(image
         .with(image.values.iter().zip(landed).map(|(&known, new)| if known.is_nan() { new } else { known }).collect()))
 }

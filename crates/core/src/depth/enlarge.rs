@@ -3,15 +3,17 @@
 use std::ops::Range;
 
 use rayon::prelude::*;
+use scanmend_geometry::depth::DepthImage;
+use scanmend_geometry::depth::discontinuities::{JUMP_NOISES, interpolated, nearest_pixel};
+use scanmend_geometry::{Context, Error};
+use scanmend_sparse::lanes::vectorised;
+use scanmend_sparse::{Codes, Matrix};
 
-use super::jumps::{JUMP_NOISES, interpolated, nearest_pixel};
 use super::trained::enlarge::{CHOICES, Planes};
-use super::trained::{Answer, CELL, Dictionary, Notes, Sheet, Window};
-use super::{DepthImage, Enlarging, Request, Way};
-use crate::coding::{Codes, Matrix};
-use crate::lanes::vectorised;
-use crate::published::{self, image::Picture};
-use crate::{Context, Error, memory};
+use super::trained::{Answer, CELL, Dictionary, Latents, Sheet, Window};
+use super::{GridUpsampling, Request, Way};
+use crate::published::image::Picture;
+use crate::{memory, published};
 
 /// The noise that is left after denoising, as a share of the input's.
 const NOISE_LEFT: f32 = 0.4;
@@ -25,7 +27,7 @@ pub struct Fine {
 }
 
 impl Fine {
-    pub fn new(factor: usize, enlarging: &Enlarging) -> Self {
+    pub fn new(factor: usize, enlarging: &GridUpsampling) -> Self {
         Self { factor, shift: if enlarging.align_corners { 0.0 } else { (factor - 1) as f32 / 2.0 } }
     }
 
@@ -58,9 +60,9 @@ pub fn trained(
     dictionary: &Dictionary,
     context: &Context,
 ) -> Result<DepthImage, Error> {
-    let notes = Notes::taken(image, noise, dictionary, &context.span(0.0, 0.6))?;
+    let latents = Latents::taken(image, noise, dictionary, &context.span(0.0, 0.6))?;
     let (planes, sheet, coder) =
-        (Planes::new(notes.answer(Answer::ForEnlarging)), &notes.sheets[0], &dictionary.enlarging);
+        (Planes::new(latents.answer(Answer::ForEnlarging)), &latents.sheets[0], &dictionary.enlarging);
     let (width, cell_rows) = (image.width * fine.factor, image.height.div_ceil(CELL));
     let buffers = || (Matrix::zeros(0, coder.analysis.rows()), Codes::new(coder));
 

@@ -1,9 +1,9 @@
 //! Tells a depth image's holes from its background.
 
-use super::DepthImage;
-use super::jumps::NEIGHBOURS;
-use super::noise::median;
-use crate::geometry::NONE;
+use scanmend_geometry::NONE;
+use scanmend_geometry::depth::DepthImage;
+use scanmend_geometry::depth::discontinuities::NEIGHBOURS;
+use scanmend_geometry::depth::noise::median;
 
 /// A gap at the image's border is open background, unless it is a notch: no longer along the
 /// border than this share of the border, and no larger than this share of the image.

@@ -1,23 +1,24 @@
 //! The steps that restore a depth image, in their order, for each method.
 
+use scanmend_geometry::depth::stripes::without_stripes;
+use scanmend_geometry::depth::{DepthImage, Lens, mesh, noise};
+use scanmend_geometry::{Context, Deformed, Error, NONE, Surface};
+
+use super::Request;
 use super::bridge::bridged;
 use super::enlarge::{self, Fine};
 use super::holes::{choose, nearest_known};
-use super::image::Lens;
 use super::report::Findings;
-use super::strays::{relaxed, without_hanging, without_spikes};
-use super::stripes::without_stripes;
+use super::strays::{relaxed, without_flying_pixels, without_spikes};
 use super::terraces::without_bumps;
-use super::trained::{Answer, Dictionary, Notes};
-use super::{DepthImage, Request, mesh, noise};
-use crate::geometry::{NONE, Pose, Surface};
-use crate::operation::Method;
-use crate::published::{self, image::Picture};
-use crate::{Context, Error};
+use super::trained::{Answer, Dictionary, Latents};
+use crate::parameters::Method;
+use crate::published;
+use crate::published::image::Picture;
 
 /// In noise units. A measured pixel that is nearer than this to a surface may be a rounded edge or a
 /// thin ledge, and keeps its depth; a mesh still leaves it out if no sound face reaches it.
-const SURELY_HANGING: f32 = 30.0;
+const SURELY_FLYING: f32 = 30.0;
 const RELAXING_ROUNDS_PER_STRENGTH: f64 = 3.0;
 
 /// `pixel` is a pixel's width in the units of the largest hole's size.
@@ -52,7 +53,7 @@ pub fn mend(
         if let Some(fine) = fine {
             return Ok((enlarge::trained(&given, &noise, fine, &dictionary, context)?, findings));
         }
-        let denoised = Notes::taken(&given, &noise, &dictionary, &context.span(0.0, 0.8))?.answer(Answer::Denoised);
+        let denoised = Latents::taken(&given, &noise, &dictionary, &context.span(0.0, 0.8))?.answer(Answer::Denoised);
         bridge(
             &without_bumps(&given, denoised, &noise, &dictionary, &context.span(0.8, 0.85))?,
             context.span(0.85, 1.0),
@@ -87,7 +88,7 @@ pub fn mend(
         restored
     };
     if moves_strays {
-        restored = without_hanging(&restored, &noise, SURELY_HANGING);
+        restored = without_flying_pixels(&restored, &noise, SURELY_FLYING);
     }
 
     let rounds = (request.strength - 1.0) * RELAXING_ROUNDS_PER_STRENGTH;
@@ -117,7 +118,7 @@ fn by_local_projections(
         image.values.iter().enumerate().map(|(pixel, &depth)| lift(pixel, depth).into()).collect();
     let surface = Surface::new(&positions, &mesh::triangles(image, |depth| lens.pixel_width(depth)))?;
     let (moves, _) = published::moves(&surface, Method::Local, request.dictionary, request.published, context)?;
-    let nodes = Pose::new(&surface, &moves).nodes;
+    let nodes = Deformed::new(&surface, &moves).nodes;
     Ok(DepthImage::from_fn(image.width, image.height, |x, y| {
         let (pixel, depth) = (y * image.width + x, image.at(x, y));
         if surface.index_of_input[pixel] == NONE {

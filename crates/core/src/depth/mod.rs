@@ -3,27 +3,24 @@
 mod bridge;
 mod enlarge;
 mod holes;
-mod image;
-pub(crate) mod jumps;
 mod mend;
-mod mesh;
-pub mod noise;
 mod regrid;
 mod report;
 mod scan;
 mod strays;
-pub(crate) mod stripes;
 mod terraces;
 pub mod trained;
 
-pub use image::{Camera, DepthImage, Grid};
-pub use mesh::to_mesh;
-pub use regrid::mend_scan;
+pub use regrid::restore_scan;
 pub(crate) use scan::Scan;
 
-use crate::operation::{DepthOutcome, InputKind, Kind, Method, choices, parameters};
+use scanmend_geometry::depth::{Camera, DepthImage, Pinhole};
+use scanmend_geometry::{Context, Error, InputKind};
+
+use crate::operation::DepthOutcome;
+use crate::parameters::{Holes, Kind, Method, choices, parameters};
+use crate::published;
 use crate::stored::Stored;
-use crate::{Context, Error, published};
 
 choices! {
     pub enum Way {
@@ -35,11 +32,21 @@ choices! {
 
 parameters! {
     #[derive(Debug, Clone)]
-    pub struct Enlarging in Depth for (Scope::GRIDS) {
+    pub struct GridUpsampling in Depth for (Scope::GRIDS) {
         /// auto uses the method; project and insert are the published ways: a fine projection, or inserted rows and columns
         way("Way" for Scope::PUBLISHED): Way = Way::KIND,
         /// Keep the first pixel's centre where it is, and not the image's outline
         align_corners("Align corners"): bool = Kind::Flag,
+    }
+}
+
+parameters! {
+    /// The choice of method, for operations that have it only on depth images and range scans.
+    #[derive(Debug, Clone)]
+    pub struct ForDepth in Depth for (Scope::GRIDS) {
+        /// trained uses a dictionary trained on clean shapes; global learns one from the image itself; auto is trained unless a setting of that method is given
+        method("Method"): Method = Method::KIND,
+        ..published: published::Options,
     }
 }
 
@@ -48,9 +55,9 @@ parameters! {
 pub struct Request<'a> {
     /// 0 leaves known pixels as they are.
     pub strength: f64,
-    pub fill: Option<&'a crate::fill::Holes>,
+    pub fill: Option<&'a Holes>,
     /// How many times as many rows and columns.
-    pub enlarge: Option<(usize, &'a Enlarging)>,
+    pub enlarge: Option<(usize, &'a GridUpsampling)>,
     pub method: Method,
     pub dictionary: Option<&'a Stored>,
     pub published: &'a published::Options,
@@ -77,14 +84,14 @@ impl Request<'_> {
     }
 }
 
-pub fn mend_image(image: &DepthImage, request: &Request, context: &Context) -> Result<DepthOutcome, Error> {
+pub fn restore_image(image: &DepthImage, request: &Request, context: &Context) -> Result<DepthOutcome, Error> {
     image.check()?;
     let (width, height) = (image.width as f64, image.height as f64);
     // Only the local method needs a lens, and an ordinary one serves it.
-    let lens = request.camera.lens()?.unwrap_or(image::Pinhole([width, width, width / 2.0, height / 2.0]));
+    let lens = request.camera.lens()?.unwrap_or(Pinhole([width, width, width / 2.0, height / 2.0]));
     let (mut camera, mut offset) = (request.camera, 0.0);
     if request.changes_nothing() {
-        return Ok(DepthOutcome { image: image.clone(), camera, offset, account: report::untouched() });
+        return Ok(DepthOutcome { image: image.clone(), camera, offset, report: report::untouched() });
     }
     let least = image.range()[0] / 2.0;
     let (mut image, findings) = context.install(|| mend::mend(image, &lens, 1.0, request, context))?;
@@ -100,5 +107,5 @@ pub fn mend_image(image: &DepthImage, request: &Request, context: &Context) -> R
             .map(|[fx, fy, cx, cy]| [fx * factor, fy * factor, cx * factor + shift, cy * factor + shift]);
     }
     context.report(1.0)?;
-    Ok(DepthOutcome { account: findings.account(request, 1.0, &image), image, camera, offset })
+    Ok(DepthOutcome { report: findings.report(request, 1.0, &image), image, camera, offset })
 }

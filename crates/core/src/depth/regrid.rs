@@ -1,21 +1,23 @@
 //! Mends a range scan as a depth image, and turns the result back into points, a grid and a mesh.
 
+use scanmend_geometry::depth::discontinuities::{bilinear, is_discontinuity, nearest_pixel};
+use scanmend_geometry::depth::{DepthImage, Grid, Lens, mesh, noise};
+use scanmend_geometry::raster::cover;
+use scanmend_geometry::{Blend, Context, Error, Input, NONE, Point, Remap, Triangle, corners};
+
 use super::enlarge::{Fine, fill_between};
 use super::holes::nearest_known;
-use super::image::Lens;
-use super::jumps::{bilinear, is_jump, nearest_pixel};
 use super::mend::mend;
-use super::{DepthImage, Grid, Request, Scan, Way, mesh, noise, report};
-use crate::geometry::{NONE, Point, Triangle, corners};
-use crate::operation::{Blend, Input, Method, Outcome, Topology};
+use super::{Request, Scan, Way, report};
+use crate::memory;
+use crate::operation::Outcome;
+use crate::parameters::Method;
 use crate::published::image::Picture;
-use crate::published::raster::cover;
-use crate::{Context, Error, memory};
 
 /// The input must have a grid.
-pub fn mend_scan(input: &Input, request: &Request, context: &Context) -> Result<Outcome, Error> {
+pub fn restore_scan(input: &Input, request: &Request, context: &Context) -> Result<Outcome, Error> {
     if request.changes_nothing() {
-        return Ok(Outcome { positions: input.positions.to_vec(), account: report::untouched(), ..Outcome::default() });
+        return Ok(Outcome { positions: input.positions.to_vec(), report: report::untouched(), ..Outcome::default() });
     }
     if let Some((factor, _)) = request.enlarge {
         if input.weights.is_some() {
@@ -46,7 +48,7 @@ pub fn mend_scan(input: &Input, request: &Request, context: &Context) -> Result<
             }
             Some((factor, enlarging)) => (enlarged(&scan, &image, Fine::new(factor, enlarging)), image),
         };
-        Ok(Outcome { account: findings.account(request, scan.unit, &image), ..outcome })
+        Ok(Outcome { report: findings.report(request, scan.unit, &image), ..outcome })
     })?;
     context.report(1.0)?;
     Ok(outcome)
@@ -78,7 +80,7 @@ fn in_place(input: &Input, scan: &Scan, image: &DepthImage, request: &Request) -
             blends.push(copy_of(source));
         }
     }
-    let topology = request.fill.map(|holes| {
+    let remap = request.fill.map(|holes| {
         let image = image.with(
             image
                 .values
@@ -88,32 +90,32 @@ fn in_place(input: &Input, scan: &Scan, image: &DepthImage, request: &Request) -
                 .collect(),
         );
         let triangles = mesh::triangles(&image, |depth| scan.pixel_width(depth));
-        Topology {
+        Remap {
             group: holes.group.clone(),
-            ..topology(&image, vertices, triangles, scan.is_mirrored(), input.positions.len(), blends)
+            ..remap(&image, vertices, triangles, scan.is_mirrored(), input.positions.len(), blends)
         }
     });
-    Outcome { positions, topology, ..Outcome::default() }
+    Outcome { positions, remap, ..Outcome::default() }
 }
 
 /// `triangles` are of pixels, and `vertices` gives each pixel's.
-fn topology(
+fn remap(
     image: &DepthImage,
     vertices: Vec<u32>,
     triangles: Vec<Triangle>,
     is_mirrored: bool,
     old_vertices: usize,
     blends: Vec<Blend>,
-) -> Topology {
+) -> Remap {
     let facing = |[a, b, c]: Triangle| corners(&vertices, &if is_mirrored { [a, c, b] } else { [a, b, c] });
-    Topology {
+    Remap {
         source_faces: vec![NONE; triangles.len()],
         triangles: triangles.into_iter().map(facing).collect(),
         old_vertices,
         source_vertices: (0..old_vertices as u32).chain(blends.iter().map(|blend| blend.vertices[0])).collect(),
         blends,
         grid: Some(Grid { columns: image.width, rows: image.height, vertices }),
-        ..Topology::default()
+        ..Remap::default()
     }
 }
 
@@ -131,11 +133,7 @@ fn all_new(
         positions.push(point.into());
         blends.push(blend);
     }
-    Outcome {
-        positions,
-        topology: Some(topology(image, vertices, triangles, is_mirrored, 0, blends)),
-        ..Outcome::default()
-    }
+    Outcome { positions, remap: Some(remap(image, vertices, triangles, is_mirrored, 0, blends)), ..Outcome::default() }
 }
 
 fn enlarged(scan: &Scan, image: &DepthImage, fine: Fine) -> Outcome {
@@ -147,7 +145,7 @@ fn enlarged(scan: &Scan, image: &DepthImage, fine: Fine) -> Outcome {
         let mut blend = copy_of(scan.vertices[nearest[y * old.width + x][0] as usize]);
         // The plane through the nearest pixel and its two neighbours on this side.
         for (corner, ([dx, dy], _)) in bilinear(offset).into_iter().enumerate().take(3).skip(1) {
-            if !old.near(x, y, [dx, dy]).is_nan() && !is_jump(old, &noise, x, y, [dx, dy]) {
+            if !old.near(x, y, [dx, dy]).is_nan() && !is_discontinuity(old, &noise, x, y, [dx, dy]) {
                 blend.vertices[corner] =
                     scan.vertices[(y * old.width + x).wrapping_add_signed(dy * old.width as isize + dx)];
                 blend.weights[corner] = offset[corner - 1].abs().min(0.5);

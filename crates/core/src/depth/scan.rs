@@ -1,15 +1,12 @@
 //! A range scan as a depth image, with the scanner's lens found from its points.
 
 use nalgebra::{Matrix2, Matrix3, SMatrix, SVector, Vector2};
+use scanmend_geometry::depth::discontinuities::{bilinear, nearest_pixel, slopes};
+use scanmend_geometry::depth::{DepthImage, Lens, noise};
+use scanmend_geometry::raster::axes_across;
+use scanmend_geometry::{Error, Input, NONE, Point};
 
 use super::holes::nearest_known;
-use super::image::Lens;
-use super::jumps::{bilinear, nearest_pixel, slopes};
-use super::{DepthImage, noise};
-use crate::Error;
-use crate::geometry::{NONE, Point};
-use crate::operation::Input;
-use crate::published::axes_across;
 
 /// The direction in which the points stray most from a lattice is the view, if it is this many
 /// times as strong as the next, and at least this steep to the lattice.

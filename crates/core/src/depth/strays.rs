@@ -1,8 +1,8 @@
 //! Pixels that lie on no surface: spikes, and points that hang between a foreground and its background.
 
-use super::DepthImage;
-use super::jumps::{JUMP_NOISES, JUMP_SLOPES, is_jump};
-use super::noise::median;
+use scanmend_geometry::depth::DepthImage;
+use scanmend_geometry::depth::discontinuities::{JUMP_NOISES, JUMP_SLOPES, is_discontinuity};
+use scanmend_geometry::depth::noise::median;
 
 const AXES: [[isize; 2]; 4] = [[1, 0], [0, 1], [1, 1], [1, -1]];
 
@@ -25,7 +25,7 @@ pub fn without_spikes(image: &DepthImage, noise: &DepthImage) -> DepthImage {
 
 /// A pixel alone, or one of two, part way up a jump joins the nearer side, if both are more than
 /// `noises` times the noise away.
-pub fn without_hanging(image: &DepthImage, noise: &DepthImage, noises: f32) -> DepthImage {
+pub fn without_flying_pixels(image: &DepthImage, noise: &DepthImage, noises: f32) -> DepthImage {
     DepthImage::from_fn(image.width, image.height, |x, y| {
         let (own, reach) = (image.at(x, y), noises * noise.at(x, y));
         let landing = |[dx, dy]: [isize; 2], (first, last): (isize, isize)| {
@@ -57,7 +57,8 @@ pub fn relaxed(image: &DepthImage, noise: &DepthImage, share: impl Fn(usize) -> 
             return own;
         }
         let bend = |[dx, dy]: [isize; 2]| {
-            let rise = |way| if is_jump(image, noise, x, y, way) { f32::NAN } else { image.near(x, y, way) - own };
+            let rise =
+                |way| if is_discontinuity(image, noise, x, y, way) { f32::NAN } else { image.near(x, y, way) - own };
             rise([dx, dy]) + rise([-dx, -dy])
         };
         own + share * AXES.into_iter().map(bend).filter(|bend| !bend.is_nan()).sum::<f32>() / 10.0

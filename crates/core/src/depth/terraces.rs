@@ -1,11 +1,12 @@
 //! A camera that matches blocks of pixels gives terraces, and under them bumps as wide as its blocks.
 //! Among every few pixels those bumps are plain noise.
 
-use super::DepthImage;
-use super::jumps::{bilinear, nearest_pixel};
+use scanmend_geometry::depth::DepthImage;
+use scanmend_geometry::depth::discontinuities::{bilinear, nearest_pixel};
+use scanmend_geometry::{Context, Error};
+
 use super::strays::relaxed;
-use super::trained::{Answer, Dictionary, Notes};
-use crate::{Context, Error};
+use super::trained::{Answer, Dictionary, Latents};
 
 /// An image has terraces if this share of its pixels equal the next.
 const LEVEL_SHARE: f64 = 0.4;
@@ -31,7 +32,7 @@ pub fn without_bumps(
     let (width, height) = (given.width.div_ceil(STRIDE), given.height.div_ceil(STRIDE));
     let coarse = DepthImage::from_fn(width, height, |x, y| smooth.at(STRIDE * x, STRIDE * y));
     let sizes = DepthImage::from_fn(width, height, |x, y| BUMP_SIZE * noise.at(STRIDE * x, STRIDE * y));
-    let even = Notes::taken(&coarse, &sizes, dictionary, context)?.answer(Answer::Denoised);
+    let even = Latents::taken(&coarse, &sizes, dictionary, context)?.answer(Answer::Denoised);
     Ok(DepthImage::from_fn(given.width, given.height, |x, y| {
         let ([column, row], offset) = nearest_pixel(&coarse, [x, y].map(|k| k as f32 / STRIDE as f32));
         let changes = bilinear(offset)

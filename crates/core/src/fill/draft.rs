@@ -3,17 +3,13 @@
 use std::ops::Range;
 
 use rayon::prelude::*;
+use scanmend_geometry::{Context, Error, Input, Map, Point, Triangle, sides};
 
-use super::Holes;
 use super::guess::{Guess, SHARPEST_CREASE};
 use super::mend::mend;
 use super::plan::{Plan, Site, clashes};
-use super::rim::Map;
-use super::sheets::sides;
 use super::web::Web;
-use crate::geometry::{Point, Triangle};
-use crate::operation::Input;
-use crate::{Context, Error};
+use crate::parameters::Holes;
 
 /// The welded, consistently wound input, followed by the patches. In the input's units.
 #[derive(Debug, Clone, Default, PartialEq)]

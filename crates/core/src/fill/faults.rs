@@ -1,11 +1,10 @@
 //! Finds where a patch folds, or cuts through itself or the mesh.
 
 use parry3d_f64::bounding_volume::{Aabb, BoundingVolume};
+use scanmend_geometry::intersections::{Face, box_around, cross, facing, tree_of};
+use scanmend_geometry::{Map, NONE, Point, Triangle, corners, sides};
 
-use super::rim::{Map, Rim};
-use super::sheets::sides;
-use crate::geometry::intersections::{Face, TOUCH, box_around, cross, tree_of};
-use crate::geometry::{NONE, Point, Triangle, area_normal, corners};
+use super::rim::Rim;
 
 /// A patch stays within this share of its rim's diagonal from the rim's box.
 const REACH: f64 = 0.6;
@@ -15,11 +14,6 @@ pub const NO_AREA: f64 = -0.95;
 
 /// Lists the faces that a patch must not cut, in its rim's units.
 pub type Obstacles<'a> = &'a dyn Fn() -> Box<dyn Iterator<Item = Face> + 'a>;
-
-/// The unit normal. A face without area, which closes a crack, faces no way.
-pub fn facing(face: Face) -> Point {
-    area_normal(face).try_normalize(TOUCH).unwrap_or_default()
-}
 
 /// The box that a patch on this rim must stay in.
 pub fn reach(rim: impl IntoIterator<Item = Point>) -> Aabb {

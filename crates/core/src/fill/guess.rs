@@ -2,6 +2,8 @@
 
 use std::cell::OnceCell;
 
+use scanmend_geometry::{Context, Point, Triangle};
+
 use super::fair::{fair, inflate};
 use super::faults::{Obstacles, cuts, sharpest_bend};
 use super::least_area::{MOST_CORNERS, span_in_space};
@@ -10,8 +12,6 @@ use super::projected::span_projected;
 use super::remesh::Remesher;
 use super::rim::Rim;
 use super::web::Web;
-use crate::Context;
-use crate::geometry::{Point, Triangle};
 
 /// Cosines of bends: the sharpest that needs no mending, that counts as a crease, and that a patch
 /// may have if there is no better one.

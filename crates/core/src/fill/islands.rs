@@ -3,13 +3,13 @@
 use std::f64::consts::PI;
 
 use parry3d_f64::bounding_volume::BoundingVolume;
+use scanmend_geometry::Point;
+use scanmend_geometry::intersections::{box_around, tree_of};
 
 use super::loops::Edge;
 use super::openings::Opening;
 use super::projected::plane_axes;
 use super::sheets::Sheets;
-use crate::geometry::Point;
-use crate::geometry::intersections::{box_around, tree_of};
 
 /// How far an island may lie above or below the rim, as a share of the hole's radius. The tip of a
 /// cube's corner is at 0.8.

@@ -3,8 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use scanmend_geometry::{Point, Triangle, area_normal};
+
 use super::rim::Rim;
-use crate::geometry::{Point, Triangle, area_normal};
 
 /// The search takes cubic time, so longer polygons are first cut down to this.
 pub const MOST_CORNERS: usize = 120;

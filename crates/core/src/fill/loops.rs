@@ -2,8 +2,9 @@
 
 use std::f64::consts::TAU;
 
-use super::sheets::{Sheets, sides};
-use crate::geometry::{NONE, Point};
+use scanmend_geometry::{NONE, Point, sides};
+
+use super::sheets::Sheets;
 
 /// Where more open edges than this meet, they are paired as they come.
 const MOST_GAPS: usize = 64;
@@ -141,7 +142,7 @@ fn likeliest_first(
     let vertex = edges[arriving[0]].to;
     let unit = |vector: Point| vector.try_normalize(0.0).unwrap_or_default();
     let towards = |other: u32| unit(sheets.points[other as usize] - sheets.points[vertex as usize]);
-    let up = unit(sheets.fans[vertex as usize].iter().map(|&face| unit(sheets.normal(face))).sum());
+    let up = unit(sheets.vertex_faces[vertex as usize].iter().map(|&face| unit(sheets.normal(face))).sum());
     let mut pairs = Vec::new();
     for &before in arriving {
         let own_end = sheets.fan_from(edges[before].face, vertex).last();

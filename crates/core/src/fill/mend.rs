@@ -3,15 +3,13 @@
 use std::f64::consts::PI;
 
 use parry3d_f64::bounding_volume::{Aabb, BoundingVolume};
+use scanmend_geometry::intersections::{Face, box_around, cross, facing, tree_of};
+use scanmend_geometry::{Context, Point, area_normal, sides};
 
 use super::fair::displace;
-use super::faults::{NO_AREA, Obstacles, facing, find_cuts};
+use super::faults::{NO_AREA, Obstacles, find_cuts};
 use super::remesh::Remesher;
-use super::sheets::sides;
 use super::web::Web;
-use crate::Context;
-use crate::geometry::intersections::{Face, box_around, cross, tree_of};
-use crate::geometry::{Point, area_normal};
 
 const ROUNDS: usize = 16;
 /// More faults than these, and one for every other rim edge, are no local matter. Nor are they if
@@ -207,8 +205,11 @@ mod tests {
     use std::cell::Cell;
 
     use super::*;
-    use crate::fill::{least_area::span_in_space, openings::find_openings, rim::Rim, sheets::Sheets};
-    use crate::operation::Input;
+    use crate::fill::least_area::span_in_space;
+    use crate::fill::openings::find_openings;
+    use crate::fill::rim::Rim;
+    use crate::fill::sheets::Sheets;
+    use scanmend_geometry::Input;
 
     #[test]
     fn a_patch_that_no_push_can_free_is_given_up_before_it_balloons() {

@@ -3,7 +3,6 @@
 //! On a mesh: find the loops of open edges, choose the holes among them, span each with a thin
 //! plate, shape the plates with the dictionary, and stitch them to the input.
 
-mod cholesky;
 mod draft;
 mod fair;
 mod faults;
@@ -13,7 +12,6 @@ mod least_area;
 mod loops;
 mod mend;
 mod openings;
-mod patch;
 mod plan;
 mod projected;
 mod remesh;
@@ -21,21 +19,19 @@ mod rim;
 mod seams;
 pub mod shaping;
 mod sheets;
-mod spread;
 mod stitch;
 mod web;
 
 pub use draft::{Draft, DraftHole, draft};
-pub use patch::Patch;
 pub use shaping::rehearse;
-pub(crate) use spread::Values;
 
-use crate::depth::{self, Camera, DepthImage, Request};
-use crate::operation::{
-    Account, DepthOutcome, Input, InputKind, Kind, Method, Operation, Outcome, Scope, Task, parameters,
-};
+use scanmend_geometry::depth::{Camera, DepthImage};
+use scanmend_geometry::{Context, Error, Input, InputKind};
+
+use crate::depth::{self, ForDepth, Request};
+use crate::operation::{DepthOutcome, Operation, Outcome, Report, Task};
+use crate::parameters::{CameraSettings, Holes, Kind, Method, Scope, parameters};
 use crate::stored::Stored;
-use crate::{Context, Error, published};
 
 pub static OPERATION: Operation = Operation {
     name: "fill",
@@ -47,36 +43,13 @@ pub static OPERATION: Operation = Operation {
 };
 
 parameters! {
-    /// Which holes to fill.
-    #[derive(Debug, Clone)]
-    pub struct Holes in Main {
-        /// Leave holes that are wider than this; in a depth image it is in pixels
-        max_size("Largest hole"): Option<f64> = Kind::Length,
-        /// Close the outer border of an open scan too
-        all("Close everything"): bool = Kind::Flag,
-        /// Put the new faces in a group of this name
-        group("Group" for Scope::MESHES.or(Scope::RANGE_SCANS)): Option<String> = Kind::Name,
-    }
-}
-
-parameters! {
     #[derive(Debug, Clone)]
     pub struct Options in Main {
         /// A dictionary from the train command, in place of the built-in one
         dictionary("Dictionary"): Option<Stored> = Kind::File,
         ..holes: Holes,
         ..depth: ForDepth,
-        ..camera: Camera,
-    }
-}
-
-parameters! {
-    /// The choice of method, for operations that have it only on depth images and range scans.
-    #[derive(Debug, Clone)]
-    pub struct ForDepth in Depth for (Scope::GRIDS) {
-        /// trained uses a dictionary trained on clean shapes; global learns one from the image itself; auto is trained unless a setting of that method is given
-        method("Method"): Method = Method::KIND,
-        ..published: published::Options,
+        ..camera: CameraSettings,
     }
 }
 
@@ -89,7 +62,7 @@ impl Options {
             method: self.depth.method,
             dictionary: self.dictionary.as_ref(),
             published: &self.depth.published,
-            camera: self.camera,
+            camera: self.camera.into(),
         }
     }
 }
@@ -99,14 +72,14 @@ impl Task for Options {
         self.check()?;
         input.check()?;
         if input.is_range_scan() {
-            return depth::mend_scan(input, &self.request(), context);
+            return depth::restore_scan(input, &self.request(), context);
         }
         fill(input, &self.holes, self.dictionary.as_ref(), context)
     }
 
     fn run_on_depth(&self, image: &DepthImage, context: &Context) -> Result<DepthOutcome, Error> {
         self.check()?;
-        depth::mend_image(image, &self.request(), context)
+        depth::restore_image(image, &self.request(), context)
     }
 
     fn case(&self, kind: InputKind) -> (InputKind, Method) {
@@ -114,7 +87,7 @@ impl Task for Options {
     }
 
     fn camera(&self) -> Camera {
-        self.camera
+        self.camera.into()
     }
 }
 
@@ -130,15 +103,15 @@ pub fn fill(input: &Input, holes: &Holes, dictionary: Option<&Stored>, context: 
         draft.hand_back(&mut plan, context);
         drop(draft);
         context.report(0.95)?;
-        let (positions, mut topology) = stitch::stitch(input, &plan);
-        topology.group.clone_from(&holes.group);
-        let account = account(plan, topology.triangles.len() - topology.old_triangles);
+        let (positions, mut remap) = stitch::stitch(input, &plan);
+        remap.group.clone_from(&holes.group);
+        let report = report(plan, remap.triangles.len() - remap.old_triangles);
         context.report(1.0)?;
-        Ok(Outcome { positions, topology: Some(topology), normals: None, account })
+        Ok(Outcome { positions, remap: Some(remap), normals: None, report })
     })
 }
 
-fn account(plan: plan::Plan, new_faces: usize) -> Account {
+fn report(plan: plan::Plan, new_faces: usize) -> Report {
     let mut summary = match (plan.sites.len(), plan.holes_left) {
         (0, 0) => "found no holes".into(),
         (0, _) => "filled no holes".into(),
@@ -151,7 +124,7 @@ fn account(plan: plan::Plan, new_faces: usize) -> Account {
         summary += &format!("; left {} open", left.join(" and "));
     }
     let figures = vec![("holes_filled", plan.sites.len() as f64), ("holes_left", plan.holes_left as f64)];
-    Account { summary, figures, notes: plan.notes }
+    Report { summary, figures, notes: plan.notes }
 }
 
 fn counted(count: usize, what: &str) -> String {

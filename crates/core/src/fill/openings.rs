@@ -3,13 +3,12 @@
 use std::f64::consts::PI;
 
 use rayon::prelude::*;
+use scanmend_geometry::{Point, area_normal, corners, three_digits};
 
 use super::islands::adopt_islands;
 use super::least_area::least_area;
 use super::loops::{Edge, Loop, find_loops};
 use super::sheets::Sheets;
-use crate::geometry::{Point, area_normal, corners};
-use crate::three_digits;
 
 /// A loop is an outer border if it spans this share of the rest of its part's area. A box without
 /// its lid has 0.2, a hemisphere 0.5 and a flat sheet 1.

@@ -5,19 +5,18 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use parry3d_f64::bounding_volume::{Aabb, BoundingVolume};
 use rayon::prelude::*;
+use scanmend_geometry::intersections::{Face, box_around, tree_of};
+use scanmend_geometry::memory::check_room;
+use scanmend_geometry::{Context, Error, Input, Point, corners, three_digits};
 
-use super::Holes;
 use super::faults::{cuts, find_cuts, reach};
 use super::guess::{Guess, guess};
 use super::loops::Edge;
 use super::openings::{Opening, find_openings, place};
 use super::rim::Rim;
 use super::sheets::Sheets;
-use crate::geometry::intersections::{Face, box_around, tree_of};
-use crate::geometry::{Point, corners};
-use crate::memory::{check_room, costs};
-use crate::operation::Input;
-use crate::{Context, Error, three_digits};
+use crate::memory::costs;
+use crate::parameters::Holes;
 
 /// No patch has many more points than this for each edge of its rim.
 const POINTS_PER_EDGE: usize = 25;

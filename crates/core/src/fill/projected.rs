@@ -1,10 +1,10 @@
 //! Spans a rim by the constrained Delaunay triangulation of its shadow on a plane.
 
+use scanmend_geometry::{Point, Triangle};
 use spade::handles::FixedVertexHandle;
 use spade::{ConstrainedDelaunayTriangulation, HasPosition, Point2, Triangulation, mitigate_underflow};
 
 use super::rim::Rim;
-use crate::geometry::{Point, Triangle};
 
 type Shadow = ConstrainedDelaunayTriangulation<Corner>;
 

@@ -4,8 +4,9 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::num::NonZero;
 
+use scanmend_geometry::{Nearest, Point, area_normal, corners};
+
 use super::web::Web;
-use crate::geometry::{Nearest, Point, area_normal, corners};
 
 /// Edges are split above this share of their due length, and collapsed below the next.
 const LONGEST: f64 = 1.42;

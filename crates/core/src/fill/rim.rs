@@ -1,18 +1,16 @@
 //! A hole's rim and the faces round it, numbered from 0 and measured in mean rim edges.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use foldhash::fast::FixedState;
 use parry3d_f64::bounding_volume::BoundingVolume;
+use scanmend_geometry::intersections::box_around;
+use scanmend_geometry::{Map, NONE, Point, Triangle, area_normal, corners, sides};
 
 use super::faults::reach;
 use super::loops::Edge;
 use super::openings::Opening;
-use super::sheets::{Sheets, sides};
-use crate::geometry::intersections::box_around;
-use crate::geometry::{NONE, Point, Triangle, area_normal, corners};
-
-pub type Map<Key, Value> = HashMap<Key, Value, FixedState>;
+use super::sheets::Sheets;
 
 pub struct Rim {
     pub origin: Point,
@@ -50,7 +48,8 @@ impl Rim {
 
         let beside: Map<_, _> =
             opening.edges().map(|edge| ([edge.from, edge.to].map(&mut local), trusted_normal(sheets, edge))).collect();
-        let mut faces: Vec<u32> = opening.edges().flat_map(|edge| &sheets.fans[edge.from as usize]).copied().collect();
+        let mut faces: Vec<u32> =
+            opening.edges().flat_map(|edge| &sheets.vertex_faces[edge.from as usize]).copied().collect();
         faces.sort_unstable();
         faces.dedup();
         let collar: Vec<Triangle> = faces.iter().map(|&face| sheets.triangles[face as usize].map(&mut local)).collect();
@@ -137,7 +136,8 @@ impl Rim {
 fn trusted_normal(sheets: &Sheets, edge: &Edge) -> Point {
     let unit = |vector: Point| vector.try_normalize(0.0).unwrap_or_default();
     let own = unit(sheets.normal(edge.face));
-    let fans = [edge.from, edge.to].into_iter().flat_map(|end| sheets.fans[end as usize].iter().take(16));
-    let around: Point = fans.filter(|&&face| face != edge.face).map(|&face| unit(sheets.normal(face))).sum();
+    let vertex_faces =
+        [edge.from, edge.to].into_iter().flat_map(|end| sheets.vertex_faces[end as usize].iter().take(16));
+    let around: Point = vertex_faces.filter(|&&face| face != edge.face).map(|&face| unit(sheets.normal(face))).sum();
     if own.dot(&unit(around)) < -0.5 { Point::zeros() } else { own }
 }

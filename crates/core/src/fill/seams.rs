@@ -3,10 +3,10 @@
 use std::num::NonZero;
 
 use rayon::prelude::*;
+use scanmend_geometry::intersections::box_around;
+use scanmend_geometry::{NONE, Nearest, Point, sides};
 
-use super::sheets::{Sheets, sides};
-use crate::geometry::intersections::box_around;
-use crate::geometry::{NONE, Nearest, Point};
+use super::sheets::Sheets;
 
 /// Open vertices are one if they are nearer than this share of the shortest side of their faces,
 /// or than the next of the longest.

@@ -1,10 +1,9 @@
 //! The input as welded, consistently wound sheets, with the way back to its own faces.
 
 use rayon::prelude::*;
+use scanmend_geometry::{Csr, Input, NONE, Point, Triangle, area_normal, corners, sides, weld};
 
 use super::seams::snapped;
-use crate::geometry::{Lists, NONE, Point, Triangle, area_normal, corners, weld};
-use crate::operation::Input;
 
 /// Stands for the face across an edge that has more than two.
 const CROWDED: u32 = NONE - 1;
@@ -18,7 +17,7 @@ pub struct Sheets {
     pub triangles: Vec<Triangle>,
     /// For each triangle, the input triangle that it is.
     pub sources: Vec<u32>,
-    pub fans: Lists,
+    pub vertex_faces: Csr,
     /// The face across the edge that leaves each corner; [`NONE`] at an open edge.
     pub across: Vec<[u32; 3]>,
     pub sheet_of_face: Vec<u32>,
@@ -34,21 +33,29 @@ impl Sheets {
 
     fn welded(input: &Input) -> Self {
         let welded = weld(input.positions, input.triangles);
-        let (twins, triangles) = (welded.twins, welded.triangles);
+        let (twins, triangles) = (welded.representatives, welded.triangles);
         let mut sources = Vec::with_capacity(triangles.len());
         for (triangle, face) in input.triangles.iter().zip(0..) {
             if triangles.get(sources.len()) == Some(&corners(&twins, triangle)) {
                 sources.push(face);
             }
         }
-        let fans = Lists::fans(twins.len(), &triangles);
+        let vertex_faces = Csr::vertex_faces(twins.len(), &triangles);
         let across = (0..triangles.len())
             .into_par_iter()
-            .map(|face| [0, 1, 2].map(|corner| face_across(&triangles, &fans, face, corner)))
+            .map(|face| [0, 1, 2].map(|corner| face_across(&triangles, &vertex_faces, face, corner)))
             .collect();
         let points = input.positions.iter().map(|&position| position.into()).collect();
-        let mut sheets =
-            Self { points, twins, triangles, sources, fans, across, sheet_of_face: Vec::new(), areas: Vec::new() };
+        let mut sheets = Self {
+            points,
+            twins,
+            triangles,
+            sources,
+            vertex_faces,
+            across,
+            sheet_of_face: Vec::new(),
+            areas: Vec::new(),
+        };
         sheets.gather();
         sheets
     }
@@ -69,7 +76,7 @@ impl Sheets {
             let corner = self.triangles[face as usize].iter().position(|&other| other == vertex)?;
             Some(self.across[face as usize][(corner + 2) % 3]).filter(|&next| next < CROWDED)
         };
-        std::iter::successors(Some(face), next).take(self.fans[vertex as usize].len())
+        std::iter::successors(Some(face), next).take(self.vertex_faces[vertex as usize].len())
     }
 
     /// Finds the sheets, and turns over the minority of each.
@@ -103,16 +110,12 @@ impl Sheets {
     }
 }
 
-/// The edge that leaves each corner.
-pub fn sides([a, b, c]: Triangle) -> [[u32; 2]; 3] {
-    [[a, b], [b, c], [c, a]]
-}
-
-fn face_across(triangles: &[Triangle], fans: &Lists, face: usize, corner: usize) -> u32 {
+fn face_across(triangles: &[Triangle], vertex_faces: &Csr, face: usize, corner: usize) -> u32 {
     let [a, b] = sides(triangles[face])[corner];
-    let (near, far) = if fans[a as usize].len() <= fans[b as usize].len() { (a, b) } else { (b, a) };
-    let mut others =
-        fans[near as usize].iter().filter(|&&other| other as usize != face && triangles[other as usize].contains(&far));
+    let (near, far) = if vertex_faces[a as usize].len() <= vertex_faces[b as usize].len() { (a, b) } else { (b, a) };
+    let mut others = vertex_faces[near as usize]
+        .iter()
+        .filter(|&&other| other as usize != face && triangles[other as usize].contains(&far));
     match (others.next(), others.next()) {
         (None, _) => NONE,
         (Some(&other), None) => other,

@@ -4,17 +4,15 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use rayon::prelude::*;
+use scanmend_geometry::remap::{Patch, RimEdge};
+use scanmend_geometry::{Blend, Input, Map, NONE, Point, Remap, Triangle, corners, sides};
 
-use super::patch::{Patch, RimEdge};
 use super::plan::{Plan, Site};
-use super::rim::Map;
-use super::sheets::{Sheets, sides};
-use crate::geometry::{NONE, Point, Triangle, corners};
-use crate::operation::{Blend, Input, Topology};
+use super::sheets::Sheets;
 
-pub fn stitch(input: &Input, plan: &Plan) -> (Vec<[f64; 3]>, Topology) {
+pub fn stitch(input: &Input, plan: &Plan) -> (Vec<[f64; 3]>, Remap) {
     let mut positions = input.positions.to_vec();
-    let mut topology = Topology::unchanged(positions.len(), input.triangles);
+    let mut remap = Remap::unchanged(positions.len(), input.triangles);
     let has_seams = input.triangles.as_flattened().iter().any(|&vertex| plan.sheets.twins[vertex as usize] != vertex);
     let patches: Vec<Patch> =
         plan.sites.par_iter().map(|site| patch_of(input, &plan.sheets, site, has_seams)).collect();
@@ -28,7 +26,7 @@ pub fn stitch(input: &Input, plan: &Plan) -> (Vec<[f64; 3]>, Topology) {
         for (edge, &chart) in patch.rim.iter().zip(&charts) {
             vertices.extend([0, 1].map(|end| ((edge.ends[end], chart), own(edge)[end])));
         }
-        patch.first_triangle = topology.triangles.len();
+        patch.first_triangle = remap.triangles.len();
         for (triangle, &owner) in patch.triangles.iter().zip(&patch.owners) {
             let edge = &patch.rim[owner as usize];
             let vertex = |point: u32| {
@@ -40,17 +38,17 @@ pub fn stitch(input: &Input, plan: &Plan) -> (Vec<[f64; 3]>, Topology) {
                     let [from, to] = edge.ends.map(|end| (patch.points[end as usize] - at).norm());
                     let ([a, b, _], share) = (own(edge), (from / (from + to)) as f32);
                     positions.push((rim.origin + at * rim.unit).into());
-                    topology.source_vertices.push(if from <= to { a } else { b });
-                    topology.blends.push(Blend { vertices: [a, b, a], weights: [1.0 - share, share, 0.0] });
+                    remap.source_vertices.push(if from <= to { a } else { b });
+                    remap.blends.push(Blend { vertices: [a, b, a], weights: [1.0 - share, share, 0.0] });
                     positions.len() as u32 - 1
                 })
             };
-            topology.triangles.push(patch.winding().map(|corner| triangle[corner]).map(vertex));
-            topology.source_faces.push((edge.corners[0] / 3) as u32);
+            remap.triangles.push(patch.winding().map(|corner| triangle[corner]).map(vertex));
+            remap.source_faces.push((edge.corners[0] / 3) as u32);
         }
-        topology.patches.push(patch);
+        remap.patches.push(patch);
     }
-    (positions, topology)
+    (positions, remap)
 }
 
 fn patch_of(input: &Input, sheets: &Sheets, site: &Site, has_seams: bool) -> Patch {

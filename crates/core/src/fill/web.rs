@@ -1,8 +1,8 @@
 //! The triangles of one patch while they are split, flipped and collapsed.
 
-use super::rim::{Map, Rim};
-use super::sheets::sides;
-use crate::geometry::{Point, Triangle, corners};
+use scanmend_geometry::{Map, Point, Triangle, corners, sides};
+
+use super::rim::Rim;
 
 /// In the rim's numbering and units. The rim's points come first, and never move.
 #[derive(Clone)]

@@ -1,8 +1,9 @@
 //! The bytes that each kind of work takes at its peak, on top of its input. All are measured.
 
-use crate::depth::DepthImage;
-use crate::operation::{Input, InputKind};
-use crate::passes::TILE_VERTICES;
+use scanmend_geometry::depth::DepthImage;
+use scanmend_geometry::{Input, InputKind};
+
+use crate::model::TILE_VERTICES;
 
 /// Each element of a result, with its attributes and its bytes in a file.
 pub const NEW_TRIANGLE: f64 = 160.0;
@@ -11,8 +12,6 @@ pub const NEW_GRID_VERTEX: f64 = 300.0;
 pub const NEW_PIXEL: f64 = 30.0;
 /// While the patch of a hole is shaped.
 pub const NEW_PATCH_VERTEX: f64 = 1000.0;
-/// While a [`Surface`](crate::geometry::Surface) is built.
-pub const SURFACE_TRIANGLE: f64 = 90.0;
 /// While the vertices at one position are found.
 pub const WELDED_VERTEX: f64 = 16.0;
 /// A vertex that shares its position with another, and so is only carried along.

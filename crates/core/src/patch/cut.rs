@@ -2,9 +2,10 @@
 //!
 //! Members are not splatted onto a grid, since a grid cannot hold detail finer than its cells.
 
+use scanmend_geometry::{Deformed, NONE, Surface, normal_softness};
+use scanmend_sparse::lanes::{Lanes, Vectors, barrier};
+
 use super::{Frame, MEMBERS, Members, Neighbourhoods, Reach};
-use crate::geometry::{NONE, Pose, Surface, normal_softness};
-use crate::lanes::{Lanes, Vectors, settled};
 
 /// Values that describe each member.
 pub const FEATURES: usize = 24;
@@ -76,7 +77,7 @@ pub struct Gathered {
 fn facing_one_way(normals: Vectors) -> Vectors {
     let mut agreement = normals.along(normals.get(0).into());
     for _ in 0..2 {
-        agreement = settled(normals.along((normals * agreement).sum().into()));
+        agreement = barrier(normals.along((normals * agreement).sum().into()));
     }
     normals * Lanes::from_fn(|slot| 1f32.copysign(agreement[slot]))
 }
@@ -88,7 +89,7 @@ impl Patch {
     pub fn cut(
         patches: &mut [Self],
         scratch: &mut [Gathered],
-        (surface, neighbourhoods, pose): (&Surface, &Neighbourhoods, &Pose),
+        (surface, neighbourhoods, pose): (&Surface, &Neighbourhoods, &Deformed),
         reach: Reach,
         first: usize,
     ) {
@@ -96,10 +97,10 @@ impl Patch {
             patch.members = *neighbourhoods.members(reach, centre);
             patch.faces = *neighbourhoods.faces(reach, centre);
             patch.spacing = surface.spacing[centre];
-            patch.fetch(pose, settled(gathered));
+            patch.fetch(pose, barrier(gathered));
         }
         for (patch, gathered) in patches.iter_mut().zip(&mut *scratch) {
-            patch.scale(pose, reach, settled(gathered));
+            patch.scale(pose, reach, barrier(gathered));
             let used = Lanes::from_fn(|slot| f32::from(slot == 0 || patch.members[slot] != patch.members[0]));
             let falloff = gathered.offsets.dot(gathered.offsets) * 0.3 + 1.0;
             let window = used / (falloff * falloff);
@@ -115,21 +116,21 @@ impl Patch {
             patch.frame = patch.frame.towards_crease(&gathered.offsets, &gathered.normals, &patch.window);
         }
         for (patch, gathered) in patches.iter_mut().zip(&*scratch) {
-            settled(patch).describe(gathered, reach);
+            barrier(patch).describe(gathered, reach);
         }
     }
 
     /// Offsets are in units of the reach; all vectors are in world axes.
     #[inline(always)]
-    pub fn gather(&self, pose: &Pose, reach: Reach) -> Gathered {
+    pub fn gather(&self, pose: &Deformed, reach: Reach) -> Gathered {
         let mut all = Gathered::default();
-        self.fetch(pose, settled(&mut all));
-        self.scale(pose, reach, settled(&mut all));
-        *settled(&all)
+        self.fetch(pose, barrier(&mut all));
+        self.scale(pose, reach, barrier(&mut all));
+        *barrier(&all)
     }
 
     #[inline(always)]
-    fn fetch(&self, pose: &Pose, all: &mut Gathered) {
+    fn fetch(&self, pose: &Deformed, all: &mut Gathered) {
         let (nodes, area_normals) = (&pose.nodes[..], &pose.area_normals[..]);
         let origin = nodes[self.members[0] as usize].position;
         for slot in 0..MEMBERS {
@@ -150,7 +151,7 @@ impl Patch {
     }
 
     #[inline(always)]
-    fn scale(&self, pose: &Pose, reach: Reach, all: &mut Gathered) {
+    fn scale(&self, pose: &Deformed, reach: Reach, all: &mut Gathered) {
         if pose.area_normals.is_empty() {
             all.normals = facing_one_way(all.normals);
         }
@@ -159,7 +160,7 @@ impl Patch {
         all.moved = all.moved * per_edge;
         all.umbrellas = all.umbrellas * per_edge;
         all.area_normals = all.area_normals * (per_edge * per_edge);
-        settled(all);
+        barrier(all);
     }
 
     /// Fills `features`, given the frame and window.

@@ -1,7 +1,7 @@
 //! A patch's tangent frame.
 
-use crate::geometry::Offset;
-use crate::lanes::{Lanes, Vectors};
+use scanmend_geometry::Offset;
+use scanmend_sparse::lanes::{Lanes, Vectors};
 
 /// Three orthonormal axes in world coordinates: two tangents, then the normal.
 #[derive(Debug, Clone, Copy, Default)]

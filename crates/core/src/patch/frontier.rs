@@ -1,6 +1,6 @@
 //! The vertices that could join a patch next, nearest first.
 
-use crate::lanes::{LANES, settled};
+use scanmend_sparse::lanes::{LANES, barrier};
 
 const MOST: usize = 4 * LANES;
 const RECENT: usize = 256;
@@ -54,7 +54,7 @@ impl Frontier {
     /// With its squared distance.
     #[inline(always)]
     pub fn take_nearest(&mut self) -> Option<(u32, f32)> {
-        let key = settled(&self.keys).iter().fold(u32::MAX, |least, &key| least.min(key));
+        let key = barrier(&self.keys).iter().fold(u32::MAX, |least, &key| least.min(key));
         let slot = (key != u32::MAX).then_some(key as usize % MOST)?;
         // A store as wide as the next load, which need not wait for it then.
         self.keys.iter_mut().for_each(|other| *other = if *other == key { u32::MAX } else { *other });

@@ -1,8 +1,9 @@
 //! The weighted mean of what overlapping patches say about each vertex.
 
+use scanmend_geometry::Offset;
+use scanmend_sparse::lanes::{Lanes, Vectors};
+
 use super::{MEMBERS, Members};
-use crate::geometry::Offset;
-use crate::lanes::{Lanes, Vectors};
 
 /// Where one patch would move each of its members, in world axes, and how sure it is.
 #[derive(Debug, Clone, Copy, Default)]

@@ -5,10 +5,10 @@
 //! the far side of a thin wall. A cloud has no edges or sides, so there the passes tell them apart.
 
 use rayon::prelude::*;
+use scanmend_geometry::{Csr, Deformed, NONE, Offset, Surface, nearest_rings, others, prefetch};
+use scanmend_sparse::lanes::{LANES, Vectors, barrier, vectorised};
 
 use super::frontier::Frontier;
-use crate::geometry::{Lists, NONE, Offset, Pose, Surface, nearest_rings, others};
-use crate::lanes::{LANES, Vectors, prefetch, settled, vectorised};
 
 /// Vertices in a patch: one to a lane.
 pub const MEMBERS: usize = LANES;
@@ -65,7 +65,7 @@ struct Outline {
 
 impl Neighbourhoods {
     /// Of a mesh. Like the others, it has only near patches until it is widened.
-    pub fn new(surface: &Surface, pose: &Pose) -> Self {
+    pub fn new(surface: &Surface, pose: &Deformed) -> Self {
         let (points, normals): (Vec<[f32; 3]>, Vec<Offset>) = (pose.nodes.par_iter())
             .map(|node| {
                 (<[f32; 3]>::from((node.position + node.umbrella.cast::<f64>() * 0.6).cast::<f32>()), node.normal)
@@ -88,13 +88,13 @@ impl Neighbourhoods {
     }
 
     /// Of a cloud, by the neighbours that it came with.
-    pub fn of_rings(surface: &Surface, pose: &Pose) -> Self {
+    pub fn of_rings(surface: &Surface, pose: &Deformed) -> Self {
         let smoothed = pose.nodes.par_iter().map(|node| (node.position.cast() + node.umbrella * 0.75).into());
         Self::of_cloud(smoothed.collect(), &surface.rings)
     }
 
-    /// Of a cloud, by the neighbours that its points have in `pose`.
-    pub fn of_nearest(surface: &Surface, pose: &Pose) -> Self {
+    /// Of a cloud, by the neighbours that its points have in `deformed surface`.
+    pub fn of_nearest(surface: &Surface, pose: &Deformed) -> Self {
         let points: Vec<[f32; 3]> = pose.nodes.par_iter().map(|node| node.position.cast().into()).collect();
         // The old ring is within this distance, so the new one is too.
         let reach = |point: usize| {
@@ -106,7 +106,7 @@ impl Neighbourhoods {
         Self::of_cloud(points, &rings)
     }
 
-    fn of_cloud(points: Vec<[f32; 3]>, rings: &Lists) -> Self {
+    fn of_cloud(points: Vec<[f32; 3]>, rings: &Csr) -> Self {
         let members = |centre: usize| {
             let mut members = [centre as u32; MEMBERS];
             members[1..=rings[centre].len()].copy_from_slice(&rings[centre]);
@@ -155,7 +155,7 @@ impl Outline {
         let ring = surface.rings[centre as usize].chunks(MEMBERS - 1).next().unwrap_or_default();
         let mut count = 1 + ring.len();
         members[1..count].copy_from_slice(ring);
-        for &face in surface.fans[centre as usize].iter().rev() {
+        for &face in surface.vertex_faces[centre as usize].iter().rev() {
             let [next, _] = others(&surface.triangles[face as usize], centre);
             // A ring is sorted.
             let slot = 1 + ring.iter().filter(|&&other| other < next).count();
@@ -215,7 +215,7 @@ impl Outline {
                     at_hand.places[entry].set(slot, self.points[choice as usize]);
                 }
             }
-            let (Vectors { x, y, z }, goal) = (*settled(&at_hand.places[entry]), self.point(member) * 2.0 - here);
+            let (Vectors { x, y, z }, goal) = (*barrier(&at_hand.places[entry]), self.point(member) * 2.0 - here);
             let gaps = Vectors { x: x - goal.x, y: y - goal.y, z: z - goal.z };
             *wide = choices[gaps.dot(gaps).least_lane()];
         }

@@ -2,13 +2,13 @@
 
 use std::f32::consts::PI;
 
+use scanmend_geometry::{Context, Error};
+use scanmend_sparse::lanes::LANES;
+use scanmend_sparse::{Atoms, Matrix, Stop, improve};
 use serde::{Deserialize, Serialize};
 
 use super::options::Recipe;
-use crate::coding::{Atoms, Matrix, Stop, improve};
-use crate::lanes::LANES;
 use crate::stored::Stored;
-use crate::{Context, Error};
 
 pub const PURPOSE: &str = "code height patches";
 /// Patches that a dictionary is learned from on the fly. More only take longer.

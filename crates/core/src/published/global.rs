@@ -1,13 +1,13 @@
 //! Denoising by global projections (section III): the mesh as depth images, from one view or from all round.
 
+use scanmend_geometry::depth::DepthImage;
+use scanmend_geometry::depth::discontinuities::interpolated;
+use scanmend_geometry::depth::stripes::without_stripes;
+use scanmend_geometry::raster::{axes_across, cover};
+use scanmend_geometry::{Context, Error, Offset, Point, Surface, corners};
+
 use super::dictionary::Learned;
-use super::raster::cover;
 use super::{FARTHEST_MOVE, Options, image};
-use crate::depth::DepthImage;
-use crate::depth::jumps::interpolated;
-use crate::depth::stripes::without_stripes;
-use crate::geometry::{Offset, Point, Surface, corners};
-use crate::{Context, Error};
 
 /// A vertex seen more edgewise than this cannot be placed from the image.
 const LEAST_COSINE: f32 = 0.2;
@@ -19,12 +19,6 @@ const HIDDEN_DEPTH: f32 = 1.5;
 const MOST_PIXELS_PER_VERTEX: f64 = 64.0;
 /// A pixel between vertices has this share of their noise.
 const INTERPOLATED_NOISE: f32 = 0.9;
-
-/// Unit vectors across and down an image that looks along the unit vector `view`. Rows are level if y is up.
-pub fn axes_across(view: Point) -> [Point; 2] {
-    let across = view.cross(&if view.y.abs() < 0.95 { Point::y() } else { Point::z() }).normalize();
-    [across, view.cross(&across)]
-}
 
 pub fn moves(
     surface: &Surface,

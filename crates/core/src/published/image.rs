@@ -3,15 +3,15 @@
 //! Unlike in the paper, a patch holds only the pixels on its centre's side of any depth jump.
 
 use rayon::prelude::*;
+use scanmend_geometry::depth::DepthImage;
+use scanmend_geometry::depth::discontinuities::Links;
+use scanmend_geometry::{Context, Error};
+use scanmend_sparse::Matrix;
 
 use super::dictionary::{Coding, Learned, SAMPLES, Samples};
 use super::options::Recipe;
 use super::{FARTHEST_MOVE, Options};
-use crate::coding::Matrix;
-use crate::depth::DepthImage;
-use crate::depth::jumps::Links;
 use crate::stored::Stored;
-use crate::{Context, Error};
 
 /// A patch with less of its side known than this says nothing of the rest.
 const LEAST_KNOWN_SHARE: f32 = 0.5;

@@ -5,15 +5,14 @@
 
 use nalgebra::Matrix3;
 use rayon::prelude::*;
+use scanmend_geometry::{Context, Deformed, Error, Offset, Surface};
+use scanmend_sparse::lanes::vectorised;
+use scanmend_sparse::{Matrix, Pursuit};
 
 use super::dictionary::{Coding, Learned, SAMPLES};
 use super::options::Recipe;
 use super::tangent::{Guide, Tangent};
 use super::{FARTHEST_MOVE, Options};
-use crate::coding::{Matrix, Pursuit};
-use crate::geometry::{Offset, Pose, Surface};
-use crate::lanes::vectorised;
-use crate::{Context, Error};
 
 /// Patches coded between two looks at the context.
 const BAND: usize = 8192;
@@ -54,7 +53,7 @@ pub fn moves(
             let step = step.filter(|step| step.norm().is_finite()).unwrap_or_default();
             *by = (*by + step).cap_magnitude(FARTHEST_MOVE * noise);
         });
-        let nodes = Pose::new(surface, &moves).nodes;
+        let nodes = Deformed::new(surface, &moves).nodes;
         guide.points = nodes.iter().map(|node| node.position).collect();
         guide.normals = nodes.iter().map(|node| node.normal.try_normalize(0.0).unwrap_or_default()).collect();
 

@@ -3,24 +3,20 @@
 //!
 //! Unless the paper's preset is chosen, patches are measured in units of the estimated noise.
 
-mod atlas;
-mod dictionary;
+pub(crate) mod dictionary;
 mod global;
 pub(crate) mod image;
-pub mod learn;
 mod local;
-mod options;
-pub mod raster;
-mod tangent;
+pub(crate) mod options;
+pub(crate) mod tangent;
 
-pub(crate) use global::axes_across;
 pub use options::{Learning, Options, Preset};
 
-use crate::depth::noise::{RMS_PER_MEDIAN, median};
-use crate::geometry::{Offset, Pose, Surface};
-use crate::operation::Method;
+use scanmend_geometry::depth::noise::{RMS_PER_MEDIAN, median};
+use scanmend_geometry::{Context, Deformed, Error, Offset, Surface};
+
+use crate::parameters::Method;
 use crate::stored::Stored;
-use crate::{Context, Error};
 
 /// A code with few atoms can miss a clean detail by any amount, but noise is never more than this
 /// many times its RMS size.
@@ -45,12 +41,12 @@ pub fn moves(
 }
 
 /// Smoothed unit normals, and the RMS size of the noise along them.
-fn normals_and_noise(surface: &Surface) -> (Vec<Offset>, f32) {
+pub(crate) fn normals_and_noise(surface: &Surface) -> (Vec<Offset>, f32) {
     /// What the measure below gives for white noise of size 1, where six edges meet.
     const RESPONSE: f32 = 1.165;
     /// Less than this, in edges, is the rounding of coordinates.
     const LEAST_NOISE: f32 = 1e-4;
-    let nodes = Pose::at_rest(surface).nodes;
+    let nodes = Deformed::at_rest(surface).nodes;
     let normals = surface.ring_mean(&nodes.iter().map(|node| node.normal).collect::<Vec<_>>());
     let normals: Vec<Offset> = normals.iter().map(|normal| normal.try_normalize(0.0).unwrap_or_default()).collect();
     // Curvature makes a vertex bulge as its neighbours do; noise does not.

@@ -1,9 +1,9 @@
 //! The method's settings, and the values that they take when left alone.
 
-use crate::Error;
-use crate::coding::Stop;
-use crate::geometry::Point;
-use crate::operation::{InputKind, Kind, Method, Scope, choices, parameters};
+use scanmend_geometry::{Error, InputKind, Point};
+use scanmend_sparse::Stop;
+
+use crate::parameters::{Kind, Method, Scope, choices, parameters};
 
 choices! {
     pub enum Preset {
@@ -56,7 +56,7 @@ parameters! {
 
 /// All values for one dictionary and its use.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Recipe {
+pub(crate) struct Recipe {
     pub is_paper: bool,
     pub size: usize,
     pub atoms: usize,
@@ -110,7 +110,7 @@ const PAPER_FOR_HOLES: Recipe = Recipe {
 };
 
 impl Learning {
-    pub(super) fn recipe(&self) -> Recipe {
+    pub(crate) fn recipe(&self) -> Recipe {
         let usual = if self.preset == Preset::Paper { PAPER } else { TUNED };
         let (size, atoms) = (self.patch_size.unwrap_or(usual.size), self.atoms.unwrap_or(usual.atoms));
         Recipe { size, atoms, power: or(self.power, usual.power), ..self.over(usual) }
@@ -143,7 +143,7 @@ impl Options {
             Method::Auto if *self == (Self { view: self.view, hole_patch_size, hole_atoms, ..Self::default() }) => {
                 Method::Trained
             }
-            Method::Auto => kind.published_method(),
+            Method::Auto => Method::published_for(kind),
             named => named,
         }
     }
@@ -157,12 +157,12 @@ impl Options {
         Ok(Some((view / view.amax()).normalize()))
     }
 
-    pub(super) fn recipe(&self) -> Recipe {
+    pub(crate) fn recipe(&self) -> Recipe {
         let usual = self.learning.recipe();
         Recipe { tolerance: or(self.tolerance, usual.tolerance), rounds: self.rounds.unwrap_or(usual.rounds), ..usual }
     }
 
-    pub(super) fn recipe_for_holes(&self) -> Recipe {
+    pub(crate) fn recipe_for_holes(&self) -> Recipe {
         let usual =
             self.learning.over(if self.learning.preset == Preset::Paper { PAPER_FOR_HOLES } else { TUNED_FOR_HOLES });
         let (size, atoms) = (self.hole_patch_size.unwrap_or(usual.size), self.hole_atoms.unwrap_or(usual.atoms));

@@ -1,12 +1,11 @@
 //! Height patches over the tangent planes of a mesh (section VI).
 
 use rayon::prelude::*;
+use scanmend_geometry::raster::cover;
+use scanmend_geometry::{Offset, Point, Surface};
+use scanmend_sparse::lanes::{LANES, Lanes, Vectors};
 
 use super::dictionary::Samples;
-use super::raster::cover;
-
-use crate::geometry::{Offset, Point, Surface};
-use crate::lanes::{LANES, Lanes, Vectors};
 use crate::patch::Frame;
 
 /// Bounds the work where the mesh is much finer than its patch, and beside the hub of a huge fan.
@@ -82,9 +81,11 @@ impl Guide<'_> {
         let whole = |patch: &mut Tangent, centre: usize| {
             self.cut(centre, 1.5 * middle + 0.5 * self.resolution, SAMPLE_COSINE, patch);
             let mut heights = vec![f32::NAN; size * size];
-            let fans =
-                patch.members.iter().flat_map(|&member| self.surface.fans[member as usize].iter().take(LONGEST_RING));
-            let mut faces: Vec<u32> = fans.copied().collect();
+            let vertex_faces = patch
+                .members
+                .iter()
+                .flat_map(|&member| self.surface.vertex_faces[member as usize].iter().take(LONGEST_RING));
+            let mut faces: Vec<u32> = vertex_faces.copied().collect();
             faces.sort_unstable();
             faces.dedup();
             for face in faces {

@@ -1,13 +1,13 @@
 //! Each point's sparse code: its nearest triangle, and its barycentric coordinates there.
 
 use rayon::prelude::*;
+use scanmend_geometry::{NONE, Point};
 
 use super::energy::Energy;
-use super::groups::Groups;
-use super::mesh::Mesh;
 use crate::cloud::neighbours::Tree;
 use crate::cloud::samples::Sample;
-use crate::geometry::{NONE, Point};
+use crate::meshing::groups::Groups;
+use crate::meshing::mesh::Mesh;
 
 /// In edge lengths. A point that is farther from the first mesh is no part of its surface.
 const FARTHEST: f64 = 2.0;

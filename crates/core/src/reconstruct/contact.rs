@@ -1,17 +1,17 @@
 //! Keeps faces from passing through each other, in thin walls, narrow gaps and sharp creases.
 
 use rayon::prelude::*;
+use scanmend_geometry::{Csr, Point, Triangle, area_normal};
 
-use super::mesh::Mesh;
 use crate::cloud::neighbours::Tree;
-use crate::geometry::{Lists, Point, Triangle, area_normal};
+use crate::meshing::mesh::Mesh;
 
 const NEAREST: usize = 12;
 /// Surface that faces within 60° of the same way is the same sheet.
 const SAME_SHEET_COSINE: f64 = 0.5;
 
 /// For each vertex, the vertices near it that face another way. It holds until vertices are renumbered.
-pub struct Rivals(Lists);
+pub struct Rivals(Csr);
 
 /// A mesh's rivals and the faces round them, while its triangles stay.
 pub struct Contact<'a> {
@@ -28,7 +28,7 @@ impl Rivals {
         };
         let normals: Vec<Point> = mesh.exits().par_iter().map(normal).collect();
         let tree = Tree::new(mesh.vertices.iter().map(|vertex| &vertex.position));
-        Self(Lists::of_sets(normals.len(), |own, list| {
+        Self(Csr::of_sets(normals.len(), |own, list| {
             let near = tree.find(&mesh.vertices[own].position, NEAREST);
             list.extend(near.filter(|&other| normals[own].dot(&normals[other as usize]) < SAME_SHEET_COSINE));
         }))

@@ -3,11 +3,10 @@
 //! A mesh made directly on few vertices would join thin walls and close tunnels. This keeps its topology.
 
 use rayon::prelude::*;
+use scanmend_geometry::{Context, Error, area_normal};
 
 use super::contact::{Contact, Rivals};
-use super::mesh::{Mesh, next, previous, quality, unit_normal};
-use crate::geometry::area_normal;
-use crate::{Context, Error};
+use crate::meshing::mesh::{Mesh, next, previous, quality, unit_normal};
 
 /// What an edge's length costs beside the change of shape. It keeps triangles even on flat areas.
 const EVENNESS: f64 = 0.01;

@@ -4,12 +4,12 @@
 //! problem, |z|^q + μ|r - z|², once z is chosen, and it averages small errors as |r|^q alone would not.
 
 use rayon::prelude::*;
+use scanmend_geometry::Point;
 
 use super::Learning;
 use super::coding::{Code, closest};
-use super::mesh::Mesh;
 use crate::cloud::samples::Sample;
-use crate::geometry::Point;
+use crate::meshing::mesh::Mesh;
 
 /// In edge lengths. A chamfered crease is about this far from its points, and must still be pulled out.
 const TOLERANCE: f64 = 0.15;

@@ -1,14 +1,14 @@
 //! Edge updates: flips the edges that lower the energy, those that lower it most first.
 
 use rayon::prelude::*;
+use scanmend_geometry::Point;
 
 use super::coding::closest;
 use super::contact::Rivals;
 use super::energy::Energy;
-use super::groups::Groups;
-use super::mesh::{Mesh, next, previous, quality, unit_normal};
 use crate::cloud::samples::Sample;
-use crate::geometry::Point;
+use crate::meshing::groups::Groups;
+use crate::meshing::mesh::{Mesh, next, previous, quality, unit_normal};
 
 /// The cost of an edge's length times its bend. It settles faces that hold no point, and prefers one
 /// straight crease to a notched one.
@@ -65,9 +65,11 @@ fn gain<'a>(
 ) -> Option<f64> {
     let [a, b, c, d] = [edge, twin, previous(edge), previous(twin)].map(|edge| mesh.at(mesh.from(edge)));
     let (before, after) = ([[a, b, c], [b, a, d]], [[a, d, c], [b, c, d]]);
-    let thinnest = |faces: [[Point; 3]; 2]| quality(faces[0]).min(quality(faces[1]));
+    let pca_normal = |faces: [[Point; 3]; 2]| quality(faces[0]).min(quality(faces[1]));
     let (old, new) = ([normals[edge / 3], normals[twin / 3]], after.map(unit_normal));
-    if new[0].dot(&new[1]) < FOLD_COSINE || (thinnest(after) < LEAST_QUALITY && thinnest(after) < thinnest(before)) {
+    if new[0].dot(&new[1]) < FOLD_COSINE
+        || (pca_normal(after) < LEAST_QUALITY && pca_normal(after) < pca_normal(before))
+    {
         return None;
     }
     let spacing = mesh.vertices[mesh.from(edge) as usize].spacing;

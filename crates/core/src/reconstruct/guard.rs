@@ -1,12 +1,12 @@
 //! Moves vertices without folding, crushing or crossing their faces.
 
 use rayon::prelude::*;
+use scanmend_geometry::{Offset, Point};
 
 use super::contact::{Contact, Rivals};
 use super::energy::Energy;
 use super::flips::FOLD_COSINE;
-use super::mesh::{Mesh, Vertex, quality, unit_normal};
-use crate::geometry::{Offset, Point};
+use crate::meshing::mesh::{Mesh, Vertex, quality, unit_normal};
 
 /// In edge lengths. The codes say nothing of what lies farther.
 const LONGEST_MOVE: f64 = 0.4;

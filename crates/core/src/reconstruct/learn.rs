@@ -1,13 +1,14 @@
 //! Sparse coding and the dictionary update, in turn.
 
+use scanmend_geometry::{Context, Error};
+
 use super::coding::{Code, first_codes, points_by_face, recode, renumber};
 use super::contact::Rivals;
 use super::energy::Energy;
-use super::mesh::Mesh;
-use super::support::Support;
 use super::update::Fit;
 use super::{Learning, flips, guard};
-use crate::{Context, Error};
+use crate::meshing::mesh::Mesh;
+use crate::meshing::support::Support;
 
 /// The energy has settled when a round lowers it by less than this share.
 const SETTLED: f64 = 0.003;

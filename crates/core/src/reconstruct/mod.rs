@@ -6,22 +6,18 @@ mod coding;
 mod contact;
 mod decimate;
 mod energy;
-mod first;
 mod flips;
-mod groups;
 mod guard;
 mod learn;
-mod mesh;
 mod run;
-mod support;
 mod update;
 
-pub(crate) use first::{outward_signs, triangles_on};
+use scanmend_geometry::depth::{Camera, DepthImage};
+use scanmend_geometry::{Context, Error, Input};
 
-use crate::depth::{Camera, DepthImage};
-use crate::operation::{DepthOutcome, Input, Kind, Operation, Outcome, Scope, Task, parameters};
+use crate::operation::{DepthOutcome, Operation, Outcome, Task};
+use crate::parameters::{Kind, Scope, parameters};
 use crate::stored::Stored;
-use crate::{Context, Error};
 
 pub static OPERATION: Operation = Operation {
     name: "reconstruct",

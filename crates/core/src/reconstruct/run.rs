@@ -1,18 +1,18 @@
 //! From an input's points to the finished mesh.
 
 use rayon::prelude::*;
+use scanmend_geometry::{Blend, Context, Error, Input, NONE, Point, Remap, three_digits};
 
 use super::learn::{Learned, learn};
-use super::mesh::Mesh;
-use super::support::Support;
-use super::{Options, decimate, first};
+use super::{Options, decimate};
 use crate::cloud::passes;
+use crate::cloud::prepared::PreparedCloud;
 use crate::cloud::samples::Samples;
-use crate::cloud::sifted::Sifted;
-use crate::fill::{self, Holes};
-use crate::geometry::{NONE, Point};
-use crate::operation::{Account, Blend, Input, Outcome, Topology};
-use crate::{Context, Error, three_digits};
+use crate::meshing::mesh::Mesh;
+use crate::meshing::support::Support;
+use crate::operation::{Outcome, Report};
+use crate::parameters::Holes;
+use crate::{fill, meshing};
 
 const POINTS_PER_VERTEX: usize = 3;
 /// Sites for each vertex that is wanted. The collapses that remove the rest also remove slivers.
@@ -21,7 +21,7 @@ const SPARE_SITES: f64 = 1.05;
 pub fn reconstruct(input: &Input, options: &Options, context: &Context) -> Result<Outcome, Error> {
     let selected = |(&position, &weight): (&[f64; 3], &f32)| if weight > 0.0 { position } else { [f64::NAN; 3] };
     let selection = input.weights.map(|weights| input.positions.iter().zip(weights).map(selected).collect::<Vec<_>>());
-    let cloud = Sifted::for_meshing(selection.as_deref().unwrap_or(input.positions), &context.span(0.0, 0.1))?;
+    let cloud = PreparedCloud::for_meshing(selection.as_deref().unwrap_or(input.positions), &context.span(0.0, 0.1))?;
     let restored = passes::restore(&cloud.points, &cloud.rings, options.dictionary.as_ref(), &context.span(0.1, 0.5))?;
     let samples = Samples::new(&restored.points, &restored.normals, &context.span(0.5, 0.55))?;
     let noise = restored.noise * cloud.unit;
@@ -33,7 +33,7 @@ pub fn reconstruct(input: &Input, options: &Options, context: &Context) -> Resul
     let sites = samples.subset(&samples.poisson_disk(SPARE_SITES * vertices.max(usual) as f64 / count as f64));
     let Samples { all: samples, neighbours } = samples;
     drop(neighbours);
-    let mut mesh = first::first_mesh(&sites, &context.span(0.55, 0.7))?;
+    let mut mesh = meshing::first_mesh(&sites, &context.span(0.55, 0.7))?;
     drop(sites);
     let support = Support::new(&samples);
     context.report(0.7)?;
@@ -41,30 +41,30 @@ pub fn reconstruct(input: &Input, options: &Options, context: &Context) -> Resul
     decimate::decimate(&mut mesh, vertices, &context.span(0.7, 0.73))?;
     let learned = learn(&mut mesh, &support, &options.learning, &context.span(0.73, 0.95))?;
 
-    let mut account = account(&cloud, &mesh, &learned, noise);
+    let mut report = report(&cloud, &mesh, &learned, noise);
     let mut positions: Vec<[f64; 3]> = mesh.vertices.iter().map(|vertex| cloud.position(&vertex.position)).collect();
     let mut triangles = mesh.triangles;
     if options.close && mesh.twins.contains(&NONE) {
         let open = Input { positions: &positions, triangles: &triangles, ..Input::default() };
         let filled = fill::fill(&open, &Holes { all: true, ..Holes::default() }, None, &context.span(0.95, 0.99))?;
         positions = filled.positions;
-        triangles = filled.topology.map_or(triangles, |topology| topology.triangles);
-        account = account.then(filled.account);
+        triangles = filled.remap.map_or(triangles, |remap| remap.triangles);
+        report = report.then(filled.report);
     }
     let blends = blends(&cloud, &support, &positions);
     context.report(1.0)?;
-    let topology = Topology {
+    let remap = Remap {
         source_vertices: blends.iter().map(|blend| blend.vertices[0]).collect(),
         source_faces: vec![NONE; triangles.len()],
         triangles,
         blends,
-        ..Topology::default()
+        ..Remap::default()
     };
-    Ok(Outcome { positions, topology: Some(topology), normals: None, account })
+    Ok(Outcome { positions, remap: Some(remap), normals: None, report })
 }
 
 /// Each vertex from the three nearest points on its own side of a wall, the nearest first.
-fn blends(cloud: &Sifted, Support { samples, tree }: &Support, positions: &[[f64; 3]]) -> Vec<Blend> {
+fn blends(cloud: &PreparedCloud, Support { samples, tree }: &Support, positions: &[[f64; 3]]) -> Vec<Blend> {
     let blend = |&position: &[f64; 3]| {
         let point = (Point::from(position) - cloud.origin) / cloud.unit;
         let mut near: Vec<(f32, u32)> =
@@ -79,7 +79,7 @@ fn blends(cloud: &Sifted, Support { samples, tree }: &Support, positions: &[[f64
     positions.par_iter().map(blend).collect()
 }
 
-fn account(cloud: &Sifted, mesh: &Mesh, learned: &Learned, noise: f64) -> Account {
+fn report(cloud: &PreparedCloud, mesh: &Mesh, learned: &Learned, noise: f64) -> Report {
     let [first_error, error] = learned.error.map(|error| error * cloud.unit);
     let shape = if mesh.twins.contains(&NONE) { "an open" } else { "a closed" };
     let summary = format!(
@@ -101,5 +101,5 @@ fn account(cloud: &Sifted, mesh: &Mesh, learned: &Learned, noise: f64) -> Accoun
     let left_out = (100 * learned.uncoded > cloud.points.len()).then(|| {
         format!("{} points were left out: they lie on parts too thin or too small for their spacing", learned.uncoded)
     });
-    Account { summary, figures, notes: left_out.into_iter().collect() }
+    Report { summary, figures, notes: left_out.into_iter().collect() }
 }

@@ -7,13 +7,13 @@
 
 use nalgebra::Matrix3;
 use rayon::prelude::*;
+use scanmend_geometry::{Offset, Point};
 
 use super::coding::Code;
 use super::energy::Energy;
-use super::groups::Groups;
-use super::mesh::{Mesh, next, previous, unit_normal};
 use crate::cloud::samples::Sample;
-use crate::geometry::{Offset, Point};
+use crate::meshing::groups::Groups;
+use crate::meshing::mesh::{Mesh, next, previous, unit_normal};
 
 /// Holds back a vertex in the directions that no point speaks for.
 const DAMPING: f64 = 0.03;

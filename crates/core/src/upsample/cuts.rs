@@ -2,10 +2,9 @@
 //! faces at a seam, in a soup or round a crowded edge all agree.
 
 use rayon::prelude::*;
+use scanmend_geometry::{Input, Point, area_normal, corners, weld};
 
 use super::pattern::Division;
-use crate::geometry::{Point, area_normal, corners, weld};
-use crate::operation::Input;
 
 /// Keeps an edge of exactly one and a half lengths, as grids have, from going either way by rounding.
 const TIE_BREAK: f64 = 1e-4;
@@ -22,7 +21,7 @@ pub struct Cuts<'a> {
 
 impl<'a> Cuts<'a> {
     pub fn new(input: &'a Input<'a>, factor: usize, edge_length: Option<f64>) -> Self {
-        let twins = weld(input.positions, &[]).twins;
+        let twins = weld(input.positions, &[]).representatives;
         let mut is_selected = vec![true; twins.len()];
         if let Some(weights) = input.weights {
             let unselected = input.triangles.as_flattened().iter().filter(|&&vertex| weights[vertex as usize] == 0.0);

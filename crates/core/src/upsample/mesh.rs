@@ -1,15 +1,15 @@
 //! Divides the triangles of a mesh, and lifts the new vertices onto the curved surface.
 
 use rayon::prelude::*;
+use scanmend_geometry::memory::check_room;
+use scanmend_geometry::{Blend, Context, Error, Input, Point, Remap, Triangle};
 
 use super::Options;
 use super::curved::Curved;
 use super::cuts::Cuts;
 use super::pattern::Pattern;
-use crate::geometry::{Point, Triangle};
-use crate::memory::{check_room, costs};
-use crate::operation::{Account, Blend, Input, Outcome, Topology};
-use crate::{Context, Error};
+use crate::memory::costs;
+use crate::operation::{Outcome, Report};
 
 /// About so many vertices are made by one thread at a time, and so many blocks between reports.
 const BLOCK: usize = 4096;
@@ -31,21 +31,21 @@ pub fn upsample(input: &Input, options: &Options, context: &Context) -> Result<O
         let cuts = Cuts::new(input, options.factor, options.edge_length);
         check_room(cuts.expected_triangles(), "triangles", costs::NEW_TRIANGLE)?;
         let mut positions = input.positions.to_vec();
-        let topology = match cuts.fineness() {
-            1 => Topology::unchanged(positions.len(), input.triangles),
+        let remap = match cuts.fineness() {
+            1 => Remap::unchanged(positions.len(), input.triangles),
             fineness => {
                 let curved = Curved::new(input, fineness, options.dictionary.as_ref(), &context.span(0.02, 0.6))?;
                 Divider::new(input, cuts, curved).run(&mut positions, &context.span(0.6, 1.0))?
             }
         };
         context.report(1.0)?;
-        let (added, triangles) = (positions.len() - input.positions.len(), topology.triangles.len());
+        let (added, triangles) = (positions.len() - input.positions.len(), remap.triangles.len());
         let summary = match added {
             0 => "added no vertices: no edge needs cutting".into(),
             _ => format!("divided {} triangles into {triangles}; new vertices: {added}", input.triangles.len()),
         };
-        let account = Account { summary, figures: vec![("vertices_added", added as f64)], notes: Vec::new() };
-        Ok(Outcome { positions, topology: Some(topology), normals: None, account })
+        let report = Report { summary, figures: vec![("vertices_added", added as f64)], notes: Vec::new() };
+        Ok(Outcome { positions, remap: Some(remap), normals: None, report })
     })
 }
 
@@ -78,9 +78,9 @@ impl<'a> Divider<'a> {
         sides.filter(|&side| self.leaders[side][0] as usize == side).map(|side| self.cuts.pieces(side) - 1).sum()
     }
 
-    fn run(&self, positions: &mut Vec<[f64; 3]>, context: &Context) -> Result<Topology, Error> {
+    fn run(&self, positions: &mut Vec<[f64; 3]>, context: &Context) -> Result<Remap, Error> {
         let (faces, old_vertices) = (self.input.triangles.len(), positions.len());
-        let mut topology = Topology::unchanged(old_vertices, &[]);
+        let mut remap = Remap::unchanged(old_vertices, &[]);
         let mut ends = vec![0];
         for face in 1..=faces {
             let first = ends[ends.len() - 1];
@@ -93,14 +93,14 @@ impl<'a> Divider<'a> {
             context.report(wave[0][0] as f64 / faces as f64)?;
             for block in wave.par_iter().map(|ends| self.divide(ends[0]..ends[1])).collect::<Vec<_>>() {
                 let nearest = |blend: &Blend| blend.vertices[nalgebra::Vector3::from(blend.weights).imax()];
-                topology.source_vertices.extend(block.blends.iter().map(nearest));
+                remap.source_vertices.extend(block.blends.iter().map(nearest));
                 positions.extend(block.positions);
-                topology.blends.extend(block.blends);
-                topology.triangles.extend(block.triangles);
-                topology.source_faces.extend(block.source_faces);
+                remap.blends.extend(block.blends);
+                remap.triangles.extend(block.triangles);
+                remap.source_faces.extend(block.source_faces);
             }
         }
-        Ok(topology)
+        Ok(remap)
     }
 
     fn divide(&self, faces: std::ops::Range<usize>) -> Block {

@@ -1,15 +1,18 @@
 //! Raises the resolution of a mesh, a point cloud, a range scan or a depth image.
 
+mod cloud;
 pub mod curved;
 mod cuts;
 mod mesh;
 mod pattern;
 
-use crate::depth::{self, Camera, DepthImage, Enlarging, Request};
-use crate::fill::ForDepth;
-use crate::operation::{DepthOutcome, Input, InputKind, Kind, Method, Operation, Outcome, Scope, Task, parameters};
+use scanmend_geometry::depth::{Camera, DepthImage};
+use scanmend_geometry::{Context, Error, Input, InputKind};
+
+use crate::depth::{self, ForDepth, GridUpsampling, Request};
+use crate::operation::{DepthOutcome, Operation, Outcome, Task};
+use crate::parameters::{CameraSettings, Kind, Method, Scope, parameters};
 use crate::stored::Stored;
-use crate::{Context, Error, cloud};
 
 pub static OPERATION: Operation = Operation {
     name: "upsample",
@@ -29,9 +32,9 @@ parameters! {
         edge_length("Edge length" for Scope::MESHES.or(Scope::CLOUDS)): Option<f64> = Kind::Length,
         /// A dictionary from the train command, in place of the built-in one
         dictionary("Dictionary"): Option<Stored> = Kind::File,
-        ..enlarging: Enlarging,
+        ..enlarging: GridUpsampling,
         ..depth: ForDepth,
-        ..camera: Camera,
+        ..camera: CameraSettings,
     }
 }
 
@@ -47,7 +50,7 @@ impl Options {
             method: self.depth.method,
             dictionary: self.dictionary.as_ref(),
             published: &self.depth.published,
-            camera: self.camera,
+            camera: self.camera.into(),
         })
     }
 }
@@ -57,7 +60,7 @@ impl Task for Options {
         self.check()?;
         input.check()?;
         if input.is_range_scan() {
-            depth::mend_scan(input, &self.request()?, context)
+            depth::restore_scan(input, &self.request()?, context)
         } else if input.triangles.is_empty() {
             cloud::upsample(input, self.factor, self.edge_length, self.dictionary.as_ref(), context)
         } else {
@@ -67,7 +70,7 @@ impl Task for Options {
 
     fn run_on_depth(&self, image: &DepthImage, context: &Context) -> Result<DepthOutcome, Error> {
         self.check()?;
-        depth::mend_image(image, &self.request()?, context)
+        depth::restore_image(image, &self.request()?, context)
     }
 
     fn case(&self, kind: InputKind) -> (InputKind, Method) {
@@ -75,7 +78,7 @@ impl Task for Options {
     }
 
     fn camera(&self) -> Camera {
-        self.camera
+        self.camera.into()
     }
 
     fn growth(&self) -> Option<f64> {

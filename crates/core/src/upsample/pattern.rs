@@ -1,8 +1,7 @@
 //! How one triangle is divided, given the pieces that its sides are cut into.
 
+use scanmend_geometry::Triangle;
 use spade::{DelaunayTriangulation, Point2, Triangulation};
-
-use crate::geometry::Triangle;
 
 /// Inner points keep this share of their spacing from the sides.
 const MARGIN: f64 = 0.8;

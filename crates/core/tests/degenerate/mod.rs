@@ -5,9 +5,11 @@ use std::f64::consts::TAU;
 use rand::rngs::ChaCha8Rng;
 use rand::seq::{IndexedRandom, SliceRandom};
 use rand::{RngExt, SeedableRng};
-use scanmend_core::depth::{DepthImage, Grid};
-use scanmend_core::geometry::{NONE, Triangle};
-use scanmend_core::operation::{Kind, OPERATIONS, Operation, Parameter};
+use scanmend_core::operation::Operation;
+use scanmend_core::parameters::{Kind, Parameter};
+use scanmend_core::registry::OPERATIONS;
+use scanmend_geometry::depth::{DepthImage, Grid};
+use scanmend_geometry::{NONE, Triangle};
 
 /// Counts beyond this only cost time.
 const LARGEST_COUNT: f64 = 5.0;

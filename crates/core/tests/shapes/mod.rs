@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use rand::SeedableRng;
 use rand::rngs::ChaCha8Rng;
 use rand_distr::{Distribution, Normal};
-use scanmend_core::geometry::{Point, Triangle, area_normal, corners};
+use scanmend_geometry::{Point, Triangle, area_normal, corners};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Mesh {

@@ -3,15 +3,14 @@
 
 use std::collections::BTreeMap;
 
-use scanmend_core::Context;
-use scanmend_core::geometry::{Point, area_normal, corners};
-use scanmend_core::operation::{Input, Outcome, Task};
+use scanmend_core::operation::{Outcome, Task};
+use scanmend_geometry::{Context, Input, Point, area_normal, corners};
 
 use crate::shapes::Mesh;
 
 pub fn run(task: &impl Task, mesh: &Mesh, weights: Option<&[f32]>) -> (Mesh, Outcome) {
     let outcome = task.run(&Input { weights, ..mesh.input() }, &Context::new(Some(1)).unwrap()).unwrap();
-    let triangles = outcome.topology.as_ref().unwrap().triangles.clone();
+    let triangles = outcome.remap.as_ref().unwrap().triangles.clone();
     assert_eq!(outcome.positions[..mesh.positions.len()], mesh.positions);
     (Mesh { positions: outcome.positions.clone(), triangles }, outcome)
 }
@@ -78,11 +77,11 @@ impl Mesh {
     pub fn assert_closed_manifold(&self) {
         assert!(self.edge_uses().values().all(|&count| count == 1), "an edge is used twice");
         assert_eq!(self.open_edges(), 0);
-        let mut fans: BTreeMap<u32, BTreeMap<u32, u32>> = BTreeMap::new();
+        let mut vertex_faces: BTreeMap<u32, BTreeMap<u32, u32>> = BTreeMap::new();
         for [a, b, c] in self.triangles.iter().flat_map(|&[a, b, c]| [[a, b, c], [b, c, a], [c, a, b]]) {
-            fans.entry(a).or_default().insert(b, c);
+            vertex_faces.entry(a).or_default().insert(b, c);
         }
-        for (vertex, fan) in fans {
+        for (vertex, fan) in vertex_faces {
             let first = *fan.keys().next().unwrap();
             let round = std::iter::successors(Some(first), |last| Some(fan[last]).filter(|&next| next != first));
             assert_eq!(round.count(), fan.len(), "vertex {vertex} is pinched");

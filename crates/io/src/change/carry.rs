@@ -10,9 +10,9 @@ use crate::{
 
 impl Change<'_> {
     /// Values that vary smoothly, for each of the result's vertices.
-    pub fn carry_vertices<const N: usize>(&self, values: &[[f64; N]]) -> Vec<[f64; N]> {
-        match self.topology {
-            Some(topology) => topology.carry_vertices(values.as_flattened(), N).as_chunks().0.to_vec(),
+    pub fn transfer_to_vertices<const N: usize>(&self, values: &[[f64; N]]) -> Vec<[f64; N]> {
+        match self.remap {
+            Some(remap) => remap.transfer_to_vertices(values.as_flattened(), N).as_chunks().0.to_vec(),
             None => values.to_vec(),
         }
     }
@@ -22,11 +22,11 @@ impl Change<'_> {
     pub fn carry_known<const N: usize>(&self, values: &[[f64; N]]) -> Vec<[f64; N]> {
         let is_known = |value: &[f64; N]| !value.iter().any(|part| part.is_nan());
         if values.iter().all(is_known) {
-            return self.carry_vertices(values);
+            return self.transfer_to_vertices(values);
         }
         let (known, shares): (Vec<_>, Vec<_>) =
             values.iter().map(|value| if is_known(value) { (*value, [1.0]) } else { ([0.0; N], [0.0]) }).unzip();
-        let (sums, shares) = (self.carry_vertices(&known), self.carry_vertices(&shares));
+        let (sums, shares) = (self.transfer_to_vertices(&known), self.transfer_to_vertices(&shares));
         let mean = |vertex: usize| match (values[self.source(vertex)], shares[vertex]) {
             (nearest, [share]) if is_known(&nearest) && share > 0.0 => sums[vertex].map(|sum| sum / share),
             (nearest, _) => nearest,
@@ -36,7 +36,7 @@ impl Change<'_> {
 
     /// The same for one named column, if there are new vertices and it is of a kind to be mixed.
     pub fn mix(&self, name: &str, values: &[f64]) -> Option<Vec<f64>> {
-        self.topology.filter(|topology| !topology.blends.is_empty() && is_smooth(name, values))?;
+        self.remap.filter(|remap| !remap.blends.is_empty() && is_smooth(name, values))?;
         Some(self.carry_known::<1>(values.as_chunks().0).into_flattened())
     }
 
@@ -51,7 +51,7 @@ impl Change<'_> {
         let mut mixed: Vec<_> = columns.iter().enumerate().map(mix).collect();
         if let Some([u, v]) = uv {
             let pairs: Vec<[f64; 2]> = columns[u].iter().zip(&columns[v]).map(|(&u, &v)| [u, v]).collect();
-            let (us, vs) = self.carry_vertices(&pairs).into_iter().map(|[u, v]| (u, v)).unzip();
+            let (us, vs) = self.transfer_to_vertices(&pairs).into_iter().map(|[u, v]| (u, v)).unzip();
             (mixed[u], mixed[v]) = (Some(us), Some(vs));
         }
         mixed
@@ -66,25 +66,25 @@ impl Change<'_> {
     /// Values of vertices or corners. Those of corners keep their places, and new ones follow.
     pub fn carry<const N: usize>(&self, stored: &Attribute<[f64; N]>) -> Attribute<[f64; N]> {
         match stored.of_corner {
-            None => Attribute::per_vertex(self.carry_vertices(&stored.values)),
-            Some(_) => self.indexed(stored, &self.carry_corners(stored)),
+            None => Attribute::per_vertex(self.transfer_to_vertices(&stored.values)),
+            Some(_) => self.indexed(stored, &self.transfer_to_corners(stored)),
         }
     }
 
     /// A value for each corner of each of the topology's triangles.
-    pub fn carry_corners<const N: usize>(&self, stored: &Attribute<[f64; N]>) -> Vec<[f64; N]> {
-        let (Some(topology), Some(faces)) = (self.topology, &self.faces) else { return Vec::new() };
+    pub fn transfer_to_corners<const N: usize>(&self, stored: &Attribute<[f64; N]>) -> Vec<[f64; N]> {
+        let (Some(remap), Some(faces)) = (self.remap, &self.faces) else { return Vec::new() };
         if faces.input_corners.is_empty() {
-            return vec![[0.0; N]; 3 * topology.triangles.len()];
+            return vec![[0.0; N]; 3 * remap.triangles.len()];
         }
         let value = |&at: &u32| stored.index(at as usize, &self.mesh.polygons).map_or([0.0; N], |i| stored.values[i]);
         let input: Vec<[f64; N]> = faces.input_corners.as_flattened().iter().map(value).collect();
-        topology.carry_corners(self.mesh.triangles(), input.as_flattened(), N).as_chunks().0.to_vec()
+        remap.transfer_to_corners(self.mesh.triangles(), input.as_flattened(), N).as_chunks().0.to_vec()
     }
 
     /// `stored` with those values on the new faces. A face whose source had none gets none.
     pub fn indexed<const N: usize>(&self, stored: &Attribute<[f64; N]>, fresh: &[[f64; N]]) -> Attribute<[f64; N]> {
-        let (Some(topology), Some(faces), Some(old)) = (self.topology, &self.faces, &stored.of_corner) else {
+        let (Some(remap), Some(faces), Some(old)) = (self.remap, &self.faces, &stored.of_corner) else {
             return stored.clone();
         };
         let (mut values, mut added) = (stored.values.clone(), HashMap::default());
@@ -94,7 +94,7 @@ impl Change<'_> {
                 of_corner.extend(origin.face.iter().flat_map(|&face| &old[self.mesh.polygons.span(face)]));
                 continue;
             };
-            let source = faces.input_corners.get(topology.source_faces[triangle] as usize);
+            let source = faces.input_corners.get(remap.source_faces[triangle] as usize);
             let near = source.map_or([ABSENT; 3], |corners| corners.map(|corner| old[corner as usize]));
             of_corner.extend(fresh[3 * triangle..][..3].iter().map(|&value| {
                 if near.contains(&ABSENT) {

@@ -1,6 +1,6 @@
 //! A result's triangles as faces of a file: a polygon stays one unless it was cut up.
 
-use scanmend_core::{geometry::NONE, operation::Topology};
+use scanmend_geometry::{NONE, Remap};
 
 use crate::{mesh::Mesh, polygons::Polygons};
 
@@ -30,25 +30,25 @@ pub(super) struct Faces {
 }
 
 impl Faces {
-    pub fn new(mesh: &Mesh, topology: &Topology) -> Self {
+    pub fn new(mesh: &Mesh, remap: &Remap) -> Self {
         let input_corners = mesh.polygons.triangle_corners(&mesh.positions);
         let face_of = |triangle: usize| input_corners.get(triangle).map(|at| mesh.polygons.face_of(at[0] as usize));
-        let source_of = |triangle: usize| face_of(*topology.source_faces.get(triangle)? as usize);
+        let source_of = |triangle: usize| face_of(*remap.source_faces.get(triangle)? as usize);
         let mut faces = Self::default();
         let add = |faces: &mut Self, triangle: usize| {
-            faces.polygons.push(&topology.triangles[triangle]);
+            faces.polygons.push(&remap.triangles[triangle]);
             faces.origins.push([source_of(triangle).map_or(NONE, |face| face as u32), triangle as u32]);
         };
         // A cloud's only faces have one or two corners, which may have been dropped.
-        let old_faces = if topology.old_vertices < mesh.positions.len() { 0 } else { mesh.polygons.len() };
+        let old_faces = if remap.old_vertices < mesh.positions.len() { 0 } else { mesh.polygons.len() };
         let (mut input, mut result) = (0, 0);
         for face in 0..old_faces {
             let old = (input..).take_while(|&triangle| face_of(triangle) == Some(face)).count();
-            let new = match topology.old_triangles {
+            let new = match remap.old_triangles {
                 0 => (result..).take_while(|&triangle| source_of(triangle) == Some(face)).count(),
                 _ => old,
             };
-            if topology.triangles[result..result + new] == mesh.triangles()[input..input + old] {
+            if remap.triangles[result..result + new] == mesh.triangles()[input..input + old] {
                 faces.polygons.push(mesh.polygons.face(face));
                 faces.origins.push([face as u32, NONE]);
             } else {
@@ -57,7 +57,7 @@ impl Faces {
             (input, result) = (input + old, result + new);
         }
         faces.first_appended = faces.polygons.len();
-        (result..topology.triangles.len()).for_each(|triangle| add(&mut faces, triangle));
+        (result..remap.triangles.len()).for_each(|triangle| add(&mut faces, triangle));
         Self { input_corners, ..faces }
     }
 

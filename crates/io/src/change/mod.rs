@@ -5,11 +5,9 @@ mod faces;
 
 use std::{borrow::Cow, ops::Range};
 
-use scanmend_core::{
-    depth::Grid,
-    geometry::NONE,
-    operation::{Outcome, Topology},
-};
+use scanmend_core::operation::Outcome;
+use scanmend_geometry::depth::Grid;
+use scanmend_geometry::{NONE, Remap};
 
 use crate::{
     mesh::Mesh,
@@ -25,7 +23,7 @@ pub(crate) struct Change<'a> {
     pub mesh: &'a Mesh,
     pub positions: &'a [Vector],
     /// `None` if the vertices only moved.
-    pub topology: Option<&'a Topology>,
+    pub remap: Option<&'a Remap>,
     /// Normals that the operation found.
     pub normals: Option<&'a [[f32; 3]]>,
     /// Where each of the result's vertices was.
@@ -38,26 +36,26 @@ impl<'a> Change<'a> {
     pub fn new(
         mesh: &'a Mesh,
         positions: &'a [Vector],
-        topology: Option<&'a Topology>,
+        remap: Option<&'a Remap>,
         normals: Option<&'a [[f32; 3]]>,
     ) -> Result<Self, String> {
-        let expected = topology.map_or(mesh.positions.len(), |topology| topology.source_vertices.len());
+        let expected = remap.map_or(mesh.positions.len(), |remap| remap.source_vertices.len());
         if positions.len() != expected || normals.is_some_and(|normals| normals.len() != expected) {
             return Err(format!("{} positions were given for {expected} vertices", positions.len()));
         }
         if positions.is_empty() {
             return Err("no vertices are left".into());
         }
-        if topology.is_some_and(|topology| !fits(topology, mesh)) {
+        if remap.is_some_and(|remap| !fits(remap, mesh)) {
             return Err("the result's vertices and faces do not derive from this file's".into());
         }
-        let topology = topology.filter(|topology| !is_unchanged(topology, mesh));
-        let before = topology.map_or(Cow::Borrowed(&mesh.positions[..]), |topology| {
-            let old = topology.source_vertices[..topology.old_vertices].iter().map(|&v| mesh.positions[v as usize]);
-            old.chain(topology.blends.iter().map(|_| [f64::NAN; 3])).collect()
+        let remap = remap.filter(|remap| !is_unchanged(remap, mesh));
+        let before = remap.map_or(Cow::Borrowed(&mesh.positions[..]), |remap| {
+            let old = remap.source_vertices[..remap.old_vertices].iter().map(|&v| mesh.positions[v as usize]);
+            old.chain(remap.blends.iter().map(|_| [f64::NAN; 3])).collect()
         });
-        let faces = topology.map(|topology| Faces::new(mesh, topology));
-        let change = Self { mesh, positions, topology, normals, before, faces };
+        let faces = remap.map(|remap| Faces::new(mesh, remap));
+        let change = Self { mesh, positions, remap, normals, before, faces };
         let is_lost = |v: usize| !is_finite(positions[v]) && (change.is_new(v) || change.movement().moved(v));
         match change.vertices().find(|&vertex| is_lost(vertex)) {
             Some(vertex) => Err(format!("the new position of vertex {vertex} is not finite")),
@@ -66,7 +64,7 @@ impl<'a> Change<'a> {
     }
 
     pub fn of(mesh: &'a Mesh, outcome: &'a Outcome) -> Result<Self, String> {
-        Self::new(mesh, &outcome.positions, outcome.topology.as_ref(), outcome.normals.as_deref())
+        Self::new(mesh, &outcome.positions, outcome.remap.as_ref(), outcome.normals.as_deref())
     }
 
     #[inline]
@@ -76,7 +74,7 @@ impl<'a> Change<'a> {
 
     /// Whether every record of the file stays, with the same fields.
     pub fn only_moves(&self) -> bool {
-        self.topology.is_none() && self.normals.is_none()
+        self.remap.is_none() && self.normals.is_none()
     }
 
     pub fn is_nothing(&self) -> bool {
@@ -90,7 +88,7 @@ impl<'a> Change<'a> {
     /// So many of the result's vertices, at the start, are the input's.
     #[inline]
     pub fn old_vertices(&self) -> usize {
-        self.topology.map_or(self.positions.len(), |topology| topology.old_vertices)
+        self.remap.map_or(self.positions.len(), |remap| remap.old_vertices)
     }
 
     #[inline]
@@ -101,7 +99,7 @@ impl<'a> Change<'a> {
     /// The input vertex that `vertex` is, or is nearest to.
     #[inline]
     pub fn source(&self, vertex: usize) -> usize {
-        self.topology.map_or(vertex, |topology| topology.source_vertices[vertex] as usize)
+        self.remap.map_or(vertex, |remap| remap.source_vertices[vertex] as usize)
     }
 
     /// Whether a mesh was made anew from its vertices, so that nothing of its faces applies.
@@ -143,11 +141,11 @@ impl<'a> Change<'a> {
 
     /// The group that the appended faces are to be in.
     pub fn group(&self) -> Option<&'a str> {
-        self.topology?.group.as_deref().filter(|_| self.first_appended() < self.polygons().len())
+        self.remap?.group.as_deref().filter(|_| self.first_appended() < self.polygons().len())
     }
 
     pub fn grid(&self) -> Option<Cow<'a, Grid>> {
-        if let Some(grid) = self.topology.and_then(|topology| topology.grid.as_ref()) {
+        if let Some(grid) = self.remap.and_then(|remap| remap.grid.as_ref()) {
             return Some(Cow::Borrowed(grid));
         }
         let grid = self.mesh.grid.as_ref().filter(|_| self.old_vertices() > 0)?;
@@ -160,22 +158,22 @@ impl<'a> Change<'a> {
     }
 }
 
-fn fits(topology: &Topology, mesh: &Mesh) -> bool {
-    let (count, triangles) = (topology.source_vertices.len(), mesh.triangles().len());
+fn fits(remap: &Remap, mesh: &Mesh) -> bool {
+    let (count, triangles) = (remap.source_vertices.len(), mesh.triangles().len());
     let below = |indices: &[u32], end: usize| indices.iter().all(|&index| (index as usize) < end);
-    topology.old_vertices + topology.blends.len() == count
-        && topology.source_faces.len() == topology.triangles.len()
-        && [0, triangles].contains(&topology.old_triangles)
-        && below(&topology.source_vertices, mesh.positions.len())
-        && below(topology.triangles.as_flattened(), count)
+    remap.old_vertices + remap.blends.len() == count
+        && remap.source_faces.len() == remap.triangles.len()
+        && [0, triangles].contains(&remap.old_triangles)
+        && below(&remap.source_vertices, mesh.positions.len())
+        && below(remap.triangles.as_flattened(), count)
         && (triangles == 0
-            || topology.old_vertices == 0
-            || topology.old_vertices == mesh.positions.len() && below(&topology.source_faces, triangles))
+            || remap.old_vertices == 0
+            || remap.old_vertices == mesh.positions.len() && below(&remap.source_faces, triangles))
 }
 
-fn is_unchanged(topology: &Topology, mesh: &Mesh) -> bool {
-    topology.old_vertices == mesh.positions.len()
-        && topology.blends.is_empty()
-        && topology.triangles == mesh.triangles()
-        && (topology.grid.is_none() || topology.grid == mesh.grid)
+fn is_unchanged(remap: &Remap, mesh: &Mesh) -> bool {
+    remap.old_vertices == mesh.positions.len()
+        && remap.blends.is_empty()
+        && remap.triangles == mesh.triangles()
+        && (remap.grid.is_none() || remap.grid == mesh.grid)
 }

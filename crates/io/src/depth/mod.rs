@@ -5,7 +5,7 @@ mod pfm;
 mod png;
 mod tiff;
 
-use scanmend_core::depth::DepthImage;
+use scanmend_geometry::depth::DepthImage;
 
 use crate::{error::Fault, format::Format, limits, movement::differs, output::Output, scalar::Scalar};
 use holes::Holes;

@@ -66,7 +66,7 @@ pub(super) fn placed_meshes(asset: &Asset) -> Result<Vec<Placed>, Fault> {
     Ok(placed)
 }
 
-/// A skinned mesh is placed by its joints, not by its node. In the pose that it was bound in they all
+/// A skinned mesh is placed by its joints, not by its node. In the deformed surface that it was bound in they all
 /// agree, so the first stands for them.
 fn skin_matrix(asset: &Asset, skin: &Value, matrices: &[Option<Matrix4<f64>>]) -> Result<Matrix4<f64>, Fault> {
     let joint = whole(&skin["joints"][0]).and_then(|joint| *matrices.get(joint)?).unwrap_or_else(Matrix4::identity);

@@ -192,7 +192,7 @@ impl<'a> Rewrite<'a> {
     fn mix(&mut self, name: Name<'a>, rows: &[Row], array: &mut Array) -> Result<(), Fault> {
         let is_label = ["JOINTS", "WEIGHTS", "_FEATURE_ID", "_BATCHID"].iter().any(|label| name.1.starts_with(label))
             || name.1.starts_with('_') && !crate::attributes::is_smooth(name.1, &array.values);
-        let (Some(topology), width) = (self.change.topology.filter(|_| !is_label), array.width) else { return Ok(()) };
+        let (Some(remap), width) = (self.change.remap.filter(|_| !is_label), array.width) else { return Ok(()) };
         if !self.carried.contains_key(&(name, width)) {
             let all = self.layout.gather(name, [0.0; 4], |_, array, at| array.first(at))?.unwrap_or_default();
             let mut all: Vec<f64> = all.iter().flat_map(|element| &element[..width]).copied().collect();
@@ -202,7 +202,7 @@ impl<'a> Rewrite<'a> {
                 colours.flat_map(|colour| colour.iter_mut().take(3)).for_each(|channel| *channel = curve(*channel));
             };
             recode(&mut all, to_srgb);
-            let mut carried = topology.carry_vertices(&all, width);
+            let mut carried = remap.transfer_to_vertices(&all, width);
             recode(&mut carried, to_linear);
             self.carried.insert((name, width), carried);
         }

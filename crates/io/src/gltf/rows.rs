@@ -59,7 +59,7 @@ impl Rows {
         }
         if change.polygons().len() == 0 {
             rows.add_points(layout, change);
-        } else if change.topology.is_some() {
+        } else if change.remap.is_some() {
             rows.add_faces(layout, change);
         }
         rows

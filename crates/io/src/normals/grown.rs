@@ -1,6 +1,6 @@
 //! Normals of new faces, shaded as the faces are that they lie in or continue.
 
-use scanmend_core::operation::Topology;
+use scanmend_geometry::Remap;
 
 use crate::{
     attributes::Attribute,
@@ -18,10 +18,11 @@ const FLAT_SHARE: f64 = 0.9;
 /// Bounds the work at a pole.
 const FANS_SEARCHED: usize = 32;
 
-pub(super) fn normals(stored: &Attribute<Vector>, change: &Change, topology: &Topology) -> Attribute<Vector> {
+pub(super) fn normals(stored: &Attribute<Vector>, change: &Change, remap: &Remap) -> Attribute<Vector> {
     let (input, by_corner) = (&change.mesh.polygons, stored.of_corner.is_some());
-    let mut carried = if by_corner { change.carry_corners(stored) } else { change.carry_vertices(&stored.values) };
-    let vertex_at = |corner: usize| topology.triangles[corner / 3][corner % 3] as usize;
+    let mut carried =
+        if by_corner { change.transfer_to_corners(stored) } else { change.transfer_to_vertices(&stored.values) };
+    let vertex_at = |corner: usize| remap.triangles[corner / 3][corner % 3] as usize;
     let slot = |corner: usize| if by_corner { corner } else { vertex_at(corner) };
     let stored_at = |corner: usize| stored.index(corner, input).map(|index| stored.values[index]);
     let is_flat = |face: usize| input.span(face).all(|corner| stored_at(corner) == stored_at(input.span(face).start));
@@ -31,7 +32,7 @@ pub(super) fn normals(stored: &Attribute<Vector>, change: &Change, topology: &To
     // A triangle's normal on the side that its source's are on, and how long those are.
     let source_normals: Vec<Vector> =
         input.spans().map(|span| area_normal(&input.corners[span], &change.mesh.positions)).collect();
-    let mut shading = vec![([0.0; 3], 0.0); topology.triangles.len()];
+    let mut shading = vec![([0.0; 3], 0.0); remap.triangles.len()];
     let mut corners = Vec::new();
     for origin in (0..change.polygons().len()).map(|face| change.origin(face)) {
         let Some(triangle) = origin.triangle else { continue };
@@ -43,7 +44,7 @@ pub(super) fn normals(stored: &Attribute<Vector>, change: &Change, topology: &To
             None if by_corner => continue,
             None => (stored.values[change.source(vertex_at(3 * triangle))], 1.0),
         };
-        let normal = scale(area_normal(&topology.triangles[triangle], change.positions), side);
+        let normal = scale(area_normal(&remap.triangles[triangle], change.positions), side);
         shading[triangle] = (normal, length(like));
         if !shaded_flat {
             let new = (3 * triangle..3 * triangle + 3).filter(|&corner| change.is_new(vertex_at(corner)));
@@ -61,7 +62,7 @@ pub(super) fn normals(stored: &Attribute<Vector>, change: &Change, topology: &To
         members.clear();
         for &(_, corner) in place {
             let normal = shading[corner / 3].0;
-            let (mark, least) = match (topology.old_triangles, by_corner) {
+            let (mark, least) = match (remap.old_triangles, by_corner) {
                 (0, _) => (unit(carried[slot(corner)]), SAME_NORMAL),
                 (_, true) => (unit(normal), CREASE),
                 (_, false) => ([0.0; 3], 0.0),

@@ -37,10 +37,10 @@ pub(crate) fn follow(stored: Option<&Attribute<Vector>>, change: &Change) -> Opt
         return Some(Attribute::per_vertex(given.iter().map(|normal| normal.map(f64::from)).collect()));
     }
     let (stored, movement) = (stored?, change.movement());
-    let Some(topology) = change.topology else {
+    let Some(remap) = change.remap else {
         return Some(refresh(stored, change.polygons(), movement).normals);
     };
-    if topology.triangles.is_empty() && stored.of_corner.is_none() {
+    if remap.triangles.is_empty() && stored.of_corner.is_none() {
         let mut values: Vec<Vector> = change.vertices().map(|vertex| stored.values[change.source(vertex)]).collect();
         if movement.any() {
             values = cloud::refresh(&values, movement);
@@ -48,8 +48,8 @@ pub(crate) fn follow(stored: Option<&Attribute<Vector>>, change: &Change) -> Opt
         return Some(Attribute::per_vertex(values));
     }
     // New vertices get their normals first; to the refresh they have then always been there.
-    let settled = [&movement.old[..topology.old_vertices], &movement.new[topology.old_vertices..]].concat();
-    let grown = grown::normals(stored, change, topology);
+    let settled = [&movement.old[..remap.old_vertices], &movement.new[remap.old_vertices..]].concat();
+    let grown = grown::normals(stored, change, remap);
     Some(refresh(&grown, change.polygons(), Movement { old: &settled, new: movement.new }).normals)
 }
 

@@ -3,7 +3,7 @@
 //! What is added goes at the end. If old faces were cut up, their pieces take their places, and
 //! since readers refuse an index that runs ahead, all `v`, `vt` and `vn` lines move before the faces.
 
-use scanmend_core::geometry::NONE;
+use scanmend_geometry::NONE;
 
 use super::{
     contents::{Contents, GROUP, STATE_KEYWORDS},
@@ -174,7 +174,7 @@ impl Reshape<'_> {
 
     fn new_vertices(&self, text: &mut Vec<u8>) {
         let (change, stored) = (self.change, &self.contents.colours);
-        let colours = if stored.is_empty() { Vec::new() } else { change.carry_vertices(stored) };
+        let colours = if stored.is_empty() { Vec::new() } else { change.transfer_to_vertices(stored) };
         let least_decimals = if exceed_unit(stored) { 0 } else { COLOUR_DECIMALS };
         let mut scanner = Scanner::new(self.text);
         for vertex in change.old_vertices()..change.positions.len() {

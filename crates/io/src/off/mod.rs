@@ -60,7 +60,7 @@ impl layout::Layout for Layout {
         if let Some(at) = self.keyword.filter(|_| change.normals.is_some() && self.vertices.normal.is_none()) {
             edits.push((at..at, b"N".to_vec()));
         }
-        if change.topology.is_some() {
+        if change.remap.is_some() {
             let counts = [change.positions.len(), polygons.len()].map(|count| count.to_string().into_bytes());
             edits.extend(self.count_spans.clone().into_iter().zip(counts));
         }

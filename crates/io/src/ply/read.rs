@@ -1,6 +1,7 @@
 //! Finds the positions and faces, and checks that the whole file is there.
 
-use scanmend_core::{depth::Grid, geometry::NONE};
+use scanmend_geometry::NONE;
+use scanmend_geometry::depth::Grid;
 
 use super::{
     body::Cursor,

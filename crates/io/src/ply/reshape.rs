@@ -1,6 +1,7 @@
 //! Copies a PLY file whose vertices or faces are no longer the same.
 
-use scanmend_core::{depth::Grid, geometry::NONE};
+use scanmend_geometry::NONE;
+use scanmend_geometry::depth::Grid;
 
 use super::{
     attributes::{corner_uvs, vertex_uvs},

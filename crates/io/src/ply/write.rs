@@ -1,6 +1,6 @@
 //! Writes a new binary PLY file.
 
-use scanmend_core::geometry::NONE;
+use scanmend_geometry::NONE;
 
 use crate::{
     attributes::{Attribute, Shared, is_smooth},

@@ -64,8 +64,8 @@ impl layout::Layout for read::Layout {
             return Ok(source.bytes.to_vec());
         }
         let (text, rows, mut edits) = (self.decoded.as_deref().unwrap_or(source.bytes), &self.columns.rows, Vec::new());
-        if let Some(topology) = change.topology {
-            let kept = &topology.source_vertices[..topology.old_vertices];
+        if let Some(remap) = change.remap {
+            let kept = &remap.source_vertices[..remap.old_vertices];
             // New points follow the last row.
             let place = |row: usize| {
                 if row == rows.starts.len() {

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use scanmend_core::depth::Camera;
+use scanmend_geometry::depth::Camera;
 use scanmend_io::{Document, Encoded};
 
 use crate::{Scratch, text};

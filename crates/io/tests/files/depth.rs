@@ -1,7 +1,5 @@
-use scanmend_core::{
-    depth::{Camera, DepthImage},
-    operation::DepthOutcome,
-};
+use scanmend_core::operation::DepthOutcome;
+use scanmend_geometry::depth::{Camera, DepthImage};
 use scanmend_io::{Document, Error};
 
 use crate::samples::read;
@@ -12,7 +10,7 @@ fn pfm(values: [f32; 4]) -> Vec<u8> {
 
 fn encode(document: &Document, values: [f32; 4], target: &str) -> Result<Vec<u8>, Error> {
     let image = DepthImage { width: 4, height: 1, values: values.into() };
-    let outcome = DepthOutcome { image, camera: Camera::default(), offset: 0.0, account: Default::default() };
+    let outcome = DepthOutcome { image, camera: Camera::default(), offset: 0.0, report: Default::default() };
     Ok(document.encode_depth(&outcome, target.as_ref())?.bytes)
 }
 

@@ -1,7 +1,7 @@
 //! Seeded properties of generated files and of damaged copies of them.
 
 use rand::{SeedableRng, rngs::ChaCha8Rng};
-use scanmend_core::depth::Camera;
+use scanmend_geometry::depth::Camera;
 use scanmend_io::{Document, Format, Holds, encode_mesh};
 
 use crate::{
@@ -43,7 +43,7 @@ fn every_kind_of_result_goes_from_any_format_to_any_with_its_colours() {
             let document = read(name, sample(name, &mut random).bytes).unwrap();
             let outcome = outcome(&document, &mut random);
             let holds_faces = Format::of(target).unwrap().holds() == Holds::Mesh;
-            let triangles = if holds_faces { &outcome.topology.as_ref().unwrap().triangles[..] } else { &[] };
+            let triangles = if holds_faces { &outcome.remap.as_ref().unwrap().triangles[..] } else { &[] };
             let encoded = document.encode_outcome(&outcome, target.as_ref());
             if target == "a.stl" && triangles.is_empty() {
                 assert!(encoded.unwrap_err().to_string().contains("only triangles"));

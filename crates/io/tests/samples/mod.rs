@@ -6,7 +6,8 @@ mod outcomes;
 mod points;
 
 use rand::{RngExt, rngs::ChaCha8Rng, seq::IndexedRandom};
-use scanmend_core::{depth::Camera, operation::DepthOutcome};
+use scanmend_core::operation::DepthOutcome;
+use scanmend_geometry::depth::Camera;
 use scanmend_io::{Document, Encoded, Error, Holds};
 
 pub use outcomes::outcome;
@@ -127,7 +128,7 @@ pub fn exercise(name: &str, bytes: &[u8], random: &mut ChaCha8Rng) -> bool {
         let mut image = image.clone();
         image.values.iter_mut().for_each(|value| *value *= 0.9);
         document.encode_depth(
-            &DepthOutcome { image, camera: Camera::default(), offset: 0.0, account: Default::default() },
+            &DepthOutcome { image, camera: Camera::default(), offset: 0.0, report: Default::default() },
             target.as_ref(),
         )
     } else {

@@ -1,10 +1,8 @@
 //! Results as each kind of operation gives them. New vertices lie where their blends say, but for z.
 
 use rand::{RngExt, rngs::ChaCha8Rng};
-use scanmend_core::{
-    geometry::NONE,
-    operation::{Blend, Outcome, Topology},
-};
+use scanmend_core::operation::Outcome;
+use scanmend_geometry::{Blend, NONE, Remap};
 use scanmend_io::Document;
 
 use super::Vector;
@@ -14,11 +12,11 @@ pub fn outcome(document: &Document, random: &mut ChaCha8Rng) -> Outcome {
     let is_finite = |position: &Vector| position.iter().all(|value| value.is_finite());
     let lift = if random.random_bool(0.6) { 0.01 } else { 0.0 };
     let lifted = |at: Vector| if is_finite(&at) { [at[0], at[1], at[2] + lift * (at[0] % 3.0)] } else { at };
-    let mut topology = Topology::unchanged(old.len(), triangles);
-    let add = |topology: &mut Topology, vertices: [u32; 3]| {
-        topology.blends.push(Blend { vertices, weights: [0.5, 0.25, 0.25] });
-        topology.source_vertices.push(vertices[0]);
-        topology.source_vertices.len() as u32 - 1
+    let mut remap = Remap::unchanged(old.len(), triangles);
+    let add = |remap: &mut Remap, vertices: [u32; 3]| {
+        remap.blends.push(Blend { vertices, weights: [0.5, 0.25, 0.25] });
+        remap.source_vertices.push(vertices[0]);
+        remap.source_vertices.len() as u32 - 1
     };
     let last = old.len() as u32 - 1;
     let near = |k: u32| [k.min(last), (k + 1).min(last), (k + 2).min(last)];
@@ -27,35 +25,33 @@ pub fn outcome(document: &Document, random: &mut ChaCha8Rng) -> Outcome {
         (1, false) => {
             for _ in 0..random.random_range(1..4) {
                 let source = random.random_range(0..triangles.len());
-                let ([a, b, _], new) = (triangles[source], add(&mut topology, triangles[source]));
-                topology.triangles.push([b, a, new]);
-                topology.source_faces.push(source as u32);
+                let ([a, b, _], new) = (triangles[source], add(&mut remap, triangles[source]));
+                remap.triangles.push([b, a, new]);
+                remap.source_faces.push(source as u32);
             }
-            topology.group = random.random_bool(0.3).then(|| "new\nfaces".into());
+            remap.group = random.random_bool(0.3).then(|| "new\nfaces".into());
         }
         (_, false) => {
-            (topology.triangles, topology.source_faces, topology.old_triangles) = (Vec::new(), Vec::new(), 0);
+            (remap.triangles, remap.source_faces, remap.old_triangles) = (Vec::new(), Vec::new(), 0);
             for (&[a, b, c], source) in triangles.iter().zip(0..) {
-                let new = random.random_bool(0.6).then(|| add(&mut topology, [a, b, c]));
-                topology
-                    .triangles
-                    .extend(new.map_or(vec![[a, b, c]], |new| vec![[a, b, new], [b, c, new], [c, a, new]]));
-                topology.source_faces.resize(topology.triangles.len(), source);
+                let new = random.random_bool(0.6).then(|| add(&mut remap, [a, b, c]));
+                remap.triangles.extend(new.map_or(vec![[a, b, c]], |new| vec![[a, b, new], [b, c, new], [c, a, new]]));
+                remap.source_faces.resize(remap.triangles.len(), source);
             }
         }
         (1, true) => {
-            topology.source_vertices.retain(|&vertex| vertex == last || random.random_bool(0.8));
-            topology.old_vertices = topology.source_vertices.len();
-            (0..random.random_range(0..3)).for_each(|k| _ = add(&mut topology, near(k)));
+            remap.source_vertices.retain(|&vertex| vertex == last || random.random_bool(0.8));
+            remap.old_vertices = remap.source_vertices.len();
+            (0..random.random_range(0..3)).for_each(|k| _ = add(&mut remap, near(k)));
         }
         (_, true) => {
-            (topology.source_vertices, topology.old_vertices) = (Vec::new(), 0);
-            (0..4).for_each(|k| _ = add(&mut topology, near(k)));
-            (topology.triangles, topology.source_faces) = (vec![[0, 1, 2], [2, 1, 3]], vec![NONE; 2]);
+            (remap.source_vertices, remap.old_vertices) = (Vec::new(), 0);
+            (0..4).for_each(|k| _ = add(&mut remap, near(k)));
+            (remap.triangles, remap.source_faces) = (vec![[0, 1, 2], [2, 1, 3]], vec![NONE; 2]);
         }
     }
     let positions: Vec<Vector> =
-        topology.carry_vertices(old.as_flattened(), 3).as_chunks().0.iter().copied().map(lifted).collect();
+        remap.transfer_to_vertices(old.as_flattened(), 3).as_chunks().0.iter().copied().map(lifted).collect();
     let normals = (triangles.is_empty() && random.random_bool(0.3)).then(|| vec![[0.6, 0.0, 0.8]; positions.len()]);
-    Outcome { positions, topology: Some(topology), normals, ..Outcome::default() }
+    Outcome { positions, remap: Some(remap), normals, ..Outcome::default() }
 }

@@ -1,18 +1,24 @@
-//! Gradients through a patch's features, back to the pose.
+//! Gradients through a patch's features, back to the deformed surface.
 //!
 //! The frame and the window count as constants: they choose how the surface is looked at, and a
 //! trained pass gives nearly the same answer for any nearby choice.
 
-use scanmend_core::geometry::{Pose, normal_softness};
-use scanmend_core::lanes::{Lanes, Vectors, settled};
 use scanmend_core::patch::feature::*;
 use scanmend_core::patch::{FARTHEST, FEATURES, MEMBERS, Patch, Reach};
+use scanmend_geometry::{Deformed, normal_softness};
+use scanmend_sparse::lanes::{Lanes, Vectors, barrier};
 
-use super::PoseGradient;
+use super::DeformedGradient;
 
 /// The reverse of [`Patch::gather`] and [`Patch::describe`].
 #[inline(always)]
-pub fn through_features(patch: &Patch, pose: &Pose, reach: Reach, by: &[Lanes; FEATURES], out: &mut PoseGradient) {
+pub fn through_features(
+    patch: &Patch,
+    pose: &Deformed,
+    reach: Reach,
+    by: &[Lanes; FEATURES],
+    out: &mut DeformedGradient,
+) {
     let vectors = |first: usize| Vectors { x: by[first], y: by[first + 1], z: by[first + 2] };
     let (gathered, frame) = (patch.gather(pose, reach), &patch.frame);
     let (height_gain, per_edge) = (HEIGHT_GAIN * reach.factor().sqrt(), patch.spacing.recip());
@@ -44,7 +50,7 @@ pub fn through_features(patch: &Patch, pose: &Pose, reach: Reach, by: &[Lanes; F
     let (unit, by_unit) = (faces * per_length, frame.to_world(vectors(FACE_NORMAL)) * NORMAL_GAIN);
     let by_face = (by_unit + unit * (unit.dot(by_unit) * -1.0)) * (per_length * (per_edge * per_edge));
 
-    let [by_move, by_normal, by_umbrella, by_face] = &settled([by_move, by_normal, by_umbrella, by_face]);
+    let [by_move, by_normal, by_umbrella, by_face] = &barrier([by_move, by_normal, by_umbrella, by_face]);
     out.moved[patch.members[0] as usize] -= by_offset.sum();
     for slot in 0..MEMBERS {
         let member = patch.members[slot] as usize;

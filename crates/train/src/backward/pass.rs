@@ -1,17 +1,17 @@
 //! Gradients through one pass. Each batch is coded again, which is cheaper than keeping them all.
 
-use scanmend_core::coding::{Factor, Matrix, multiply, multiply_add};
-use scanmend_core::geometry::{Offset, Regions, Surface};
-use scanmend_core::lanes::{LANES, Lanes, Vectors, settled, vectorised};
-use scanmend_core::passes::batch::{
+use scanmend_core::model::batch::{
     BATCH, Batch, Decoded, MOST_CONFIDENCE, PatchVector, REGIONAL_VECTORS, pooling_weights, reproject,
 };
-use scanmend_core::passes::{Note, Pass, Stage};
+use scanmend_core::model::{Latent, Pass, State};
 use scanmend_core::patch::{FEATURES, MEMBERS, Merge, Neighbourhoods, Patch};
+use scanmend_geometry::{Offset, Regions, Surface};
+use scanmend_sparse::lanes::{LANES, Lanes, Vectors, barrier, vectorised};
+use scanmend_sparse::{Factor, Matrix, multiply, multiply_add};
 
-use super::PoseGradient;
-use super::coder::CoderBackward;
+use super::DeformedGradient;
 use super::features::through_features;
+use super::lista::CoderBackward;
 
 /// The loss for each unit of a patch's codes, which keeps most atoms at zero.
 pub const SPARSITY: f32 = 1e-4;
@@ -21,24 +21,24 @@ pub struct PassRecord<'a> {
     pub pass: &'a Pass,
     pub transposed: &'a Pass,
     pub patches: &'a Neighbourhoods,
-    pub before: &'a Stage,
+    pub before: &'a State,
     pub merge: &'a Merge,
 }
 
 impl PassRecord<'_> {
-    /// Takes gradients with respect to the moves and notes after the pass. Adds to the matrices'
-    /// `gradient`, and returns the gradients with respect to the pose and notes before it.
+    /// Takes gradients with respect to the moves and latents after the pass. Adds to the matrices'
+    /// `gradient`, and returns the gradients with respect to the deformed surface and latents before it.
     pub fn backward(
         &self,
         surface: &Surface,
         by_moves: &[Offset],
-        by_notes: &[Note],
+        by_notes: &[Latent],
         gradient: &mut Pass,
-    ) -> (PoseGradient, Vec<Note>) {
+    ) -> (DeformedGradient, Vec<Latent>) {
         let count = by_moves.len();
-        let mut by_pose = PoseGradient::of_moves(surface, by_moves.to_vec());
+        let mut by_pose = DeformedGradient::of_moves(surface, by_moves.to_vec());
         let mut by_old_notes = by_notes.to_vec();
-        let mut by_regional = vec![Note::default(); surface.regions.count()];
+        let mut by_regional = vec![Latent::default(); surface.regions.count()];
 
         let (mut batch, mut coder) = (Batch::keeping_responses(self.pass), CoderBackward::new(&self.transposed.coder));
         let mut by_decoded = Matrix::zeros(0, Decoded::WIDTH);
@@ -51,7 +51,7 @@ impl PassRecord<'_> {
                 #[inline(always)]
                 || {
                     for (row, (patch, decoded)) in batch.patches.iter().zip(batch.decoded()).enumerate() {
-                        rows[row].note = by_notes[first + row].to_local(&patch.frame);
+                        rows[row].latent = by_notes[first + row].to_local(&patch.frame);
                         self.through_read_out(patch, decoded, by_moves, &mut rows[row], &mut by_features[row]);
                     }
                 },
@@ -100,13 +100,13 @@ impl PassRecord<'_> {
             by_sum.set(slot, (by_moves[member] / self.merge.weight(member)).into());
             merged.set(slot, self.merge.mean(member).into());
         }
-        settled((&mut by_sum, &mut merged));
+        barrier((&mut by_sum, &mut merged));
         let by_move = patch.frame.to_local(by_sum) * (estimates.weights * patch.move_unit);
         let by_weight = by_sum.dot(estimates.moves) - by_sum.dot(merged);
         let square = samples[3] * samples[3];
         let by_confidence = (by_weight * estimates.weights * 2.0 / (square + 1.0).sqrt())
             .gated(Lanes::splat(MOST_CONFIDENCE * MOST_CONFIDENCE) - square);
-        let by_samples = settled([by_move.x, by_move.y, by_move.z, by_confidence]);
+        let by_samples = barrier([by_move.x, by_move.y, by_move.z, by_confidence]);
         let mut by_member = [Lanes::ZERO; MEMBERS];
         for (slot, row) in by_member.iter_mut().enumerate() {
             row.0[..4].copy_from_slice(&by_samples.map(|by_sample| by_sample[slot]));
@@ -119,7 +119,7 @@ impl PassRecord<'_> {
                 by_decoded.fields[field][index] = by_fields[index][field];
                 sum += by_sample * decoded.fields[field][index];
             }
-            *by_feature = settled(sum);
+            *by_feature = barrier(sum);
         }
     }
 
@@ -127,14 +127,18 @@ impl PassRecord<'_> {
     fn through_filters(
         &self,
         patch: &Patch,
-        by_responses: &[Note; MEMBERS],
+        by_responses: &[Latent; MEMBERS],
         by_features: &mut [Lanes; FEATURES],
         gradient: &mut Pass,
     ) {
         let by_responses: &[Lanes] = bytemuck::cast_slice(by_responses);
         multiply_add(gradient.filters.lanes_mut(), Factor::new(&patch.features, MEMBERS), by_responses);
         let mut by_member = [[Lanes::ZERO; FEATURES.div_ceil(LANES)]; MEMBERS];
-        multiply(by_member.as_flattened_mut(), Factor::new(by_responses, Note::WIDTH), self.transposed.filters.lanes());
+        multiply(
+            by_member.as_flattened_mut(),
+            Factor::new(by_responses, Latent::WIDTH),
+            self.transposed.filters.lanes(),
+        );
         for (index, by_feature) in by_features.iter_mut().enumerate() {
             *by_feature += Lanes::from_fn(|slot| by_member[slot][index / LANES][index % LANES]);
         }
@@ -143,7 +147,7 @@ impl PassRecord<'_> {
 
 /// Replaces each response with the gradient with respect to its value before rectifying.
 #[inline(always)]
-fn through_pooling(patch: &Patch, by_vector: &PatchVector, responses: &mut [Note; MEMBERS]) {
+fn through_pooling(patch: &Patch, by_vector: &PatchVector, responses: &mut [Latent; MEMBERS]) {
     let ([mean, first, second], [by_mean, by_first, by_second]) = (pooling_weights(patch), by_vector.pooled);
     for (slot, response) in responses.iter_mut().enumerate() {
         let by_response = by_mean * mean[slot] + by_first * first[slot] + by_second * second[slot];
@@ -154,20 +158,20 @@ fn through_pooling(patch: &Patch, by_vector: &PatchVector, responses: &mut [Note
 }
 
 #[inline(always)]
-fn regional_part(by_vector: &PatchVector, has_vectors: bool) -> Note {
-    let mut note = Note { scalars: by_vector.regional_scalars, ..Note::default() };
+fn regional_part(by_vector: &PatchVector, has_vectors: bool) -> Latent {
+    let mut latent = Latent { scalars: by_vector.regional_scalars, ..Latent::default() };
     for (k, &vector) in by_vector.context.0.as_chunks().0[..REGIONAL_VECTORS].iter().enumerate().filter(|_| has_vectors)
     {
-        note.vectors.set(k, vector);
+        latent.vectors.set(k, vector);
     }
-    note
+    latent
 }
 
-fn through_regional_means(regions: &Regions, by_regional: &[Note], by_notes: &mut [Note]) {
+fn through_regional_means(regions: &Regions, by_regional: &[Latent], by_notes: &mut [Latent]) {
     for region in 0..regions.count() {
         let share =
             |&other: &u32| by_regional[other as usize] * (regions.vertices_around(other as usize) as f32).recip();
-        let total = regions.around[region].iter().map(share).fold(Note::default(), |total, share| total + share);
+        let total = regions.around[region].iter().map(share).fold(Latent::default(), |total, share| total + share);
         by_notes[regions.vertices(region)].iter_mut().for_each(|sum| *sum = *sum + total);
     }
 }

@@ -2,13 +2,12 @@
 
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
-use scanmend_core::Context;
-use scanmend_core::coding::Matrix;
-use scanmend_core::geometry::{Offset, Point};
-use scanmend_core::lanes::Lanes;
-use scanmend_core::passes::batch::{Batch, Decoded};
-use scanmend_core::passes::{Layout, Note, Purpose};
+use scanmend_core::model::batch::{Batch, Decoded};
+use scanmend_core::model::{Latent, Layout, Purpose};
 use scanmend_core::patch::{FEATURES, Patch, Reach};
+use scanmend_geometry::{Context, Offset, Point};
+use scanmend_sparse::Matrix;
+use scanmend_sparse::lanes::Lanes;
 
 use super::*;
 use crate::curriculum::{Curriculum, Options};
@@ -16,7 +15,7 @@ use crate::learner::Trainable;
 use crate::trainer::random_dictionary;
 
 /// A noisy bent sheet, large enough for two regions.
-fn lesson(rng: &mut ChaCha8Rng) -> Lesson {
+fn sample(rng: &mut ChaCha8Rng) -> Sample {
     const SIDE: u32 = 18;
     let place = |v: u32| Point::new(f64::from(v % SIDE), f64::from(v / SIDE), (0.4 * f64::from(v % SIDE)).sin());
     let clean: Vec<Point> = (0..SIDE * SIDE).map(place).collect();
@@ -24,24 +23,24 @@ fn lesson(rng: &mut ChaCha8Rng) -> Lesson {
         clean.iter().map(|point| point + Point::from_fn(|_, _| rng.random_range(-0.2..0.2))).collect();
     let cells = (0..SIDE * (SIDE - 1)).filter(|v| v % SIDE + 1 < SIDE);
     let triangles: Vec<_> = cells.flat_map(|v| [[v, v + 1, v + SIDE + 1], [v, v + SIDE + 1, v + SIDE]]).collect();
-    Lesson::of_mesh(&noisy, &clean, &triangles).unwrap()
+    Sample::of_mesh(&noisy, &clean, &triangles).unwrap()
 }
 
-fn loss(dictionary: &Dictionary, lesson: &Lesson) -> f32 {
-    let (tape, mut unused) = (Tape::record(dictionary, lesson), PoseGradient::new(&lesson.surface));
-    let (last, mut errors) = (&tape.stages[tape.steps.len()], Errors::default());
-    let targets = lesson.targets(&last.pose);
-    lesson.notes_loss(&targets, last, &mut errors);
-    let mut total = errors.loss + lesson.shape_loss(&targets, &last.pose, 1.0, &mut unused).loss;
+fn loss(dictionary: &Dictionary, sample: &Sample) -> f32 {
+    let (tape, mut unused) = (Tape::record(dictionary, sample), DeformedGradient::new(&sample.surface));
+    let (last, mut errors) = (&tape.states[tape.steps.len()], Errors::default());
+    let targets = sample.targets(&last.pose);
+    sample.latents_loss(&targets, last, &mut errors);
+    let mut total = errors.loss + sample.shape_loss(&targets, &last.pose, 1.0, &mut unused).loss;
     for (at, &step) in tape.steps.iter().enumerate() {
         let Step::Pass(index) = step else { continue };
-        let (pass, stage) = (&dictionary.passes[index], &tape.stages[at]);
-        let (surface, mut batch) = (tape.hierarchy.surface(&lesson.surface, pass.level), Batch::new(pass));
-        batch.run(surface, tape.patches(at, pass.level), stage, 0..surface.points.len());
+        let (pass, state) = (&dictionary.passes[index], &tape.states[at]);
+        let (surface, mut batch) = (tape.hierarchy.surface(&sample.surface, pass.level), Batch::new(pass));
+        batch.run(surface, tape.patches(at, pass.level), state, 0..surface.points.len());
         total += pass::SPARSITY * batch.codes.steps.last().unwrap().values().iter().sum::<f32>()
             / surface.points.len() as f32;
         if index > 0 && pass.level == 0 {
-            total += lesson.interim_loss(&targets, &stage.pose, &mut unused);
+            total += sample.interim_loss(&targets, &state.pose, &mut unused);
         }
     }
     total
@@ -60,17 +59,17 @@ fn so_does_that_through_the_levels() {
 
 /// Only the last pass, the `mover`, moves vertices, so that no frame, which counts as a constant, changes.
 fn check_gradient(reaches: Vec<Reach>, levels: Vec<usize>, mover: usize) {
-    // A coarse pass has a small gradient, in which the rounding of the notes shows.
+    // A coarse pass has a small gradient, in which the rounding of the latents shows.
     let slack = if levels.is_empty() { 0.0 } else { 1e-3 };
     let mut rng = ChaCha8Rng::seed_from_u64(0);
-    let lesson = lesson(&mut rng);
+    let sample = sample(&mut rng);
     let layout = Layout { reaches, levels, stops: Vec::new(), atoms: 32, steps: 3 };
     let mut dictionary = random_dictionary(&layout, &mut rng).unwrap();
     let atoms = dictionary.passes[mover].coder.atoms.values_mut();
     atoms.iter_mut().for_each(|value| *value += rng.random_range(-0.05..0.05));
-    let (_, mut gradient) = gradient(&dictionary, &dictionary.transposed(), &lesson);
+    let (_, mut gradient) = gradient(&dictionary, &dictionary.transposed(), &sample);
     for pass in &mut gradient.passes[..mover] {
-        pass.coder.atoms.values_mut().chunks_mut(Decoded::WIDTH).for_each(|atom| atom[Note::WIDTH..].fill(0.0));
+        pass.coder.atoms.values_mut().chunks_mut(Decoded::WIDTH).for_each(|atom| atom[Latent::WIDTH..].fill(0.0));
     }
 
     for (index, (name, along)) in dictionary.names().iter().zip(gradient.matrices()).enumerate() {
@@ -79,7 +78,7 @@ fn check_gradient(reaches: Vec<Reach>, levels: Vec<usize>, mover: usize) {
             let mut changed = dictionary.clone();
             let matrix: &mut Matrix = changed.matrices_mut().nth(index).unwrap();
             matrix.values_mut().iter_mut().zip(along.values()).for_each(|(value, by)| *value += step * by / length);
-            loss(&changed, &lesson)
+            loss(&changed, &sample)
         };
         let slope = (loss_at(0.02) - loss_at(-0.02)) / 0.04;
         assert!((slope - length).abs() < 0.03 * length + slack, "{name}: {slope} by differences, {length} by hand");
@@ -89,8 +88,8 @@ fn check_gradient(reaches: Vec<Reach>, levels: Vec<usize>, mover: usize) {
 #[test]
 fn the_gradient_through_features_and_pose_matches_finite_differences() {
     let mut rng = ChaCha8Rng::seed_from_u64(1);
-    let Lesson { surface, .. } = &lesson(&mut rng);
-    let pose = Pose::at_rest(surface);
+    let Sample { surface, .. } = &sample(&mut rng);
+    let pose = Deformed::at_rest(surface);
     let neighbourhoods = &mut Neighbourhoods::new(surface, &pose);
     neighbourhoods.widen_to(Reach::Widest);
     let direction: Vec<Offset> =
@@ -107,12 +106,12 @@ fn the_gradient_through_features_and_pose_matches_finite_differences() {
         for feature in 0..FEATURES {
             let mut by_features = [Lanes::ZERO; FEATURES];
             by_features[feature] = Lanes::from_fn(|_| rng.random_range(-1.0..1.0));
-            let mut by_pose = PoseGradient::new(surface);
+            let mut by_pose = DeformedGradient::new(surface);
             features::through_features(&patch, &pose, reach, &by_features, &mut by_pose);
             let by_hand: f32 = by_pose.into_moves(surface, &pose).iter().zip(&direction).map(|(a, b)| a.dot(b)).sum();
             let value_at = |step: f32| {
                 let (moves, mut moved): (Vec<Offset>, _) = (direction.iter().map(|by| by * step).collect(), patch);
-                moved.describe(&patch.gather(&Pose::new(surface, &moves), reach), reach);
+                moved.describe(&patch.gather(&Deformed::new(surface, &moves), reach), reach);
                 (moved.features[feature] * by_features[feature]).sum()
             };
             let slope = (value_at(1e-3) - value_at(-1e-3)) / 2e-3;
@@ -124,23 +123,23 @@ fn the_gradient_through_features_and_pose_matches_finite_differences() {
 #[test]
 fn the_gradient_of_every_kind_of_lesson_matches_finite_differences() {
     let (context, mut rng) = (Context::new(Some(1)).unwrap(), ChaCha8Rng::seed_from_u64(2));
-    // Most lessons on meshes are scans, and most others have twins.
+    // Most samples on meshes are scans, and most others have twins.
     for (purpose, count) in Purpose::ALL.into_iter().zip([8, 1, 1, 1]) {
         let options = Options { steps: 1, ..Options::built_in(purpose) };
         let still = Dictionary::zeros(&options.layout).unwrap();
         let mut curriculum = Curriculum::new(&[], &options, &|| false);
         curriculum.prepare(0, &options, &|| false);
-        let lessons = (0..count).map(|_| curriculum.lesson(1, &still, &context, &mut rng).unwrap());
-        for lesson in lessons.filter(|lesson| lesson.is_damaged) {
-            let (surface, pose) = (&lesson.surface, Pose::at_rest(&lesson.surface));
-            let (targets, mut by_pose) = (lesson.targets(&pose), PoseGradient::new(surface));
-            lesson.shape_loss(&targets, &pose, 1.0, &mut by_pose);
+        let samples = (0..count).map(|_| curriculum.sample(1, &still, &context, &mut rng).unwrap());
+        for sample in samples.filter(|sample| sample.is_damaged) {
+            let (surface, pose) = (&sample.surface, Deformed::at_rest(&sample.surface));
+            let (targets, mut by_pose) = (sample.targets(&pose), DeformedGradient::new(surface));
+            sample.shape_loss(&targets, &pose, 1.0, &mut by_pose);
             let along = by_pose.into_moves(surface, &pose);
             let square: f32 = along.iter().map(Offset::norm_squared).sum();
             let step = 1e-3 / along.iter().map(Offset::norm).fold(0.0, f32::max);
             let loss_at = |step: f32| {
-                let moved = Pose::new(surface, &along.iter().map(|by| by * step).collect::<Vec<_>>());
-                lesson.shape_loss(&targets, &moved, 1.0, &mut PoseGradient::new(surface)).loss
+                let moved = Deformed::new(surface, &along.iter().map(|by| by * step).collect::<Vec<_>>());
+                sample.shape_loss(&targets, &moved, 1.0, &mut DeformedGradient::new(surface)).loss
             };
             let slope = (loss_at(step) - loss_at(-step)) / (2.0 * step);
             assert!((slope / square - 1.0).abs() < 0.1, "{purpose:?}: {slope} by differences, {square} by hand");

@@ -1,25 +1,30 @@
 //! Gradients through the way down to a coarse level, and the way back up.
 
-use scanmend_core::geometry::{Coarsening, Offset, Surface};
-use scanmend_core::lanes::vectorised;
-use scanmend_core::passes::Note;
+use scanmend_core::model::Latent;
+use scanmend_geometry::{Coarsening, Offset, Surface};
+use scanmend_sparse::lanes::vectorised;
 
-use super::PoseGradient;
+use super::DeformedGradient;
 
 /// The gradients round one way up, which are kept until its way down is reached.
 pub struct Ascent<'a> {
     fine: &'a Surface,
     coarsening: &'a Coarsening,
-    by_fine: (Vec<Offset>, Vec<Note>),
+    by_fine: (Vec<Offset>, Vec<Latent>),
     /// With respect to what the coarse passes changed.
-    by_change: (Vec<Offset>, Vec<Note>),
+    by_change: (Vec<Offset>, Vec<Latent>),
 }
 
 impl<'a> Ascent<'a> {
-    /// Takes gradients with respect to the fine moves and notes after the way up.
-    pub fn backward(fine: &'a Surface, coarsening: &'a Coarsening, by_moves: Vec<Offset>, by_notes: Vec<Note>) -> Self {
+    /// Takes gradients with respect to the fine moves and latents after the way up.
+    pub fn backward(
+        fine: &'a Surface,
+        coarsening: &'a Coarsening,
+        by_moves: Vec<Offset>,
+        by_notes: Vec<Latent>,
+    ) -> Self {
         let count = coarsening.seeds.len();
-        let mut by_change = (vec![Offset::zeros(); count], vec![Note::default(); count]);
+        let mut by_change = (vec![Offset::zeros(); count], vec![Latent::default(); count]);
         let spread = |vertex: usize| by_moves[vertex] / (fine.rings[vertex].len() + 1) as f32;
         vectorised(
             #[inline(always)]
@@ -39,13 +44,13 @@ impl<'a> Ascent<'a> {
         Self { fine, coarsening, by_fine: (by_moves, by_notes), by_change }
     }
 
-    /// The gradients with respect to the coarse pose and notes before the way up.
-    pub fn by_coarse(&self) -> (PoseGradient, Vec<Note>) {
-        (PoseGradient::of_moves(&self.coarsening.surface, self.by_change.0.clone()), self.by_change.1.clone())
+    /// The gradients with respect to the coarse deformed surface and latents before the way up.
+    pub fn by_coarse(&self) -> (DeformedGradient, Vec<Latent>) {
+        (DeformedGradient::of_moves(&self.coarsening.surface, self.by_change.0.clone()), self.by_change.1.clone())
     }
 
-    /// From those with respect to the coarse moves and notes after the way down, the fine ones before it.
-    pub fn through_descent(self, by_moves: &[Offset], by_notes: &[Note]) -> (PoseGradient, Vec<Note>) {
+    /// From those with respect to the coarse moves and latents after the way down, the fine ones before it.
+    pub fn through_descent(self, by_moves: &[Offset], by_notes: &[Latent]) -> (DeformedGradient, Vec<Latent>) {
         let Self { fine, coarsening, mut by_fine, by_change } = self;
         vectorised(
             #[inline(always)]
@@ -61,6 +66,6 @@ impl<'a> Ascent<'a> {
                 }
             },
         );
-        (PoseGradient::of_moves(fine, by_fine.0), by_fine.1)
+        (DeformedGradient::of_moves(fine, by_fine.0), by_fine.1)
     }
 }

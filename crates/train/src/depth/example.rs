@@ -3,7 +3,7 @@
 use std::f32::consts::TAU;
 
 use rand::{Rng, RngExt};
-use scanmend_core::depth::{DepthImage, noise};
+use scanmend_geometry::depth::{DepthImage, noise};
 
 use super::resample::{Kernel, between, field, normal, resampled};
 

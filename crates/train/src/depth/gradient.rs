@@ -2,14 +2,14 @@
 
 use std::ops::Range;
 
-use scanmend_core::coding::{Coder, Codes, Matrix};
-use scanmend_core::depth::DepthImage;
 use scanmend_core::depth::trained::enlarge::{AXES, CHOICES, GAINS, Planes, TAPS, slope_side};
-use scanmend_core::depth::trained::{ANSWERS, Answer, Dictionary, Notes, ROUTES, Sheet, Window};
-use scanmend_core::lanes::{LANES, Lanes, vectorised};
+use scanmend_core::depth::trained::{ANSWERS, Answer, Dictionary, Latents, ROUTES, Sheet, Window};
+use scanmend_geometry::depth::DepthImage;
+use scanmend_sparse::lanes::{LANES, Lanes, vectorised};
+use scanmend_sparse::{Codes, Lista, Matrix};
 
 use super::example::{Example, PROBES};
-use crate::backward::coder::CoderBackward;
+use crate::backward::lista::CoderBackward;
 
 /// The loss is the logarithm of each mean squared error, in noise units, plus these. Below them
 /// nothing is gained.
@@ -38,7 +38,7 @@ struct Record {
 }
 
 impl Record {
-    fn new(coder: &Coder, sheet: &Sheet, window: Window) -> Self {
+    fn new(coder: &Lista, sheet: &Sheet, window: Window) -> Self {
         let mut patches = Matrix::zeros(0, coder.analysis.rows());
         let code = |batch: Range<usize>| {
             let mut codes = Codes::new(coder);
@@ -50,7 +50,7 @@ impl Record {
     }
 
     /// `by_decoded` has a matrix for each batch.
-    fn backward(&self, transposed: &Coder, by_decoded: &[Matrix], gradient: &mut Coder, by_sheet: &mut Sheet) {
+    fn backward(&self, transposed: &Lista, by_decoded: &[Matrix], gradient: &mut Lista, by_sheet: &mut Sheet) {
         let (mut patches, mut backward) = (Matrix::zeros(0, gradient.analysis.rows()), CoderBackward::new(transposed));
         for ((batch, codes), by_decoded) in self.batches.iter().zip(by_decoded) {
             self.window.cut(&self.sheet, batch.clone(), &mut patches);
@@ -63,43 +63,43 @@ impl Record {
 /// `transposed` is `dictionary` with each matrix transposed.
 pub fn gradient(dictionary: &Dictionary, transposed: &Dictionary, example: &Example) -> (Losses, Dictionary) {
     let Example { given, noise, clean, .. } = example;
-    let mut notes = Notes::new(given, noise);
+    let mut latents = Latents::new(given, noise);
     let mut records = Vec::new();
     for (route, coder) in ROUTES.iter().zip(&dictionary.passes) {
-        let record = Record::new(coder, &notes.sheets[route.from.0], route.from.1);
+        let record = Record::new(coder, &latents.sheets[route.from.0], route.from.1);
         for (batch, codes) in &record.batches {
-            route.to.1.merge(&mut notes.sheets[route.to.0], batch.clone(), &codes.decoded);
+            route.to.1.merge(&mut latents.sheets[route.to.0], batch.clone(), &codes.decoded);
         }
         records.push(record);
     }
 
     let mut gradient = Dictionary::zeros();
-    let mut by_sheets = notes.sheets.clone();
-    by_sheets.iter_mut().for_each(|sheet| sheet.notes.values_mut().fill(0.0));
+    let mut by_sheets = latents.sheets.clone();
+    by_sheets.iter_mut().for_each(|sheet| sheet.latents.values_mut().fill(0.0));
     let pixels = (0..given.height).flat_map(|y| (0..given.width).map(move |x| (x, y)));
     let known: Vec<_> = pixels.filter(|&(x, y)| !given.at(x, y).is_nan()).collect();
-    let denoised = notes.answer(Answer::Denoised);
+    let denoised = latents.answer(Answer::Denoised);
     let miss = |&(x, y): &(usize, usize)| (denoised.at(x, y) - clean.at(x, y)) / noise.at(x, y);
     let count = known.len() as f32;
     let error = known.iter().map(|pixel| miss(pixel).powi(2)).sum::<f32>() / count + DENOISED_FLOOR;
     for pixel in &known {
-        by_sheets[ANSWERS].notes.values_mut()[notes.corrections_of(pixel.0, pixel.1)] =
+        by_sheets[ANSWERS].latents.values_mut()[latents.corrections_of(pixel.0, pixel.1)] =
             2.0 * miss(pixel) / (count * error);
     }
     let mut losses = Losses { denoised: error.ln(), enlarged: None };
 
     if !example.probes.is_empty() {
-        let record = Record::new(&dictionary.enlarging, &notes.sheets[0], Window::Around);
+        let record = Record::new(&dictionary.enlarging, &latents.sheets[0], Window::Around);
         let (squares, mut by_decoded, by_depths) = vectorised(
             #[inline(always)]
-            || probe(example, &known, &Planes::new(notes.answer(Answer::ForEnlarging)), &record),
+            || probe(example, &known, &Planes::new(latents.answer(Answer::ForEnlarging)), &record),
         );
         let error = squares / (count * PROBES as f32) + ENLARGED_FLOOR;
         let share = ENLARGED_WEIGHT / (count * PROBES as f32 * error);
         by_decoded.iter_mut().flat_map(Matrix::lanes_mut).for_each(|by| *by = *by * share);
         record.backward(&transposed.enlarging, &by_decoded, &mut gradient.enlarging, &mut by_sheets[0]);
         for &(x, y) in &known {
-            let both = &mut by_sheets[ANSWERS].notes.values_mut()[notes.corrections_of(x, y)..][..2];
+            let both = &mut by_sheets[ANSWERS].latents.values_mut()[latents.corrections_of(x, y)..][..2];
             both.iter_mut().for_each(|by| *by += share * by_depths.at(x, y) * noise.at(x, y));
         }
         losses.enlarged = Some(error.ln());

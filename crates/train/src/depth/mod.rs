@@ -9,10 +9,10 @@ use std::path::Path;
 
 use rand::{Rng, RngExt};
 use rayon::prelude::*;
-use scanmend_core::Context;
-use scanmend_core::coding::Matrix;
 use scanmend_core::depth::trained::{ANSWERS, Dictionary, PURPOSE, ROUTES};
 use scanmend_core::stored::Stored;
+use scanmend_geometry::Context;
+use scanmend_sparse::Matrix;
 
 use crate::Error;
 use crate::checkpoint::{self, Run};
@@ -25,7 +25,7 @@ use gradient::Losses;
 pub const DEFAULT_STEPS: usize = 22_000;
 const EXAMPLES_PER_STEP: usize = 5;
 const EXAMPLE_SIZE: usize = 80;
-/// A scene costs more than an example, so a stock of them serves for some steps.
+/// A scene costs more than an example, so a data pool of them serves for some steps.
 const SCENES: usize = 50;
 const STEPS_PER_STOCK: usize = 200;
 
@@ -74,7 +74,7 @@ fn random_dictionary(rng: &mut impl Rng, answering: f32) -> Dictionary {
 }
 
 impl Trainable for Dictionary {
-    type Lesson = Example;
+    type Sample = Example;
     type Errors = Losses;
 
     fn weights(&self) -> impl Iterator<Item = &Matrix> {

@@ -2,7 +2,7 @@
 
 use rand::{Rng, RngExt};
 use rand_distr::{Distribution, StandardNormal};
-use scanmend_core::depth::DepthImage;
+use scanmend_geometry::depth::DepthImage;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Kernel {

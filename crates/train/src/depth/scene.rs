@@ -6,8 +6,8 @@ use std::f32::consts::{FRAC_PI_2, TAU};
 use nalgebra::{Quaternion, UnitQuaternion, Vector3};
 use rand::seq::IndexedRandom;
 use rand::{Rng, RngExt};
-use scanmend_core::depth::DepthImage;
-use scanmend_core::published::raster::cover;
+use scanmend_geometry::depth::DepthImage;
+use scanmend_geometry::raster::cover;
 
 use super::resample::{between, field, normal};
 use crate::synthesis::Shape;

@@ -8,7 +8,7 @@ use rand_distr::StandardNormal;
 use super::field::{Field, log_uniform};
 use super::pose::{self, direction};
 use super::shape::unit;
-use super::{Shape, Stock, Vector};
+use super::{DataPool, Shape, Vector};
 
 pub struct Cloud {
     pub points: Vec<Vector>,
@@ -17,7 +17,7 @@ pub struct Cloud {
     pub truth: Shape,
 }
 
-impl Stock {
+impl DataPool {
     /// About `count` points.
     pub fn cloud(&self, count: usize, rng: &mut ChaCha8Rng) -> Cloud {
         if rng.random_bool(0.22) {

@@ -11,19 +11,19 @@ use super::polycube::polycube;
 use super::polyhedra::polyhedron;
 use super::subdivide::{Scheme, subdivide};
 use super::sweep::turned_part;
-use super::{Origin, Shape, Stock, Vector, pose, stream};
+use super::{DataPool, Origin, Shape, Vector, pose, stream};
 
 /// In a coarse mesh. Its edges' middles make four times as many.
 const VERTICES: usize = 260;
 
-/// Decimation costs more than a lesson, so pairs are made once and then deformed.
+/// Decimation costs more than a sample, so pairs are made once and then deformed.
 pub struct Coarsenings(Vec<(Shape, Shape, Origin)>);
 
 impl Coarsenings {
     /// Once `stop` returns true there are fewer than `count`, but never none.
-    pub fn build(stock: &Stock, count: usize, seed: u64, stop: &(dyn Fn() -> bool + Sync)) -> Self {
+    pub fn build(data_pool: &DataPool, count: usize, seed: u64, stop: &(dyn Fn() -> bool + Sync)) -> Self {
         let wanted = (0..count.max(1)).into_par_iter().filter(|&index| index == 0 || !stop());
-        Self(wanted.map(|index| pair(stock, &mut stream(seed.rotate_left(32) ^ 1, index as u64))).collect())
+        Self(wanted.map(|index| pair(data_pool, &mut stream(seed.rotate_left(32) ^ 1, index as u64))).collect())
     }
 
     /// A coarse mesh, whose vertices lie on the fine one that follows it.
@@ -44,7 +44,7 @@ impl Coarsenings {
     }
 }
 
-fn pair(stock: &Stock, rng: &mut ChaCha8Rng) -> (Shape, Shape, Origin) {
+fn pair(data_pool: &DataPool, rng: &mut ChaCha8Rng) -> (Shape, Shape, Origin) {
     let family = rng.random_range(0..100);
     loop {
         let keep = log_uniform(0.03, if family < 55 { 0.08 } else { 0.18 }, rng);
@@ -55,7 +55,7 @@ fn pair(stock: &Stock, rng: &mut ChaCha8Rng) -> (Shape, Shape, Origin) {
             (cage, fine, Origin::Structured)
         } else {
             let (piece, origin) =
-                stock.piece(if is_regular { VERTICES } else { (VERTICES as f64 / keep) as usize }, rng);
+                data_pool.piece(if is_regular { VERTICES } else { (VERTICES as f64 / keep) as usize }, rng);
             // A low-poly model's facets are no truth.
             if origin == Origin::LowPoly || origin.is_machined() != (family < 55) {
                 continue;
@@ -86,7 +86,7 @@ fn warp(shape: &mut Shape, rng: &mut ChaCha8Rng) {
     pose::bend(shape, (high - low).max() * rng.random_range(0.7..2.2), rng.random_range(0.15..0.5), rng);
 }
 
-/// A part whose curves are true, where a stock's are facets. The fine mesh starts with the cage's vertices.
+/// A part whose curves are true, where a data pool's are facets. The fine mesh starts with the cage's vertices.
 fn curved_part(rng: &mut ChaCha8Rng) -> (Shape, Shape) {
     let kind = rng.random_range(0..10);
     let cage = loop {

@@ -4,7 +4,7 @@
 
 use std::collections::HashMap;
 
-use scanmend_core::geometry::rank;
+use scanmend_geometry::rank;
 
 use super::Vector;
 use super::shape::Shape;

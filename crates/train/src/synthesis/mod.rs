@@ -1,6 +1,6 @@
 //! Pairs of clean and noisy meshes for training.
 //!
-//! Re-triangulating is slow and adding noise is fast, so a [`Stock`] of clean meshes is built once
+//! Re-triangulating is slow and adding noise is fast, so a [`DataPool`] of clean meshes is built once
 //! and every [`Example`] is a freshly cropped, posed and corrupted piece of one of them.
 
 mod adjacency;
@@ -46,7 +46,7 @@ pub use shape::Shape;
 pub use sources::Sources;
 
 type Vector = Vector3<f64>;
-type Stocked = (Croppable, Origin);
+type Pooled = (Croppable, Origin);
 
 /// One training pair, centred on the origin and scaled so that the mean clean edge is 1.
 #[derive(Clone, Debug, PartialEq)]
@@ -60,17 +60,17 @@ pub struct Example {
 }
 
 /// A pool of clean meshes in many kinds of triangulation.
-pub struct Stock {
-    meshes: Vec<Stocked>,
+pub struct DataPool {
+    meshes: Vec<Pooled>,
     pub sources: Sources,
 }
 
-impl Stock {
+impl DataPool {
     /// Makes `count` meshes from `sources` and from generated shapes, on the current rayon pool.
     ///
     /// Sources may be open or non-manifold; generated shapes stand in for a class (organic or
-    /// machined) that has none. Once `stop` returns true the stock is left short, but never empty.
-    pub fn build(sources: &[Shape], count: usize, seed: u64, stop: &(dyn Fn() -> bool + Sync)) -> Stock {
+    /// machined) that has none. Once `stop` returns true the data pool is left short, but never empty.
+    pub fn build(sources: &[Shape], count: usize, seed: u64, stop: &(dyn Fn() -> bool + Sync)) -> DataPool {
         let sources = Sources::new(sources, stop);
         let meshes = (0..count.max(1))
             .into_par_iter()
@@ -80,15 +80,15 @@ impl Stock {
                 (Croppable::new(shape), origin)
             })
             .collect();
-        Stock { meshes, sources }
+        DataPool { meshes, sources }
     }
 
-    fn any(&self, rng: &mut ChaCha8Rng) -> &Stocked {
+    fn any(&self, rng: &mut ChaCha8Rng) -> &Pooled {
         self.meshes.choose(rng).expect("a stock is never empty")
     }
 
-    /// One of this family, or any if a small stock has none.
-    fn one_of(&self, origin: Origin, rng: &mut ChaCha8Rng) -> &Stocked {
+    /// One of this family, or any if a small data pool has none.
+    fn one_of(&self, origin: Origin, rng: &mut ChaCha8Rng) -> &Pooled {
         let family: Vec<_> = self.meshes.iter().filter(|(_, own)| *own == origin).collect();
         family.choose(rng).copied().unwrap_or_else(|| self.any(rng))
     }
@@ -126,33 +126,33 @@ impl Stock {
     }
 }
 
-fn piece(&(ref mesh, origin): &Stocked, vertices: usize, rng: &mut ChaCha8Rng) -> (Shape, Origin) {
+fn piece(&(ref mesh, origin): &Pooled, vertices: usize, rng: &mut ChaCha8Rng) -> (Shape, Origin) {
     // Flat faces teach little, and they are most of a machined surface.
     let at_crease = origin.is_machined() && rng.random_bool(0.85);
     (mesh.training_piece(vertices, at_crease.then_some(mesh.creases()), rng), origin)
 }
 
-fn varied_piece(whole: &Stocked, vertices: usize, rng: &mut ChaCha8Rng) -> (Shape, Origin, f64) {
+fn varied_piece(whole: &Pooled, vertices: usize, rng: &mut ChaCha8Rng) -> (Shape, Origin, f64) {
     let (mut piece, origin) = piece(whole, vertices, rng);
-    let stock_edge = whole.0.mean_edge() / piece.mean_edge();
+    let whole_edge = whole.0.mean_edge() / piece.mean_edge();
     piece.normalise();
     pose::deform(&mut piece, origin, rng);
     if !matches!(origin, Origin::Coarse | Origin::LowPoly | Origin::MarchingCubes) && rng.random_bool(0.06) {
         relief::engrave(&mut piece, rng);
     }
     piece.normalise();
-    (piece, origin, stock_edge)
+    (piece, origin, whole_edge)
 }
 
-fn example((piece, origin, stock_edge): (Shape, Origin, f64), rng: &mut ChaCha8Rng) -> Example {
+fn example((piece, origin, whole_edge): (Shape, Origin, f64), rng: &mut ChaCha8Rng) -> Example {
     // Noise comes before the rotation, while a range scan's view is still the z axis.
-    let (noisy, noise) = noise::corrupt(&piece, origin, stock_edge, rng);
+    let (noisy, noise) = noise::corrupt(&piece, origin, whole_edge, rng);
     let mut example = Example { clean: piece.positions, noisy, triangles: piece.triangles, noise, origin };
     pose::turn(&mut example, rng);
     example
 }
 
-/// Each mesh and lesson has its own random stream, so it depends neither on threads nor on the others.
+/// Each mesh and sample has its own random stream, so it depends neither on threads nor on the others.
 pub(crate) fn stream(seed: u64, index: u64) -> ChaCha8Rng {
     let mut rng = ChaCha8Rng::seed_from_u64(seed);
     rng.set_stream(index);
@@ -168,10 +168,10 @@ fn test_rng(seed: u64) -> ChaCha8Rng {
 mod tests {
     use super::*;
 
-    fn assert_sound(stock: &Stock, vertices: usize) {
+    fn assert_sound(data_pool: &DataPool, vertices: usize) {
         let mut rng = test_rng(1);
         for _ in 0..300 {
-            let example = stock.example(vertices, &mut rng);
+            let example = data_pool.example(vertices, &mut rng);
             assert!(example.noisy.iter().flatten().all(|x| x.is_finite()));
             assert_eq!(example.noise == NoiseKind::Clean, example.clean == example.noisy);
             let shape = Shape { positions: example.clean, triangles: example.triangles };
@@ -182,9 +182,9 @@ mod tests {
 
     #[test]
     fn examples_are_finite_and_have_unit_edges_without_any_source() {
-        let stock = Stock::build(&[], 60, 0, &|| false);
-        assert_sound(&stock, 500);
-        assert_sound(&stock, 0);
+        let data_pool = DataPool::build(&[], 60, 0, &|| false);
+        assert_sound(&data_pool, 500);
+        assert_sound(&data_pool, 0);
     }
 
     #[test]
@@ -194,23 +194,23 @@ mod tests {
         tangled.triangles.extend_from_within(..40);
         tangled.positions[20].x = f64::NAN;
         let lone = Shape { positions: vec![Vector::x(), Vector::y(), Vector::z()], triangles: vec![[0, 1, 2]] };
-        assert_sound(&Stock::build(&[Shape::default(), lone, tangled], 60, 0, &|| false), 500);
+        assert_sound(&DataPool::build(&[Shape::default(), lone, tangled], 60, 0, &|| false), 500);
     }
 
     #[test]
     fn stock_is_the_same_at_any_thread_count() {
         let draw = |threads| {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-            let stock = pool.install(|| Stock::build(&[], 12, 7, &|| false));
-            (0..20).map(|seed| stock.example(300, &mut test_rng(seed))).collect::<Vec<_>>()
+            let data_pool = pool.install(|| DataPool::build(&[], 12, 7, &|| false));
+            (0..20).map(|seed| data_pool.example(300, &mut test_rng(seed))).collect::<Vec<_>>()
         };
         assert!(draw(1) == draw(3));
     }
 
     #[test]
     fn a_stopped_build_still_gives_examples() {
-        let stock = Stock::build(&[], 1000, 0, &|| true);
-        assert_eq!(stock.meshes.len(), 1);
-        assert_sound(&stock, 100);
+        let data_pool = DataPool::build(&[], 1000, 0, &|| true);
+        assert_eq!(data_pool.meshes.len(), 1);
+        assert_sound(&data_pool, 100);
     }
 }

@@ -12,9 +12,9 @@ use super::pose::{bend, direction};
 use super::recipes::Maker;
 use super::subdivide::{Scheme, subdivide};
 use super::sweep::{extrusion, lathe, torus};
-use super::{Origin, Shape, Stock, Vector};
+use super::{DataPool, Origin, Shape, Vector};
 
-impl Stock {
+impl DataPool {
     /// A model with up to about `vertices` vertices and unit edges, and whether it is to pass for symmetric.
     pub fn modelled(&self, vertices: usize, rng: &mut ChaCha8Rng) -> (Shape, bool) {
         let mut is_symmetric = rng.random_bool(0.45);

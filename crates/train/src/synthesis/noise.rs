@@ -63,9 +63,9 @@ impl NoiseKind {
 
 /// Noisy positions for a piece with unit mean edge. A range scan's view must be the z axis.
 ///
-/// Noise is sized by `stock_edge`, the mean edge of the mesh the piece was cut from, because a
+/// Noise is sized by `whole_edge`, the mean edge of the mesh the piece was cut from, because a
 /// scanner's error does not shrink where the triangles do.
-pub fn corrupt(piece: &Shape, origin: Origin, stock_edge: f64, rng: &mut ChaCha8Rng) -> (Vec<Vector>, NoiseKind) {
+pub fn corrupt(piece: &Shape, origin: Origin, whole_edge: f64, rng: &mut ChaCha8Rng) -> (Vec<Vector>, NoiseKind) {
     let kind = NoiseKind::choose(origin, rng);
     if kind == NoiseKind::Clean {
         return (piece.positions.clone(), kind);
@@ -73,7 +73,7 @@ pub fn corrupt(piece: &Shape, origin: Origin, stock_edge: f64, rng: &mut ChaCha8
     let offsets = offsets(piece, kind, origin, rng);
     let directions = directions(piece, kind, origin, rng);
     // Steps must land on their levels.
-    let scales = if kind == NoiseKind::Step { vec![1.0; offsets.len()] } else { scales(piece, kind, stock_edge, rng) };
+    let scales = if kind == NoiseKind::Step { vec![1.0; offsets.len()] } else { scales(piece, kind, whole_edge, rng) };
     let noisy: Vec<_> =
         (0..offsets.len()).map(|v| piece.positions[v] + directions[v] * (offsets[v] * scales[v])).collect();
     // Sparse noise can miss a tiny piece altogether.
@@ -207,12 +207,12 @@ fn directions(piece: &Shape, kind: NoiseKind, origin: Origin, rng: &mut ChaCha8R
 }
 
 /// The length that the noise at each vertex is measured in.
-fn scales(piece: &Shape, kind: NoiseKind, stock_edge: f64, rng: &mut ChaCha8Rng) -> Vec<f64> {
+fn scales(piece: &Shape, kind: NoiseKind, whole_edge: f64, rng: &mut ChaCha8Rng) -> Vec<f64> {
     let mut scales = piece.local_edges();
     if kind == NoiseKind::Lump {
-        scales.fill(stock_edge);
+        scales.fill(whole_edge);
     } else if rng.random_bool(0.8) {
-        scales.iter_mut().for_each(|local| *local = stock_edge.min(2.5 * *local));
+        scales.iter_mut().for_each(|local| *local = whole_edge.min(2.5 * *local));
     }
     if rng.random_bool(0.15) {
         let field = Field::new(rng.random_range(15.0..40.0), rng);

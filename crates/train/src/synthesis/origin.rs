@@ -1,4 +1,4 @@
-//! The families of clean meshes and their shares of a stock.
+//! The families of clean meshes and their shares of a data pool.
 
 /// The family of triangulations an example belongs to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -1,4 +1,4 @@
-//! Random deformations and rigid motions, which multiply the shapes a stock can show.
+//! Random deformations and rigid motions, which multiply the shapes a data pool can show.
 
 use nalgebra::{Matrix3, Quaternion, UnitQuaternion, Vector4};
 use rand::RngExt;

@@ -8,7 +8,7 @@ use rand_distr::StandardNormal;
 
 use super::adjacency::Adjacency;
 use super::field::{Field, log_uniform};
-use super::{Origin, Shape, Stock, Vector, pose};
+use super::{DataPool, Origin, Shape, Vector, pose};
 
 pub struct Punched {
     /// Holds all of the truth's vertices, at times with noise.
@@ -19,7 +19,7 @@ pub struct Punched {
     pub missing: Shape,
 }
 
-impl Stock {
+impl DataPool {
     /// `None` if the hole that was drawn is not a disc within the mesh.
     pub fn punched(&self, rng: &mut ChaCha8Rng) -> Option<Punched> {
         let (mesh, origin) = self.meshes.choose(rng)?;

@@ -19,7 +19,7 @@ use super::subdivide::{Scheme, subdivide};
 use super::sweep::{extrusion, torus, turned_part};
 use super::{Origin, Shape};
 
-/// Bounds a stock mesh's memory.
+/// Bounds a data pool mesh's memory.
 const MOST_VERTICES: usize = 8000;
 
 /// A connected clean mesh with unit mean edge.

@@ -1,6 +1,6 @@
 //! An indexed triangle mesh and its elementary measures.
 
-use scanmend_core::geometry::weld;
+use scanmend_geometry::weld;
 
 use super::Vector;
 

@@ -3,7 +3,7 @@
 use rand::rngs::ChaCha8Rng;
 use rand::seq::IndexedRandom;
 use rayon::prelude::*;
-use scanmend_core::geometry::median;
+use scanmend_geometry::median;
 
 use super::Shape;
 use super::adjacency::Adjacency;

@@ -1,13 +1,15 @@
 //! The passes over a depth image, and their matrices.
 
+use scanmend_geometry::Error;
+use scanmend_sparse::lanes::LANES;
+use scanmend_sparse::{Lista, Matrix};
+
 use super::enlarge::CHOICES;
 use super::features::FEATURES;
 use super::sheet::Window::{self, Around, Block, Cell};
 use super::sheet::{CELL, NOTES, SCALES, Sheet};
-use crate::coding::{Coder, Matrix};
-use crate::lanes::LANES;
+use crate::built_in;
 use crate::stored::Stored;
-use crate::{Error, built_in};
 
 pub const PURPOSE: &str = "restore depth images";
 /// The sheet that the last pass writes its corrections to. Its cells are the finest.
@@ -40,9 +42,9 @@ const ENLARGING_ATOMS: usize = 64;
 #[derive(Debug, Clone, PartialEq)]
 pub struct Dictionary {
     /// One for each of [`ROUTES`].
-    pub passes: Vec<Coder>,
-    /// From the finest sheet's last notes, with [`Around`], to each pixel's choices.
-    pub enlarging: Coder,
+    pub passes: Vec<Lista>,
+    /// From the finest sheet's last latents, with [`Around`], to each pixel's choices.
+    pub enlarging: Lista,
 }
 
 impl Dictionary {
@@ -55,7 +57,7 @@ impl Dictionary {
     }
 
     pub fn zeros() -> Self {
-        let coder = |from: Window, atoms, width| Coder {
+        let coder = |from: Window, atoms, width| Lista {
             analysis: Matrix::zeros(from.width() + LANES, atoms),
             inhibition: vec![Matrix::zeros(atoms, atoms)],
             atoms: Matrix::zeros(atoms, width),
@@ -77,7 +79,7 @@ impl Dictionary {
     }
 
     /// The height patch that each of the first pass's atoms answers to most, if its differences are
-    /// small. Later passes see only notes.
+    /// small. Later passes see only latents.
     pub fn first_filters(&self) -> Vec<Vec<f32>> {
         const SIDE: usize = 3 * CELL + 2;
         let analysis = &self.passes[0].analysis;

@@ -3,8 +3,8 @@
 //! The blend's log weights are linear in the position, so an edge can cross the pixel at any place
 //! and angle, and one dictionary serves every factor.
 
-use crate::depth::DepthImage;
-use crate::lanes::{LANES, Lanes, settled};
+use scanmend_geometry::depth::DepthImage;
+use scanmend_sparse::lanes::{LANES, Lanes, barrier};
 
 /// Runs of log weights for each pixel: at its centre, and their slopes across and down.
 pub const CHOICES: usize = 3;
@@ -80,7 +80,7 @@ impl Planes {
         for (lane, bend) in [(LANES - 2, rises[1] + rises[2]), (LANES - 1, rises[3] + rises[4])] {
             (depths[lane], odds[0][lane]) = if bend.is_nan() { (0.0, NEVER) } else { (-bend, odds[0][lane] - 2.0) };
         }
-        settled(Candidates { depths, slopes, odds })
+        barrier(Candidates { depths, slopes, odds })
     }
 }
 
@@ -104,7 +104,7 @@ impl Candidates {
     /// Their depths and their weights at an offset, in pixels, from the centre.
     #[inline(always)]
     pub fn at(&self, [u, v]: [f32; 2]) -> (Lanes, Lanes) {
-        let odds = settled(self.odds[0] + self.odds[1] * u + self.odds[2] * v);
+        let odds = barrier(self.odds[0] + self.odds[1] * u + self.odds[2] * v);
         let best = odds.0.iter().fold(NEVER, |best, &odds| if odds > best { odds } else { best });
         // The exponential as a 256th power, cut off before it becomes subnormal and slow.
         let root = (odds - best) * (1.0 / 256.0) + 1.0;
@@ -112,7 +112,7 @@ impl Candidates {
         for _ in 0..8 {
             weights = weights * weights;
         }
-        let weights = settled(weights);
+        let weights = barrier(weights);
         (self.depths + self.slopes[0] * u + self.slopes[1] * v, weights * (1.0 / weights.sum()))
     }
 }

@@ -2,10 +2,10 @@
 //! the depth itself.
 
 use rayon::prelude::*;
+use scanmend_geometry::depth::DepthImage;
+use scanmend_sparse::lanes::{LANES, Lanes, barrier, vectorised};
 
 use super::sheet::{CELL, NOTES, Sheet};
-use crate::depth::DepthImage;
-use crate::lanes::{LANES, Lanes, settled, vectorised};
 
 pub const FEATURES: usize = NOTES / (CELL * CELL);
 /// Round by round, the difference in noise units at which a neighbour stops counting.
@@ -41,7 +41,7 @@ impl Framed {
     }
 }
 
-/// The first notes, and a smooth image that keeps its edges, which the passes correct.
+/// The first latents, and a smooth image that keeps its edges, which the passes correct.
 pub fn describe(image: &DepthImage, noise: &DepthImage) -> (Sheet, DepthImage) {
     let (given, levels) = (Framed::new(image), Framed::new(noise));
     let round = |from: &Framed, round| smoothed(image, from, &levels, round);
@@ -50,7 +50,7 @@ pub fn describe(image: &DepthImage, noise: &DepthImage) -> (Sheet, DepthImage) {
     let coarse = round(&middle, 3);
     let mut sheet = Sheet::covering(image, 0);
     let row_length = sheet.columns * NOTES;
-    sheet.notes.values_mut().par_chunks_mut(row_length).enumerate().with_min_len(8).for_each(|(row, notes)| {
+    sheet.latents.values_mut().par_chunks_mut(row_length).enumerate().with_min_len(8).for_each(|(row, latents)| {
         vectorised(
             #[inline(always)]
             || {
@@ -60,7 +60,7 @@ pub fn describe(image: &DepthImage, noise: &DepthImage) -> (Sheet, DepthImage) {
                         let (left, right) = (given.run(x, y, [-1, 0]) - own, given.run(x, y, [1, 0]) - own);
                         let (up, down) = (given.run(x, y, [0, -1]) - own, given.run(x, y, [0, 1]) - own);
                         let (fine, middle) = (fine.run(x, y, [0, 0]), middle.run(x, y, [0, 0]));
-                        let features: [Lanes; FEATURES] = settled([
+                        let features: [Lanes; FEATURES] = barrier([
                             squashed(right * scale),
                             squashed(down * scale),
                             squashed((left + right) * scale * 0.5),
@@ -72,8 +72,8 @@ pub fn describe(image: &DepthImage, noise: &DepthImage) -> (Sheet, DepthImage) {
                         ]);
                         for lane in 0..LANES.min(image.width - x) {
                             let start = (x + lane) / CELL * NOTES + Sheet::place(x + lane, y) * FEATURES;
-                            for (note, feature) in notes[start..][..FEATURES].iter_mut().zip(&features) {
-                                *note = feature[lane];
+                            for (latent, feature) in latents[start..][..FEATURES].iter_mut().zip(&features) {
+                                *latent = feature[lane];
                             }
                         }
                     }
@@ -106,8 +106,8 @@ fn smoothed(image: &DepthImage, from: &Framed, levels: &Framed, round: usize) ->
                             let alone = closeness(difference * scale);
                             let weight =
                                 Lanes::from_fn(|k| if alone[k] > together[k] { alone[k] } else { together[k] });
-                            sum = settled(sum + (difference * weight * share).gated(weight));
-                            total = settled(total + weight * share);
+                            sum = barrier(sum + (difference * weight * share).gated(weight));
+                            total = barrier(total + weight * share);
                         }
                     }
                     row[MARGIN + x..][..LANES].copy_from_slice(&(own + sum / total).0);

@@ -1,7 +1,7 @@
 //! Restores a depth image with dictionaries trained for the task.
 //!
-//! Each pass cuts patches from a sheet of notes, codes them, and adds what they decode to onto a
-//! sheet of the same or the next scale. The last notes say how to correct each pixel, and where
+//! Each pass cuts patches from a sheet of latents, codes them, and adds what they decode to onto a
+//! sheet of the same or the next scale. The last latents say how to correct each pixel, and where
 //! edges cross it.
 
 mod dictionary;
@@ -10,13 +10,12 @@ mod features;
 mod sheet;
 
 use rayon::prelude::*;
+use scanmend_geometry::depth::DepthImage;
+use scanmend_geometry::{Context, Error};
+use scanmend_sparse::{Codes, Matrix};
 
 pub use dictionary::{ANSWERS, Dictionary, PURPOSE, ROUTES, Route};
 pub use sheet::{CELL, NOTES, SCALES, Sheet, Window};
-
-use super::DepthImage;
-use crate::coding::{Codes, Matrix};
-use crate::{Context, Error};
 
 /// The two corrections that the last pass gives for each pixel.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -28,14 +27,14 @@ pub enum Answer {
 }
 
 /// An image's sheets, as the passes leave them.
-pub struct Notes<'a> {
+pub struct Latents<'a> {
     /// One for each scale, then [`ANSWERS`].
     pub sheets: Vec<Sheet>,
     smooth: DepthImage,
     noise: &'a DepthImage,
 }
 
-impl<'a> Notes<'a> {
+impl<'a> Latents<'a> {
     /// Before the first pass.
     pub fn new(image: &DepthImage, noise: &'a DepthImage) -> Self {
         let (first, smooth) = features::describe(image, noise);
@@ -50,10 +49,10 @@ impl<'a> Notes<'a> {
         dictionary: &Dictionary,
         context: &Context,
     ) -> Result<Self, Error> {
-        let mut notes = Self::new(image, noise);
+        let mut latents = Self::new(image, noise);
         for (pass, (route, coder)) in ROUTES.iter().zip(&dictionary.passes).enumerate() {
             context.report(pass as f64 / ROUTES.len() as f64)?;
-            let (sheet, window) = (&notes.sheets[route.from.0], route.from.1);
+            let (sheet, window) = (&latents.sheets[route.from.0], route.from.1);
             let batches = window.batches(sheet);
             let buffers = || (Matrix::zeros(0, coder.analysis.rows()), Codes::new(coder));
             let decode = |(patches, codes): &mut (Matrix, Codes), batch: &std::ops::Range<usize>| {
@@ -63,10 +62,10 @@ impl<'a> Notes<'a> {
             };
             let decoded: Vec<Matrix> = batches.par_iter().map_init(buffers, decode).collect();
             for (batch, decoded) in batches.into_iter().zip(decoded) {
-                route.to.1.merge(&mut notes.sheets[route.to.0], batch, &decoded);
+                route.to.1.merge(&mut latents.sheets[route.to.0], batch, &decoded);
             }
         }
-        Ok(notes)
+        Ok(latents)
     }
 
     /// Where a pixel's two corrections stand among the values of [`ANSWERS`]. The second adds to the first.
@@ -76,7 +75,7 @@ impl<'a> Notes<'a> {
 
     /// Holes stay holes.
     pub fn answer(&self, answer: Answer) -> DepthImage {
-        let corrections = self.sheets[ANSWERS].notes.values();
+        let corrections = self.sheets[ANSWERS].latents.values();
         DepthImage::from_fn(self.smooth.width, self.smooth.height, |x, y| {
             let first = self.corrections_of(x, y);
             let further = if answer == Answer::ForEnlarging { corrections[first + 1] } else { 0.0 };

@@ -1,10 +1,10 @@
-//! Grids of notes over an image, and the patches that are cut from them.
+//! Grids of latents over an image, and the patches that are cut from them.
 
 use std::ops::Range;
 
-use crate::coding::Matrix;
-use crate::depth::DepthImage;
-use crate::lanes::{LANES, Lanes};
+use scanmend_geometry::depth::DepthImage;
+use scanmend_sparse::Matrix;
+use scanmend_sparse::lanes::{LANES, Lanes};
 
 /// Pixels along a cell of the finest sheet. Each scale after it has cells twice as wide.
 pub const CELL: usize = 2;
@@ -20,7 +20,7 @@ pub struct Sheet {
     pub columns: usize,
     pub rows: usize,
     /// A row for each cell.
-    pub notes: Matrix,
+    pub latents: Matrix,
 }
 
 impl Sheet {
@@ -28,7 +28,7 @@ impl Sheet {
     pub fn covering(image: &DepthImage, scale: usize) -> Self {
         let cells = |pixels: usize| pixels.div_ceil(CELL << (SCALES - 1)) << (SCALES - 1 - scale);
         let (columns, rows) = (cells(image.width), cells(image.height));
-        Self { columns, rows, notes: Matrix::zeros(columns * rows, NOTES) }
+        Self { columns, rows, latents: Matrix::zeros(columns * rows, NOTES) }
     }
 
     /// The number of the finest cell that holds a pixel.
@@ -99,10 +99,10 @@ impl Window {
     /// Copies a batch into the rows of `patches`. A run of columns beyond the window's width gets the constant 1.
     pub fn cut(self, sheet: &Sheet, batch: Range<usize>, patches: &mut Matrix) {
         patches.set_rows(batch.len());
-        let (width, notes) = (patches.columns() / LANES, sheet.notes.lanes().as_chunks::<RUNS>().0);
+        let (width, latents) = (patches.columns() / LANES, sheet.latents.lanes().as_chunks::<RUNS>().0);
         let lanes = patches.lanes_mut();
         self.walk([sheet.columns, sheet.rows], batch, |row, place, cell| {
-            let from = cell.map_or(&[Lanes::ZERO; RUNS], |cell| &notes[cell]);
+            let from = cell.map_or(&[Lanes::ZERO; RUNS], |cell| &latents[cell]);
             lanes[row * width + place * RUNS..][..RUNS].copy_from_slice(from);
         });
         if width * LANES > self.width() {
@@ -112,11 +112,11 @@ impl Window {
 
     /// Adds the rows of `patches` to the cells that they cover.
     pub fn merge(self, sheet: &mut Sheet, batch: Range<usize>, patches: &Matrix) {
-        let (width, notes) = (patches.columns() / LANES, sheet.notes.lanes_mut().as_chunks_mut::<RUNS>().0);
+        let (width, latents) = (patches.columns() / LANES, sheet.latents.lanes_mut().as_chunks_mut::<RUNS>().0);
         self.walk([sheet.columns, sheet.rows], batch, |row, place, cell| {
             if let Some(cell) = cell {
                 let from = &patches.lanes()[row * width + place * RUNS..][..RUNS];
-                notes[cell].iter_mut().zip(from).for_each(|(note, &part)| *note += part);
+                latents[cell].iter_mut().zip(from).for_each(|(latent, &part)| *latent += part);
             }
         });
     }

@@ -1,7 +1,8 @@
 //! Tells where a thin plate is as true as the passes would make it: in a surface that barely bends.
 
+use scanmend_geometry::{Point, area_normal, corners};
+
 use super::level::Level;
-use crate::geometry::{Point, area_normal, corners};
 
 /// In degrees along an edge, after smoothing. A crease of about four times as much is above it.
 const MOST_TURN: f64 = 2.0;

@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 
+use scanmend_geometry::{Point, Triangle, area_normal, corners};
+
 use super::level::Level;
-use crate::geometry::{Point, Triangle, area_normal, corners};
 
 /// In radians. A patch with no sharper bend has no crease.
 const CREASE: f64 = 0.45;

@@ -1,7 +1,8 @@
 //! Smooths out the crumples that the passes can leave deep in a hole, out of sight of its rim.
 
+use scanmend_geometry::{Point, area_normal, corners};
+
 use super::level::Level;
-use crate::geometry::{Point, area_normal, corners};
 
 /// The mean of the unit normals round a crumpled vertex is shorter. At a cube's corner it is 0.58.
 const LEAST_AGREEMENT: f64 = 0.5;
@@ -44,7 +45,7 @@ mod tests {
 
     #[test]
     fn a_fold_is_smoothed_out_and_a_right_angle_stays() {
-        let (roof, triangles) = crate::geometry::terrain(15, |x, _| -(x - 11.0).abs());
+        let (roof, triangles) = scanmend_geometry::terrain(15, |x, _| -(x - 11.0).abs());
         let roof: Vec<Point> = roof.into_iter().map(Point::from).collect();
         let is_new = |vertex: usize| roof[vertex].xy().iter().all(|at| (1.0..14.0).contains(at));
         let mut level = Level::new((0..15 * 15).collect(), &roof, is_new, triangles);

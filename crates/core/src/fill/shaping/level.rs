@@ -2,8 +2,9 @@
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
+use scanmend_geometry::{Csr, NONE, Point, Triangle, area_normal, corners};
+
 use crate::fill::{Draft, DraftHole};
-use crate::geometry::{Lists, NONE, Point, Triangle, area_normal, corners};
 
 /// Rounds of averaging that spread a coarser level's moves over this one.
 const SPREADING_ROUNDS: usize = 5;
@@ -16,23 +17,26 @@ pub struct Level {
     pub patch_triangles: usize,
     /// Each vertex's index in the next finer level, or in the draft.
     sources: Vec<u32>,
-    pub rings: Lists,
+    pub rings: Csr,
 }
 
 impl Level {
     pub fn new(sources: Vec<u32>, points: &[Point], is_new: impl Fn(usize) -> bool, triangles: Vec<Triangle>) -> Self {
-        let fans = Lists::fans(sources.len(), &triangles);
-        let rings = Lists::of_sets(sources.len(), |vertex, ring| {
+        let vertex_faces = Csr::vertex_faces(sources.len(), &triangles);
+        let rings = Csr::of_sets(sources.len(), |vertex, ring| {
             ring.extend(
-                fans[vertex].iter().flat_map(|&face| triangles[face as usize]).filter(|&v| v as usize != vertex),
+                vertex_faces[vertex]
+                    .iter()
+                    .flat_map(|&face| triangles[face as usize])
+                    .filter(|&v| v as usize != vertex),
             );
         });
         let (points, is_new) = sources.iter().map(|&source| (points[source as usize], is_new(source as usize))).unzip();
         Self { points, is_new, triangles, patch_triangles: 0, sources, rings }
     }
 
-    /// With so many `rings` of old triangles, which `fans` lists.
-    pub fn round(draft: &Draft, fans: &Lists, hole: &DraftHole, rings: u32) -> Self {
+    /// With so many `rings` of old triangles, which `vertex_faces` lists.
+    pub fn round(draft: &Draft, vertex_faces: &Csr, hole: &DraftHole, rings: u32) -> Self {
         let (mut local, mut taken) = (HashMap::new(), HashSet::new());
         let (mut sources, mut triangles, mut reached) = (Vec::new(), Vec::new(), 0);
         let mut faces: Vec<u32> = hole.triangles.clone().map(|face| face as u32).collect();
@@ -45,7 +49,7 @@ impl Level {
                     })
                 }));
             }
-            let around = sources[reached..].iter().flat_map(|&vertex| &fans[vertex as usize]);
+            let around = sources[reached..].iter().flat_map(|&vertex| &vertex_faces[vertex as usize]);
             faces = around.copied().filter(|&face| taken.insert(face)).collect();
             reached = sources.len();
         }

@@ -1,6 +1,6 @@
 //! Restores the shape of the patches from the dictionary.
 //!
-//! The passes move a patch's vertices while those round it stay pinned, and their notes carry what
+//! The passes move a patch's vertices while those round it stay pinned, and their latents carry what
 //! the rim knows inward. A hole too deep for that is shaped on a coarser copy first.
 
 mod calm;
@@ -11,12 +11,11 @@ mod level;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
+use scanmend_geometry::{Context, Csr, Error, NONE, Offset, Surface};
 
 use super::{Draft, DraftHole};
-use crate::geometry::{Lists, NONE, Offset, Surface};
-use crate::passes::{Dictionary, Purpose};
+use crate::model::{Dictionary, Purpose};
 use crate::stored::Stored;
-use crate::{Context, Error};
 use level::Level;
 
 /// The most edges between a new vertex and the rim that the passes can bridge.
@@ -30,10 +29,10 @@ pub type Shaper<'a> = dyn FnMut(&Surface) -> Result<Vec<Offset>, Error> + 'a;
 /// Moves new points, and flips edges between new triangles of one hole.
 pub fn restore(draft: &mut Draft, dictionary: Option<&Stored>, context: &Context) -> Result<(), Error> {
     let dictionary = Dictionary::chosen(dictionary, Purpose::Holes)?;
-    let (fans, done) = (old_fans(draft), AtomicUsize::new(0));
+    let (vertex_faces, done) = (old_fans(draft), AtomicUsize::new(0));
     let share = || done.load(Ordering::Relaxed) as f64 / (draft.points.len() - draft.old_points) as f64;
     let shape = |hole: &DraftHole| {
-        let level = shaped(draft, &fans, hole, &mut |surface| {
+        let level = shaped(draft, &vertex_faces, hole, &mut |surface| {
             Ok(dictionary.run(surface, |_| context.report(share()))?.pose.moves())
         })?;
         done.fetch_add(hole.points.len(), Ordering::Relaxed);
@@ -53,14 +52,18 @@ pub fn rehearse(draft: &Draft, hole: &DraftHole, shaper: &mut Shaper) -> Result<
     shaped(draft, &old_fans(draft), hole, shaper).map(drop)
 }
 
-fn old_fans(draft: &Draft) -> Lists {
-    Lists::fans(draft.points.len(), &draft.triangles[..draft.old_triangles])
+fn old_fans(draft: &Draft) -> Csr {
+    Csr::vertex_faces(draft.points.len(), &draft.triangles[..draft.old_triangles])
 }
 
-fn shaped(draft: &Draft, fans: &Lists, hole: &DraftHole, shaper: &mut Shaper) -> Result<Level, Error> {
-    let depth = Level::round(draft, fans, hole, 0).depth();
-    let mut level =
-        Level::round(draft, fans, hole, (COLLAR * depth.div_ceil(DEEPEST).next_power_of_two()).min(2 * depth + 1));
+fn shaped(draft: &Draft, vertex_faces: &Csr, hole: &DraftHole, shaper: &mut Shaper) -> Result<Level, Error> {
+    let depth = Level::round(draft, vertex_faces, hole, 0).depth();
+    let mut level = Level::round(
+        draft,
+        vertex_faces,
+        hole,
+        (COLLAR * depth.div_ceil(DEEPEST).next_power_of_two()).min(2 * depth + 1),
+    );
     if depth <= DEEPEST && calm::is_calm(&level) {
         return Ok(level);
     }

@@ -1,7 +1,8 @@
 //! Tells the faces that are meant to be flat from those that stand for a curved surface.
 
+use scanmend_geometry::{Point, Surface, area_normal, corners};
+
 use super::guards::LONGEST_FAN;
-use crate::geometry::{Point, Surface, area_normal, corners};
 
 /// Normals this close, 0.06°, differ only by a file's rounding.
 const SAME_PLANE: f64 = 1.0 - 5e-7;
@@ -23,8 +24,9 @@ struct Plane {
 /// with faces, where each would have to be held against all the others.
 fn beside(surface: &Surface, face: usize) -> impl Iterator<Item = usize> {
     let middles = surface.triangles[face].iter().filter(|&&vertex| !surface.pinned[vertex as usize]);
-    let fans = middles.map(|&vertex| &surface.fans[vertex as usize]).filter(|fan| fan.len() <= LONGEST_FAN);
-    fans.flatten().map(|&other| other as usize)
+    let vertex_faces =
+        middles.map(|&vertex| &surface.vertex_faces[vertex as usize]).filter(|fan| fan.len() <= LONGEST_FAN);
+    vertex_faces.flatten().map(|&other| other as usize)
 }
 
 /// For each triangle of a halved mesh, whether it must stay in its plane.
@@ -51,7 +53,7 @@ pub fn flat_faces(surface: &Surface, normals: &[Point]) -> Vec<bool> {
         planes.push(plane);
     }
     for vertex in 0..surface.points.len() {
-        let fan = &surface.fans[vertex];
+        let fan = &surface.vertex_faces[vertex];
         let (first, last) =
             (fan[0] as usize, fan.iter().find(|&&face| plane_of[face as usize] != plane_of[fan[0] as usize]));
         match (surface.pinned[vertex], last.map(|&face| face as usize)) {
@@ -75,7 +77,7 @@ pub fn flat_faces(surface: &Surface, normals: &[Point]) -> Vec<bool> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::passes::Halved;
+    use crate::model::MidpointSubdivision;
 
     #[test]
     fn the_work_is_linear_in_the_faces_on_one_edge() {
@@ -83,7 +85,7 @@ mod tests {
         let tips = (0..pages).map(|page| [f64::from(page).cos(), f64::from(page).sin(), 0.5]);
         let positions: Vec<[f64; 3]> = [[0.0; 3], [0.0, 0.0, 1.0]].into_iter().chain(tips).collect();
         let triangles: Vec<_> = (0..pages).map(|page| [0, 1, page + 2]).collect();
-        let surface = Halved::new(&positions, &triangles).unwrap().surface;
+        let surface = MidpointSubdivision::new(&positions, &triangles).unwrap().surface;
         let faces = 0..surface.triangles.len();
         assert!(faces.clone().flat_map(|face| beside(&surface, face)).count() < 10 * faces.len());
         let normal = |face| area_normal(corners(&surface.points, face)).normalize();

@@ -1,9 +1,9 @@
 //! What no edge may do, whatever the dictionary says: leave a flat face, bulge without cause, or fold.
 
 use rayon::prelude::*;
+use scanmend_geometry::{Offset, Point, Surface, Triangle, area_normal, corners};
 
 use super::flats::flat_faces;
-use crate::geometry::{Offset, Point, Surface, Triangle, area_normal, corners};
 
 /// Faces within 60° of an edge's own may be the same smooth surface.
 const SMOOTH_COSINE: f64 = 0.5 + 1e-6;
@@ -37,7 +37,7 @@ pub fn within_reason(surface: &Surface, wanted: &[Offset]) -> Vec<Offset> {
         if surface.on_border[middle] && ends.into_iter().any(in_line) {
             return None;
         }
-        let own = &surface.fans[middle][..surface.fans[middle].len().min(LONGEST_FAN)];
+        let own = &surface.vertex_faces[middle][..surface.vertex_faces[middle].len().min(LONGEST_FAN)];
         let mut by: Point = wanted[middle].cast();
         by -= along * along.dot(&by);
         let mut planes = own.iter().filter(|&&face| is_flat[face as usize]).map(|&face| normals[face as usize]);
@@ -47,7 +47,7 @@ pub fn within_reason(surface: &Surface, wanted: &[Offset]) -> Vec<Offset> {
             }
             by -= plane * plane.dot(&by);
         }
-        let around = ends.into_iter().flat_map(|end| surface.fans[end].iter().take(LONGEST_FAN));
+        let around = ends.into_iter().flat_map(|end| surface.vertex_faces[end].iter().take(LONGEST_FAN));
         let smooth = around
             .map(|&face| normals[face as usize])
             .filter(|normal| own.iter().any(|&face| normals[face as usize].dot(normal) > SMOOTH_COSINE));

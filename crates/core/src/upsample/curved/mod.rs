@@ -6,11 +6,10 @@
 mod flats;
 mod guards;
 
-use crate::geometry::{NONE, Offset, Point, Surface, Triangle};
-use crate::operation::Input;
-use crate::passes::{Dictionary, Halved, Purpose, Run, TILE_VERTICES, in_tiles, later_shares, unsettled};
+use scanmend_geometry::{Context, Error, Input, NONE, Offset, Point, Surface, Triangle};
+
+use crate::model::{Dictionary, MidpointSubdivision, Purpose, Run, TILE_VERTICES, in_tiles, later_shares, unfinished};
 use crate::stored::Stored;
-use crate::{Context, Error};
 
 /// In degrees: a region has settled if no face of the halved mesh is farther from a corner's normal.
 const SETTLED_BEND: f32 = 2.0;
@@ -31,7 +30,7 @@ impl Curved {
             return Ok(Self::default());
         }
         context.install(|| {
-            let Halved { surface, middles } = Halved::new(input.positions, input.triangles)?;
+            let MidpointSubdivision { surface, middles } = MidpointSubdivision::new(input.positions, input.triangles)?;
             if surface.points.is_empty() {
                 return Ok(Self::default());
             }
@@ -48,7 +47,7 @@ impl Curved {
 
     /// From a place in a flat input triangle to the surface.
     pub fn offset(&self, face: usize, barycentric: [f64; 3]) -> Point {
-        let middles = self.middles.get(face).into_iter().flatten().zip(Halved::shares(barycentric));
+        let middles = self.middles.get(face).into_iter().flatten().zip(MidpointSubdivision::shares(barycentric));
         middles.filter_map(|(&middle, share)| Some(self.moves.get(middle as usize)?.cast() * (share * self.unit))).sum()
     }
 }
@@ -60,10 +59,10 @@ fn lift(surface: &Surface, dictionary: &Dictionary, context: &Context) -> Result
     run.advance(passes, 0..early, |done| context.report(done * share))?;
     let rest = context.span(share, 1.0);
     let finish = |mut run: Run| {
-        run.advance(passes, early..passes.len(), |done| rest.report(done)).map(|()| run.stage.pose.moves())
+        run.advance(passes, early..passes.len(), |done| rest.report(done)).map(|()| run.state.pose.moves())
     };
-    let Some(tile) = unsettled(surface, &run.stage, SETTLED_BEND) else { return finish(run) };
-    let mut moves = run.stage.pose.moves();
+    let Some(tile) = unfinished(surface, &run.state, SETTLED_BEND) else { return finish(run) };
+    let mut moves = run.state.pose.moves();
     if !tile.own.is_empty() {
         for ((vertex, share), late) in later_shares(&tile).zip(finish(run.on_part(&tile.surface, &tile.members))?) {
             moves[vertex] = moves[vertex].lerp(&late, share);
@@ -75,12 +74,12 @@ fn lift(surface: &Surface, dictionary: &Dictionary, context: &Context) -> Result
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::geometry::terrain;
+    use scanmend_geometry::terrain;
 
     #[test]
     fn tiles_leave_no_seam() {
         let (positions, triangles) = terrain(70, |x, y| 2.0 * (x / 3.0).sin() * (y / 4.0).cos());
-        let surface = Halved::new(&positions, &triangles).unwrap().surface;
+        let surface = MidpointSubdivision::new(&positions, &triangles).unwrap().surface;
         let (dictionary, context) =
             (Dictionary::chosen(None, Purpose::Upsampling).unwrap(), Context::new(None).unwrap());
         let run = |tile: &Surface, _: Option<&[u32]>, context: &Context| lift(tile, &dictionary, context);

@@ -16,7 +16,7 @@ use nalgebra::Rotation3;
 use rand::RngExt;
 use rand::rngs::ChaCha8Rng;
 use rand::seq::IndexedRandom;
-use scanmend_core::geometry::{Closest, Nearest};
+use scanmend_geometry::{Closest, Nearest};
 
 pub use objects::Subject;
 

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use rand::RngExt;
 use rand::rngs::ChaCha8Rng;
-use scanmend_core::geometry::{Closest, corners};
+use scanmend_geometry::{Closest, corners};
 
 use super::volume::Band;
 use crate::synthesis::field::{Field, log_uniform};

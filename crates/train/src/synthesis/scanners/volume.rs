@@ -1,6 +1,6 @@
 //! The nodes of a unit grid that lie near a surface.
 
-use scanmend_core::geometry::NONE;
+use scanmend_geometry::NONE;
 
 use crate::synthesis::marching_cubes::Lattice;
 use crate::synthesis::{Shape, Vector};

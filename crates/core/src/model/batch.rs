@@ -1,0 +1,220 @@
+//! One pass over a batch of patches: cut, pool into vectors, code, and project back.
+
+use std::ops::Range;
+
+use scanmend_geometry::{COARSE_SPACING, Surface, prefetch};
+use scanmend_sparse::lanes::{LANES, Lanes, Vectors, barrier, vectorised};
+use scanmend_sparse::{Codes, Factor, Matrix, MemoryOrder, Quantised, multiply};
+
+use super::{Latent, Pass, State};
+use crate::patch::{Estimates, FEATURES, Gathered, MEMBERS, Neighbourhoods, Patch, Reach, feature};
+
+/// Patches coded at once. Their buffers and one pass's matrices share the second-level cache.
+pub const BATCH: usize = 48;
+/// Patches cut and pooled at once, within the first-level cache.
+pub const GROUP: usize = 4;
+/// How many of the pooled latent's vectors a patch sees: as many as fill one row of lanes.
+pub const REGIONAL_VECTORS: usize = 5;
+/// A decoded move of 1 is this many local edge lengths of the finest level.
+const MOVE_UNIT: f32 = 0.1;
+/// Beyond this, turning a confidence into a weight would cancel in single precision.
+pub const MOST_CONFIDENCE: f32 = 30.0;
+
+/// What is coded: a patch of any shape as a vector of fixed length, in the patch's frame.
+#[derive(Debug, Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub struct PatchVector {
+    pub own: Latent,
+    /// The members' responses, summed with each of [`pooling_weights`].
+    pub pooled: [Latent; 3],
+    pub regional_scalars: Lanes,
+    /// The cues, or without them the x, y and z of each pooled vector in turn. Last, a constant 1.
+    pub context: Lanes,
+}
+
+/// What the atoms are made of.
+#[derive(Debug, Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub struct Decoded {
+    /// Added to the centre's latent.
+    pub latent: Latent,
+    /// Four fields over the patch, each a mix of its features: the move's x, y and z, and its
+    /// confidence. So an atom can say "flatten these heights" as well as "be this shape".
+    pub fields: [[f32; FEATURES]; 4],
+}
+
+impl PatchVector {
+    pub const WIDTH: usize = size_of::<Self>() / size_of::<f32>();
+}
+
+impl Decoded {
+    pub const WIDTH: usize = size_of::<Self>() / size_of::<f32>();
+
+    /// The four fields at each member.
+    #[inline(always)]
+    pub fn sample(&self, patch: &Patch) -> [Lanes; 4] {
+        let mut samples = [Lanes::ZERO; 4];
+        for (index, &feature) in patch.features.iter().enumerate() {
+            for (sample, field) in samples.iter_mut().zip(&self.fields) {
+                *sample += feature * field[index];
+            }
+        }
+        samples
+    }
+}
+
+/// Gives the members' mean and their first moments along both tangents.
+#[inline(always)]
+pub fn pooling_weights(patch: &Patch) -> [Lanes; 3] {
+    let moment = patch.window * 2.0;
+    [patch.window, moment * patch.features[feature::PLACE], moment * patch.features[feature::PLACE + 1]]
+}
+
+/// Turns samples of the fields into moves in world axes, and weights for the merge.
+#[inline(always)]
+pub fn reproject(patch: &Patch, [x, y, z, confidence]: [Lanes; 4]) -> Estimates {
+    // Positive and smooth like an exponential, but it cannot overflow.
+    let confidence = confidence.within(MOST_CONFIDENCE);
+    let root = confidence + (confidence * confidence + 1.0).sqrt();
+    Estimates {
+        members: patch.members,
+        moves: patch.frame.to_world(Vectors { x, y, z }) * patch.move_unit,
+        weights: patch.window * root * root,
+    }
+}
+
+/// One pass at work, with reusable buffers. Training reads them to propagate errors back.
+pub struct Batch {
+    reach: Reach,
+    /// An edge of the finest level, in those of the pass.
+    fineness: f32,
+    filters: Quantised,
+    gathered: [Gathered; GROUP],
+    pub patches: Vec<Patch>,
+    /// Each member's rectified response to its features and its latent: in each patch, or only in the last.
+    pub responses: Vec<[Latent; MEMBERS]>,
+    /// A [`PatchVector`] in each row.
+    pub vectors: Matrix,
+    pub codes: Codes,
+}
+
+impl Batch {
+    pub fn new(pass: &Pass) -> Self {
+        Self {
+            reach: pass.reach,
+            fineness: COARSE_SPACING.powi(pass.level as i32).recip(),
+            filters: Quantised::new(&pass.filters, MemoryOrder::ColumnByColumn),
+            gathered: Default::default(),
+            patches: Vec::new(),
+            responses: vec![Default::default()],
+            vectors: Matrix::zeros(0, PatchVector::WIDTH),
+            codes: Codes::new(&pass.coder),
+        }
+    }
+
+    /// For training, which needs each patch's responses.
+    pub fn keeping_responses(pass: &Pass) -> Self {
+        Self { responses: vec![Default::default(); BATCH], ..Self::new(pass) }
+    }
+
+    /// Cuts and codes the patches round `centres`.
+    pub fn run(&mut self, surface: &Surface, neighbourhoods: &Neighbourhoods, state: &State, centres: Range<usize>) {
+        self.patches.resize_with(centres.len(), Patch::default);
+        self.vectors.set_rows(centres.len());
+        if self.responses.len() > 1 {
+            self.responses.resize_with(centres.len().max(BATCH), Default::default);
+        }
+        for first in (0..centres.len()).step_by(GROUP) {
+            let rows = first..centres.len().min(first + GROUP);
+            self.cut(surface, neighbourhoods, state, rows.clone(), centres.start + first);
+            self.pool(surface, state, rows);
+        }
+        self.codes.run(&self.vectors);
+    }
+
+    /// Fills some `rows` of `patches`, from the one round `first` on.
+    pub fn cut(&mut self, surface: &Surface, around: &Neighbourhoods, state: &State, rows: Range<usize>, first: usize) {
+        vectorised(
+            #[inline(always)]
+            || {
+                for ahead in first + GROUP..surface.points.len().min(first + 2 * GROUP) {
+                    for &member in around.members(self.reach, ahead) {
+                        let latent = state.latents.as_ptr().wrapping_add(member as usize);
+                        prefetch(state.pose.nodes.as_ptr().wrapping_add(member as usize));
+                        prefetch(latent);
+                        prefetch(latent.wrapping_byte_add(64));
+                    }
+                }
+                let source = (surface, around, &state.pose);
+                let patches = &mut self.patches[rows];
+                Patch::cut(patches, &mut self.gathered, source, self.reach, first);
+                patches.iter_mut().for_each(|patch| patch.move_unit = MOVE_UNIT * patch.spacing * self.fineness);
+            },
+        );
+    }
+
+    /// Turns some `rows` of `patches` into `vectors`.
+    pub fn pool(&mut self, surface: &Surface, state: &State, rows: Range<usize>) {
+        let vectors: &mut [PatchVector] = bytemuck::cast_slice_mut(self.vectors.lanes_mut());
+        let last = self.responses.len() - 1;
+        vectorised(
+            #[inline(always)]
+            || {
+                for row in rows {
+                    let (patch, vector) = (&self.patches[row], &mut vectors[row]);
+                    let responses = &mut self.responses[row.min(last)];
+                    for (response, &member) in responses.iter_mut().zip(&patch.members) {
+                        *response = state.latents[member as usize].unpack();
+                    }
+                    for response in responses.iter_mut() {
+                        let vectors = barrier(&mut response.vectors);
+                        *vectors = patch.frame.to_local(*vectors);
+                    }
+                    vector.own = responses[0];
+                    self.filters.multiply_add(bytemuck::cast_slice_mut(responses), &patch.features);
+
+                    let responses: &mut [Lanes] = bytemuck::cast_slice_mut(responses);
+                    for value in bytemuck::cast_slice_mut::<_, f32>(responses) {
+                        *value = value.max(0.0);
+                    }
+                    // The product's tiles have four rows.
+                    let ([mean, first, second], mut pooled) = (pooling_weights(patch), [Latent::default(); 4]);
+                    let weights = [mean, first, second, Lanes::ZERO];
+                    multiply(bytemuck::cast_slice_mut(&mut pooled), Factor::new(&weights, MEMBERS), responses);
+                    vector.pooled.copy_from_slice(&pooled[..3]);
+
+                    let region = surface.regions.of_vertex[patch.members[0] as usize];
+                    let pooled = state.pooled[region as usize].to_local(&patch.frame);
+                    vector.regional_scalars = pooled.scalars;
+                    if let Some(cues) = &state.cues {
+                        vector.context = cues.lanes(patch.members[0] as usize, patch.spacing * self.fineness);
+                    } else {
+                        for k in 0..REGIONAL_VECTORS {
+                            vector.context.0[3 * k..][..3].copy_from_slice(pooled.vectors.get(k).as_slice());
+                        }
+                    }
+                    vector.context[LANES - 1] = 1.0;
+                }
+            },
+        );
+    }
+
+    pub fn decoded(&self) -> &[Decoded] {
+        bytemuck::cast_slice(self.codes.decoded.lanes())
+    }
+
+    /// Writes each patch's estimates and its centre's new latent.
+    pub fn read_out(&self, state: &State, estimates: &mut [Estimates], latents: &mut [super::PackedLatent]) {
+        vectorised(
+            #[inline(always)]
+            || {
+                for (row, (patch, decoded)) in self.patches.iter().zip(self.decoded()).enumerate() {
+                    estimates[row] = reproject(patch, decoded.sample(patch));
+                    latents[row] = (state.latents[patch.members[0] as usize].unpack()
+                        + decoded.latent.to_world(&patch.frame))
+                    .pack();
+                }
+            },
+        );
+    }
+}

@@ -1,0 +1,27 @@
+//! The trained passes that denoising, hole filling and upsampling share.
+//!
+//! Each pass cuts a patch round every vertex, sparse-codes it, and merges the patches' estimates.
+
+pub mod batch;
+mod cues;
+mod dictionary;
+mod early_exit;
+mod estimate;
+pub(crate) mod gate;
+mod hierarchy;
+mod latent;
+mod midpoints;
+mod run;
+mod state;
+mod tiling;
+
+pub use cues::{Cues, Hints, Signs, WIDEST_NOISE};
+pub use dictionary::{Dictionary, Layout, Pass, Purpose};
+pub(crate) use early_exit::{later_shares, unfinished};
+pub(crate) use estimate::NoiseEstimate;
+pub use hierarchy::{Entry, Hierarchy, Step};
+pub use latent::{Latent, PackedLatent};
+pub use midpoints::MidpointSubdivision;
+pub use run::{Run, new_patches};
+pub use state::State;
+pub(crate) use tiling::{TILE_VERTICES, in_tiles};

@@ -1,0 +1,116 @@
+//! The passes of a dictionary, one after another.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use scanmend_geometry::{Deformed, Error, Surface};
+
+use super::{Cues, Dictionary, Entry, Hierarchy, PackedLatent, Pass, State, Step};
+use crate::patch::Neighbourhoods;
+
+/// Noise has a say in who is nearest, so a cloud's patches are chosen anew once most of it is gone.
+const REGROUPING_PASS: usize = 3;
+
+/// The patches for pass `index` and those after it, if they differ from the pass before.
+pub fn new_patches(surface: &Surface, pose: &Deformed, index: usize) -> Option<Neighbourhoods> {
+    match index {
+        0 if surface.is_cloud() => Some(Neighbourhoods::of_rings(surface, pose)),
+        0 => Some(Neighbourhoods::new(surface, pose)),
+        REGROUPING_PASS if surface.is_cloud() => Some(Neighbourhoods::of_nearest(surface, pose)),
+        _ => None,
+    }
+}
+
+/// A run that can be looked at between passes.
+pub struct Run<'a> {
+    surface: &'a Surface,
+    pub state: State,
+    patches: Neighbourhoods,
+    spare: Vec<PackedLatent>,
+}
+
+impl<'a> Run<'a> {
+    pub fn new(surface: &'a Surface) -> Self {
+        Self::with_cues(surface, None)
+    }
+
+    /// Passes with levels need `cues`, and others must have none.
+    pub fn with_cues(surface: &'a Surface, cues: Option<Cues>) -> Self {
+        let pose = Deformed::at_rest(surface);
+        let patches = new_patches(surface, &pose, 0).expect("the first pass has some");
+        Self { surface, state: State::new(surface, pose, cues.map(Arc::new)), patches, spare: Vec::new() }
+    }
+
+    /// The same run on a part of a mesh. `members` are the part's vertices in the whole.
+    pub fn on_part<'b>(self, part: &'b Surface, members: &[u32]) -> Run<'b> {
+        drop((self.patches, self.spare));
+        let patches = Neighbourhoods::new(part, &Deformed::at_rest(part));
+        Run { surface: part, state: self.state.of_part(part, members), patches, spare: Vec::new() }
+    }
+
+    /// Runs those of `passes` that are `due`. `report` gets the share of them that is done, and may stop the run.
+    pub fn advance(
+        &mut self,
+        passes: &[Pass],
+        due: Range<usize>,
+        report: impl Fn(f64) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let (finest, cues) = (self.surface, self.state.cues.as_ref());
+        let hierarchy = cues.map(|cues| Hierarchy::new(finest, cues, passes)).unwrap_or_default();
+        let steps = hierarchy.steps(passes, due);
+        let work = |step: &Step| match *step {
+            Step::Pass(index) => hierarchy.surface(finest, passes[index].level).points.len() as f64,
+            Step::Down(_) | Step::Up(_) => 0.0,
+        };
+        let (mut done, total) = (0.0, steps.iter().map(work).sum::<f64>().max(1.0));
+        // The states of the finer levels wait here, each with the entry into the next.
+        let (mut finer, mut coarse_spare) = (Vec::<(State, Entry)>::new(), Vec::new());
+        for step in &steps {
+            let report = |share: f64| report((done + share * work(step)) / total);
+            report(0.0)?;
+            match *step {
+                Step::Down(level) => {
+                    let (coarse, entry) = hierarchy.descend(finest, level, &self.state);
+                    finer.push((std::mem::replace(&mut self.state, coarse), entry));
+                }
+                Step::Up(level) => {
+                    let (state, entry) = finer.pop().expect("each way up follows a way down");
+                    let coarse = std::mem::replace(&mut self.state, state);
+                    hierarchy.ascend(finest, level, (&coarse, entry), &mut self.state);
+                }
+                Step::Pass(index) => {
+                    let pass = &passes[index];
+                    if let Some(level) = hierarchy.level(pass.level) {
+                        self.state.advance(
+                            &level.coarsening.surface,
+                            &level.patches,
+                            pass,
+                            &mut coarse_spare,
+                            report,
+                        )?;
+                    } else {
+                        if index > 0
+                            && let Some(patches) = new_patches(finest, &self.state.pose, index)
+                        {
+                            self.patches = patches;
+                        }
+                        self.patches.widen_to(pass.reach);
+                        self.state.advance(finest, &self.patches, pass, &mut self.spare, report)?;
+                    }
+                }
+            }
+            done += work(step);
+        }
+        Ok(())
+    }
+}
+
+impl Dictionary {
+    /// The state after the last pass. `report` gets the share that is done, and may stop the run.
+    pub fn run(&self, surface: &Surface, report: impl Fn(f64) -> Result<(), Error>) -> Result<State, Error> {
+        report(0.0)?;
+        let mut run = Run::new(surface);
+        run.advance(&self.passes, 0..self.passes.len(), report)?;
+        Ok(run.state)
+    }
+}

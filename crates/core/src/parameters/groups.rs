@@ -1,0 +1,35 @@
+//! Parameters that several operations take.
+
+use scanmend_geometry::depth::Camera;
+
+use super::{Kind, parameters};
+
+parameters! {
+    /// Which holes to fill.
+    #[derive(Debug, Clone)]
+    pub struct Holes in Main {
+        /// Leave holes that are wider than this; in a depth image it is in pixels
+        max_size("Largest hole"): Option<f64> = Kind::Length,
+        /// Close the outer border of an open scan too
+        all("Close everything"): bool = Kind::Flag,
+        /// Put the new faces in a group of this name
+        group("Group" for Scope::MESHES.or(Scope::RANGE_SCANS)): Option<String> = Kind::Name,
+    }
+}
+
+parameters! {
+    #[derive(Debug, Clone, Copy, PartialEq)]
+    pub struct CameraSettings in Depth for (Scope::DEPTH_IMAGES) {
+        /// The depth camera's focal lengths and centre, in pixels; needed to write a depth image as a mesh
+        intrinsics("Intrinsics"): Option<[f64; 4]> = Kind::Numbers { parts: &["FX", "FY", "CX", "CY"] },
+        /// The length of one unit of depth in the mesh; 0.001 turns millimetres into metres
+        depth_unit("Depth unit"): f64 =
+            Kind::Number { default: 1.0, least: 1e-12, most: 1e12, usual_most: 1.0, whole: false },
+    }
+}
+
+impl From<CameraSettings> for Camera {
+    fn from(CameraSettings { intrinsics, depth_unit }: CameraSettings) -> Self {
+        Self { intrinsics, depth_unit }
+    }
+}

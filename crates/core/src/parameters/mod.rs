@@ -1,0 +1,13 @@
+//! How an operation declares its parameters, and the groups of them that several operations share.
+
+mod declaration;
+mod groups;
+mod scope;
+mod setting;
+
+pub use declaration::{Kind, Parameter, Parameters, Section, Value};
+pub(crate) use declaration::{joined, parameters};
+pub use groups::{CameraSettings, Holes};
+pub use scope::{Method, Scope};
+pub use setting::Setting;
+pub(crate) use setting::choices;

@@ -1,0 +1,16 @@
+//! The one list of the operations.
+//!
+//! To add one: declare its options with `parameters!`, implement [`Task`](crate::operation::Task), and list it here.
+
+use scanmend_geometry::Error;
+
+use crate::operation::Operation;
+use crate::{denoise, fill, reconstruct, restore, upsample};
+
+pub static OPERATIONS: &[Operation] =
+    &[denoise::OPERATION, fill::OPERATION, restore::OPERATION, upsample::OPERATION, reconstruct::OPERATION];
+
+pub fn operation(name: &str) -> Result<&'static Operation, Error> {
+    let known = OPERATIONS.iter().map(|operation| operation.name);
+    OPERATIONS.iter().find(|operation| operation.name == name).ok_or_else(|| Error::unknown("operation", name, known))
+}

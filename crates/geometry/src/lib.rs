@@ -1,0 +1,97 @@
+//! Meshes, point clouds and depth images, and the algorithms on them that need no dictionary.
+
+mod borders;
+pub mod cholesky;
+mod closest;
+mod cloud;
+mod coarsening;
+mod context;
+mod csr;
+mod deformed;
+pub mod depth;
+mod digits;
+mod error;
+mod incident_edges;
+mod input;
+pub mod intersections;
+pub mod laplacian;
+pub mod memory;
+mod nearest;
+mod outlier_faces;
+mod prefetch;
+pub mod raster;
+mod regions;
+pub mod remap;
+mod self_intersections;
+mod surface;
+mod tiles;
+mod volume;
+mod weld;
+mod winding;
+mod winnowing;
+
+pub use borders::count_borders;
+pub use closest::Closest;
+pub use cloud::{RING_SIZE, Ring, bounds, kd_order, nearest_rings, pca_normal, scatter};
+pub use coarsening::{COARSE_SPACING, Coarsening, rank};
+pub use context::Context;
+pub use csr::Csr;
+pub use deformed::{Deformed, VertexState, normal_softness, vertex_normal};
+pub use digits::three_digits;
+pub use error::Error;
+pub use incident_edges::others;
+pub use input::{Input, InputKind};
+pub use nearest::Nearest;
+pub use outlier_faces::without_outlier_faces;
+pub use prefetch::prefetch;
+pub use regions::Regions;
+pub use remap::{Blend, Remap};
+pub use self_intersections::{SelfIntersections, is_disc};
+pub use surface::Surface;
+pub use tiles::Tile;
+pub use volume::enclosed_volume;
+pub use weld::{Welded, weld};
+
+/// A position.
+pub type Point = nalgebra::Vector3<f64>;
+/// A direction or a short offset.
+pub type Offset = nalgebra::Vector3<f32>;
+/// Three vertex indices.
+pub type Triangle = [u32; 3];
+
+/// A hash map that is the same in every run.
+pub type Map<Key, Value> = std::collections::HashMap<Key, Value, foldhash::fast::FixedState>;
+
+/// Stands where an index would, for "no such element".
+pub const NONE: u32 = u32::MAX;
+
+/// A triangle's normal, as long as twice its area.
+#[inline]
+pub fn area_normal([a, b, c]: [Point; 3]) -> Point {
+    (b - a).cross(&(c - a))
+}
+
+/// The values at a triangle's three corners.
+#[inline]
+pub fn corners<T: Copy>(values: &[T], triangle: &Triangle) -> [T; 3] {
+    [values[triangle[0] as usize], values[triangle[1] as usize], values[triangle[2] as usize]]
+}
+
+/// The edge that leaves each corner.
+pub fn sides([a, b, c]: Triangle) -> [[u32; 2]; 3] {
+    [[a, b], [b, c], [c, a]]
+}
+
+/// NaN if there are no values.
+pub fn median(mut values: Vec<f64>) -> f64 {
+    let middle = values.len() / 2;
+    if values.is_empty() { f64::NAN } else { *values.select_nth_unstable_by(middle, f64::total_cmp).1 }
+}
+
+/// A square grid of unit cells, with `side` vertices along each side, for tests and examples.
+pub fn terrain(side: u32, mut height: impl FnMut(f64, f64) -> f64) -> (Vec<[f64; 3]>, Vec<Triangle>) {
+    let places = (0..side * side).map(|vertex| (f64::from(vertex % side), f64::from(vertex / side)));
+    let cells = (0..side * (side - 1)).filter(|cell| cell % side < side - 1);
+    let triangles = cells.flat_map(|a| [[a, a + 1, a + side], [a + 1, a + side + 1, a + side]]);
+    (places.map(|(x, y)| [x, y, height(x, y)]).collect(), triangles.collect())
+}

@@ -1,0 +1,124 @@
+//! Cuts a surface into connected pieces of a few hundred vertices.
+//!
+//! Vertices are stored region by region, which keeps neighbours close in memory. Regions are also
+//! the areas over which noise is judged.
+
+use std::collections::VecDeque;
+use std::ops::{Add, Mul, Range};
+
+use rayon::prelude::*;
+
+use crate::{Csr, NONE, Triangle, prefetch};
+
+/// With its neighbours, a region this large holds enough samples to fix a noise level to 2%.
+pub(super) const REGION_SIZE: usize = 256;
+
+#[derive(Debug, Clone)]
+pub struct Regions {
+    starts: Vec<u32>,
+    /// The region of each vertex.
+    pub of_vertex: Vec<u32>,
+    /// For each region, itself and those that it touches.
+    pub around: Csr,
+}
+
+/// Grows regions breadth-first, each from the rim of an earlier one. Returns the vertices that
+/// have faces in their new order, and where each region starts and the last one ends.
+pub fn grow_regions(vertices: usize, triangles: &[Triangle], vertex_faces: &Csr) -> (Vec<u32>, Vec<u32>) {
+    let mut taken = vec![false; vertices];
+    let (mut order, mut starts, mut seeds) = (Vec::<u32>::with_capacity(vertices), vec![0], VecDeque::new());
+    for &first in triangles.as_flattened() {
+        seeds.push_back(first);
+        while let Some(seed) = seeds.pop_front() {
+            if std::mem::replace(&mut taken[seed as usize], true) {
+                continue;
+            }
+            let (mut next, full) = (order.len(), order.len() + REGION_SIZE);
+            order.push(seed);
+            while let Some(&vertex) = order.get(next) {
+                // A file's own order may be any, so each of these reads would wait for memory.
+                if let Some(&[soon, _, _, later]) = order.get(next + 3..next + 7) {
+                    vertex_faces[soon as usize].iter().for_each(|&face| prefetch(&triangles[face as usize]));
+                    prefetch(vertex_faces[later as usize].as_ptr());
+                }
+                for &other in vertex_faces[vertex as usize].iter().flat_map(|&face| &triangles[face as usize]) {
+                    if taken[other as usize] {
+                        continue;
+                    }
+                    if order.len() < full {
+                        taken[other as usize] = true;
+                        order.push(other);
+                    } else {
+                        seeds.push_back(other);
+                    }
+                }
+                next += 1;
+            }
+            starts.push(order.len() as u32);
+        }
+    }
+    (order, starts)
+}
+
+impl Regions {
+    pub(super) fn new(starts: Vec<u32>, rings: &Csr) -> Self {
+        let sizes = starts.windows(2).map(|ends| (ends[1] - ends[0]) as usize);
+        let of_vertex: Vec<u32> = sizes.zip(0..).flat_map(|(size, region)| std::iter::repeat_n(region, size)).collect();
+        let around = Csr::of_sets(starts.len() - 1, |region, list| {
+            let touched = (starts[region]..starts[region + 1]).flat_map(|v| &rings[v as usize]);
+            list.push(region as u32);
+            list.extend(touched.map(|&v| of_vertex[v as usize]).filter(|&other| other as usize != region));
+        });
+        Self { starts, of_vertex, around }
+    }
+
+    pub fn count(&self) -> usize {
+        self.starts.len() - 1
+    }
+
+    pub fn vertices(&self, region: usize) -> Range<usize> {
+        self.starts[region] as usize..self.starts[region + 1] as usize
+    }
+
+    /// For each region, the first region of its connected part.
+    pub fn parts(&self) -> Vec<u32> {
+        let (mut parts, mut waiting) = (vec![NONE; self.count()], Vec::new());
+        for first in 0..self.count() as u32 {
+            waiting.push(first);
+            while let Some(region) = waiting.pop() {
+                if parts[region as usize] == NONE {
+                    parts[region as usize] = first;
+                    waiting.extend(&self.around[region as usize]);
+                }
+            }
+        }
+        parts
+    }
+
+    /// For each region, the mean of a vertex's `value` over it and the regions that it touches.
+    pub fn means_around<T>(&self, value: impl Fn(usize) -> T + Sync) -> Vec<T>
+    where
+        T: Copy + Default + Send + Sync + Add<Output = T> + Mul<f32, Output = T>,
+    {
+        self.means_of_sums(|vertices| vertices.map(&value).fold(T::default(), T::add))
+    }
+
+    /// The same, given the `sum` over some vertices.
+    pub fn means_of_sums<T>(&self, sum: impl Fn(Range<usize>) -> T + Sync) -> Vec<T>
+    where
+        T: Copy + Default + Send + Sync + Add<Output = T> + Mul<f32, Output = T>,
+    {
+        let sum = |region| sum(self.vertices(region));
+        let sums: Vec<T> = (0..self.count()).into_par_iter().map(sum).collect();
+        let mean = |region: usize| {
+            let total = self.around[region].iter().map(|&other| sums[other as usize]).fold(T::default(), T::add);
+            total * (self.vertices_around(region) as f32).recip()
+        };
+        (0..self.count()).into_par_iter().map(mean).collect()
+    }
+
+    /// How many vertices lie in a region and those that it touches.
+    pub fn vertices_around(&self, region: usize) -> usize {
+        self.around[region].iter().map(|&other| self.vertices(other as usize).len()).sum()
+    }
+}

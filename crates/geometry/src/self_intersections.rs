@@ -1,0 +1,210 @@
+//! Finds the faces of a moving surface that cross, region by region with sweep and prune.
+
+use std::ops::Range;
+
+use parry3d_f64::bounding_volume::{Aabb, BoundingVolume};
+use rayon::prelude::*;
+
+use crate::intersections::{box_around, cross, tree_of};
+use crate::{Context, Csr, Error, Offset, Point, Surface, corners, others};
+
+/// The boxes that are tried against one at a time, which fill the widest vector.
+const LANES: usize = 16;
+
+/// The lowest and highest corner of a face's box.
+type Extent = [[f32; 3]; 2];
+
+/// It holds while each vertex stays between its place and the end of its move.
+pub struct SelfIntersections<'a> {
+    surface: &'a Surface,
+    /// The faces whose earliest corners lie in each region.
+    faces: Vec<Range<usize>>,
+    /// For each region, those whose faces can reach its own, itself included.
+    rivals: Csr,
+    extents: Vec<Extent>,
+}
+
+impl<'a> SelfIntersections<'a> {
+    /// The triangles must be in the order of their earliest corners, as [`Surface::new`] leaves them.
+    pub fn new(surface: &'a Surface, moves: &[Offset]) -> Self {
+        let first_face =
+            |vertex: usize| surface.triangles.partition_point(|face| face.iter().any(|&v| (v as usize) < vertex));
+        let regions = (0..surface.regions.count()).into_par_iter().map(|region| surface.regions.vertices(region));
+        let faces: Vec<_> = regions.map(|vertices| first_face(vertices.start)..first_face(vertices.end)).collect();
+        let swept = |(region, faces): (usize, &Range<usize>)| {
+            let own = surface.regions.vertices(region);
+            let others = surface.triangles[faces.clone()]
+                .as_flattened()
+                .iter()
+                .map(|&v| v as usize)
+                .filter(|v| !own.contains(v));
+            box_around(own.clone().chain(others).flat_map(|v| [surface.points[v], surface.points[v] + moves[v].cast()]))
+        };
+        let boxes: Vec<Aabb> = faces.par_iter().enumerate().map(swept).collect();
+        let tree = tree_of(&boxes);
+        let rivals =
+            Csr::of_sets(boxes.len(), |region, list| list.extend(tree.intersect_aabb(&boxes[region].loosened(1e-6))));
+        Self { surface, faces, rivals, extents: Vec::new() }
+    }
+
+    /// The pairs of faces that cross at `points`, and of which at least one `is_changed`. From the second call on,
+    /// all faces that have moved since the last must be. Where a vertex `is_disc`, its own faces are not tried.
+    pub fn find(
+        &mut self,
+        points: &[Point],
+        is_changed: &[bool],
+        is_disc: &[bool],
+        context: &Context,
+    ) -> Result<Vec<[u32; 2]>, Error> {
+        let extent = |face: usize| {
+            let [a, b, c] = corners(points, &self.surface.triangles[face]);
+            [a.inf(&b).inf(&c), a.sup(&b).sup(&c)].map(|corner| corner.cast::<f32>().into())
+        };
+        if self.extents.is_empty() {
+            self.extents = (0..is_changed.len()).into_par_iter().map(extent).collect();
+        } else {
+            self.extents
+                .par_iter_mut()
+                .enumerate()
+                .filter(|(face, _)| is_changed[*face])
+                .for_each(|(face, old)| *old = extent(face));
+        }
+        let regions = (0..self.faces.len()).into_par_iter().filter(|_| !context.is_cancelled());
+        let pairs = regions.flat_map_iter(|region| self.in_region(region, points, is_changed, is_disc)).collect();
+        if context.is_cancelled() { Err(Error::Cancelled) } else { Ok(pairs) }
+    }
+
+    fn in_region(&self, region: usize, points: &[Point], is_changed: &[bool], is_disc: &[bool]) -> Vec<[u32; 2]> {
+        let (own, triangles) = (self.faces[region].clone(), &self.surface.triangles);
+        let union = |[low, high]: Extent, [from, to]: Extent| {
+            [[0, 1, 2].map(|k| low[k].min(from[k])), [0, 1, 2].map(|k| high[k].max(to[k]))]
+        };
+        let Some([low, high]) =
+            own.clone().filter(|&face| is_changed[face]).map(|face| self.extents[face]).reduce(union)
+        else {
+            return Vec::new();
+        };
+        // Two changed faces meet in the earlier one's region.
+        let is_rival = |&face: &usize| {
+            let [from, to] = self.extents[face];
+            (face >= own.start || !is_changed[face])
+                && (0..3).fold(true, |meets, k| meets & (from[k] <= high[k]) & (low[k] <= to[k]))
+        };
+        let axis = (Offset::from(high) - Offset::from(low)).imax();
+        let near = self.rivals[region].iter().flat_map(|&other| self.faces[other as usize].clone()).filter(is_rival);
+        let mut sorted: Vec<(f32, u32)> = near.map(|face| (self.extents[face][0][axis], face as u32)).collect();
+        sorted.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+
+        let column = |value: &dyn Fn(usize) -> f32| -> Vec<f32> {
+            sorted.iter().map(|&(_, face)| value(face as usize)).chain([f32::INFINITY; LANES]).collect()
+        };
+        let [starts, ends] =
+            [0, 1].map(|side| [0, 1, 2].map(|k| column(&|face| self.extents[face][side][(axis + k) % 3])));
+        let is_own = |face: u32| own.contains(&(face as usize)) && is_changed[face as usize];
+        let mut pairs = Vec::new();
+        pulp::Arch::new().dispatch(
+            #[inline(always)]
+            || {
+                for (index, &(_, face)) in sorted.iter().enumerate() {
+                    let (from, to) = ([0, 1, 2].map(|k| starts[k][index]), [0, 1, 2].map(|k| ends[k][index]));
+                    let (mut next, own_corners) = (index + 1, triangles[face as usize]);
+                    let worth = |k: usize| 1 + u8::from(is_disc[own_corners[k] as usize]);
+                    let worths = [worth(0), worth(1), worth(2)];
+                    while starts[0][next] <= to[0] {
+                        let lanes = |column: &[f32]| {
+                            <[f32; LANES]>::try_from(&column[next..next + LANES]).expect("it is padded")
+                        };
+                        let (x, y, z, y_end, z_end) =
+                            (lanes(&starts[0]), lanes(&starts[1]), lanes(&starts[2]), lanes(&ends[1]), lanes(&ends[2]));
+                        let mut hits = 0u32;
+                        for k in 0..LANES {
+                            hits |= u32::from(
+                                (x[k] <= to[0])
+                                    & (y[k] <= to[1])
+                                    & (z[k] <= to[2])
+                                    & (y_end[k] >= from[1])
+                                    & (z_end[k] >= from[2]),
+                            ) << k;
+                        }
+                        while hits != 0 {
+                            let other = sorted[next + hits.trailing_zeros() as usize].1;
+                            hits &= hits - 1;
+                            let theirs = &triangles[other as usize];
+                            // Faces on one edge cannot cross.
+                            let [a, b, c] = *theirs;
+                            let shared = |k: usize| {
+                                u8::from((a == own_corners[k]) | (b == own_corners[k]) | (c == own_corners[k]))
+                                    * worths[k]
+                            };
+                            if shared(0) + shared(1) + shared(2) < 2
+                                && (is_own(face) || is_own(other))
+                                && cross(&corners(points, &own_corners), &corners(points, theirs))
+                            {
+                                pairs.push([face, other]);
+                            }
+                        }
+                        next = sorted.len().min(next + LANES);
+                    }
+                }
+            },
+        );
+        pairs
+    }
+}
+
+/// Whether the faces at a vertex lie once round it, each within 50° of their mean. No two then cross, or are folded.
+pub fn is_disc(surface: &Surface, points: &[Point], vertex: usize) -> bool {
+    const LARGEST_FAN: usize = 16;
+    const LEAST_SQUARED_COSINE: f32 = 0.41;
+    let (fan, mut incident) = (&surface.vertex_faces[vertex], [[Offset::zeros(); 3]; LARGEST_FAN]);
+    if fan.len() > LARGEST_FAN || fan.len() != surface.rings[vertex].len() {
+        return false;
+    }
+    let mut normal = Offset::zeros();
+    for (incident, &face) in incident.iter_mut().zip(fan) {
+        let [next, last] = others(&surface.triangles[face as usize], vertex as u32);
+        let (next, last) =
+            ((points[next as usize] - points[vertex]).cast(), (points[last as usize] - points[vertex]).cast());
+        *incident = [next, last, next.cross(&last)];
+        normal += incident[2];
+    }
+    let (across, mut turns, mut is_level) = (normal.cross(&(incident[0][0] + incident[0][1])), 0, true);
+    for [next, last, own] in &incident[..fan.len()] {
+        let agreement = own.dot(&normal);
+        is_level &= agreement * agreement.abs() > LEAST_SQUARED_COSINE * own.norm_squared() * normal.norm_squared();
+        turns += u32::from((next.dot(&across) < 0.0) & (last.dot(&across) >= 0.0));
+    }
+    is_level && turns == 1
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::{RngExt, SeedableRng};
+
+    use super::*;
+    use crate::terrain;
+
+    #[test]
+    fn it_finds_each_pair_that_trying_all_does_once() {
+        let (mut rng, (positions, triangles)) = (rand::rngs::ChaCha8Rng::seed_from_u64(0), terrain(28, |_, _| 0.0));
+        let surface = Surface::new(&positions, &triangles).unwrap();
+        let moves: Vec<Offset> = (0..784).map(|_| Offset::from_fn(|_, _| rng.random_range(-0.9..0.9))).collect();
+        let (points, is_changed) =
+            (surface.moved_points(&moves), (0..triangles.len()).map(|_| rng.random()).collect::<Vec<bool>>());
+        let found = SelfIntersections::new(&surface, &moves)
+            .find(
+                &points,
+                &is_changed,
+                &(0..784).map(|v| is_disc(&surface, &points, v)).collect::<Vec<_>>(),
+                &Context::new(None).unwrap(),
+            )
+            .unwrap();
+        let mut found: Vec<_> = found.into_iter().map(|[a, b]| [a.min(b) as usize, a.max(b) as usize]).collect();
+        found.sort_unstable();
+        let face = |face: usize| corners(&points, &surface.triangles[face]);
+        let all = (0..triangles.len()).flat_map(|a| (a + 1..triangles.len()).map(move |b| [a, b]));
+        let expected: Vec<_> =
+            all.filter(|&[a, b]| (is_changed[a] || is_changed[b]) && cross(&face(a), &face(b))).collect();
+        assert!(expected.len() > 100 && found == expected, "{} of {}", found.len(), expected.len());
+    }
+}

@@ -1,0 +1,192 @@
+//! Any triangle mesh, tidied into the form that patches are cut from.
+
+use std::ops::{Add, Div};
+
+use rayon::prelude::*;
+
+use crate::incident_edges::{edges_at, is_plain, others};
+use crate::memory::{self, MOST_ELEMENTS};
+use crate::regions::grow_regions;
+use crate::weld::weld;
+use crate::winding::unify_winding;
+use crate::{Csr, Error, NONE, Offset, Point, Regions, Triangle, area_normal, corners, vertex_normal};
+
+/// The measured peak while a surface is built.
+const BYTES_PER_TRIANGLE: f64 = 90.0;
+/// Squares of lengths must not overflow.
+const LARGEST_COORDINATE: f64 = 1e100;
+/// Keeps fourth powers of local lengths within the range of `f32`.
+pub(super) const LEAST_SPACING: f32 = 1e-7;
+
+/// Welded, consistently wound, without unused vertices, and measured in mean edge lengths.
+#[derive(Debug, Clone)]
+pub struct Surface {
+    pub points: Vec<Point>,
+    pub triangles: Vec<Triangle>,
+    /// The triangles at each vertex.
+    pub vertex_faces: Csr,
+    /// The vertices one edge away from each vertex.
+    pub rings: Csr,
+    pub on_border: Vec<bool>,
+    /// The vertices that are known to be right, which no pass moves. None is, at first.
+    pub pinned: Vec<bool>,
+    /// The mean edge length within two rings of each vertex.
+    pub spacing: Vec<f32>,
+    pub regions: Regions,
+    /// For each input vertex, its place in `points`, or [`NONE`] if no face touches its position.
+    pub index_of_input: Vec<u32>,
+    /// Where the zero of `points` is in the input.
+    pub origin: Point,
+    /// The mean edge length in the input's units.
+    pub unit: f64,
+}
+
+impl Surface {
+    pub fn new(positions: &[[f64; 3]], triangles: &[Triangle]) -> Result<Self, Error> {
+        Self::check(positions, triangles)?;
+        memory::check(BYTES_PER_TRIANGLE * triangles.len() as f64)?;
+        let welded = weld(positions, triangles);
+        let vertex_faces = Csr::vertex_faces(positions.len(), &welded.triangles);
+        let (order, region_starts) = grow_regions(positions.len(), &welded.triangles, &vertex_faces);
+        let count = order.len();
+        let mut place = vec![NONE; positions.len()];
+        for (new, &old) in order.iter().enumerate() {
+            place[old as usize] = new as u32;
+        }
+        drop(vertex_faces);
+        let mut triangles = by_earliest_corner(&welded.triangles, &place, count);
+        let index_of_input = welded
+            .representatives
+            .iter()
+            .map(|&representative| *place.get(representative as usize).unwrap_or(&NONE))
+            .collect();
+        drop((welded, place));
+
+        let vertex_faces = Csr::vertex_faces(count, &triangles);
+        let plain: Vec<bool> =
+            (0..count).into_par_iter().map(|v| is_plain(v as u32, &vertex_faces[v], &triangles)).collect();
+        let rings = Csr::of_sets(count, |vertex, ring| {
+            let ends = vertex_faces[vertex].iter().map(|&face| others(&triangles[face as usize], vertex as u32));
+            if plain[vertex] { ring.extend(ends.map(|[next, _]| next)) } else { ring.extend(ends.flatten()) }
+        });
+        unify_winding(&mut triangles, &vertex_faces, &plain);
+        let on_border = (0..count)
+            .into_par_iter()
+            .map_init(Vec::new, |incident, v| {
+                !plain[v] && edges_at(v as u32, &vertex_faces[v], &triangles, incident).any(|edge| edge.len() == 1)
+            })
+            .collect();
+
+        let mut points: Vec<Point> = order.par_iter().map(|&old| positions[old as usize].into()).collect();
+        let lengths = edge_lengths(&points, &rings);
+        let unit = (lengths.iter().sum::<f64>() / count as f64).max(1.0 / LARGEST_COORDINATE);
+        let origin = points.first().copied().unwrap_or_default();
+        points.par_iter_mut().for_each(|point| *point = (*point - origin) / unit);
+
+        let regions = Regions::new(region_starts, &rings);
+        let mut surface = Self {
+            points,
+            triangles,
+            vertex_faces,
+            rings,
+            on_border,
+            pinned: vec![false; count],
+            spacing: Vec::new(),
+            regions,
+            index_of_input,
+            origin,
+            unit,
+        };
+        surface.set_spacing(&lengths, unit);
+        Ok(surface)
+    }
+
+    /// Brings `spacing` up to date with `points`.
+    pub fn measure_spacing(&mut self) {
+        self.set_spacing(&edge_lengths(&self.points, &self.rings), 1.0);
+    }
+
+    fn set_spacing(&mut self, lengths: &[f64], unit: f64) {
+        let lengths: Vec<f32> = lengths.par_iter().map(|length| ((length / unit) as f32).max(LEAST_SPACING)).collect();
+        self.spacing = self.ring_mean(&self.ring_mean(&lengths));
+    }
+
+    /// Refuses what [`Surface::new`] cannot take. Vertices that no triangle uses may hold anything.
+    pub fn check(positions: &[[f64; 3]], triangles: &[Triangle]) -> Result<(), Error> {
+        if positions.len().max(triangles.len()) > MOST_ELEMENTS {
+            return Err(Error::TooLarge(MOST_ELEMENTS));
+        }
+        let is_sound = |position: &[f64; 3]| position.iter().all(|x| x.abs() <= LARGEST_COORDINATE);
+        let last_used = triangles.as_flattened().iter().fold(0, |last, &vertex| vertex.max(last));
+        if (last_used as usize) < positions.len() && positions.iter().all(is_sound) {
+            return Ok(());
+        }
+        for (corner, &vertex) in triangles.as_flattened().iter().enumerate() {
+            let Some(position) = positions.get(vertex as usize) else {
+                return Err(Error::BadIndex { triangle: corner / 3, vertex, count: positions.len() });
+            };
+            if !is_sound(position) {
+                return Err(Error::BadPosition(vertex as usize));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn moved_points(&self, moves: &[Offset]) -> Vec<Point> {
+        self.points.par_iter().zip(moves).map(|(point, by)| point + by.cast()).collect()
+    }
+
+    /// What `work` gives for the surface after `moves`.
+    pub fn while_moved<T>(&mut self, moves: &[Offset], work: impl FnOnce(&mut Self) -> T) -> T {
+        let moved = self.moved_points(moves);
+        let given = std::mem::replace(&mut self.points, moved);
+        let result = work(self);
+        self.points = given;
+        result
+    }
+
+    /// Each triangle's normal after `moves`, as long as twice its area.
+    pub fn area_normals(&self, moves: &[Offset]) -> Vec<Offset> {
+        let moved = |vertex: u32| self.points[vertex as usize] + moves[vertex as usize].cast();
+        self.triangles.par_iter().map(|triangle| area_normal(triangle.map(moved)).cast()).collect()
+    }
+
+    pub fn vertex_normals(&self, area_normals: &[Offset]) -> Vec<Offset> {
+        (0..self.points.len()).into_par_iter().map(|vertex| vertex_normal(self, area_normals, vertex)).collect()
+    }
+
+    /// The mean of `values` over each vertex and its ring.
+    pub fn ring_mean<T>(&self, values: &[T]) -> Vec<T>
+    where
+        T: Copy + Send + Sync + Add<Output = T> + Div<f32, Output = T>,
+    {
+        let mean = |(vertex, &own): (usize, &T)| {
+            let ring = &self.rings[vertex];
+            ring.iter().fold(own, |sum, &other| sum + values[other as usize]) / (ring.len() + 1) as f32
+        };
+        values.par_iter().enumerate().map(mean).collect()
+    }
+}
+
+/// The mean length of the edges at each vertex.
+fn edge_lengths(points: &[Point], rings: &Csr) -> Vec<f64> {
+    let mean = |v: usize| {
+        rings[v].iter().map(|&other| (points[other as usize] - points[v]).norm()).sum::<f64>() / rings[v].len() as f64
+    };
+    (0..points.len()).into_par_iter().map(mean).collect()
+}
+
+/// The triangles over each vertex's new `place`, in the order of their earliest corners, which is spatial too.
+fn by_earliest_corner(triangles: &[Triangle], place: &[u32], count: usize) -> Vec<Triangle> {
+    let placed: Vec<Triangle> = triangles.par_iter().map(|triangle| corners(place, triangle)).collect();
+    let earliest = |&[a, b, c]: &Triangle| a.min(b).min(c) as usize;
+    let mut starts = vec![0u32; count + 1];
+    placed.iter().for_each(|triangle| starts[earliest(triangle) + 1] += 1);
+    (0..count).for_each(|vertex| starts[vertex + 1] += starts[vertex]);
+    let mut sorted = vec![[0; 3]; placed.len()];
+    for triangle in &placed {
+        sorted[starts[earliest(triangle)] as usize] = *triangle;
+        starts[earliest(triangle)] += 1;
+    }
+    sorted
+}
