@@ -1,6 +1,6 @@
 """Times the operator against the Python call on the same million vertices.
 
-Usage: benchmark.py ZIP, with a Python that has bpy.
+Usage: python -m benchmarks.blender_speed ZIP, with a Python that has bpy.
 """
 
 from __future__ import annotations

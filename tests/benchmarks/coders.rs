@@ -1,4 +1,4 @@
-//! Times the sparse coders for `tests/benchmark_coders.py`.
+//! Times the sparse coders for `coders.py`.
 //!
 //! `coders FOLDER LENGTH THREADS omp|masked|lasso L EPSILON_OR_LAMBDA` reads `atoms`, `signals` and
 //! `known` from the folder as rows of little-endian floats, writes `codes` likewise, and prints the

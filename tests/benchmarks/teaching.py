@@ -1,6 +1,6 @@
 """Teaches two simulated scanners in both ways, and measures the errors on shapes that were not taught.
 
-Usage: target/venv/bin/python tests/benchmark_teaching.py, after a release build. It exits 1 if a cut is under 15%.
+Usage: python -m benchmarks.teaching, after a release build. It exits 1 if a cut is under 15%.
 """
 
 import sys

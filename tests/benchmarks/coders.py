@@ -1,6 +1,6 @@
 """Compares the sparse coders with SPAMS, for agreement and for speed, at both of the paper's sizes.
 
-Usage: python tests/benchmark_coders.py [SIGNALS], with numpy and spams-bin, after
+Usage: python -m benchmarks.coders [SIGNALS], with numpy and spams-bin, after
 `cargo build --release --example coders`. It exits with 1 if the codes differ.
 """
 

@@ -1,6 +1,6 @@
 """Times reading and writing a million-vertex OBJ and binary PLY, beside MeshLab and trimesh.
 
-Usage: python tests/benchmark_files.py, after a release build. It needs pymeshlab and trimesh.
+Usage: python -m benchmarks.file_speed, after a release build. It needs pymeshlab and trimesh.
 
 scanmend is timed as a whole process, which also syncs its output to the disk; the peers only in their
 two calls. To the same format scanmend copies the numbers that did not change, so the conversions,

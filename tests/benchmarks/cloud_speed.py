@@ -1,6 +1,6 @@
 """Measures time per point and peak memory on a noisy torus, at 500,000 points and at five million.
 
-Usage: python tests/benchmark_clouds.py [OPERATION [COUNT ...]], after a release build. It needs GNU time.
+Usage: python -m benchmarks.cloud_speed [OPERATION [COUNT ...]], after a release build. It needs GNU time.
 The operation is reconstruct unless it is given.
 """
 

@@ -1,6 +1,6 @@
 //! Each stage of denoising, on one thread. An element is a vertex.
 
-#[path = "../tests/shapes/mod.rs"]
+#[path = "../../crates/core/tests/shapes/mod.rs"]
 mod shapes;
 
 use criterion::{Criterion, Throughput};

@@ -1,6 +1,6 @@
 """Times `restore` on a 640 x 480 frame, from file to file, beside BM3D on the same frame in memory.
 
-Usage: python tests/benchmark_depth.py [FRAME.png], with bm3d, pillow and plyfile, after `cargo build --release`.
+Usage: python -m benchmarks.depth_speed [FRAME.png], with bm3d, pillow and plyfile, after `cargo build --release`.
 """
 
 import sys

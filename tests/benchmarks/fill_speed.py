@@ -1,6 +1,6 @@
 """Times fill and upsample against denoise, on binary PLY files of a million vertices.
 
-Usage: target/venv/bin/python tests/benchmark_fill.py, after a release build. It exits 1 if a limit is missed.
+Usage: python -m benchmarks.fill_speed, after a release build. It exits 1 if a limit is missed.
 """
 
 import sys

@@ -1,6 +1,6 @@
 """Measures a batch of small meshes: how busy the cores are, its memory, a rerun, and a long report in Chromium.
 
-Usage: target/venv/bin/python tests/benchmark_batch.py, after tests/run. It needs GNU time.
+Usage: python -m benchmarks.batch_speed, after tests/run. It needs GNU time.
 """
 
 import os
