@@ -1,6 +1,6 @@
 //! Many short lists of indices in one allocation.
 
-use std::ops::Index;
+use std::ops::{Index, IndexMut};
 
 use rayon::prelude::*;
 
@@ -13,22 +13,29 @@ pub struct Csr {
 }
 
 impl Csr {
+    /// List `k` has, in rising order, the places at which `keys` gives `k`. Larger keys join no list.
+    pub fn grouped(count: usize, keys: impl Iterator<Item = u32> + Clone) -> Self {
+        Self::of_pairs(count, keys.zip(0..).filter(|&(key, _)| (key as usize) < count))
+    }
+
     /// For each vertex, the triangles that use it, in rising order.
     pub fn vertex_faces(vertices: usize, triangles: &[Triangle]) -> Self {
-        let mut starts = vec![0u32; vertices + 1];
-        for &vertex in triangles.as_flattened() {
-            starts[vertex as usize] += 1;
+        Self::of_pairs(vertices, triangles.iter().zip(0..).flat_map(|(corners, face)| corners.map(|v| (v, face))))
+    }
+
+    /// Each pair names a list, and an item that is appended to it.
+    pub fn of_pairs(count: usize, pairs: impl Iterator<Item = (u32, u32)> + Clone) -> Self {
+        let mut starts = vec![0u32; count + 2];
+        pairs.clone().for_each(|(list, _)| starts[list as usize + 2] += 1);
+        for list in 1..=count {
+            starts[list + 1] += starts[list];
         }
-        for vertex in 0..vertices {
-            starts[vertex + 1] += starts[vertex];
-        }
-        let mut items = vec![0; 3 * triangles.len()];
-        for (face, triangle) in triangles.iter().enumerate().rev() {
-            for &vertex in triangle {
-                starts[vertex as usize] -= 1;
-                items[starts[vertex as usize] as usize] = face as u32;
-            }
-        }
+        let mut items = vec![0; starts[count + 1] as usize];
+        pairs.for_each(|(list, item)| {
+            items[starts[list as usize + 1] as usize] = item;
+            starts[list as usize + 1] += 1;
+        });
+        starts.pop();
         Self { starts, items }
     }
 
@@ -66,6 +73,12 @@ impl Index<usize> for Csr {
     #[inline]
     fn index(&self, list: usize) -> &[u32] {
         &self.items[self.starts[list] as usize..self.starts[list + 1] as usize]
+    }
+}
+
+impl IndexMut<usize> for Csr {
+    fn index_mut(&mut self, list: usize) -> &mut [u32] {
+        &mut self.items[self.starts[list] as usize..self.starts[list + 1] as usize]
     }
 }
 

@@ -11,6 +11,7 @@ mod deformed;
 pub mod depth;
 mod digits;
 mod error;
+pub mod half_edge;
 mod incident_edges;
 mod input;
 pub mod intersections;
@@ -69,6 +70,19 @@ pub const NONE: u32 = u32::MAX;
 #[inline]
 pub fn area_normal([a, b, c]: [Point; 3]) -> Point {
     (b - a).cross(&(c - a))
+}
+
+/// Zero if the triangle has no area.
+#[inline]
+pub fn unit_normal(corners: [Point; 3]) -> Point {
+    area_normal(corners).try_normalize(0.0).unwrap_or_default()
+}
+
+/// 1 for an equilateral triangle, 0 for one without area.
+#[inline]
+pub fn triangle_quality([a, b, c]: [Point; 3]) -> f64 {
+    let squares = (b - a).norm_squared() + (c - b).norm_squared() + (a - c).norm_squared();
+    12f64.sqrt() * area_normal([a, b, c]).norm() / squares.max(f64::MIN_POSITIVE)
 }
 
 /// The values at a triangle's three corners.
