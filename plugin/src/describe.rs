@@ -1,7 +1,7 @@
 //! What `scanmend_describe` says.
 
 use scanmend_core::learn;
-use scanmend_core::parameters::CameraSettings;
+use scanmend_core::parameters::Conversion;
 use scanmend_core::parameters::{Method, Parameter, Scope};
 use scanmend_core::registry::OPERATIONS;
 use scanmend_geometry::InputKind;
@@ -42,7 +42,7 @@ pub fn description() -> Value {
             CONVERT,
             "Convert",
             "Write a scan in the format that the output's extension names",
-            CameraSettings::PARAMETERS,
+            Conversion::PARAMETERS,
             Scope::ALL,
         ),
     ];

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use scanmend_core::operation::{Outcome, Report};
-use scanmend_core::parameters::CameraSettings;
+use scanmend_core::parameters::Conversion;
 use scanmend_core::parameters::{Parameter, Parameters, Value};
 use scanmend_core::registry::OPERATIONS;
 use scanmend_core::{learn, memory};
@@ -24,7 +24,7 @@ enum Work {
     #[default]
     None,
     Mend(Job),
-    Convert(CameraSettings),
+    Convert(Conversion),
     Learn(learn::Options, Vec<Added>),
 }
 
@@ -54,7 +54,7 @@ impl Work {
         Ok(match self {
             Self::None => return Err(self.cannot("take parameters")),
             Self::Mend(job) => (job.parameters(), job),
-            Self::Convert(camera) => (CameraSettings::PARAMETERS, camera),
+            Self::Convert(options) => (Conversion::PARAMETERS, options),
             Self::Learn(options, _) => (learn::Options::PARAMETERS, options),
         })
     }
@@ -65,7 +65,7 @@ impl State {
         let known = OPERATIONS.iter().map(|each| each.name).chain([LEARN, CONVERT]);
         self.work = match operation {
             LEARN => Work::Learn(learn::Options::default(), Vec::new()),
-            CONVERT => Work::Convert(CameraSettings::default()),
+            CONVERT => Work::Convert(Conversion::default()),
             _ => Work::Mend(Job::new(operation).map_err(|_| Error::unknown("operation", operation, known))?),
         };
         Ok(())
@@ -126,9 +126,9 @@ impl State {
                 let (remap, normals) = (remap.unwrap_or_else(unchanged), normals.unwrap_or_default());
                 (Made::Geometry(Box::new(Geometry { input_vertices, input_faces, positions, normals, remap })), report)
             }
-            (Work::Convert(camera), Some(image)) => {
+            (Work::Convert(options), Some(image)) => {
                 memory::check(size_of_val(&image.values[..]) as f64)?;
-                (Made::Depth(image.clone(), (*camera).into()), Report::default())
+                (Made::Depth(image.clone(), options.camera.into()), Report::default())
             }
             (work, _) => return Err(work.cannot("run on these arrays")),
         };
@@ -140,9 +140,9 @@ impl State {
             Work::Mend(job) => {
                 FileRun::open(input, output, context)?.finish(std::slice::from_ref(job), context)?.report
             }
-            Work::Convert(camera) => {
+            Work::Convert(options) => {
                 let run = FileRun::open(input, output, context)?;
-                let (report, unsaved) = run.convert(&(*camera).into(), context)?;
+                let (report, unsaved) = run.convert(options, context)?;
                 run.save(&unsaved, context)?;
                 report
             }

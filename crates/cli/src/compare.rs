@@ -51,7 +51,12 @@ pub fn run(arguments: &Arguments, context: &Context, terminal: &Terminal) -> any
         [Some(a), Some(b)] => return compare_depth(a, b),
         _ => bail!("compare takes two depth images or none; convert the depth image to a mesh first"),
     }
-    let [a, b] = documents.each_ref().map(input_of);
+    let [a, mut b] = documents.each_ref().map(input_of);
+    let reframed = documents[1].positions_in(documents[0].frame());
+    if let Some(positions) = &reframed {
+        b.positions = positions;
+        terminal.note("B is measured with the up axis and in the unit of A");
+    }
     let comparison = compare(&a, &b, context).map_err(named)?;
     comparison.hint.iter().for_each(|hint| terminal.note(hint));
 

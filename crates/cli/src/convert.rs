@@ -2,43 +2,37 @@
 
 use std::path::PathBuf;
 
-use scanmend_core::parameters::CameraSettings;
+use clap::{ArgMatches, Args, Command, FromArgMatches};
+use scanmend_core::parameters::Conversion;
 use scanmend_geometry::Context;
-use scanmend_geometry::depth::Camera;
 use scanmend_io::Format;
 use scanmend_job::FileRun;
 
+use crate::operation::{apply, flag};
 use crate::terminal::{Closing, Terminal};
 
 /// Write a mesh, a point cloud or a depth image in another format
-#[derive(clap::Args)]
+#[derive(Args)]
 #[command(after_help = "Examples:
   scanmend convert scan.obj -o scan.glb
+  scanmend convert scan.ply -o scan.usdz --up z --unit mm
   scanmend convert depth.png -o room.ply --intrinsics 525,525,319.5,239.5 --depth-unit 0.001")]
-pub struct Arguments {
+struct Arguments {
     input: PathBuf,
     /// The file to write; its extension chooses the format
     #[arg(short, long)]
     output: PathBuf,
-    /// The depth camera's focal lengths and centre, in pixels; needed to write a depth image as a mesh
-    #[arg(long, value_name = "FX,FY,CX,CY", value_parser = four_numbers, allow_hyphen_values = true)]
-    intrinsics: Option<[f64; 4]>,
-    /// The length of one unit of depth in the mesh; 0.001 turns millimetres into metres
-    #[arg(long, value_name = "LENGTH", default_value_t = Camera::default().depth_unit)]
-    depth_unit: f64,
 }
 
-fn four_numbers(text: &str) -> Result<[f64; 4], &'static str> {
-    let numbers: Option<Vec<f64>> = text.split(',').map(|part| part.trim().parse().ok()).collect();
-    numbers.and_then(|numbers| numbers.try_into().ok()).ok_or("expected four numbers, with commas between them")
+pub fn command() -> Command {
+    Arguments::augment_args(Command::new("convert")).args(Conversion::PARAMETERS.iter().map(flag))
 }
 
-pub fn run(arguments: &Arguments, context: &Context, terminal: &Terminal) -> anyhow::Result<Closing> {
-    let Arguments { input, output, intrinsics, depth_unit } = arguments;
-    let camera = CameraSettings { intrinsics: *intrinsics, depth_unit: *depth_unit };
-    camera.check()?;
+pub fn run(flags: &ArgMatches, context: &Context, terminal: &Terminal) -> anyhow::Result<Closing> {
+    let (Arguments { input, output }, mut options) = (&Arguments::from_arg_matches(flags)?, Conversion::default());
+    apply(Conversion::PARAMETERS, flags, &mut options)?;
     let run = FileRun::open(input, output, context)?;
-    let (_, unsaved) = run.convert(&camera.into(), context)?;
+    let (_, unsaved) = run.convert(&options, context)?;
     terminal.begin_writing();
     run.save(&unsaved, context)?;
     let (encoded, format) = (unsaved.encoded, Format::of(output)?);

@@ -55,7 +55,7 @@ fn command() -> Command {
         .subcommands(OPERATIONS.iter().map(operation::command))
         .subcommand(batch::command())
         .subcommand(compare::Arguments::augment_args(Command::new("compare")))
-        .subcommand(convert::Arguments::augment_args(Command::new("convert")))
+        .subcommand(convert::command())
         .subcommand(info::Arguments::augment_args(Command::new("info")))
         .subcommand(learn::command())
         .subcommand(train::Arguments::augment_args(Command::new("train")))
@@ -70,7 +70,7 @@ fn run(name: &str, flags: &ArgMatches, terminal: &Terminal) -> anyhow::Result<Cl
             batch::run(flags, &context, terminal)
         }
         "compare" => compare::run(&compare::Arguments::from_arg_matches(flags)?, &context, terminal),
-        "convert" => convert::run(&convert::Arguments::from_arg_matches(flags)?, &context, terminal),
+        "convert" => convert::run(flags, &context, terminal),
         "info" => info::run(&info::Arguments::from_arg_matches(flags)?, &context),
         "learn" => learn::run(flags, &context, terminal),
         "train" => train::run(&train::Arguments::from_arg_matches(flags)?, &context, terminal),

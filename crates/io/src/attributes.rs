@@ -93,7 +93,7 @@ impl<T> Shared<T> {
 /// The part of a material that all formats with materials agree on.
 pub(crate) struct Material {
     pub name: String,
-    /// Red, green, blue and opacity.
+    /// Linear red, green and blue, and opacity.
     pub colour: [f64; 4],
     pub texture: Option<Texture>,
 }
@@ -113,7 +113,8 @@ pub(crate) enum Texture {
 /// What a conversion carries from one format to another.
 #[derive(Default)]
 pub(crate) struct Attributes {
-    /// Red, green and blue of each vertex, as sRGB from 0 to 1. A reader gives NaN for a missing one.
+    /// Red, green and blue of each vertex, from 0 to 1. A reader gives NaN for a missing one.
+    /// Readers and writers have them in their own format's space.
     pub colours: Option<Vec<Vector>>,
     pub face_colours: Option<Vec<Vector>>,
     pub fields: Vec<Field>,

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use scanmend_geometry::depth::{DepthImage, Grid};
 
 use crate::{
+    conventions::{Frame, Reframing},
     depth::{self, Picture},
     error::{Error, Fault},
     folder::{Folder, folder_of, read_whole, resolve},
@@ -92,6 +93,20 @@ impl Document {
 
     pub(crate) fn is_in_degrees(&self) -> bool {
         matches!(&self.content, Content::Shape(layout) if layout.is_in_degrees(&self.mesh))
+    }
+
+    /// The up axis and the unit, as far as the file declares them.
+    pub fn frame(&self) -> Frame {
+        match &self.content {
+            Content::Shape(layout) if !self.is_in_degrees() => layout.conventions().frame,
+            _ => Frame::default(),
+        }
+    }
+
+    /// The positions as they would be in `frame`, if that differs from the file's.
+    pub fn positions_in(&self, frame: Frame) -> Option<Vec<[f64; 3]>> {
+        let reframing = Reframing::new(self.frame(), frame);
+        (!reframing.is_nothing()).then(|| reframing.positions(self.positions()))
     }
 
     /// The faces cut into triangles, with their winding. Empty for a point cloud.

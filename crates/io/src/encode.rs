@@ -9,6 +9,8 @@ use scanmend_geometry::depth::{Camera, DepthImage, to_mesh};
 use crate::{
     attributes::{Attributes, Field},
     change::Change,
+    colour::ColourSpace,
+    conventions::{Frame, Reframing, idle_notes},
     depth,
     document::{Content, Document},
     error::{Error, Fault},
@@ -54,26 +56,31 @@ impl Document {
     /// The file with its vertices at `positions`, in the format that `target`'s extension names.
     /// `target`'s folder decides how materials and textures are referred to.
     pub fn encode(&self, positions: &[[f64; 3]], target: &Path) -> Result<Encoded, Error> {
-        self.encode_result(positions, None, None, target)
+        self.encode_result(positions, None, None, Frame::default(), target)
     }
 
     /// The same, with the result's own vertices, faces and normals. What is new gets attributes.
     pub fn encode_outcome(&self, outcome: &Outcome, target: &Path) -> Result<Encoded, Error> {
         let Outcome { positions, remap, normals, .. } = outcome;
-        self.encode_result(positions, remap.as_ref(), normals.as_deref(), target)
+        self.encode_result(positions, remap.as_ref(), normals.as_deref(), Frame::default(), target)
     }
 
     /// A restored depth image as an image, or as a mesh or points.
     pub fn encode_depth(&self, outcome: &DepthOutcome, target: &Path) -> Result<Encoded, Error> {
-        self.encode_image(&outcome.image, outcome.offset, &outcome.camera, target)
+        self.encode_image(&outcome.image, outcome.offset, &outcome.camera, Frame::default(), target)
     }
 
     /// The unchanged content in `target`'s format. Only a depth image needs the camera.
     pub fn convert(&self, camera: &Camera, target: &Path) -> Result<Encoded, Error> {
+        self.convert_stating(camera, Frame::default(), target)
+    }
+
+    /// The same, with the up axis and unit of whichever of the two files leaves them open.
+    pub fn convert_stating(&self, camera: &Camera, stated: Frame, target: &Path) -> Result<Encoded, Error> {
         self.check_output(target, false, camera)?;
         let mut encoded = match self.depth() {
-            Some(image) => self.encode_image(image, 0.0, camera, target),
-            None => self.encode(self.positions(), target),
+            Some(image) => self.encode_image(image, 0.0, camera, stated, target),
+            None => self.encode_result(self.positions(), None, None, stated, target),
         }?;
         if self.is_in_degrees() && !self.format().is_kin_of(Format::of(target)?) {
             encoded.notes.push("x and y are still degrees; project them before restoring the result".into());
@@ -87,7 +94,7 @@ impl Document {
         let fields = vec![Field { name: "quality".into(), values }];
         let attributes = Attributes { colours: Some(colours), fields, ..Attributes::default() };
         let mut output = Output::new(Format::Ply, &self.path);
-        write_still(self.positions(), &self.source().mesh.polygons, attributes, &mut output)
+        write_still(self.positions(), &self.source().mesh.polygons, attributes, Frame::default(), &mut output)
             .expect("PLY holds any mesh")
     }
 
@@ -97,11 +104,12 @@ impl Document {
         positions: &[Vector],
         remap: Option<&Remap>,
         normals: Option<&[[f32; 3]]>,
+        stated: Frame,
         target: &Path,
     ) -> Result<Encoded, Error> {
         let whole = self.source().mesh;
         let (Some(remainder), Content::Shape(layout)) = (&self.remainder, &self.content) else {
-            return self.encode_change(Change::new(whole, positions, remap, normals), target);
+            return self.encode_change(Change::new(whole, positions, remap, normals), stated, target);
         };
         if !(positions.is_empty() && self.positions().is_empty()) {
             Change::new(&remainder.mesh, positions, remap, normals)
@@ -118,15 +126,15 @@ impl Document {
             let change = Change::of(whole, &with);
             if remainder.reason == Reason::Withheld || is_kin && change.as_ref().is_ok_and(|it| layout.can_rewrite(it))
             {
-                return self.encode_change(change, target);
+                return self.encode_change(change, stated, target);
             }
         }
-        let mut encoded = self.encode_change(Change::of(whole, &without), target)?;
+        let mut encoded = self.encode_change(Change::of(whole, &without), stated, target)?;
         encoded.notes.push(format!("left out: {} points that are withheld or not drawn", self.set_aside()));
         Ok(encoded)
     }
 
-    fn encode_change(&self, change: Result<Change, String>, target: &Path) -> Result<Encoded, Error> {
+    fn encode_change(&self, change: Result<Change, String>, stated: Frame, target: &Path) -> Result<Encoded, Error> {
         let (mut output, source) = (Output::new(Format::of(target)?, target), self.source());
         let Content::Shape(layout) = &self.content else {
             return Err(unfit(target)(Fault("the input is a depth image, which has no vertices".into())));
@@ -139,23 +147,34 @@ impl Document {
             output
                 .notes
                 .extend(loses_faces.then(|| format!("left out, as {} cannot hold them: faces", output.format.name())));
+            output.notes.extend(idle_notes(self.frame(), stated, None));
             layout.rewrite(source, &change, &mut output).map_err(|fault| self.damaged(fault))?
         } else {
-            let attributes = layout.attributes(source).map_err(|fault| self.damaged(fault))?.follow(&change);
+            let mut attributes = layout.attributes(source).map_err(|fault| self.damaged(fault))?;
+            attributes.recode_colours(layout.conventions().colours, ColourSpace::Srgb);
+            let attributes = attributes.follow(&change);
             let (movement, polygons, grid) = (change.movement(), change.polygons(), change.grid());
             let model = Model { movement, polygons, grid: grid.as_deref(), attributes, folder: source.folder };
-            write(model, &mut output).map_err(unfit(target))?
+            write(model, self.frame(), stated, &mut output).map_err(unfit(target))?
         };
         Ok(output.finish(bytes))
     }
 
-    fn encode_image(&self, image: &DepthImage, offset: f64, camera: &Camera, target: &Path) -> Result<Encoded, Error> {
+    fn encode_image(
+        &self,
+        image: &DepthImage,
+        offset: f64,
+        camera: &Camera,
+        stated: Frame,
+        target: &Path,
+    ) -> Result<Encoded, Error> {
         let Content::Depth(picture) = &self.content else {
             return Err(unfit(target)(Fault("the input is not a depth image".into())));
         };
         self.check_output(target, false, camera)?;
         let mut output = Output::new(Format::of(target)?, target);
         let bytes = if output.format.holds() == Holds::Depth {
+            output.notes.extend(idle_notes(self.frame(), stated, Some(output.format)));
             depth::write(picture, self.source().bytes, self.format(), image, offset, &mut output)
         } else {
             let (positions, mut triangles) =
@@ -165,7 +184,7 @@ impl Document {
             }
             let attributes =
                 Attributes { left_out: picture.metadata.iter().cloned().collect(), ..Attributes::default() };
-            write_still(&positions, &Polygons::from_triangles(&triangles), attributes, &mut output)
+            write_still(&positions, &Polygons::from_triangles(&triangles), attributes, stated, &mut output)
         };
         Ok(output.finish(bytes.map_err(unfit(target))?))
     }
@@ -178,21 +197,40 @@ impl Document {
 pub fn encode_mesh(positions: &[[f64; 3]], triangles: &[[u32; 3]], format: Format) -> Vec<u8> {
     assert!(matches!(format, Format::Obj | Format::Ply), "only OBJ and PLY hold any mesh in one file");
     let mut output = Output::new(format, Path::new(""));
-    write_still(positions, &Polygons::from_triangles(triangles), Attributes::default(), &mut output).expect("see above")
+    write_still(positions, &Polygons::from_triangles(triangles), Attributes::default(), Frame::default(), &mut output)
+        .expect("see above")
 }
 
 fn write_still(
     at: &[Vector],
     polygons: &Polygons,
     attributes: Attributes,
+    stated: Frame,
     output: &mut Output,
 ) -> Result<Vec<u8>, Fault> {
     let movement = Movement { old: at, new: at };
-    write(Model { movement, polygons, grid: None, attributes, folder: &Folder::default() }, output)
+    write(
+        Model { movement, polygons, grid: None, attributes, folder: &Folder::default() },
+        Frame::default(),
+        stated,
+        output,
+    )
 }
 
-/// Writes a new file, and notes what it does not hold.
-fn write(mut model: Model, output: &mut Output) -> Result<Vec<u8>, Fault> {
+/// Writes a new file from a model in the frame `source` and in sRGB, and notes what it does not hold.
+fn write(model: Model, source: Frame, stated: Frame, output: &mut Output) -> Result<Vec<u8>, Fault> {
+    let (reframing, conventions) = Reframing::to_new_file(source, stated, output.format);
+    let Movement { old, new } = model.movement;
+    let reframed = (!reframing.is_nothing()).then(|| [old, new].map(|positions| reframing.positions(positions)));
+    let mut model =
+        Model { movement: reframed.as_ref().map_or(model.movement, |[old, new]| Movement { old, new }), ..model };
+    if reframed.is_some() {
+        reframing.adapt(&mut model.attributes);
+        output.notes.push(reframing.note());
+    }
+    model.attributes.recode_colours(ColourSpace::Srgb, conventions.colours);
+    output.notes.extend(idle_notes(source, stated, Some(output.format)));
+    output.frame = conventions.frame;
     let bytes = layout::write(&mut model, output)?;
     let faces = (model.polygons.len() > 0 && output.format.holds() == Holds::Points).then(|| "faces".into());
     let grid = model.grid.map(|_| "the range grid".into());

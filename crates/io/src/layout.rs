@@ -3,9 +3,9 @@
 use scanmend_geometry::depth::Grid;
 
 use crate::{
-    attributes::Attributes, change::Change, e57, error::Fault, folder::Folder, format::Format, gltf, las, mesh::Mesh,
-    movement::Movement, obj, off, output::Output, ply, polygons::Polygons, set_aside::Remainder, stl, table,
-    vector::is_finite,
+    attributes::Attributes, change::Change, conventions::Conventions, e57, error::Fault, folder::Folder,
+    format::Format, gltf, las, mesh::Mesh, movement::Movement, obj, off, output::Output, ply, polygons::Polygons,
+    set_aside::Remainder, stl, table, vector::is_finite,
 };
 
 /// A file that has been read.
@@ -20,6 +20,11 @@ pub(crate) struct Source<'a> {
 pub(crate) trait Layout: Send + Sync {
     /// What a conversion carries out of it, and the names of the rest.
     fn attributes(&self, source: Source) -> Result<Attributes, Fault>;
+
+    /// Its up axis and unit, and the space that the colours of `attributes` are in.
+    fn conventions(&self) -> Conventions {
+        Conventions::default()
+    }
 
     /// Whether x and y are longitude and latitude.
     fn is_in_degrees(&self, _: &Mesh) -> bool {

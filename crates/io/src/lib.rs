@@ -19,6 +19,8 @@
 
 mod attributes;
 mod change;
+mod colour;
+mod conventions;
 mod depth;
 mod document;
 mod e57;
@@ -37,6 +39,7 @@ mod numbers;
 mod obj;
 mod off;
 mod output;
+mod placing;
 mod ply;
 mod polygons;
 mod projection;
@@ -50,6 +53,7 @@ mod text;
 mod text_rows;
 mod vector;
 
+pub use conventions::{Frame, Up};
 pub use document::Document;
 pub use encode::encode_mesh;
 pub use error::Error;

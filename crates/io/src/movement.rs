@@ -1,6 +1,9 @@
 //! How the new positions differ from a file's own, and how finely they must be stored.
 
-use crate::vector::{Vector, is_finite, length, sub};
+use crate::{
+    error::Fault,
+    vector::{Vector, add, is_finite, length, single, sub},
+};
 
 /// Text resolves this share of the typical movement, so rounding adds no visible noise.
 const MOVEMENT_RESOLUTION: f64 = 1e-2;
@@ -11,6 +14,8 @@ const SIZE_RESOLUTION: f64 = 1e-5;
 const NEW_RESOLUTION: f64 = 1e-6;
 /// Rounding by more than this share of the typical movement is worth a note.
 const NOTABLE_ROUNDING: f64 = 0.25;
+/// Farther from the origin than this many of its sizes, a model in floats is stored about its own middle.
+const NEAR_ORIGIN: f64 = 4.0;
 
 /// The positions before and after an operation; equally long. A new vertex was NaN.
 #[derive(Clone, Copy)]
@@ -108,6 +113,20 @@ pub(crate) fn conversion_note(
         |&at: &Vector| Some(length(sub(stored(at), at))).filter(|&error| error > 4.0 * f64::EPSILON * length(at));
     let worst = positions.iter().filter_map(error).reduce(f64::max)?;
     Some(format!("positions were rounded to {numbers}, by up to {worst:.1e}"))
+}
+
+/// The point to store positions about in a new file of floats, whose `format` can place a mesh.
+pub(crate) fn single_origin(positions: &[Vector], format: &str, notes: &mut Vec<String>) -> Result<Vector, Fault> {
+    let [low, high] = bounds(positions);
+    let middle = [0, 1, 2].map(|axis| low[axis].midpoint(high[axis]));
+    let is_far =
+        length(middle) > NEAR_ORIGIN * size(positions) && !positions.as_flattened().iter().all(|&it| fits_single(it));
+    let (origin, numbers) = (if is_far { middle } else { [0.0; 3] }, format!("{format}'s 32 bits"));
+    if ![low, high].iter().all(|&corner| is_finite(single(sub(corner, origin)))) {
+        return Err(Fault(format!("the model is too large for {numbers}")));
+    }
+    notes.extend(conversion_note(&numbers, positions, |at| add(single(sub(at, origin)), origin)));
+    Ok(origin)
 }
 
 /// Whether a 32-bit float holds `value` exactly.

@@ -12,6 +12,7 @@ use bstr::{ByteSlice, ByteVec};
 
 use crate::{
     attributes::Texture,
+    conventions::Frame,
     error::{Error, printable},
     folder::{Folder, Found, PICTURES, folder_of, resolve},
     format::Format,
@@ -72,6 +73,8 @@ pub(crate) struct Output {
     /// The target's name without its extension, as one word.
     pub stem: String,
     pub notes: Vec<String>,
+    /// That of a new file's coordinates, for a format that records it.
+    pub frame: Frame,
     folder: PathBuf,
     beside: Vec<SideFile>,
 }
@@ -79,7 +82,14 @@ pub(crate) struct Output {
 impl Output {
     pub fn new(format: Format, target: &Path) -> Self {
         let stem = one_word(&target.file_stem().unwrap_or_default().to_string_lossy());
-        Self { format, stem, notes: Vec::new(), folder: resolve(folder_of(target)), beside: Vec::new() }
+        Self {
+            format,
+            stem,
+            notes: Vec::new(),
+            frame: Frame::default(),
+            folder: resolve(folder_of(target)),
+            beside: Vec::new(),
+        }
     }
 
     pub fn finish(self, bytes: Vec<u8>) -> Encoded {

@@ -4,9 +4,10 @@ use std::path::Path;
 
 use scanmend_core::memory::{self, Size, Work, costs};
 use scanmend_core::operation::{DepthOutcome, Outcome, Report};
+use scanmend_core::parameters::{Conversion, UpAxis};
 use scanmend_geometry::depth::{Camera, DepthImage};
 use scanmend_geometry::{Context, Input, InputKind, Triangle};
-use scanmend_io::{Document, Encoded, Format, check_target, replace_file};
+use scanmend_io::{Document, Encoded, Format, Frame, Up, check_target, replace_file};
 use scanmend_picture::{Change, Shape};
 
 use crate::footprint::writing_bytes;
@@ -121,11 +122,17 @@ impl<'a> FileRun<'a> {
         Ok((written, Unsaved { encoded, preview }))
     }
 
-    /// The input as it is, in the output's format. Only a depth image needs the camera.
-    pub fn convert(&self, camera: &Camera, context: &Context) -> Result<(Report, Unsaved), Error> {
+    /// The input as it is, in the output's format.
+    pub fn convert(&self, options: &Conversion, context: &Context) -> Result<(Report, Unsaved), Error> {
+        let up = match options.up {
+            UpAxis::Auto => None,
+            UpAxis::Y => Some(Up::Y),
+            UpAxis::Z => Some(Up::Z),
+        };
+        let (camera, stated) = (&options.camera.into(), Frame { up, unit: options.unit.metres() });
         self.document.check_output(self.output, false, camera)?;
         self.check_memory(&[], context)?;
-        let encoded = context.install(|| self.document.convert(camera, self.output))?;
+        let encoded = context.install(|| self.document.convert_stating(camera, stated, self.output))?;
         let summary =
             format!("converted from {} to {}", self.document.format().name(), Format::of(self.output)?.name());
         Ok((Report { summary, figures: Vec::new(), notes: encoded.notes.clone() }, Unsaved { encoded, preview: None }))

@@ -1,10 +1,12 @@
 //! How an operation declares its parameters, and the groups of them that several operations share.
 
+mod conversion;
 mod declaration;
 mod groups;
 mod scope;
 mod setting;
 
+pub use conversion::{Conversion, Unit, UpAxis};
 pub use declaration::{Kind, Parameter, Parameters, Section, Value};
 pub(crate) use declaration::{joined, parameters};
 pub use groups::{CameraSettings, Holes};

@@ -2,6 +2,8 @@
 
 mod carry;
 mod faces;
+#[allow(dead_code)]
+mod parts;
 
 use std::{borrow::Cow, ops::Range};
 
@@ -17,6 +19,8 @@ use crate::{
 };
 use faces::Faces;
 pub(crate) use faces::Origin;
+#[allow(unused_imports)]
+pub(crate) use parts::{Extent, Part};
 
 pub(crate) struct Change<'a> {
     /// The input.

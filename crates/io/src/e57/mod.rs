@@ -13,7 +13,9 @@ use e57::{E57Reader, PointCloud, RecordDataType, RecordName};
 use crate::{
     attributes::{Attribute, Attributes, Field},
     change::Change,
+    conventions::Conventions,
     error::{Fault, printable},
+    format::Format,
     layout::{self, Source},
     limits,
     mesh::Mesh,
@@ -153,6 +155,10 @@ impl Layout {
 
 impl layout::Layout for Layout {
     /// Scans in metres may name the geographic system of their place, but span more than 1 in x or y.
+    fn conventions(&self) -> Conventions {
+        Conventions::of(Format::E57)
+    }
+
     fn is_in_degrees(&self, mesh: &Mesh) -> bool {
         self.projection.as_deref().is_some_and(projection::is_geographic) && {
             let [low, high] = bounds(&mesh.positions);

@@ -7,7 +7,6 @@ use serde_json::Value;
 use super::{
     accessor::Array,
     asset::{Asset, file_name, inline_data, item, list, picture_kind, whole},
-    colour::to_srgb,
     scene::{Instance, Layout, attributes_of, mode, numbers},
     write::plain_material,
 };
@@ -51,7 +50,7 @@ pub(super) fn attributes(layout: &Layout) -> Result<Attributes, Fault> {
     let (asset, json) = (&layout.asset, &layout.asset.json);
 
     let mut found = Attributes {
-        colours: layout.gather((None, "COLOR_0"), WHITE, |_, array, at| array.first(at).map(to_srgb))?,
+        colours: layout.gather((None, "COLOR_0"), WHITE, |_, array, at| array.first(at))?,
         uvs: uvs(layout)?.map(Attribute::per_vertex),
         normals: layout.normals()?.map(Attribute::per_vertex),
         ..Attributes::default()

@@ -3,7 +3,6 @@
 mod accessor;
 mod asset;
 mod attributes;
-mod colour;
 mod compression;
 mod nodes;
 mod rewrite;
@@ -14,7 +13,9 @@ mod write;
 use crate::{
     attributes::Attributes,
     change::Change,
+    conventions::Conventions,
     error::Fault,
+    format::Format,
     layout,
     layout::Source,
     mesh::Mesh,
@@ -27,6 +28,10 @@ pub(crate) use write::write;
 impl layout::Layout for scene::Layout {
     fn attributes(&self, _: Source) -> Result<Attributes, Fault> {
         attributes::attributes(self)
+    }
+
+    fn conventions(&self) -> Conventions {
+        Conventions::of(Format::Gltf)
     }
 
     fn remainder(&self, mesh: &Mesh) -> Option<Remainder> {

@@ -5,9 +5,9 @@ use serde_json::Value;
 
 use super::{
     asset::{Asset, item, list, whole},
-    scene::{Placing, numbers},
+    scene::numbers,
 };
-use crate::{error::Fault, limits, vector::Vector};
+use crate::{error::Fault, limits, placing::Placing, vector::Vector};
 
 /// A node, its mesh, and the place of one copy of that.
 pub(super) type Placed = (Option<usize>, usize, Placing);

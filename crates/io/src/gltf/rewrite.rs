@@ -8,12 +8,12 @@ use serde_json::Value;
 use super::{
     accessor::{Array, Store, Target},
     asset::{Asset, address, file_name, list, picture_kind},
-    colour::{to_linear, to_srgb},
     rows::{Kind, Row, Rows},
     scene::{Block, Layout, POINTS, Primitive, TRIANGLES, attributes_of, indices, mode},
 };
 use crate::{
     change::Change,
+    colour::{to_linear, to_srgb},
     error::Fault,
     folder::{Folder, Found, PICTURES},
     format::Format,
@@ -196,7 +196,6 @@ impl<'a> Rewrite<'a> {
         if !self.carried.contains_key(&(name, width)) {
             let all = self.layout.gather(name, [0.0; 4], |_, array, at| array.first(at))?.unwrap_or_default();
             let mut all: Vec<f64> = all.iter().flat_map(|element| &element[..width]).copied().collect();
-            // Colours are mixed as sRGB, so that a result has the same ones in every format.
             let recode = |values: &mut [f64], curve: fn(f64) -> f64| {
                 let colours = values.chunks_exact_mut(width).filter(|_| name == (None, "COLOR_0"));
                 colours.flat_map(|colour| colour.iter_mut().take(3)).for_each(|channel| *channel = curve(*channel));

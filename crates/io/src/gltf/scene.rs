@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use foldhash::{HashMap, HashSet};
-use nalgebra::{Matrix3, Matrix4, Vector3};
 use serde_json::Value;
 
 use super::{
@@ -11,13 +10,7 @@ use super::{
     asset::{Asset, item, list, whole},
     nodes::placed_meshes,
 };
-use crate::{
-    error::Fault,
-    folder::Folder,
-    limits,
-    mesh::Mesh,
-    vector::{Vector, unit},
-};
+use crate::{error::Fault, folder::Folder, limits, mesh::Mesh, placing::Placing};
 
 pub(super) const POINTS: usize = 0;
 pub(super) const TRIANGLES: usize = 4;
@@ -56,43 +49,6 @@ pub(super) struct Piece {
     pub faces: Range<usize>,
     /// Which of the instance's vertices it draws, if it is a list of points with indices.
     pub points: Option<Vec<u32>>,
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Placing {
-    linear: Matrix3<f64>,
-    inverse: Matrix3<f64>,
-    shift: Vector3<f64>,
-}
-
-impl Placing {
-    /// `None` if it squashes the mesh flat, which is a way to hide one.
-    pub fn new(matrix: Matrix4<f64>) -> Option<Self> {
-        let linear: Matrix3<f64> = matrix.fixed_view::<3, 3>(0, 0).into();
-        let inverse = linear.try_inverse().filter(|inverse| inverse.iter().all(|value| value.is_finite()))?;
-        Some(Self { linear, inverse, shift: matrix.fixed_view::<3, 1>(0, 3).into() })
-    }
-
-    pub fn position(&self, local: Vector) -> Vector {
-        (self.linear * Vector3::from(local) + self.shift).into()
-    }
-
-    pub fn local_position(&self, position: Vector) -> Vector {
-        (self.inverse * (Vector3::from(position) - self.shift)).into()
-    }
-
-    pub fn normal(&self, local: Vector) -> Vector {
-        unit(self.inverse.tr_mul(&Vector3::from(local)).into())
-    }
-
-    pub fn local_normal(&self, normal: Vector) -> Vector {
-        unit(self.linear.tr_mul(&Vector3::from(normal)).into())
-    }
-
-    /// A mirror turns the winding over, in either direction.
-    pub fn wound(&self, [a, b, c]: [u32; 3]) -> [u32; 3] {
-        if self.linear.determinant() < 0.0 { [a, c, b] } else { [a, b, c] }
-    }
 }
 
 impl Asset {

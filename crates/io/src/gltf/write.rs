@@ -7,7 +7,6 @@ use serde_json::{Value, json};
 use super::{
     accessor::{Array, Store, Target},
     asset::{Asset, address, list, picture_kind},
-    colour::to_linear,
     scene::POINTS,
 };
 use crate::{
@@ -15,14 +14,11 @@ use crate::{
     error::Fault,
     folder::{Folder, Found, PICTURES},
     layout::Model,
-    movement::{bounds, conversion_note, fits_single, size},
+    movement::{fits_single, single_origin},
     output::Output,
     text::one_word,
-    vector::{Vector, add, is_finite, length, single, sub, unit},
+    vector::{Vector, sub, unit},
 };
-
-/// Farther from the origin than this many of its sizes, a model is stored about its own middle.
-const NEAR_ORIGIN: f64 = 4.0;
 
 /// The indices of a stored vertex's position, UV and normal.
 type Key = [u32; 3];
@@ -40,15 +36,7 @@ struct Vertices<'a> {
 pub(crate) fn write(model: &mut Model, output: &mut Output) -> Result<Vec<u8>, Fault> {
     let (positions, polygons, triangles) = (model.movement.new, model.polygons, model.triangle_corners());
     let points = if triangles.is_empty() { model.placed_vertices()? } else { Vec::new() };
-    let ([low, high], attributes) = (bounds(positions), &mut model.attributes);
-    let middle = [0, 1, 2].map(|axis| low[axis].midpoint(high[axis]));
-    let is_far =
-        length(middle) > NEAR_ORIGIN * size(positions) && !positions.as_flattened().iter().all(|&it| fits_single(it));
-    let origin = if is_far { middle } else { [0.0; 3] };
-    if ![low, high].iter().all(|&corner| is_finite(single(sub(corner, origin)))) {
-        return Err(Fault("the model is too large for glTF's 32 bits".into()));
-    }
-    output.notes.extend(conversion_note("glTF's 32 bits", positions, |at| add(single(sub(at, origin)), origin)));
+    let (origin, attributes) = (single_origin(positions, "glTF", &mut output.notes)?, &mut model.attributes);
     // Corners with equal values share a vertex.
     let uvs =
         attributes.take_vertex_uvs(polygons, positions.len()).map(Attribute::per_vertex).or(attributes.uvs.take());
@@ -115,7 +103,7 @@ pub(crate) fn write(model: &mut Model, output: &mut Output) -> Result<Vec<u8>, F
         if let Some(name) = groups.as_ref().and_then(|groups| groups.items.get(group as usize)) {
             node["name"] = name.as_str().into();
         }
-        if is_far {
+        if origin != [0.0; 3] {
             node["translation"] = json!(origin);
         }
         store.asset.push("nodes", node);
@@ -156,7 +144,7 @@ impl Vertices<'_> {
             arrays.push(("NORMAL".into(), Array::floats(normals.collect())));
         }
         if let Some(colours) = &self.colours {
-            let colour = |at: usize| colours[at].map(|channel| to_linear(channel.clamp(0.0, 1.0)));
+            let colour = |at: usize| colours[at].map(|channel| channel.clamp(0.0, 1.0));
             let with = |alphas: &Vec<f64>| {
                 vertices()
                     .map(|at| [colour(at)[0], colour(at)[1], colour(at)[2], (alphas[at] / 255.0).clamp(0.0, 1.0)])

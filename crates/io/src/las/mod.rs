@@ -10,6 +10,7 @@ use bstr::ByteSlice;
 use crate::{
     attributes::{Attribute, Attributes, Field, whole_colours},
     change::Change,
+    conventions::Conventions,
     error::Fault,
     format::Format,
     layout::{self, Source},
@@ -135,6 +136,10 @@ fn take(columns: &mut Vec<Column>, names: [&str; 3]) -> Option<[Column; 3]> {
 }
 
 impl layout::Layout for Layout {
+    fn conventions(&self) -> Conventions {
+        Conventions::of(Format::Las)
+    }
+
     fn is_in_degrees(&self, mesh: &Mesh) -> bool {
         let is_geographic = self.0.records.iter().chain(&self.0.late_records).any(|record| {
             let keys = || record.data.as_chunks().0.iter().map(|&raw| u16::from_le_bytes(raw)).collect::<Vec<_>>();

@@ -50,8 +50,11 @@ fn every_kind_of_result_goes_from_any_format_to_any_with_its_colours() {
                 continue;
             }
             let again = Document::from_encoded(encoded.unwrap(), target.as_ref()).unwrap();
-            let [mut found, mut expected] =
-                [geometry(again.positions(), again.triangles()), geometry(&outcome.positions, triangles)];
+            let reframed = again.positions_in(document.frame());
+            let [mut found, mut expected] = [
+                geometry(reframed.as_deref().unwrap_or(again.positions()), again.triangles()),
+                geometry(&outcome.positions, triangles),
+            ];
             if target.starts_with("a.gl") && !triangles.is_empty() {
                 // Its faces stand by their materials.
                 (found, expected) = (sorted(found), sorted(expected));

@@ -1,6 +1,7 @@
 //! The crate as a caller sees it, checked against tobj, ply-rs and exact geometry.
 
 mod beside;
+mod conventions;
 mod conversion;
 mod damaged;
 mod depth;
