@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use scanmend_core::operation::{Outcome, Report};
+use scanmend_core::operation::Outcome;
 use scanmend_core::parameters::Conversion;
 use scanmend_core::parameters::{Parameter, Parameters, Value};
 use scanmend_core::registry::OPERATIONS;
+use scanmend_core::report::Report;
 use scanmend_core::{learn, memory};
 use scanmend_geometry::depth::Camera;
 use scanmend_geometry::{Context, Error, InputKind, Remap};
@@ -104,22 +105,22 @@ impl State {
 
     /// Returns the job's message.
     fn keep(&mut self, made: Made, report: Report) -> String {
-        let Report { summary, notes, .. } = &self.result.insert((made, report)).1;
-        [std::slice::from_ref(summary), notes].concat().join("\n")
+        let report = &self.result.insert((made, report)).1;
+        [std::slice::from_ref(&report.summary), &report.notes()].concat().join("\n")
     }
 
     pub fn run_on_arrays(&mut self, context: &Context) -> Result<String, Failure> {
         let (made, report) = match (&self.work, &self.inputs.depth) {
             (Work::Mend(job), Some(image)) => {
                 let mut outcome = job.run_on_depth(image, Camera::default(), context)?;
-                outcome.report.notes.extend(job.idle_settings(InputKind::DepthImage));
+                outcome.report.remarks.extend(job.idle_settings(InputKind::DepthImage));
                 (Made::Depth(outcome.image, outcome.camera), outcome.report)
             }
             (Work::Mend(job), None) => {
                 let input_faces = self.inputs.triangulate()?;
                 let input = self.inputs.with(&input_faces)?;
                 let Outcome { positions, remap, normals, mut report } = job.run(&input, context)?;
-                report.notes.extend(job.idle_settings(input.kind()));
+                report.remarks.extend(job.idle_settings(input.kind()));
                 let input_vertices = input.positions.len();
                 let unchanged =
                     || Remap { grid: input.grid.cloned(), ..Remap::unchanged(input_vertices, input.triangles) };
@@ -181,8 +182,8 @@ impl State {
 
     pub fn figure(&self, name: &str) -> Result<f64, Failure> {
         let figures = &self.result()?.1.figures;
-        let unknown = || Error::unknown("figure", name, figures.iter().map(|figure| figure.0));
-        Ok(figures.iter().rfind(|figure| figure.0 == name).ok_or_else(unknown)?.1)
+        let unknown = || Error::unknown("figure", name, figures.iter().map(|figure| figure.0.name()));
+        Ok(figures.iter().rfind(|figure| figure.0.name() == name).ok_or_else(unknown)?.1)
     }
 }
 

@@ -4,14 +4,15 @@
 mod shapes;
 
 use criterion::{Criterion, Throughput};
+use scanmend_core::dictionaries::DictionaryKind;
 use scanmend_core::model::batch::{BATCH, Batch, GROUP};
-use scanmend_core::model::{Dictionary, PackedLatent, Purpose, State};
+use scanmend_core::model::{Dictionary, PackedLatent, State};
 use scanmend_core::patch::{Estimates, Merge, Neighbourhoods, Reach};
 use scanmend_geometry::{Context, Deformed, Surface};
 
 fn states(criterion: &mut Criterion) {
     let (mesh, dictionary) =
-        (shapes::Mesh::sphere(86.0).noisy(0.2), Dictionary::chosen(None, Purpose::Meshes).unwrap());
+        (shapes::Mesh::sphere(86.0).noisy(0.2), Dictionary::chosen(None, DictionaryKind::Meshes).unwrap());
     let surface = Surface::new(&mesh.positions, &mesh.triangles).unwrap();
     let (pass, state) = (&dictionary.passes[0], State::new(&surface, Deformed::at_rest(&surface), None));
     let neighbourhoods = Neighbourhoods::new(&surface, &state.pose);

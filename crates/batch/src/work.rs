@@ -4,6 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::time::Instant;
 
+use scanmend_core::report::Figure;
 use scanmend_geometry::{Context, Surface, count_borders};
 use scanmend_io::Encoded;
 use scanmend_job::FileRun;
@@ -88,8 +89,7 @@ impl Batch {
         let mut moves = change.displacements();
         let vertices = moves.len();
         moves.retain(|length| length.is_finite());
-        let figures = |name| report.figures.iter().filter(move |figure| figure.0 == name).map(|figure| figure.1);
-        let holes_left = match (figures("holes_left").next_back(), &change) {
+        let holes_left = match (report.values(Figure::HolesLeft).next_back(), &change) {
             (Some(count), _) => count as usize,
             (None, Change::Geometry { after, .. }) if !after.triangles.is_empty() => {
                 count_borders(&context.install(|| Surface::new(after.positions, after.triangles))?)
@@ -99,14 +99,14 @@ impl Batch {
         Ok(Finished {
             output: stamp,
             vertices,
-            mean_edge: figures("mean_edge").next(),
-            noise: figures("noise").next(),
+            mean_edge: report.values(Figure::MeanEdge).next(),
+            noise: report.values(Figure::Noise).next(),
             mean_move: moves.iter().sum::<f64>() / moves.len().max(1) as f64,
             largest_move: moves.iter().copied().fold(0.0, f64::max),
-            holes_filled: figures("holes_filled").sum::<f64>() as usize,
+            holes_filled: report.values(Figure::HolesFilled).sum::<f64>() as usize,
             holes_left,
-            left_undone: written.left_undone,
-            notes: report.notes.clone(),
+            left_undone: !report.undone.is_empty(),
+            notes: report.notes(),
             thumbnail: Some(thumbnail),
         })
     }

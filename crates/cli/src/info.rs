@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use scanmend_core::denoise;
 use scanmend_core::inspect::inspect;
+use scanmend_core::report::Figure;
 use scanmend_geometry::depth::{Camera, DepthImage};
 use scanmend_geometry::{Context, Error, Input, Point, three_digits};
 use scanmend_io::Document;
@@ -56,8 +57,8 @@ pub fn run(arguments: &Arguments, context: &Context) -> anyhow::Result<Closing> 
         Ok(report) => {
             let figures = report.into_iter().flat_map(|report| report.figures);
             figures
-                .filter(|(name, _)| ["noise", "mean_edge"].contains(name))
-                .for_each(|(name, value)| json[name] = value.into());
+                .filter(|(figure, _)| matches!(figure, Figure::Noise | Figure::MeanEdge))
+                .for_each(|(figure, value)| json[figure.name()] = value.into());
         }
         Err(Error::Cancelled) => return Err(Error::Cancelled.into()),
         Err(cause) => line = Some(format!("the noise was not estimated: {cause}")),

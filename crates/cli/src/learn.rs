@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{Arg, ArgGroup, ArgMatches, Command, value_parser};
-use scanmend_core::built_in;
+use scanmend_core::dictionaries::DictionaryKind;
 use scanmend_core::learn::Options;
 use scanmend_geometry::{Context, three_digits};
 use scanmend_job::{Scan, draw_atlas, learn};
@@ -14,7 +14,7 @@ use crate::terminal::{Closing, Terminal};
 
 pub fn command() -> Command {
     let path = |name, shown| Arg::new(name).value_name(shown).value_parser(value_parser!(PathBuf));
-    let names = built_in::ALL.map(|(name, _)| name).join(", ");
+    let names = DictionaryKind::ALL.map(DictionaryKind::name).join(", ");
     Command::new("learn")
         .about("Learn a dictionary from your own scans, for the local and global methods")
         .after_help("Examples:\n  scanmend learn scans/*.ply -o mine.safetensors --atlas mine.png\n  scanmend learn --dictionary meshes --atlas built-in.png")
@@ -56,7 +56,7 @@ pub fn run(flags: &ArgMatches, context: &Context, terminal: &Terminal) -> anyhow
     })?;
     terminal.begin_writing();
     let report = learned.save(context)?;
-    report.figures.iter().for_each(|&(name, value)| json[name] = value.into());
+    report.figures.iter().for_each(|&(figure, value)| json[figure.name()] = value.into());
     (json["output"], json["objectives"]) = (output.to_string_lossy().into(), objectives.into());
     Ok(Closing { line: Some(format!("{}: {}", output.display(), report.summary)), json, ..Closing::default() })
 }

@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use clap::builder::PossibleValuesParser;
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
-use scanmend_core::operation::{Operation, Report};
+use scanmend_core::operation::Operation;
 use scanmend_core::parameters::{Kind, Parameter, Parameters, Section, Value};
+use scanmend_core::report::Report;
 use scanmend_geometry::Context;
 use scanmend_job::{FileRun, Job, set_file};
 use serde_json::json;
@@ -116,9 +117,9 @@ pub fn run(
     let (written, unsaved) = run.mend(&[job], context)?;
     terminal.begin_writing();
     run.save(&unsaved, context)?;
-    let Report { summary, figures, notes } = &written.report;
+    let (Report { summary, figures, .. }, notes) = (&written.report, written.report.notes());
     notes.iter().for_each(|note| terminal.note(note));
     let mut json = json!({ "output": output.to_string_lossy(), "summary": summary, "notes": notes });
-    figures.iter().for_each(|&(name, value)| json[name] = value.into());
+    figures.iter().for_each(|&(figure, value)| json[figure.name()] = value.into());
     Ok(Closing { line: Some(format!("{}: {summary}", output.display())), json, ..Closing::default() })
 }

@@ -3,8 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::ensure;
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use scanmend_core::dictionaries::DictionaryKind;
 use scanmend_core::memory::{self, costs};
-use scanmend_core::model::{Dictionary, Purpose};
+use scanmend_core::model::Dictionary;
 use scanmend_core::stored::Stored;
 use scanmend_geometry::Context;
 use scanmend_io::{check_target, replace_file};
@@ -40,8 +42,8 @@ pub struct Arguments {
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
     /// What the dictionary is to do
-    #[arg(long = "for", value_enum, default_value_t = Job::Meshes)]
-    job: Job,
+    #[arg(long = "for", value_parser = kinds(), default_value = DictionaryKind::Meshes.name())]
+    job: DictionaryKind,
     /// How long to train [default: 700 in teaching, else as long as the built-in dictionary was]
     #[arg(long, value_name = "N")]
     steps: Option<usize>,
@@ -56,34 +58,15 @@ pub struct Arguments {
     from: Option<PathBuf>,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Job {
-    /// Denoise meshes
-    Meshes,
-    /// Denoise meshes with a small dictionary, as --quality fast does
-    Fast,
-    /// Denoise meshes with five more passes than the built-in dictionary has
-    Best,
-    /// Denoise point clouds
-    Clouds,
-    /// Fill holes in meshes
-    Holes,
-    /// Upsample meshes
-    Upsampling,
-    /// Restore and upsample depth images
-    Depth,
+fn kinds() -> impl TypedValueParser<Value = DictionaryKind> {
+    let values = DictionaryKind::ALL.map(|kind| PossibleValue::new(kind.name()).help(kind.help()));
+    PossibleValuesParser::new(values).map(|name| DictionaryKind::named(&name).expect("it is a possible value"))
 }
 
 pub fn run(arguments: &Arguments, context: &Context, terminal: &Terminal) -> anyhow::Result<Closing> {
     let Arguments { folder, pairs, noise_sample, output, job, steps, seed, atoms, from } = arguments;
-    let purpose = match job {
-        Job::Meshes | Job::Fast | Job::Best => Some(Purpose::Meshes),
-        Job::Clouds => Some(Purpose::Clouds),
-        Job::Holes => Some(Purpose::Holes),
-        Job::Upsampling => Some(Purpose::Upsampling),
-        Job::Depth => None,
-    };
-    ensure!(purpose.is_some() || (atoms.is_none() && from.is_none()), "--for depth takes neither --atoms nor --from");
+    let recipe = Options::recipe(*job)?;
+    ensure!(recipe.is_some() || (atoms.is_none() && from.is_none()), "--for depth takes neither --atoms nor --from");
     check_target(output)?;
     let checkpoint = output.with_added_extension("checkpoint");
     let folders = folder.iter().chain(pairs).map(|folder| mesh_paths(folder)).collect::<Result<Vec<_>, _>>()?;
@@ -91,20 +74,15 @@ pub fn run(arguments: &Arguments, context: &Context, terminal: &Terminal) -> any
     let inputs: Vec<&PathBuf> = meshes.iter().copied().chain(from).collect();
     [output, &checkpoint].into_iter().try_for_each(|target| check_spares(target, &inputs))?;
     check_memory(&meshes, output, context)?;
-    let start = from.as_ref().zip(purpose).map(|(path, purpose)| {
-        read_dictionary(path, purpose).map_err(|cause| anyhow::anyhow!("{}: {cause}", path.display()))
-    });
+    let start = from
+        .as_ref()
+        .map(|path| read_dictionary(path, *job).map_err(|cause| anyhow::anyhow!("{}: {cause}", path.display())));
     let start = start.transpose()?;
 
     let shapes = context.install(|| folder.as_deref().map_or(Ok(Vec::new()), read_shapes))?;
     let recordings = match (&pairs[..], noise_sample) {
         ([noisy, clean], _) => Some(context.install(|| Recordings::of_pairs(noisy, clean, context))?),
         (_, board) => context.install(|| board.as_deref().map(Recordings::of_board).transpose())?,
-    };
-    let recipe = match job {
-        Job::Fast => Some(Options::fast()),
-        Job::Best => Some(Options::best()?),
-        _ => purpose.map(Options::built_in),
     };
     let usual_steps = recipe.as_ref().map_or(depth::DEFAULT_STEPS, |recipe| recipe.steps);
     let steps = steps.unwrap_or(if recordings.is_some() { fine_tuning::DEFAULT_STEPS } else { usual_steps });
@@ -120,16 +98,16 @@ pub fn run(arguments: &Arguments, context: &Context, terminal: &Terminal) -> any
     terminal.begin_writing();
     let dictionary = match (recordings, recipe) {
         (Some(recordings), _) => {
-            let start = start.map_or_else(|| Dictionary::chosen(None, Purpose::Meshes), Ok)?;
+            let start = start.map_or_else(|| Dictionary::chosen(None, DictionaryKind::Meshes), Ok)?;
             let options = fine_tuning::Options { start, steps, seed: *seed };
             let taught = teach(&recordings, &shapes, &options, &checkpoint, context, observe)?;
             (json["before"], json["after"], summary) = (json!(taught.before), json!(taught.after), taught.to_string());
-            taught.dictionary.to_stored(Purpose::Meshes)
+            taught.dictionary.to_stored(DictionaryKind::Meshes)
         }
         (None, Some(recipe)) => {
             let mut options = Options { steps, seed: *seed, start: start.or(recipe.start), ..recipe };
             options.layout.atoms = atoms.unwrap_or(options.layout.atoms);
-            train(&shapes, &options, &checkpoint, context, observe)?.to_stored(options.purpose)
+            train(&shapes, &options, &checkpoint, context, observe)?.to_stored(options.kind)
         }
         (None, None) => depth::train(&shapes, steps, *seed, &checkpoint, context, observe)?,
     };
@@ -147,6 +125,6 @@ fn check_memory(meshes: &[&PathBuf], output: &Path, context: &Context) -> anyhow
     Ok(memory::check(bytes).map_err(scanmend_job::Error::about(output))?)
 }
 
-fn read_dictionary(path: &Path, purpose: Purpose) -> anyhow::Result<Dictionary> {
-    Ok(Dictionary::from_stored(&Stored::from_bytes(&std::fs::read(path)?)?, purpose)?)
+fn read_dictionary(path: &Path, kind: DictionaryKind) -> anyhow::Result<Dictionary> {
+    Ok(Dictionary::from_stored(&Stored::from_bytes(&std::fs::read(path)?)?, kind)?)
 }

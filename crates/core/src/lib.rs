@@ -3,11 +3,11 @@
 //! Data flows one way: surface → patches → codes → estimates → merge → displacement → surface.
 //! No module imports one that imports it; `docs/architecture.md` draws the layers.
 
-pub mod built_in;
 pub mod cloud;
 pub mod compare;
 pub mod denoise;
 pub mod depth;
+pub mod dictionaries;
 pub mod fill;
 pub mod inspect;
 pub mod learn;
@@ -20,6 +20,7 @@ pub mod patch;
 pub mod published;
 pub mod reconstruct;
 pub mod registry;
+pub mod report;
 pub mod restore;
 pub mod stored;
 pub mod upsample;

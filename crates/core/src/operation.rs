@@ -4,7 +4,9 @@ use scanmend_geometry::depth::{Camera, DepthImage};
 use scanmend_geometry::{Context, Error, Input, InputKind, Remap};
 use serde::Serialize;
 
+use crate::memory::Size;
 use crate::parameters::{Method, Parameter, Parameters, Scope};
+use crate::report::Report;
 
 #[derive(Debug, Clone, Copy, Serialize)]
 pub struct Operation {
@@ -54,6 +56,19 @@ pub trait Task: Parameters + Send + Sync {
         (kind, Method::Trained)
     }
 
+    /// The bytes that a run takes at its peak, on top of its input.
+    fn memory(&self, size: Size) -> f64;
+
+    /// The bytes of a larger result. A run on geometry checks them itself, as they depend on the selection.
+    fn result_memory(&self, _: Size) -> f64 {
+        0.0
+    }
+
+    /// Whether it makes a mesh of points.
+    fn makes_faces(&self) -> bool {
+        false
+    }
+
     /// About how many times as many vertices or pixels the result has. `None` if only the input can tell.
     fn growth(&self) -> Option<f64> {
         Some(1.0)
@@ -78,25 +93,4 @@ pub struct DepthOutcome {
     /// How far the image's outline moved to the right and down, in the input's pixels.
     pub offset: f64,
     pub report: Report,
-}
-
-/// What an operation found and did.
-#[derive(Debug, Clone, Default, PartialEq)]
-pub struct Report {
-    /// One line for a user.
-    pub summary: String,
-    /// The same for programs. Lengths are in the input's units.
-    pub figures: Vec<(&'static str, f64)>,
-    /// A line for each thing left undone, such as a hole that could not be filled.
-    pub notes: Vec<String>,
-}
-
-impl Report {
-    /// That of this step and the next together.
-    pub fn then(mut self, next: Self) -> Self {
-        self.summary = format!("{}; then {}", self.summary, next.summary);
-        self.figures.extend(next.figures);
-        self.notes.extend(next.notes);
-        self
-    }
 }

@@ -4,6 +4,7 @@ use scanmend_geometry::depth::{Camera, DepthImage};
 use scanmend_geometry::{Context, Error, Input, InputKind};
 
 use crate::depth::{self, Request};
+use crate::memory::{Size, Work};
 use crate::operation::{DepthOutcome, Operation, Outcome, Task};
 use crate::parameters::{Holes, Method, Scope, parameters};
 use crate::{denoise, fill};
@@ -62,6 +63,10 @@ impl Task for Options {
 
     fn case(&self, kind: InputKind) -> (InputKind, Method) {
         (kind, self.denoise.published.method(self.denoise.method, kind))
+    }
+
+    fn memory(&self, size: Size) -> f64 {
+        Work::Fill.bytes(size).max(Work::Copy.bytes(size) + self.denoise.memory(size))
     }
 
     fn camera(&self) -> Camera {

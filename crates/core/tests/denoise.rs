@@ -5,7 +5,8 @@ mod shapes;
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 use scanmend_core::denoise::{DenoiseReport, Options, Quality, denoise};
-use scanmend_core::model::{Dictionary, Purpose};
+use scanmend_core::dictionaries::DictionaryKind;
+use scanmend_core::model::Dictionary;
 use scanmend_core::patch::{Neighbourhoods, Reach};
 use scanmend_core::stored::Stored;
 use scanmend_geometry::{Context, Deformed, Error, Input, Point, Surface};
@@ -226,9 +227,9 @@ fn a_cloud_and_bad_settings_are_refused() {
 
 #[test]
 fn a_dictionary_survives_its_file_and_a_damaged_one_is_refused_with_the_reason() {
-    let built_in = Dictionary::chosen(None, Purpose::Meshes).unwrap();
-    let bytes = built_in.to_stored(Purpose::Meshes).to_bytes();
-    let read = |bytes: &[u8]| Dictionary::from_stored(&Stored::from_bytes(bytes)?, Purpose::Meshes);
+    let built_in = Dictionary::chosen(None, DictionaryKind::Meshes).unwrap();
+    let bytes = built_in.to_stored(DictionaryKind::Meshes).to_bytes();
+    let read = |bytes: &[u8]| Dictionary::from_stored(&Stored::from_bytes(bytes)?, DictionaryKind::Meshes);
     assert!(bytes.len() < 10_000_000 && read(&bytes) == Ok(built_in));
     let refusal = |bytes: &[u8]| read(bytes).unwrap_err().to_string();
     let edited = |old: &str, new: &str| {

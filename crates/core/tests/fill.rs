@@ -13,6 +13,7 @@ use rand::{RngExt, SeedableRng};
 use scanmend_core::fill::{Options, Survey, draft, survey};
 use scanmend_core::operation::{Outcome, Task};
 use scanmend_core::parameters::Holes;
+use scanmend_core::report::Figure;
 use scanmend_geometry::{Context, Error, Point, area_normal};
 use shapes::Mesh;
 use soundness::run;
@@ -28,7 +29,7 @@ fn fill(mesh: &Mesh) -> (Mesh, Outcome) {
 }
 
 fn filled_and_left(outcome: &Outcome) -> [f64; 2] {
-    ["holes_filled", "holes_left"].map(|name| outcome.report.figures.iter().find(|figure| figure.0 == name).unwrap().1)
+    [Figure::HolesFilled, Figure::HolesLeft].map(|figure| outcome.report.values(figure).next().unwrap())
 }
 
 fn ball(x: f64, y: f64, z: f64, radius: f64) -> impl Fn(Point) -> bool {
@@ -170,12 +171,12 @@ fn size_and_selection_choose_holes_and_the_rest_are_reported() {
     let (filled, outcome) =
         fill_with(&punched, Holes { max_size: Some(8.0), group: Some("patch".into()), all: false }, None);
     assert!(is_in_small_hole(&filled) && filled_and_left(&outcome) == [1.0, 1.0]);
-    assert!(outcome.report.notes[0].ends_with("at (8.0, 8.0, 0.0): it is wider than 8.00"), "{:?}", outcome.report);
+    assert!(outcome.report.undone[0].ends_with("at (8.0, 8.0, 0.0): it is wider than 8.00"), "{:?}", outcome.report);
     assert_eq!(outcome.remap.unwrap().group.as_deref(), Some("patch"));
 
     let weights: Vec<f32> = punched.positions.iter().map(|p| if p[0] > 9.0 { 0.5 } else { 0.0 }).collect();
     let (filled, outcome) = fill_with(&punched, Holes::default(), Some(&weights));
-    assert!(is_in_small_hole(&filled) && outcome.report.notes[0].ends_with("only part of its rim is selected"));
+    assert!(is_in_small_hole(&filled) && outcome.report.undone[0].ends_with("only part of its rim is selected"));
 }
 
 #[test]
@@ -184,7 +185,7 @@ fn a_hole_with_a_rod_through_it_is_left_and_the_other_filled() {
     let punched = Mesh::square(30).without(ball(8.0, 8.0, 0.0, 3.0)).without(ball(22.0, 22.0, 0.0, 2.0)).joined(&rod);
     let (_, outcome) = fill(&punched);
     assert_eq!(filled_and_left(&outcome), [1.0, 1.0]);
-    assert!(outcome.report.notes[0].ends_with("a patch would cut through the mesh"), "{:?}", outcome.report);
+    assert!(outcome.report.undone[0].ends_with("a patch would cut through the mesh"), "{:?}", outcome.report);
 }
 
 #[test]
@@ -229,7 +230,7 @@ fn soups_fins_cracks_and_bad_winding_do_not_stop_it() {
     untidy.positions.extend([[f64::MAX; 3], (untidy.points()[a as usize] * 1.2).into()]);
     untidy.triangles.extend([[a, b, untidy.positions.len() as u32 - 1], [a, a, b], untidy.triangles[7]]);
     let (filled, outcome) = fill(&untidy);
-    assert!(outcome.report.notes[0].starts_with("left 2 edges open"), "{:?}", outcome.report);
+    assert!(outcome.report.undone[0].starts_with("left 2 edges open"), "{:?}", outcome.report);
     Mesh { triangles: [&punched.triangles, &filled.triangles[untidy.triangles.len()..]].concat(), ..filled }
         .assert_closed_manifold();
 

@@ -10,8 +10,9 @@ use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 
 use degenerate::{Case, Given, Scan, Shape};
-use scanmend_core::operation::{DepthOutcome, Outcome, Report};
+use scanmend_core::operation::{DepthOutcome, Outcome};
 use scanmend_core::parameters::Value;
+use scanmend_core::report::Report;
 use scanmend_geometry::{Context, Error, Input, NONE};
 
 const SHORT_RUN: Range<u64> = 0..400;
@@ -26,7 +27,7 @@ fn seeds() -> Range<u64> {
 
 fn check_account(report: &Report) {
     assert!(report.figures.iter().all(|figure| !figure.1.is_nan()), "{:?}", report.figures);
-    assert!(report.notes.iter().chain([&report.summary]).all(|line| !line.contains("NaN")), "{report:?}");
+    assert!(report.notes().iter().chain([&report.summary]).all(|line| !line.contains("NaN")), "{report:?}");
 }
 
 fn check_shape(input: &Shape, outcome: &Outcome) {

@@ -3,8 +3,9 @@
 use std::path::Path;
 
 use scanmend_core::memory::{self, Size, Work, costs};
-use scanmend_core::operation::{DepthOutcome, Outcome, Report};
+use scanmend_core::operation::{DepthOutcome, Outcome};
 use scanmend_core::parameters::{Conversion, UpAxis};
+use scanmend_core::report::Report;
 use scanmend_geometry::depth::{Camera, DepthImage};
 use scanmend_geometry::{Context, Input, InputKind, Triangle};
 use scanmend_io::{Document, Encoded, Format, Frame, Up, check_target, replace_file};
@@ -30,10 +31,8 @@ pub struct Unsaved {
 }
 
 pub struct Written {
-    /// Every job's, with what the user should know about the output file among its notes.
+    /// Every job's, with what the user should know about the output file among its remarks.
     pub report: Report,
-    /// Whether a note tells of work that was left undone, such as a hole.
-    pub left_undone: bool,
     after: After,
 }
 
@@ -60,7 +59,7 @@ fn steps<'a>(jobs: &'a [Job], context: &Context) -> impl Iterator<Item = (&'a Jo
 impl Written {
     fn new(reports: Vec<Report>, after: After) -> Self {
         let report = reports.into_iter().reduce(Report::then).expect("there is a job");
-        Self { left_undone: !report.notes.is_empty(), report, after }
+        Self { report, after }
     }
 }
 
@@ -113,7 +112,7 @@ impl<'a> FileRun<'a> {
             Some(image) => self.mend_depth(image, jobs, context)?,
             None => self.mend_geometry(jobs, context)?,
         };
-        written.report.notes.extend_from_slice(&encoded.notes);
+        written.report.remarks.extend_from_slice(&encoded.notes);
         let preview = self.preview.map(|path| {
             check_unnamed(path, self.output, &encoded)?;
             self.change(&written).preview(context).map_err(Error::about(path))
@@ -135,7 +134,10 @@ impl<'a> FileRun<'a> {
         let encoded = context.install(|| self.document.convert_stating(camera, stated, self.output))?;
         let summary =
             format!("converted from {} to {}", self.document.format().name(), Format::of(self.output)?.name());
-        Ok((Report { summary, figures: Vec::new(), notes: encoded.notes.clone() }, Unsaved { encoded, preview: None }))
+        Ok((
+            Report { summary, remarks: encoded.notes.clone(), ..Report::default() },
+            Unsaved { encoded, preview: None },
+        ))
     }
 
     /// Once the output is there, a cancel no longer keeps its preview from following.

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use scanmend_core::memory::{self, Size, Work, costs};
+use scanmend_core::dictionaries::DictionaryKind;
+use scanmend_core::memory::{self, Size, costs};
 use scanmend_core::operation::{DepthOutcome, Operation, Outcome, Task};
-use scanmend_core::parameters::{Kind, Method, Parameter, Parameters, Value};
+use scanmend_core::parameters::{Kind, Parameter, Parameters, Value};
 use scanmend_core::registry;
-use scanmend_core::{fill, restore, upsample};
 use scanmend_geometry::depth::{Camera, DepthImage};
 use scanmend_geometry::{Context, Input, InputKind};
 use xxhash_rust::xxh3::xxh3_128;
@@ -94,7 +94,7 @@ impl Job {
 
     /// Whether it makes a mesh of points.
     pub fn makes_faces(&self) -> bool {
-        self.operation.name == scanmend_core::reconstruct::OPERATION.name
+        self.task.makes_faces()
     }
 
     pub fn parameters(&self) -> &'static [Parameter] {
@@ -111,31 +111,13 @@ impl Job {
 
     /// The bytes that a run takes, but for what only the input's shape can tell: the patches of holes,
     /// and the result at an edge length. The operations check those themselves.
-    pub(crate) fn memory_needed(&self, mut size: Size) -> f64 {
-        let is = |name: &str, value: Value| self.changed.get(name).is_some_and(|kept| kept.value() == value);
-        let (kind, method) = self.task.case(size.kind);
-        size.kind = kind;
-        let denoising = match () {
-            () if is("strength", Value::Number(0.0)) && self.changed.len() == 1 && kind != InputKind::DepthImage => {
-                Work::Copy
-            }
-            () if method != Method::Trained => Work::Published,
-            () if is("quality", Value::Text("best")) => Work::DenoiseBest,
-            () => Work::Denoise,
-        };
-        match self.operation.name {
-            _ if self.makes_faces() => Work::Reconstruct.bytes(size),
-            name if name == fill::OPERATION.name => Work::Fill.bytes(size),
-            name if name == upsample::OPERATION.name => {
-                let is_published = method != Method::Trained && kind == InputKind::DepthImage;
-                let enlarged = if is_published { Work::EnlargedByPublished } else { Work::Enlarged };
-                Work::Upsample.bytes(size).max(enlarged.bytes(self.result_size(size)))
-            }
-            name if name == restore::OPERATION.name => {
-                Work::Fill.bytes(size).max(Work::Copy.bytes(size) + denoising.bytes(size))
-            }
-            _ => denoising.bytes(size),
-        }
+    pub(crate) fn memory_needed(&self, size: Size) -> f64 {
+        let size = self.treated_as(size);
+        self.task.memory(size).max(self.task.result_memory(size))
+    }
+
+    fn treated_as(&self, size: Size) -> Size {
+        Size { kind: self.task.case(size.kind).0, ..size }
     }
 
     /// What the result of a run is like.
@@ -152,10 +134,7 @@ impl Job {
     }
 
     pub fn run(&self, input: &Input, context: &Context) -> Result<Outcome, scanmend_geometry::Error> {
-        // Upsampling counts its result itself, as that depends on the selection.
-        let is_upsampling = self.operation.name == upsample::OPERATION.name;
-        let bytes = |size| if is_upsampling { Work::Upsample.bytes(size) } else { self.memory_needed(size) };
-        memory::check_run(input, context, bytes)?;
+        memory::check_run(input, context, |size| self.task.memory(self.treated_as(size)))?;
         self.task.run(input, context)
     }
 
@@ -178,7 +157,7 @@ impl Job {
 
     /// Differs between two jobs whenever their results might.
     pub(crate) fn identity(&self) -> String {
-        let (name, built_in) = (self.operation.name, scanmend_core::built_in::ALL.map(|(_, bytes)| xxh3_128(bytes)));
+        let (name, built_in) = (self.operation.name, DictionaryKind::ALL.map(|kind| xxh3_128(kind.built_in())));
         let setting = |(name, kept): (&String, &Kept)| match kept.value() {
             Value::File(bytes) => format!(" {name}={:x}", xxh3_128(bytes)),
             value => format!(" {name}={value:?}"),

@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use scanmend_core::built_in;
+use scanmend_core::dictionaries::DictionaryKind;
 use scanmend_core::learn::{Atlas, Collection, Options, atlas};
 use scanmend_core::memory::{self, Size, Work, costs};
-use scanmend_core::operation::Report;
+use scanmend_core::report::{Figure, Report};
 use scanmend_core::stored::Stored;
 use scanmend_geometry::depth::DepthImage;
 use scanmend_geometry::{Context, Input, three_digits};
@@ -86,8 +86,12 @@ pub fn learn<'a>(
             three_digits(first),
             three_digits(last)
         ),
-        figures: vec![("patches", patches as f64), ("first_objective", first), ("last_objective", last)],
-        notes: Vec::new(),
+        figures: vec![
+            (Figure::Patches, patches as f64),
+            (Figure::FirstObjective, first),
+            (Figure::LastObjective, last),
+        ],
+        ..Report::default()
     };
     Ok(Learned { report, dictionary: (output, dictionary.to_bytes()), atlas })
 }
@@ -117,9 +121,9 @@ fn collect(collection: &mut Collection, scan: &Scan, context: &Context) -> Resul
 /// Draws a dictionary of any kind: a file, or a built-in one by its name; without one, that for meshes.
 pub fn draw_atlas(dictionary: Option<&Path>, picture: &Path) -> Result<(), Error> {
     check_atlas(picture)?;
-    let path = dictionary.unwrap_or(Path::new(built_in::ALL[0].0));
-    if let Some((_, bytes)) = built_in::ALL.iter().find(|(name, _)| path == Path::new(name)) {
-        return draw(&Stored::from_bytes(bytes)?, picture);
+    let path = dictionary.unwrap_or(Path::new(DictionaryKind::Meshes.name()));
+    if let Some(kind) = path.to_str().and_then(DictionaryKind::named) {
+        return draw(&Stored::from_bytes(kind.built_in())?, picture);
     }
     check_spares(picture, &[path])?;
     let bytes = std::fs::read(path).map_err(|cause| Error::Unreadable { path: path.into(), cause })?;

@@ -2,8 +2,9 @@
 
 use rand::RngExt;
 use rand::rngs::ChaCha8Rng;
+use scanmend_core::dictionaries::DictionaryKind;
 use scanmend_core::fill;
-use scanmend_core::model::{Dictionary, Layout, Purpose};
+use scanmend_core::model::{Dictionary, Layout};
 use scanmend_core::parameters::Holes;
 use scanmend_core::patch::Reach::{self, Near, Wide, Widest};
 use scanmend_geometry::{Context, Error, Input};
@@ -21,7 +22,7 @@ const LARGEST_STOCK: usize = 3000;
 
 #[derive(Debug, Clone)]
 pub struct Options {
-    pub purpose: Purpose,
+    pub kind: DictionaryKind,
     pub steps: usize,
     pub seed: u64,
     pub layout: Layout,
@@ -32,8 +33,8 @@ pub struct Options {
 }
 
 impl Options {
-    /// The recipe of a built-in dictionary.
-    pub fn built_in(purpose: Purpose) -> Self {
+    /// The recipe of a built-in dictionary. `None` for that of depth images, which has a form of its own.
+    pub fn recipe(kind: DictionaryKind) -> Result<Option<Self>, Error> {
         let flat = |reaches: &[Reach], stops: &[usize]| Layout {
             reaches: reaches.into(),
             levels: Vec::new(),
@@ -41,30 +42,23 @@ impl Options {
             atoms: 96,
             steps: 2,
         };
-        let (steps, layout) = match purpose {
-            Purpose::Meshes => (24_000, on_levels(&MESH_LEVELS, 128)),
-            Purpose::Clouds => (10_000, flat(&[Wide, Widest, Near, Wide, Near, Near], &[])),
-            Purpose::Holes => (12_000, flat(&[Near, Wide, Widest, Wide, Widest, Wide, Near, Wide, Near, Near], &[])),
-            Purpose::Upsampling => (5000, flat(&[Near, Wide, Near, Wide, Near], &[1])),
+        let (steps, layout) = match kind {
+            DictionaryKind::Meshes => (24_000, on_levels(&MESH_LEVELS, 128)),
+            DictionaryKind::Fast => (5000, on_levels(&[0, 1, 2, 3, 2, 1, 0], 64)),
+            DictionaryKind::Best => (1000, on_levels(&[&MESH_LEVELS[..], &[1, 2, 1, 0, 0]].concat(), 128)),
+            DictionaryKind::Clouds => (10_000, flat(&[Wide, Widest, Near, Wide, Near, Near], &[])),
+            DictionaryKind::Holes => {
+                (12_000, flat(&[Near, Wide, Widest, Wide, Widest, Wide, Near, Wide, Near, Near], &[]))
+            }
+            DictionaryKind::Upsampling => (5000, flat(&[Near, Wide, Near, Wide, Near], &[1])),
+            DictionaryKind::Depth => return Ok(None),
         };
-        Self { purpose, steps, seed: 0, layout, start: None, pace_from_start: 0.5 }
-    }
-
-    /// The recipe of the dictionary for fast quality.
-    pub fn fast() -> Self {
-        Self { steps: 5000, layout: on_levels(&[0, 1, 2, 3, 2, 1, 0], 64), ..Self::built_in(Purpose::Meshes) }
-    }
-
-    /// A longer dictionary, which starts from the one for meshes.
-    pub fn best() -> Result<Self, Error> {
-        let (usual, start) = (Self::built_in(Purpose::Meshes), Some(Dictionary::chosen(None, Purpose::Meshes)?));
-        Ok(Self {
-            steps: 1000,
-            pace_from_start: 0.12,
-            layout: on_levels(&[&MESH_LEVELS[..], &[1, 2, 1, 0, 0]].concat(), 128),
-            start,
-            ..usual
-        })
+        let (start, pace_from_start) = if kind == DictionaryKind::Best {
+            (Some(Dictionary::chosen(None, DictionaryKind::Meshes)?), 0.12)
+        } else {
+            (None, 0.5)
+        };
+        Ok(Some(Self { kind, steps, seed: 0, layout, start, pace_from_start }))
     }
 }
 
@@ -83,11 +77,16 @@ impl Curriculum {
     pub fn new(shapes: &[Shape], options: &Options, stop: &(dyn Fn() -> bool + Sync)) -> Self {
         let count = (options.steps / 4).clamp(16, LARGEST_STOCK);
         let data_pool = DataPool::build(shapes, count, options.seed, stop);
-        match options.purpose {
-            Purpose::Meshes => Self::Meshes(MeshSamples::new(data_pool)),
-            Purpose::Clouds => Self::Clouds(data_pool),
-            Purpose::Holes => Self::Holes(data_pool),
-            Purpose::Upsampling => Self::Upsampling(Coarsenings::build(&data_pool, 2 * count, options.seed, stop)),
+        match options.kind {
+            DictionaryKind::Meshes | DictionaryKind::Fast | DictionaryKind::Best => {
+                Self::Meshes(MeshSamples::new(data_pool))
+            }
+            DictionaryKind::Clouds => Self::Clouds(data_pool),
+            DictionaryKind::Holes => Self::Holes(data_pool),
+            DictionaryKind::Upsampling => {
+                Self::Upsampling(Coarsenings::build(&data_pool, 2 * count, options.seed, stop))
+            }
+            DictionaryKind::Depth => unreachable!("it has no recipe"),
         }
     }
 
@@ -150,7 +149,7 @@ fn hole_lesson(punched: &Punched, so_far: &Dictionary, context: &Context, rng: &
     // The error only ends the rehearsal early.
     let _ = fill::rehearse(&draft, hole, &mut |surface| {
         (runs_left, last) = (runs_left - 1, Some(surface.clone()));
-        Ok(so_far.run(surface, |_| if runs_left == 0 { Err(Error::Cancelled) } else { Ok(()) })?.pose.moves())
+        Ok(so_far.run(surface, |_| if runs_left == 0 { Err(Error::Cancelled) } else { Ok(()) })?.moves())
     });
     Some(Sample::of_hole(last?, truth, missing))
 }

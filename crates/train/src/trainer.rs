@@ -29,12 +29,12 @@ pub fn train(
     context: &Context,
     mut observe: impl FnMut(Event) + Send,
 ) -> Result<Dictionary, Error> {
-    let &Options { purpose, steps, seed, ref layout, ref start, pace_from_start } = options;
+    let &Options { kind, steps, seed, ref layout, ref start, pace_from_start } = options;
     if shapes.iter().all(|shape| shape.triangles.is_empty()) {
         return Err(Error::NoShapes);
     }
     let run = Run {
-        purpose: purpose.text().into(),
+        purpose: kind.purpose().into(),
         layout: serde_json::json!(layout),
         steps,
         seed,
@@ -176,13 +176,13 @@ impl Trainable for Dictionary {
 #[cfg(test)]
 mod tests {
     use crate::synthesis::DataPool;
-    use scanmend_core::model::Purpose;
+    use scanmend_core::dictionaries::DictionaryKind;
 
     use super::*;
 
     #[test]
     fn more_atoms_change_nothing_until_they_are_trained_and_fewer_are_refused() {
-        let (given, rng) = (Dictionary::chosen(None, Purpose::Upsampling).unwrap(), &mut stream(0, 0));
+        let (given, rng) = (Dictionary::chosen(None, DictionaryKind::Upsampling).unwrap(), &mut stream(0, 0));
         let [mut wider, mut narrower] =
             [160, 16].map(|atoms| random_dictionary(&Layout { atoms, ..given.layout() }, rng).unwrap());
         assert!(inherit(&mut narrower.passes[0], &given.passes[0]).is_err());
@@ -190,7 +190,7 @@ mod tests {
 
         let piece = DataPool::build(&[], 1, 0, &|| false).piece(200, rng).0;
         let surface = Sample::of_coarse(&piece, &piece).unwrap().surface;
-        let [before, after] = [given, wider].map(|passes| passes.run(&surface, |_| Ok(())).unwrap().pose.moves());
+        let [before, after] = [given, wider].map(|passes| passes.run(&surface, |_| Ok(())).unwrap().moves());
         let gap: f32 = before.iter().zip(&after).map(|(a, b)| (a - b).norm()).sum();
         assert!(gap < 0.05 * before.iter().map(|by| by.norm()).sum::<f32>(), "{gap}");
     }

@@ -4,7 +4,8 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use scanmend_core::model::{Dictionary, Layout, Purpose};
+use scanmend_core::dictionaries::DictionaryKind;
+use scanmend_core::model::{Dictionary, Layout};
 use scanmend_core::patch::Reach;
 use scanmend_geometry::Context;
 use scanmend_train::synthesis::Shape;
@@ -17,7 +18,7 @@ fn run(seed: u64, threads: usize, stop_at: f64, checkpoint: &Path) -> (Result<Di
         triangles: vec![[0, 2, 1], [0, 1, 3], [1, 2, 3], [2, 0, 3]],
     };
     let options = Options {
-        purpose: Purpose::Meshes,
+        kind: DictionaryKind::Meshes,
         steps: 8,
         seed,
         start: None,

@@ -5,7 +5,8 @@
 use std::error::Error;
 use std::path::Path;
 
-use scanmend_core::operation::{DepthOutcome, Report};
+use scanmend_core::operation::DepthOutcome;
+use scanmend_core::report::Report;
 use scanmend_geometry::depth::{Camera, DepthImage};
 use scanmend_harness::{Job, Library, Refusal};
 use scanmend_io::{Document, Encoded, Format, encode_mesh};

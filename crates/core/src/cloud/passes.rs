@@ -5,8 +5,8 @@ use std::ops::Range;
 use rayon::prelude::*;
 use scanmend_geometry::{Context, Error, NONE, Offset, Point, Ring, Surface, bounds, kd_order};
 
-use crate::model::gate;
-use crate::model::{Dictionary, Latent, Purpose};
+use crate::dictionaries::DictionaryKind;
+use crate::model::{Dictionary, gate};
 use crate::stored::Stored;
 
 /// Leaves of the k-d tree that are restored at once, which bounds memory: up to a million points.
@@ -47,7 +47,7 @@ pub fn restore(
     dictionary: Option<&Stored>,
     context: &Context,
 ) -> Result<Restored, Error> {
-    let dictionary = Dictionary::chosen(dictionary, Purpose::Clouds)?;
+    let dictionary = Dictionary::chosen(dictionary, DictionaryKind::Clouds)?;
     let samples = context.install(|| at_its_own_scale(points, rings, &dictionary, context))?;
     Ok(Restored {
         points: samples.iter().map(|sample| sample.point).collect(),
@@ -127,19 +127,14 @@ fn whole(
     report: impl Fn(f64) -> Result<(), Error>,
 ) -> Result<Vec<Sample>, Error> {
     let surface = Surface::of_cloud(points, rings);
-    let state = dictionary.run(&surface, report)?;
-    let found = gate::of_cloud(&surface, &state);
+    let run = dictionary.run(&surface, report)?;
+    let found = gate::of_cloud(&surface, &run.predictions());
     let sample = |(point, &index): (&Point, &u32)| {
         let index = index as usize;
-        let (node, found) = (&state.pose.nodes[index], found[index]);
+        let found = found[index];
         Sample {
             point: if found.blend_weight > 0.0 { point + found.moved.cast() * surface.unit } else { *point },
-            normal: state.latents[index]
-                .unpack()
-                .vectors
-                .get(Latent::NORMAL)
-                .try_normalize(1e-6)
-                .unwrap_or(node.normal),
+            normal: run.normal(index),
             spacing: f64::from(surface.spacing[index]) * surface.unit,
             noise: f64::from(found.noise) * surface.unit,
         }
@@ -171,7 +166,7 @@ mod tests {
     #[test]
     fn tiles_leave_no_seam() {
         let ((points, noise), context) = (ball(16_000, 0.5), Context::new(None).unwrap());
-        let dictionary = Dictionary::chosen(None, Purpose::Clouds).unwrap();
+        let dictionary = Dictionary::chosen(None, DictionaryKind::Clouds).unwrap();
         let [one, many] = [1000, 16].map(|size| in_tiles(&points, &[], &dictionary, size, &context).unwrap());
         assert!(one.iter().zip(&many).all(|(a, b)| (a.point.norm() - b.point.norm()).abs() < 0.25 * noise));
         assert!(error(many.iter().map(|sample| sample.point)) < 0.2 * noise);

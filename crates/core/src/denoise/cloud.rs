@@ -9,6 +9,7 @@ use crate::cloud::passes::{self, Restored};
 use crate::cloud::prepared::PreparedCloud;
 use crate::operation::Outcome;
 use crate::parameters::{Kind, Method, parameters};
+use crate::report::Figure;
 
 parameters! {
     #[derive(Debug, Clone)]
@@ -44,7 +45,7 @@ pub fn denoise(input: &Input, options: &Options, context: &Context) -> Result<Ou
         let cloud = PreparedCloud::new(input.positions, &context.span(0.0, 0.15))?;
         let rest = context.span(0.15, 1.0);
         if let Err(reason) = cloud.check_surface() {
-            outcome.report.notes.push(format!("nothing was moved: {reason}"));
+            outcome.report.undone.push(format!("nothing was moved: {reason}"));
             if options.cloud.normals {
                 let normal: Offset = cloud.common_normal().ok_or(reason)?.cast();
                 outcome.normals = Some(vec![(normal * 1f32.copysign(normal.z)).into(); input.positions.len()]);
@@ -68,7 +69,7 @@ pub fn denoise(input: &Input, options: &Options, context: &Context) -> Result<Ou
         } else {
             let finite = |position: &&[f64; 3]| position.iter().all(|x| x.is_finite());
             let strays = cloud.strays() - (input.positions.len() - input.positions.iter().filter(finite).count());
-            outcome.report.figures.push(("outliers", strays as f64));
+            outcome.report.figures.push((Figure::Outliers, strays as f64));
             if strays > 0 {
                 outcome.report.summary += &format!("; left {} in place", outliers(strays));
             }
@@ -133,7 +134,7 @@ fn drop_outliers(input: &Input, cloud: &PreparedCloud, outcome: &mut Outcome) ->
         return Err(Error::Unsuitable("no point lies on a surface, so removing the outliers would leave none".into()));
     }
     outcome.report.summary += &format!("; removed {}", outliers(count - kept.len()));
-    outcome.report.figures.push(("outliers", (count - kept.len()) as f64));
+    outcome.report.figures.push((Figure::Outliers, (count - kept.len()) as f64));
     if kept.len() == count {
         return Ok(());
     }

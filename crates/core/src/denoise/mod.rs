@@ -21,6 +21,7 @@ use scanmend_geometry::depth::{Camera, DepthImage};
 use scanmend_geometry::{Context, Error, Input, InputKind};
 
 use crate::depth::{self, Request};
+use crate::memory::{Size, Work};
 use crate::operation::{DepthOutcome, Operation, Outcome, Task};
 use crate::parameters::{CameraSettings, Kind, Method, Scope, choices, parameters};
 use crate::published;
@@ -120,6 +121,20 @@ impl Task for Options {
     fn case(&self, kind: InputKind) -> (InputKind, Method) {
         let kind = if kind == InputKind::RangeScan && self.cloud.is_wanted() { InputKind::Cloud } else { kind };
         (kind, self.published.method(self.method, kind))
+    }
+
+    fn memory(&self, size: Size) -> f64 {
+        let work = match self.case(size.kind) {
+            (InputKind::Mesh | InputKind::Cloud | InputKind::RangeScan, _)
+                if self.strength == 0.0 && !self.cloud.is_wanted() =>
+            {
+                Work::Copy
+            }
+            (_, Method::Local | Method::Global) => Work::Published,
+            _ if self.quality == Quality::Best => Work::DenoiseBest,
+            _ => Work::Denoise,
+        };
+        work.bytes(size)
     }
 
     fn camera(&self) -> Camera {

@@ -4,7 +4,7 @@ use std::fmt;
 
 use scanmend_geometry::three_digits;
 
-use crate::operation::Report;
+use crate::report::{Figure, Report};
 
 /// Lengths are in the input's units.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -30,9 +30,10 @@ pub enum StripesFound {
 
 impl DenoiseReport {
     pub fn report(&self) -> Report {
-        let found = self.noise.into_iter().flat_map(|noise| [("noise", noise), ("mean_edge", self.mean_edge)]);
-        let figures = found.chain([("mean_move", self.mean_move), ("largest_move", self.largest_move)]).collect();
-        Report { summary: self.to_string(), figures, notes: Vec::new() }
+        let found =
+            self.noise.into_iter().flat_map(|noise| [(Figure::Noise, noise), (Figure::MeanEdge, self.mean_edge)]);
+        let moves = [(Figure::MeanMove, self.mean_move), (Figure::LargestMove, self.largest_move)];
+        Report::new(self.to_string(), found.chain(moves))
     }
 }
 

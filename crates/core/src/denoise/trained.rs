@@ -3,9 +3,9 @@
 use scanmend_geometry::{Context, Error, Offset, Surface, rank};
 
 use super::Quality;
-use crate::built_in;
+use crate::dictionaries::DictionaryKind;
 use crate::model::gate::{self, Prediction};
-use crate::model::{Cues, Dictionary, Hints, NoiseEstimate, Purpose, Run, TILE_VERTICES, in_tiles};
+use crate::model::{Cues, Dictionary, Hints, NoiseEstimate, Run, TILE_VERTICES, in_tiles};
 use crate::stored::Stored;
 
 /// For the best quality: the sign of the coordinates, and whether the winding is turned.
@@ -23,15 +23,12 @@ pub struct Trained {
 impl Trained {
     /// With the user's dictionary, or else the built-in one for that quality.
     pub fn new(given: Option<&Stored>, quality: Quality) -> Result<Self, Error> {
-        let built_in = match quality {
-            Quality::Fast => built_in::FAST,
-            Quality::Normal | Quality::Best => built_in::MESH,
+        let kind = match quality {
+            Quality::Fast => DictionaryKind::Fast,
+            Quality::Normal => DictionaryKind::Meshes,
+            Quality::Best => DictionaryKind::Best,
         };
-        let dictionary = match given {
-            Some(stored) => Dictionary::from_stored(stored, Purpose::Meshes),
-            None => Dictionary::from_stored(&Stored::from_bytes(built_in)?, Purpose::Meshes),
-        };
-        Ok(Self { dictionary: dictionary?, quality })
+        Ok(Self { dictionary: Dictionary::chosen(given, kind)?, quality })
     }
 
     pub fn find(&self, surface: &Surface, hints: Hints, context: &Context) -> Result<Vec<NoiseEstimate>, Error> {
@@ -72,7 +69,7 @@ impl Trained {
     fn once(&self, surface: &Surface, cues: Cues, passes: usize, context: &Context) -> Result<Vec<Prediction>, Error> {
         let mut run = Run::with_cues(surface, self.dictionary.has_levels().then_some(cues));
         run.advance(&self.dictionary.passes, 0..passes, |done| context.report(done))?;
-        Ok(Prediction::all(surface, &run.state))
+        Ok(run.predictions())
     }
 
     /// The passes err differently on a surface's mirror image, on its inside, and with other coarse levels.

@@ -29,8 +29,10 @@ use scanmend_geometry::depth::{Camera, DepthImage};
 use scanmend_geometry::{Context, Error, Input, InputKind};
 
 use crate::depth::{self, ForDepth, Request};
-use crate::operation::{DepthOutcome, Operation, Outcome, Report, Task};
+use crate::memory::{Size, Work};
+use crate::operation::{DepthOutcome, Operation, Outcome, Task};
 use crate::parameters::{CameraSettings, Holes, Kind, Method, Scope, parameters};
+use crate::report::{Figure, Report, counted};
 use crate::stored::Stored;
 
 pub static OPERATION: Operation = Operation {
@@ -86,6 +88,10 @@ impl Task for Options {
         self.request().case(kind)
     }
 
+    fn memory(&self, size: Size) -> f64 {
+        Work::Fill.bytes(size)
+    }
+
     fn camera(&self) -> Camera {
         self.camera.into()
     }
@@ -123,12 +129,8 @@ fn report(plan: plan::Plan, new_faces: usize) -> Report {
     if !left.is_empty() {
         summary += &format!("; left {} open", left.join(" and "));
     }
-    let figures = vec![("holes_filled", plan.sites.len() as f64), ("holes_left", plan.holes_left as f64)];
-    Report { summary, figures, notes: plan.notes }
-}
-
-fn counted(count: usize, what: &str) -> String {
-    format!("{count} {what}{}", if count == 1 { "" } else { "s" })
+    let figures = vec![(Figure::HolesFilled, plan.sites.len() as f64), (Figure::HolesLeft, plan.holes_left as f64)];
+    Report { undone: plan.notes, ..Report::new(summary, figures) }
 }
 
 /// The openings of a mesh, as [`fill`] sees them.

@@ -3,8 +3,9 @@
 use scanmend_geometry::Error;
 
 use crate::depth::trained;
+use crate::dictionaries::DictionaryKind;
+use crate::model;
 use crate::model::batch::Decoded;
-use crate::model::{self, Purpose};
 use crate::patch::feature;
 use crate::published::dictionary::Learned;
 use crate::stored::Stored;
@@ -25,10 +26,10 @@ pub struct Atlas {
 
 /// For a dictionary of any kind. Each atom is scaled to its own largest height.
 pub fn atlas(stored: &Stored) -> Result<Atlas, Error> {
-    let patches: Vec<Vec<f32>> = if stored.purpose == trained::PURPOSE {
+    let patches: Vec<Vec<f32>> = if stored.purpose == DictionaryKind::Depth.purpose() {
         trained::Dictionary::from_stored(stored)?.first_filters()
-    } else if let Some(purpose) = Purpose::ALL.into_iter().find(|purpose| purpose.text() == stored.purpose) {
-        let passes = model::Dictionary::from_stored(stored, purpose)?.passes;
+    } else if let Some(kind) = DictionaryKind::ALL.into_iter().find(|kind| kind.purpose() == stored.purpose) {
+        let passes = model::Dictionary::from_stored(stored, kind)?.passes;
         passes.iter().flat_map(|pass| bytemuck::cast_slice(pass.coder.atoms.lanes())).map(on_flat_patch).collect()
     } else {
         Learned::from_stored(stored)?.patches().map(Vec::from).collect()

@@ -7,44 +7,11 @@ use serde::{Deserialize, Serialize};
 
 use super::Latent;
 use super::batch::{Decoded, PatchVector};
-use crate::built_in;
+use crate::dictionaries::DictionaryKind;
 use crate::patch::{FEATURES, Reach};
 use crate::stored::Stored;
 
 const DEEPEST_LEVEL: usize = 8;
-
-/// What a dictionary was trained to do.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Purpose {
-    Meshes,
-    Clouds,
-    Holes,
-    Upsampling,
-}
-
-impl Purpose {
-    pub const ALL: [Self; 4] = [Self::Meshes, Self::Clouds, Self::Holes, Self::Upsampling];
-
-    /// As a file says it.
-    pub fn text(self) -> &'static str {
-        match self {
-            Self::Meshes => "denoise meshes",
-            Self::Clouds => "denoise clouds",
-            Self::Holes => "fill holes",
-            Self::Upsampling => "upsample meshes",
-        }
-    }
-
-    fn built_in(self) -> &'static [u8] {
-        match self {
-            Self::Meshes => built_in::MESH,
-            Self::Clouds => built_in::CLOUD,
-            Self::Holes => built_in::HOLES,
-            Self::Upsampling => built_in::UPSAMPLING,
-        }
-    }
-}
 
 /// One round of cut, code, reproject and merge.
 #[derive(Debug, Clone, PartialEq)]
@@ -112,11 +79,8 @@ impl Layout {
 
 impl Dictionary {
     /// The user's dictionary, or without one the built-in.
-    pub fn chosen(given: Option<&Stored>, purpose: Purpose) -> Result<Self, Error> {
-        match given {
-            Some(stored) => Self::from_stored(stored, purpose),
-            None => Self::from_stored(&Stored::from_bytes(purpose.built_in())?, purpose),
-        }
+    pub fn chosen(given: Option<&Stored>, kind: DictionaryKind) -> Result<Self, Error> {
+        kind.load(given, |stored| Self::from_stored(stored, kind))
     }
 
     /// A dictionary that changes nothing.
@@ -178,19 +142,19 @@ impl Dictionary {
         self.passes.iter().enumerate().flat_map(of_pass).collect()
     }
 
-    pub fn to_stored(&self, purpose: Purpose) -> Stored {
+    pub fn to_stored(&self, kind: DictionaryKind) -> Stored {
         let matrices = self.matrices().map(|matrix| ([matrix.rows(), matrix.columns()], matrix.values().to_vec()));
         Stored {
-            purpose: purpose.text().into(),
+            purpose: kind.purpose().into(),
             layout: serde_json::json!(self.layout()),
             matrices: self.names().into_iter().zip(matrices).collect(),
         }
     }
 
-    pub fn from_stored(stored: &Stored, purpose: Purpose) -> Result<Self, Error> {
-        let layout = stored.layout_for(purpose.text())?;
+    pub fn from_stored(stored: &Stored, kind: DictionaryKind) -> Result<Self, Error> {
+        let layout = stored.layout_for(kind.purpose())?;
         let mut dictionary = Self::zeros(&layout).map_err(|cause| Error::Dictionary(cause.to_string()))?;
-        if dictionary.has_levels() && purpose != Purpose::Meshes {
+        if dictionary.has_levels() && kind.purpose() != DictionaryKind::Meshes.purpose() {
             return Err(Error::Dictionary("it has levels, which only denoising meshes can use".into()));
         }
         for (name, matrix) in dictionary.names().iter().zip(dictionary.matrices_mut()) {

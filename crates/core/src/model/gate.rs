@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 use scanmend_geometry::{Offset, Surface};
 
-use super::{Latent, NoiseEstimate, State};
+use super::NoiseEstimate;
 
 /// Log odds of noise at or below which nothing moves, and at or above which all of a move is made.
 const SURELY_CLEAN: f32 = -0.5;
@@ -30,20 +30,6 @@ pub struct Prediction {
 }
 
 impl Prediction {
-    pub fn all(surface: &Surface, state: &State) -> Vec<Self> {
-        let at = |vertex: usize| {
-            let level = state.latents[vertex].unpack().scalars[Latent::NOISE_LEVEL].max(0.0);
-            let area = &state.pooled[surface.regions.of_vertex[vertex] as usize].scalars;
-            Self {
-                moved: state.pose.nodes[vertex].moved,
-                noise: level * Latent::LEVEL_UNIT * surface.spacing[vertex],
-                noisy_odds: area[Latent::NOISY_ODDS],
-                modelled_odds: area[Latent::MODELLED_ODDS],
-            }
-        };
-        (0..surface.points.len()).into_par_iter().map(at).collect()
-    }
-
     fn weighted(&self, blend_weight: f32, is_modelled: bool) -> NoiseEstimate {
         NoiseEstimate { moved: self.moved * blend_weight, noise: self.noise * blend_weight, blend_weight, is_modelled }
     }
@@ -78,13 +64,10 @@ pub fn of_mesh(surface: &Surface, predictions: &[Prediction], is_noisy: bool) ->
 }
 
 /// A cloud has no parts.
-pub fn of_cloud(surface: &Surface, state: &State) -> Vec<NoiseEstimate> {
-    let blend_weight = blended(surface, |region| blend_weight_at(state.pooled[region].scalars[Latent::NOISY_ODDS]));
-    Prediction::all(surface, state)
-        .iter()
-        .zip(blend_weight)
-        .map(|(prediction, blend_weight)| prediction.weighted(blend_weight, false))
-        .collect()
+pub fn of_cloud(surface: &Surface, predictions: &[Prediction]) -> Vec<NoiseEstimate> {
+    let odds = |region: usize| predictions[surface.regions.vertices(region).start].noisy_odds;
+    let weights = blended(surface, |region| blend_weight_at(odds(region)));
+    predictions.iter().zip(weights).map(|(prediction, weight)| prediction.weighted(weight, false)).collect()
 }
 
 /// All is noise, because the user says so.

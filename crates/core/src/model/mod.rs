@@ -16,8 +16,8 @@ mod state;
 mod tiling;
 
 pub use cues::{Cues, Hints, Signs, WIDEST_NOISE};
-pub use dictionary::{Dictionary, Layout, Pass, Purpose};
-pub(crate) use early_exit::{later_shares, unfinished};
+pub use dictionary::{Dictionary, Layout, Pass};
+pub(crate) use early_exit::later_shares;
 pub(crate) use estimate::NoiseEstimate;
 pub use hierarchy::{Entry, Hierarchy, Step};
 pub use latent::{Latent, PackedLatent};

@@ -3,9 +3,11 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use scanmend_geometry::{Deformed, Error, Surface};
+use rayon::prelude::*;
+use scanmend_geometry::{Deformed, Error, Offset, Surface, Tile};
 
-use super::{Cues, Dictionary, Entry, Hierarchy, PackedLatent, Pass, State, Step};
+use super::gate::Prediction;
+use super::{Cues, Dictionary, Entry, Hierarchy, Latent, PackedLatent, Pass, State, Step, early_exit};
 use crate::patch::Neighbourhoods;
 
 /// Noise has a say in who is nearest, so a cloud's patches are chosen anew once most of it is gone.
@@ -21,10 +23,11 @@ pub fn new_patches(surface: &Surface, pose: &Deformed, index: usize) -> Option<N
     }
 }
 
-/// A run that can be looked at between passes.
+/// A run that can be asked for its results between passes. Operations see nothing else of it, so another back
+/// end could stand in.
 pub struct Run<'a> {
     surface: &'a Surface,
-    pub state: State,
+    state: State,
     patches: Neighbourhoods,
     spare: Vec<PackedLatent>,
 }
@@ -46,6 +49,37 @@ impl<'a> Run<'a> {
         drop((self.patches, self.spare));
         let patches = Neighbourhoods::new(part, &Deformed::at_rest(part));
         Run { surface: part, state: self.state.of_part(part, members), patches, spare: Vec::new() }
+    }
+
+    /// Each vertex's move so far.
+    pub fn moves(&self) -> Vec<Offset> {
+        self.state.pose.moves()
+    }
+
+    /// With what the passes say of the noise.
+    pub(crate) fn predictions(&self) -> Vec<Prediction> {
+        let at = |vertex: usize| {
+            let level = self.state.latents[vertex].unpack().scalars[Latent::NOISE_LEVEL].max(0.0);
+            let area = &self.state.pooled[self.surface.regions.of_vertex[vertex] as usize].scalars;
+            Prediction {
+                moved: self.state.pose.nodes[vertex].moved,
+                noise: level * Latent::LEVEL_UNIT * self.surface.spacing[vertex],
+                noisy_odds: area[Latent::NOISY_ODDS],
+                modelled_odds: area[Latent::MODELLED_ODDS],
+            }
+        };
+        (0..self.surface.points.len()).into_par_iter().map(at).collect()
+    }
+
+    /// The unit normal that the passes give a point of a cloud, with either sign.
+    pub(crate) fn normal(&self, point: usize) -> Offset {
+        let learned = self.state.latents[point].unpack().vectors.get(Latent::NORMAL);
+        learned.try_normalize(1e-6).unwrap_or(self.state.pose.nodes[point].normal)
+    }
+
+    /// The part of a large mesh that is still bent by more than `degrees`. `None` if all should go on.
+    pub(crate) fn unfinished(&self, degrees: f32) -> Option<Tile> {
+        early_exit::unfinished(self.surface, &self.state, degrees)
     }
 
     /// Runs those of `passes` that are `due`. `report` gets the share of them that is done, and may stop the run.
@@ -106,11 +140,11 @@ impl<'a> Run<'a> {
 }
 
 impl Dictionary {
-    /// The state after the last pass. `report` gets the share that is done, and may stop the run.
-    pub fn run(&self, surface: &Surface, report: impl Fn(f64) -> Result<(), Error>) -> Result<State, Error> {
+    /// The run after its last pass. `report` gets the share that is done, and may stop the run.
+    pub fn run<'a>(&self, surface: &'a Surface, report: impl Fn(f64) -> Result<(), Error>) -> Result<Run<'a>, Error> {
         report(0.0)?;
         let mut run = Run::new(surface);
         run.advance(&self.passes, 0..self.passes.len(), report)?;
-        Ok(run.state)
+        Ok(run)
     }
 }

@@ -15,6 +15,7 @@ mod update;
 use scanmend_geometry::depth::{Camera, DepthImage};
 use scanmend_geometry::{Context, Error, Input};
 
+use crate::memory::{Size, Work};
 use crate::operation::{DepthOutcome, Operation, Outcome, Task};
 use crate::parameters::{Kind, Scope, parameters};
 use crate::stored::Stored;
@@ -66,6 +67,14 @@ impl Task for Options {
 
     fn run_on_depth(&self, _: &DepthImage, _: &Context) -> Result<DepthOutcome, Error> {
         Err(Error::Unsuitable("this is a depth image; restore it with --intrinsics to a .ply or .obj file".into()))
+    }
+
+    fn memory(&self, size: Size) -> f64 {
+        Work::Reconstruct.bytes(size)
+    }
+
+    fn makes_faces(&self) -> bool {
+        true
     }
 
     fn camera(&self) -> Camera {

@@ -10,8 +10,9 @@ use crate::cloud::prepared::PreparedCloud;
 use crate::cloud::samples::Samples;
 use crate::meshing::mesh::Mesh;
 use crate::meshing::support::Support;
-use crate::operation::{Outcome, Report};
+use crate::operation::Outcome;
 use crate::parameters::Holes;
+use crate::report::{Figure, Report};
 use crate::{fill, meshing};
 
 const POINTS_PER_VERTEX: usize = 3;
@@ -90,16 +91,16 @@ fn report(cloud: &PreparedCloud, mesh: &Mesh, learned: &Learned, noise: f64) -> 
         three_digits(error),
     );
     let figures = vec![
-        ("noise", noise),
-        ("unused_points", (cloud.strays() + learned.uncoded) as f64),
-        ("rounds", learned.rounds as f64),
-        ("first_energy", learned.energy[0]),
-        ("energy", learned.energy[1]),
-        ("first_error", first_error),
-        ("error", error),
+        (Figure::Noise, noise),
+        (Figure::UnusedPoints, (cloud.strays() + learned.uncoded) as f64),
+        (Figure::Rounds, learned.rounds as f64),
+        (Figure::FirstEnergy, learned.energy[0]),
+        (Figure::Energy, learned.energy[1]),
+        (Figure::FirstError, first_error),
+        (Figure::Error, error),
     ];
     let left_out = (100 * learned.uncoded > cloud.points.len()).then(|| {
         format!("{} points were left out: they lie on parts too thin or too small for their spacing", learned.uncoded)
     });
-    Report { summary, figures, notes: left_out.into_iter().collect() }
+    Report { undone: left_out.into_iter().collect(), ..Report::new(summary, figures) }
 }

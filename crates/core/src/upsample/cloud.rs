@@ -12,7 +12,8 @@ use crate::cloud::prepared::PreparedCloud;
 use crate::cloud::samples::{Sample, Samples};
 use crate::memory::costs;
 use crate::meshing;
-use crate::operation::{Outcome, Report};
+use crate::operation::Outcome;
+use crate::report::{Figure, Report};
 use crate::stored::Stored;
 
 /// The share of the points that is meshed; the rest lie too close to these to add anything.
@@ -41,8 +42,8 @@ pub fn upsample(
     }
     context.report(1.0)?;
     let added = outcome.positions.len() - old;
-    let (summary, figures) = (format!("added {added} points to {old}"), vec![("added_points", added as f64)]);
-    Ok(Outcome { remap: Some(remap), report: Report { summary, figures, notes: Vec::new() }, ..outcome })
+    let (summary, figures) = (format!("added {added} points to {old}"), vec![(Figure::AddedPoints, added as f64)]);
+    Ok(Outcome { remap: Some(remap), report: Report::new(summary, figures), ..outcome })
 }
 
 /// How many points `factor` adds. Those that are NaN, as an organised cloud's gaps are, do not count.

@@ -9,7 +9,8 @@ use super::curved::Curved;
 use super::cuts::Cuts;
 use super::pattern::Pattern;
 use crate::memory::costs;
-use crate::operation::{Outcome, Report};
+use crate::operation::Outcome;
+use crate::report::{Figure, Report};
 
 /// About so many vertices are made by one thread at a time, and so many blocks between reports.
 const BLOCK: usize = 4096;
@@ -44,7 +45,7 @@ pub fn upsample(input: &Input, options: &Options, context: &Context) -> Result<O
             0 => "added no vertices: no edge needs cutting".into(),
             _ => format!("divided {} triangles into {triangles}; new vertices: {added}", input.triangles.len()),
         };
-        let report = Report { summary, figures: vec![("vertices_added", added as f64)], notes: Vec::new() };
+        let report = Report::new(summary, [(Figure::VerticesAdded, added as f64)]);
         Ok(Outcome { positions, remap: Some(remap), normals: None, report })
     })
 }

@@ -10,6 +10,7 @@ use scanmend_geometry::depth::{Camera, DepthImage};
 use scanmend_geometry::{Context, Error, Input, InputKind};
 
 use crate::depth::{self, ForDepth, GridUpsampling, Request};
+use crate::memory::{Size, Work};
 use crate::operation::{DepthOutcome, Operation, Outcome, Task};
 use crate::parameters::{CameraSettings, Kind, Method, Scope, parameters};
 use crate::stored::Stored;
@@ -75,6 +76,16 @@ impl Task for Options {
 
     fn case(&self, kind: InputKind) -> (InputKind, Method) {
         self.request().map_or((kind, Method::Trained), |request| request.case(kind))
+    }
+
+    fn memory(&self, size: Size) -> f64 {
+        Work::Upsample.bytes(size)
+    }
+
+    fn result_memory(&self, size: Size) -> f64 {
+        let is_published = size.kind == InputKind::DepthImage && self.case(size.kind).1 != Method::Trained;
+        let work = if is_published { Work::EnlargedByPublished } else { Work::Enlarged };
+        work.bytes(size.times(self.growth().unwrap_or(1.0)))
     }
 
     fn camera(&self) -> Camera {

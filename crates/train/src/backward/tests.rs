@@ -2,8 +2,9 @@
 
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
+use scanmend_core::dictionaries::DictionaryKind;
 use scanmend_core::model::batch::{Batch, Decoded};
-use scanmend_core::model::{Latent, Layout, Purpose};
+use scanmend_core::model::{Latent, Layout};
 use scanmend_core::patch::{FEATURES, Patch, Reach};
 use scanmend_geometry::{Context, Offset, Point};
 use scanmend_sparse::Matrix;
@@ -124,8 +125,12 @@ fn the_gradient_through_features_and_pose_matches_finite_differences() {
 fn the_gradient_of_every_kind_of_lesson_matches_finite_differences() {
     let (context, mut rng) = (Context::new(Some(1)).unwrap(), ChaCha8Rng::seed_from_u64(2));
     // Most samples on meshes are scans, and most others have twins.
-    for (purpose, count) in Purpose::ALL.into_iter().zip([8, 1, 1, 1]) {
-        let options = Options { steps: 1, ..Options::built_in(purpose) };
+    for (purpose, count) in
+        [DictionaryKind::Meshes, DictionaryKind::Clouds, DictionaryKind::Holes, DictionaryKind::Upsampling]
+            .into_iter()
+            .zip([8, 1, 1, 1])
+    {
+        let options = Options { steps: 1, ..Options::recipe(purpose).unwrap().unwrap() };
         let still = Dictionary::zeros(&options.layout).unwrap();
         let mut curriculum = Curriculum::new(&[], &options, &|| false);
         curriculum.prepare(0, &options, &|| false);

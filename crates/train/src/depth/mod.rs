@@ -9,7 +9,8 @@ use std::path::Path;
 
 use rand::{Rng, RngExt};
 use rayon::prelude::*;
-use scanmend_core::depth::trained::{ANSWERS, Dictionary, PURPOSE, ROUTES};
+use scanmend_core::depth::trained::{ANSWERS, Dictionary, ROUTES};
+use scanmend_core::dictionaries::DictionaryKind;
 use scanmend_core::stored::Stored;
 use scanmend_geometry::Context;
 use scanmend_sparse::Matrix;
@@ -41,7 +42,13 @@ pub fn train(
     context: &Context,
     mut observe: impl FnMut(Event) + Send,
 ) -> Result<Stored, Error> {
-    let run = Run { purpose: PURPOSE.into(), layout: ().into(), steps, seed, shapes: checkpoint::fingerprint(shapes) };
+    let run = Run {
+        purpose: DictionaryKind::Depth.purpose().into(),
+        layout: ().into(),
+        steps,
+        seed,
+        shapes: checkpoint::fingerprint(shapes),
+    };
     let dictionary = random_dictionary(&mut stream(seed, u64::MAX), 0.0);
     let learner = Learner::new(dictionary, run, checkpoint, &mut observe)?;
     let mut scenes = Vec::new();

@@ -8,7 +8,8 @@ use std::path::Path;
 
 use rayon::prelude::*;
 use scanmend_core::denoise;
-use scanmend_core::model::{Dictionary, Purpose};
+use scanmend_core::dictionaries::DictionaryKind;
+use scanmend_core::model::Dictionary;
 use scanmend_geometry::{Context, Deformed, Input, Point};
 
 pub use recordings::Recordings;
@@ -78,7 +79,7 @@ pub fn teach(
     start.passes.truncate(start.stop(1));
     start.stops.truncate(1);
     let run = Run {
-        purpose: Purpose::Meshes.text().into(),
+        purpose: DictionaryKind::Meshes.purpose().into(),
         layout: serde_json::json!(start.layout()),
         steps,
         seed,
@@ -108,7 +109,8 @@ pub fn teach(
 }
 
 fn score(dictionary: &Dictionary, patches: &[Pair], context: &Context) -> Result<Score, Error> {
-    let options = denoise::Options { dictionary: Some(dictionary.to_stored(Purpose::Meshes)), ..Default::default() };
+    let options =
+        denoise::Options { dictionary: Some(dictionary.to_stored(DictionaryKind::Meshes)), ..Default::default() };
     let mut score = Score { angle: 0.0, distance: 0.0 };
     for Pair { noisy, clean, recorded, .. } in patches {
         let noisy = recorded.as_ref().map_or(noisy, |recorded| &recorded.scan);

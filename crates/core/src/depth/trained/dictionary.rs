@@ -8,10 +8,9 @@ use super::enlarge::CHOICES;
 use super::features::FEATURES;
 use super::sheet::Window::{self, Around, Block, Cell};
 use super::sheet::{CELL, NOTES, SCALES, Sheet};
-use crate::built_in;
+use crate::dictionaries::DictionaryKind;
 use crate::stored::Stored;
 
-pub const PURPOSE: &str = "restore depth images";
 /// The sheet that the last pass writes its corrections to. Its cells are the finest.
 pub const ANSWERS: usize = SCALES;
 
@@ -50,10 +49,7 @@ pub struct Dictionary {
 impl Dictionary {
     /// The user's dictionary, or without one the built-in.
     pub fn chosen(given: Option<&Stored>) -> Result<Self, Error> {
-        match given {
-            Some(stored) => Self::from_stored(stored),
-            None => Self::from_stored(&Stored::from_bytes(built_in::DEPTH)?),
-        }
+        DictionaryKind::Depth.load(given, Self::from_stored)
     }
 
     pub fn zeros() -> Self {
@@ -108,11 +104,15 @@ impl Dictionary {
 
     pub fn to_stored(&self) -> Stored {
         let matrices = self.matrices().map(|matrix| ([matrix.rows(), matrix.columns()], matrix.values().to_vec()));
-        Stored { purpose: PURPOSE.into(), matrices: Self::names().zip(matrices).collect(), ..Stored::default() }
+        Stored {
+            purpose: DictionaryKind::Depth.purpose().into(),
+            matrices: Self::names().zip(matrices).collect(),
+            ..Stored::default()
+        }
     }
 
     pub fn from_stored(stored: &Stored) -> Result<Self, Error> {
-        stored.layout_for::<()>(PURPOSE)?;
+        stored.layout_for::<()>(DictionaryKind::Depth.purpose())?;
         let mut dictionary = Self::zeros();
         for (name, matrix) in Self::names().zip(dictionary.matrices_mut()) {
             let values = stored.matrix(&name, [matrix.rows(), matrix.columns()])?;

@@ -14,7 +14,7 @@ use scanmend_geometry::depth::DepthImage;
 use scanmend_geometry::{Context, Error};
 use scanmend_sparse::{Codes, Matrix};
 
-pub use dictionary::{ANSWERS, Dictionary, PURPOSE, ROUTES, Route};
+pub use dictionary::{ANSWERS, Dictionary, ROUTES, Route};
 pub use sheet::{CELL, NOTES, SCALES, Sheet, Window};
 
 /// The two corrections that the last pass gives for each pixel.

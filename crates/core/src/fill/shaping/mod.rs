@@ -14,7 +14,8 @@ use rayon::prelude::*;
 use scanmend_geometry::{Context, Csr, Error, NONE, Offset, Surface};
 
 use super::{Draft, DraftHole};
-use crate::model::{Dictionary, Purpose};
+use crate::dictionaries::DictionaryKind;
+use crate::model::Dictionary;
 use crate::stored::Stored;
 use level::Level;
 
@@ -28,12 +29,12 @@ pub type Shaper<'a> = dyn FnMut(&Surface) -> Result<Vec<Offset>, Error> + 'a;
 
 /// Moves new points, and flips edges between new triangles of one hole.
 pub fn restore(draft: &mut Draft, dictionary: Option<&Stored>, context: &Context) -> Result<(), Error> {
-    let dictionary = Dictionary::chosen(dictionary, Purpose::Holes)?;
+    let dictionary = Dictionary::chosen(dictionary, DictionaryKind::Holes)?;
     let (vertex_faces, done) = (old_fans(draft), AtomicUsize::new(0));
     let share = || done.load(Ordering::Relaxed) as f64 / (draft.points.len() - draft.old_points) as f64;
     let shape = |hole: &DraftHole| {
         let level = shaped(draft, &vertex_faces, hole, &mut |surface| {
-            Ok(dictionary.run(surface, |_| context.report(share()))?.pose.moves())
+            Ok(dictionary.run(surface, |_| context.report(share()))?.moves())
         })?;
         done.fetch_add(hole.points.len(), Ordering::Relaxed);
         Ok(level.into_patch())

@@ -8,7 +8,8 @@ mod guards;
 
 use scanmend_geometry::{Context, Error, Input, NONE, Offset, Point, Surface, Triangle};
 
-use crate::model::{Dictionary, MidpointSubdivision, Purpose, Run, TILE_VERTICES, in_tiles, later_shares, unfinished};
+use crate::dictionaries::DictionaryKind;
+use crate::model::{Dictionary, MidpointSubdivision, Run, TILE_VERTICES, in_tiles, later_shares};
 use crate::stored::Stored;
 
 /// In degrees: a region has settled if no face of the halved mesh is farther from a corner's normal.
@@ -25,7 +26,7 @@ pub struct Curved {
 impl Curved {
     /// `fineness` is the most pieces that any edge is cut into.
     pub fn new(input: &Input, fineness: usize, dictionary: Option<&Stored>, context: &Context) -> Result<Self, Error> {
-        let dictionary = Dictionary::chosen(dictionary, Purpose::Upsampling)?;
+        let dictionary = Dictionary::chosen(dictionary, DictionaryKind::Upsampling)?;
         if fineness < 2 {
             return Ok(Self::default());
         }
@@ -58,11 +59,10 @@ fn lift(surface: &Surface, dictionary: &Dictionary, context: &Context) -> Result
     let (mut run, share) = (Run::new(surface), early as f64 / passes.len() as f64);
     run.advance(passes, 0..early, |done| context.report(done * share))?;
     let rest = context.span(share, 1.0);
-    let finish = |mut run: Run| {
-        run.advance(passes, early..passes.len(), |done| rest.report(done)).map(|()| run.state.pose.moves())
-    };
-    let Some(tile) = unfinished(surface, &run.state, SETTLED_BEND) else { return finish(run) };
-    let mut moves = run.state.pose.moves();
+    let finish =
+        |mut run: Run| run.advance(passes, early..passes.len(), |done| rest.report(done)).map(|()| run.moves());
+    let Some(tile) = run.unfinished(SETTLED_BEND) else { return finish(run) };
+    let mut moves = run.moves();
     if !tile.own.is_empty() {
         for ((vertex, share), late) in later_shares(&tile).zip(finish(run.on_part(&tile.surface, &tile.members))?) {
             moves[vertex] = moves[vertex].lerp(&late, share);
@@ -81,7 +81,7 @@ mod tests {
         let (positions, triangles) = terrain(70, |x, y| 2.0 * (x / 3.0).sin() * (y / 4.0).cos());
         let surface = MidpointSubdivision::new(&positions, &triangles).unwrap().surface;
         let (dictionary, context) =
-            (Dictionary::chosen(None, Purpose::Upsampling).unwrap(), Context::new(None).unwrap());
+            (Dictionary::chosen(None, DictionaryKind::Upsampling).unwrap(), Context::new(None).unwrap());
         let run = |tile: &Surface, _: Option<&[u32]>, context: &Context| lift(tile, &dictionary, context);
         let [whole, tiled] = [usize::MAX, 5000].map(|size| in_tiles(&surface, size, &context, run).unwrap());
         let worst = whole.iter().zip(&tiled).map(|(a, b)| (a - b).norm()).fold(0.0, f32::max);
