@@ -2,7 +2,7 @@
 
 use scanmend_geometry::depth::discontinuities::{bilinear, is_discontinuity, nearest_pixel};
 use scanmend_geometry::depth::{DepthImage, Grid, Lens, mesh, noise};
-use scanmend_geometry::raster::cover;
+use scanmend_geometry::raster::{Fragment, rasterise};
 use scanmend_geometry::{Blend, Context, Error, Input, NONE, Point, Remap, Triangle, corners};
 
 use super::enlarge::{Fine, fill_between};
@@ -181,7 +181,8 @@ fn projected(
     let fine_pixel = |point: Point| (point.y + 0.5) as usize * guide.width + (point.x + 0.5) as usize;
     known.iter().for_each(|&pixel| is_known[fine_pixel(points[pixel])] = true);
     for triangle in mesh::triangles(image, |depth| scan.pixel_width(depth)) {
-        cover(corners(&points, &triangle), [guide.width, guide.height], |pixel, depth| {
+        rasterise(corners(&points, &triangle), [guide.width, guide.height], |Fragment { pixel, depth, .. }| {
+            let depth = depth as f32;
             if depth.min(guide.values[pixel]) == depth {
                 let here = Point::new((pixel % guide.width) as f64, (pixel / guide.width) as f64, 0.0);
                 let distance = |&corner: &u32| (points[corner as usize] - here).xy().norm();

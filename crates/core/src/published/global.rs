@@ -3,7 +3,7 @@
 use scanmend_geometry::depth::DepthImage;
 use scanmend_geometry::depth::discontinuities::interpolated;
 use scanmend_geometry::depth::stripes::without_stripes;
-use scanmend_geometry::raster::{axes_across, cover};
+use scanmend_geometry::raster::{Fragment, axes_across, rasterise};
 use scanmend_geometry::{Context, Error, Offset, Point, Surface, corners};
 
 use super::dictionary::Learned;
@@ -78,7 +78,9 @@ fn projected(surface: &Surface, view: Point, resolution: f64) -> (Vec<Point>, De
     let [width, height] = [extent.x, extent.y].map(|length| (length * scale) as usize + 2);
     let mut values = vec![f32::NAN; width * height];
     for triangle in &surface.triangles {
-        cover(corners(&places, triangle), [width, height], |pixel, depth| values[pixel] = depth.min(values[pixel]));
+        rasterise(corners(&places, triangle), [width, height], |Fragment { pixel, depth, .. }| {
+            values[pixel] = values[pixel].min(depth as f32)
+        });
     }
     (places, DepthImage { width, height, values })
 }

@@ -1,7 +1,7 @@
 //! Height patches over the tangent planes of a mesh (section VI).
 
 use rayon::prelude::*;
-use scanmend_geometry::raster::cover;
+use scanmend_geometry::raster::{Fragment, rasterise};
 use scanmend_geometry::{Offset, Point, Surface};
 use scanmend_sparse::lanes::{LANES, Lanes, Vectors};
 
@@ -93,7 +93,7 @@ impl Guide<'_> {
                     let [x, y, height] = self.place(patch, vertex);
                     Offset::new(x + middle, y + middle, height / noise).cast()
                 });
-                cover(corners, [size; 2], |pixel, height| heights[pixel] = height);
+                rasterise(corners, [size; 2], |Fragment { pixel, depth, .. }| heights[pixel] = depth as f32);
             }
             heights.iter().all(|height| height.is_finite()).then_some(heights)
         };

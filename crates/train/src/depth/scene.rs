@@ -7,7 +7,7 @@ use nalgebra::{Quaternion, UnitQuaternion, Vector3};
 use rand::seq::IndexedRandom;
 use rand::{Rng, RngExt};
 use scanmend_geometry::depth::DepthImage;
-use scanmend_geometry::raster::cover;
+use scanmend_geometry::raster::{Fragment, rasterise};
 
 use super::resample::{between, field, normal};
 use crate::synthesis::Shape;
@@ -139,9 +139,13 @@ impl Scene {
         let place = |point: &Vector3<f64>| turn * (point - middle) * scale + Vector3::new(x, y, depth.into());
         let points: Vec<_> = shape.positions.iter().map(place).collect();
         for triangle in &shape.triangles {
-            cover(triangle.map(|vertex| points[vertex as usize]), [SIZE; 2], |pixel, depth| {
-                self.image.values[pixel] = self.image.values[pixel].min(depth);
-            });
+            rasterise(
+                triangle.map(|vertex| points[vertex as usize]),
+                [SIZE; 2],
+                |Fragment { pixel, depth, .. }| {
+                    self.image.values[pixel] = self.image.values[pixel].min(depth as f32);
+                },
+            );
         }
     }
 }

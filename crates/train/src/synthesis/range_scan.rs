@@ -3,6 +3,7 @@
 use nalgebra::Vector2;
 use rand::RngExt;
 use rand::rngs::ChaCha8Rng;
+use scanmend_geometry::raster::{Fragment, rasterise};
 
 use super::sweep::Diagonals;
 use super::{Shape, Vector};
@@ -22,13 +23,9 @@ pub fn depth_in([a, b, c]: [Vector; 3], place: Vector2<f64>) -> f64 {
 pub fn depth_image(shape: &Shape, size: Vector2<usize>) -> Vec<f64> {
     let mut depths = vec![f64::NEG_INFINITY; size.x * size.y];
     for &triangle in &shape.triangles {
-        let [a, b, c] = shape.corners(triangle);
-        let (from, to) = (a.inf(&b).inf(&c), a.sup(&b).sup(&c));
-        for y in from.y.ceil() as usize..=to.y as usize {
-            for x in from.x.ceil() as usize..=to.x as usize {
-                let depth = &mut depths[y * size.x + x];
-                *depth = depth.max(depth_in([a, b, c], Vector2::new(x as f64, y as f64)));
-            }
+        if shape.area_normal(triangle).z > 0.0 {
+            let keep = |Fragment { pixel, depth, .. }| depths[pixel] = depths[pixel].max(depth);
+            rasterise(shape.corners(triangle), size.into(), keep);
         }
     }
     depths
