@@ -1,10 +1,11 @@
 """Measures a batch of small meshes: how busy the cores are, its memory, a rerun, and a long report in Chromium.
 
-Usage: python -m benchmarks.batch_speed, after tests/run. It needs GNU time.
+Usage: python -m benchmarks.batch_speed [COUNT ...], after tests/run. It needs GNU time.
 """
 
 import os
 import shutil
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -13,7 +14,7 @@ from playwright.sync_api import sync_playwright
 from support import COMMAND, noisy_torus, succeed, write_obj
 
 
-def measured(folder):
+def measured(folder: Path) -> tuple[float, float, float]:
     """Seconds, the share of the cores in use, and peak megabytes."""
     began = time.perf_counter()
     done = succeed("/usr/bin/time", "-f", "%U %S %M", COMMAND, "batch", "denoise", folder / "in", "-o", folder / "out")
@@ -21,7 +22,7 @@ def measured(folder):
     return seconds, (user + system) / seconds / len(os.sched_getaffinity(0)), peak / 1024
 
 
-def library(folder, count, rings):
+def library(folder: Path, count: int, rings: int) -> Path:
     (folder / "in").mkdir(parents=True)
     model = write_obj(folder / "model.obj", *noisy_torus(rings))
     for k in range(count):
@@ -30,7 +31,7 @@ def library(folder, count, rings):
     return folder
 
 
-def time_report(path):
+def time_report(path: Path) -> None:
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         began = time.perf_counter()
@@ -44,7 +45,7 @@ def time_report(path):
 
 
 with tempfile.TemporaryDirectory() as scratch:
-    for count in 100, 1000, 10_000:
+    for count in map(int, sys.argv[1:] or ["100", "1000", "10000"]):
         folder = library(Path(scratch) / str(count), count, 72 if count < 10_000 else 30)
         (first, busy, peak), (again, _, _) = measured(folder), measured(folder)
         print(f"{count} files: {first:.2f} s, cores {busy:.0%} busy, {peak:.0f} MB; rerun {again / first:.2%} of that")

@@ -11,24 +11,24 @@ from pathlib import Path
 import numpy as np
 from support import COMMAND, MAJOR, MINOR, succeed
 
+from .formats import Mesh, write_ply
 
-def write_cloud(path, count):
+
+def write_cloud(path: Path, count: int) -> None:
     """Evenly by area, with noise of half the spacing."""
     rng = np.random.default_rng(0)
     u, v, chance = rng.random((3, 2 * count)) * [[2 * np.pi], [2 * np.pi], [MAJOR + MINOR]]
     ring = MAJOR + MINOR * np.cos(v)
     points = np.column_stack([ring * np.cos(u), ring * np.sin(u), MINOR * np.sin(v)])[chance < ring][:count]
     points += rng.normal(size=points.shape) * np.pi * np.sqrt(MAJOR * MINOR / count)
-    header = ["ply", "format binary_little_endian 1.0", f"element vertex {count}"]
-    header += [*(f"property float {axis}" for axis in "xyz"), "end_header", ""]
-    path.write_bytes("\n".join(header).encode() + points.astype("<f4").tobytes())
+    write_ply(path, Mesh(points))
 
 
 operation, *counts = sys.argv[1:] or ["reconstruct"]
 each = []
 with tempfile.TemporaryDirectory() as scratch:
     given, result = Path(scratch) / "given.ply", Path(scratch) / "result.ply"
-    for count in map(int, counts or [500_000, 5_000_000]):
+    for count in map(int, counts or ["500000", "5000000"]):
         write_cloud(given, count)
         done = succeed("/usr/bin/time", "-f", "%e %U %M", COMMAND, operation, given, "-o", result)
         seconds, user, peak = map(float, done.stderr.split()[-3:])

@@ -8,11 +8,14 @@ import os
 import sys
 import tempfile
 import timeit
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import spams
+from numpy.typing import NDArray
 from support import COMMAND, succeed
 
 # Values in a patch, atoms, lambda, and L while learning.
@@ -20,7 +23,7 @@ SIZES = (25, 63, 0.48, 3), (225, 550, 0.16, 12)
 EPSILON = 0.05
 
 
-def masked_codes(dictionary, signals, known, most):
+def masked_codes(dictionary: NDArray[Any], signals: NDArray[Any], known: NDArray[Any], most: int) -> NDArray[Any]:
     """For the first signals, by plain OMP on the masked atoms at unit length. SPAMS's ompMask picks other atoms."""
     codes = []
     for signal, rows in zip(signals.T[:300], known.T):
@@ -30,7 +33,7 @@ def masked_codes(dictionary, signals, known, most):
     return np.array(codes)
 
 
-def compare(folder, count, length, atoms, penalty, most):
+def compare(folder: Path, count: int, length: int, atoms: int, penalty: float, most: int) -> Iterator[float]:
     rng = np.random.default_rng(0)
     dictionary = rng.normal(size=(length, atoms))
     dictionary /= np.linalg.norm(dictionary, axis=0)

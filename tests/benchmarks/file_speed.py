@@ -9,6 +9,7 @@ where it prints every one, are timed too. Each figure is the best of three runs,
 
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 import pymeshlab
@@ -18,22 +19,22 @@ from support import COMMAND, noisy_torus, succeed
 SLOW_SECONDS = 2
 
 
-def by_scanmend(source, target):
+def by_scanmend(source: Path, target: Path) -> None:
     succeed(COMMAND, "convert", source, "-o", target)
 
 
-def by_meshlab(source, target):
+def by_meshlab(source: Path, target: Path) -> None:
     meshes = pymeshlab.MeshSet()
     meshes.load_new_mesh(str(source))
     meshes.save_current_mesh(str(target), save_vertex_normal=False)
 
 
-def by_trimesh(source, target):
+def by_trimesh(source: Path, target: Path) -> None:
     trimesh.load_mesh(source, process=False).export(target)
 
 
-def seconds(tool, source, target):
-    times = []
+def seconds(tool: Callable[[Path, Path], None], source: Path, target: Path) -> float:
+    times: list[float] = []
     while len(times) < 3 and sum(times) < SLOW_SECONDS:
         began = time.perf_counter()
         tool(source, target)
@@ -42,7 +43,7 @@ def seconds(tool, source, target):
     return min(times)
 
 
-def main():
+def main() -> None:
     points, quads = noisy_torus(1582)
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)

@@ -11,21 +11,18 @@ from pathlib import Path
 import numpy as np
 from support import COMMAND, noisy_torus, succeed
 
+from .formats import Floats, Ints, Mesh, write_ply
+
 RINGS, SIDES = 1600, 640
 
 
-def triangles_of(quads):
+def triangles_of(quads: Ints) -> Ints:
     return quads[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)
 
 
-def timed(folder, points, triangles, *words):
+def timed(folder: Path, points: Floats, triangles: Ints, *words: str) -> float:
     """Seconds for the whole command."""
-    faces = np.empty(len(triangles), [("count", "u1"), ("corners", "<i4", 3)])
-    faces["count"], faces["corners"] = 3, triangles
-    header = ["ply", "format binary_little_endian 1.0", f"element vertex {len(points)}"]
-    header += [f"property float {axis}" for axis in "xyz"]
-    header += [f"element face {len(faces)}", "property list uchar int vertex_indices", "end_header\n"]
-    (folder / "in.ply").write_bytes("\n".join(header).encode() + points.astype("<f4").tobytes() + faces.tobytes())
+    write_ply(folder / "in.ply", Mesh(points, triangles))
     began = time.perf_counter()
     done = succeed(COMMAND, *words, folder / "in.ply", "-o", folder / "out.ply")
     seconds = time.perf_counter() - began
@@ -33,13 +30,13 @@ def timed(folder, points, triangles, *words):
     return seconds
 
 
-def thousand_holes(quads):
+def thousand_holes(quads: Ints) -> Ints:
     """Each is 10 rings long and 16 sides wide, which is about round."""
     ring, side = np.divmod(np.arange(len(quads)), SIDES)
     return quads[np.hypot((ring % 32 - 16) / 5, (side % 32 - 16) / 8) > 1]
 
 
-def collar(edges):
+def collar(edges: int) -> tuple[Floats, Ints]:
     """A strip of a gently waving surface round a hole with so many edges."""
     ring, step = np.indices((8, edges)).reshape(2, -1)
     angle, radius = 2 * np.pi * step / edges, edges / (2 * np.pi)

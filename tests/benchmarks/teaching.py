@@ -7,13 +7,14 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from scanner_support import SCANNERS, UNSEEN, errors, teaching_flags, view
 from support import COMMAND, by_the_command, succeed
 
 
-def mean_errors(folder, scanner, *flags):
+def mean_errors(folder: Path, scanner: object, *flags: object) -> Any:
     scans = [(shape, *view(shape, scanner, seed)) for seed, shape in enumerate(UNSEEN, 100)]
     return np.mean([errors(shape, by_the_command(folder, *scan, *flags), scan[1]) for shape, *scan in scans], axis=0)
 
