@@ -100,7 +100,8 @@ def test_more_strength_smooths_clean_bumps_and_keeps_a_ball_s_size(apply):
     points = ball(3000)
     given = points * (1 + 0.01 * np.sin(25 * points[:, :1]))
     radii = np.linalg.norm(apply("denoise", given, "--strength", 6).points, axis=1)
-    assert radii.std() < 0.75 * np.linalg.norm(given, axis=1).std()
+    # The bumps are four spacings wide and clean, so they are shape, which strength lowers to 0.64 and must not erase.
+    assert radii.std() < 0.67 * np.linalg.norm(given, axis=1).std()
     assert radii.mean() == pytest.approx(1, abs=0.004)
 
 
@@ -109,9 +110,7 @@ def test_normals_face_out_of_a_thin_plate_and_into_a_cavity(apply):
     assert ((apply("denoise", noisy(points, 0.1), "--normals").normals * normals).sum(axis=1) > 0).mean() > 0.99
     outer, inner = ball(1500), ball(800, seed=1)
     found = apply("denoise", np.vstack([outer, 0.6 * inner]), "--normals").normals
-    cosines = (found * np.vstack([outer, -inner])).sum(axis=1)
-    assert cosines.min() > 0
-    assert cosines.mean() > 0.98
+    assert (found * np.vstack([outer, -inner])).sum(axis=1).min() > 0.9
 
 
 def test_upsampling_evens_the_density_on_the_surface(apply):

@@ -51,7 +51,9 @@ def test_the_largest_size_leaves_a_hole_and_all_closes_the_background(tmp_path):
     result, figures = mended(tmp_path, "fill", given, "--max-size", 12)
     assert figures["holes_left"] == 1
     assert np.isnan(result[ON_THE_WALL]).all()
-    assert abs(mended(tmp_path, "fill", given, "--all")[0] - room())[56:, 90:].max() < 5
+    # In these rows the ball comes within two pixels of the gap, so the fill cannot know that the wall goes on.
+    beside_the_ball = range(25, 42)
+    assert np.delete(abs(mended(tmp_path, "fill", given, "--all")[0] - room()), beside_the_ball, 0)[:, 90:].max() < 5
 
 
 @pytest.mark.parametrize("method", ["trained", "global"])
@@ -136,7 +138,7 @@ def test_a_range_scan_comes_closer_to_its_ball(tmp_path, line, least, most):
     succeed(COMMAND, *line.split(), given, "-o", result)
     (before, _), (after, faces) = read_mesh(given), read_mesh(result)
     assert least <= len(after) / len(before) <= most
-    assert off_the_ball(after) < 0.6 * off_the_ball(before)
+    assert off_the_ball(after) < 0.5 * off_the_ball(before)
     a, b, c = (after - CENTRE)[faces].transpose(1, 0, 2)
     assert (np.sum(np.cross(b - a, c - a) * a, axis=1) > 0).all()
     assert len(faces) == 0 if line == "denoise" else len(faces) > 1.85 * len(after)

@@ -31,10 +31,12 @@ def test_one_view_leaves_hidden_vertices(tmp_path):
     "setting",
     ["patch-size 5", "atoms 20", "penalty 20", "sparsity 1", "tolerance 2", "power 1.5", "resolution 1.5", "rounds 1"],
 )
-def test_each_setting_has_an_effect(tmp_path, setting):
+def test_each_setting_changes_the_result_and_still_denoises(tmp_path, setting):
     points, quads = noisy_torus(72, 0.05)
     usual = by_the_command(tmp_path, points, quads, "--method", "local")
-    assert (by_the_command(tmp_path, points, quads, "--method", "local", *f"--{setting}".split()) != usual).any()
+    result = by_the_command(tmp_path, points, quads, "--method", "local", *f"--{setting}".split())
+    assert 0.15 < rms(result - usual) / rms(usual - points) < 0.8
+    assert torus_error(result) < 0.65 * torus_error(points)
 
 
 def test_a_dictionary_is_learned_from_a_set_drawn_and_used(tmp_path):
@@ -47,6 +49,11 @@ def test_a_dictionary_is_learned_from_a_set_drawn_and_used(tmp_path):
     assert Image.open(atlas).size == (6 * 34 + 2,) * 2
     header = json.loads(learned.read_bytes()[8 : 8 + int.from_bytes(learned.read_bytes()[:8], "little")])
     assert header["atoms"]["shape"] == [36, 64]
+    start, end = header["atoms"]["data_offsets"]
+    body = learned.read_bytes()[8 + int.from_bytes(learned.read_bytes()[:8], "little") :]
+    atoms = np.frombuffer(body[start:end], "<f2").reshape(36, 8, 8).astype(float)
+    drawn = tiles_of(atlas, 32)[:, ::4, ::4]
+    assert np.allclose(drawn, atoms / abs(atoms).max(axis=(1, 2), keepdims=True), atol=0.01)
     assert rms(mended(tmp_path, "denoise", image, "--method", "global", "--dictionary", learned)[0] - room()) < 1.8
 
     line = COMMAND, "denoise", scans[1], "-o", tmp_path / "no.pfm", "--dictionary", learned
@@ -56,10 +63,21 @@ def test_a_dictionary_is_learned_from_a_set_drawn_and_used(tmp_path):
     assert not (tmp_path / "no.pfm").exists()
 
 
-@pytest.mark.parametrize("name", ["meshes", "depth"])
-def test_a_built_in_dictionary_is_drawn(tmp_path, name):
+def tiles_of(atlas, side):
+    """The atoms' heights, row by row, without the black tiles that complete the last row."""
+    grey = np.asarray(Image.open(atlas), float)[2:, 2:, 0]
+    rows = grey.reshape(len(grey) // (side + 2), side + 2, -1, side + 2).swapaxes(1, 2)
+    assert not rows[..., side:].any() and not rows[..., side:, :].any()
+    tiles = rows[..., :side, :side].reshape(-1, side, side)
+    return (tiles[tiles.any(axis=(1, 2))] - 128) / 127
+
+
+@pytest.mark.parametrize(("name", "side"), [("meshes", 33), ("depth", 32)])
+def test_a_built_in_dictionary_is_drawn_as_distinct_atoms_at_full_contrast(tmp_path, name, side):
     succeed(COMMAND, "learn", "--dictionary", name, "--atlas", tmp_path / "atoms.png")
-    assert len(np.unique(Image.open(tmp_path / "atoms.png"))) > 200
+    tiles = tiles_of(tmp_path / "atoms.png", side)
+    assert len(np.unique(tiles, axis=0)) > 0.95 * len(tiles) > 40
+    assert np.mean(abs(tiles).max(axis=(1, 2)) == 1) > 0.95
 
 
 def test_learning_never_writes_over_a_scan(tmp_path):

@@ -83,7 +83,7 @@ fn the_user_decides_about_stripes_whichever_way_they_run() {
             kept(&run(&with_grain(&lifted(&truth, stripes), 0.15), options, None).0, &truth, stripes)
         };
         let (removed, kept) = (left(StripeHandling::Remove), left(StripeHandling::Keep));
-        assert!(removed.abs() < 0.15 && kept > 0.8, "at a period of {period}, {removed} and {kept} are left");
+        assert!(removed.abs() < 0.1 && kept > 0.8, "at a period of {period}, {removed} and {kept} are left");
     }
 }
 

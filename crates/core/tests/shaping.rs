@@ -59,7 +59,7 @@ fn a_hole_in_a_sphere_comes_back_round() {
         let holed = punched(&Mesh::sphere(20.0), [12.0, 16.0, 0.0], radius);
         let filled = run(&fill::Options::default(), &holed);
         let gaps: Vec<f64> = filled.points()[holed.positions.len()..].iter().map(|p| (p.norm() - 20.0).abs()).collect();
-        assert!(largest(&gaps) < 0.02 * radius, "{radius}: {}", largest(&gaps));
+        assert!(largest(&gaps) < 0.015 * radius, "{radius}: {}", largest(&gaps));
     }
 }
 
