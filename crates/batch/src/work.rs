@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::Instant;
 
 use scanmend_core::report::Figure;
-use scanmend_geometry::{Context, Surface, count_borders};
+use scanmend_geometry::{Context, OrientedMesh, boundary_loops};
 use scanmend_io::Encoded;
 use scanmend_job::FileRun;
 use scanmend_picture::Change;
@@ -92,7 +92,7 @@ impl Batch {
         let holes_left = match (report.values(Figure::HolesLeft).next_back(), &change) {
             (Some(count), _) => count as usize,
             (None, Change::Geometry { after, .. }) if !after.triangles.is_empty() => {
-                count_borders(&context.install(|| Surface::new(after.positions, after.triangles))?)
+                context.install(|| boundary_loops(&OrientedMesh::new(after.positions, after.triangles)).0.len())
             }
             _ => 0,
         };

@@ -1,7 +1,7 @@
 //! What a mesh or a cloud is made of, and what is wrong with it.
 
 use rayon::prelude::*;
-use scanmend_geometry::{Context, Error, Input, NONE, Point, Triangle, area_normal, corners, weld};
+use scanmend_geometry::{Components, Context, Error, Input, NONE, Point, Triangle, area_normal, corners, weld};
 use serde::Serialize;
 
 use crate::fill;
@@ -84,7 +84,7 @@ fn inspect_surface(input: &Input, representatives: &[u32], welded: &[Triangle]) 
     let survey = fill::survey(input);
     SurfaceInspection {
         area: welded.iter().map(area).sum(),
-        parts: count_parts(representatives.len(), welded),
+        parts: Components::of_faces(representatives.len(), welded).count,
         holes: survey.holes,
         outer_borders: survey.outer_borders,
         non_manifold_edges: edges().filter(|edge| edge.len() > 2).count(),
@@ -93,24 +93,6 @@ fn inspect_surface(input: &Input, representatives: &[u32], welded: &[Triangle]) 
         zero_area_triangles: input.triangles.iter().filter(|triangle| area(triangle) == 0.0).count(),
         unused_vertices: is_used.iter().filter(|&&used| !used).count(),
     }
-}
-
-fn count_parts(vertices: usize, triangles: &[Triangle]) -> usize {
-    fn root(parents: &mut [u32], mut vertex: u32) -> u32 {
-        while parents[vertex as usize] != vertex {
-            parents[vertex as usize] = parents[parents[vertex as usize] as usize];
-            vertex = parents[vertex as usize];
-        }
-        vertex
-    }
-    let mut parents: Vec<u32> = (0..vertices as u32).collect();
-    for triangle in triangles {
-        let roots = triangle.map(|vertex| root(&mut parents, vertex));
-        roots.iter().for_each(|&old| parents[old as usize] = roots[0].min(roots[1]).min(roots[2]));
-    }
-    let mut is_root = vec![false; vertices];
-    triangles.iter().for_each(|triangle| is_root[root(&mut parents, triangle[0]) as usize] = true);
-    is_root.iter().filter(|&&root| root).count()
 }
 
 #[cfg(test)]

@@ -8,7 +8,7 @@ use std::ops::{Add, Mul, Range};
 
 use rayon::prelude::*;
 
-use crate::{Csr, NONE, Triangle, prefetch};
+use crate::{Components, Csr, Triangle, prefetch};
 
 /// With its neighbours, a region this large holds enough samples to fix a noise level to 2%.
 pub(super) const REGION_SIZE: usize = 256;
@@ -80,19 +80,10 @@ impl Regions {
         self.starts[region] as usize..self.starts[region + 1] as usize
     }
 
-    /// For each region, the first region of its connected part.
+    /// For each region, the number of its connected part.
     pub fn parts(&self) -> Vec<u32> {
-        let (mut parts, mut waiting) = (vec![NONE; self.count()], Vec::new());
-        for first in 0..self.count() as u32 {
-            waiting.push(first);
-            while let Some(region) = waiting.pop() {
-                if parts[region as usize] == NONE {
-                    parts[region as usize] = first;
-                    waiting.extend(&self.around[region as usize]);
-                }
-            }
-        }
-        parts
+        let links = |region: u32| self.around[region as usize].iter().map(move |&other| [region, other]);
+        Components::of_links(self.count(), (0..self.count() as u32).flat_map(links)).labels
     }
 
     /// For each region, the mean of a vertex's `value` over it and the regions that it touches.

@@ -4,11 +4,12 @@ use std::ops::{Add, Div};
 
 use rayon::prelude::*;
 
-use crate::incident_edges::{edges_at, is_plain, others};
+use crate::incident_edges::{IncidentEdge, edges_at, is_plain, others};
 use crate::memory::{self, MOST_ELEMENTS};
 use crate::regions::grow_regions;
+use crate::seams::snapped;
 use crate::weld::weld;
-use crate::winding::unify_winding;
+use crate::winding::{face_adjacency, faces_across, orient};
 use crate::{Csr, Error, NONE, Offset, Point, Regions, Triangle, area_normal, corners, vertex_normal};
 
 /// The measured peak while a surface is built.
@@ -45,7 +46,12 @@ impl Surface {
     pub fn new(positions: &[[f64; 3]], triangles: &[Triangle]) -> Result<Self, Error> {
         Self::check(positions, triangles)?;
         memory::check(BYTES_PER_TRIANGLE * triangles.len() as f64)?;
-        let welded = weld(positions, triangles);
+        Ok(Self::build(positions, triangles, true))
+    }
+
+    /// It welds and orients as [`OrientedMesh`](crate::OrientedMesh) does, but looks for neighbours only where it must.
+    fn build(positions: &[[f64; 3]], given: &[Triangle], may_snap: bool) -> Self {
+        let welded = weld(positions, given);
         let vertex_faces = Csr::vertex_faces(positions.len(), &welded.triangles);
         let (order, region_starts) = grow_regions(positions.len(), &welded.triangles, &vertex_faces);
         let count = order.len();
@@ -55,7 +61,7 @@ impl Surface {
         }
         drop(vertex_faces);
         let mut triangles = by_earliest_corner(&welded.triangles, &place, count);
-        let index_of_input = welded
+        let index_of_input: Vec<u32> = welded
             .representatives
             .iter()
             .map(|&representative| *place.get(representative as usize).unwrap_or(&NONE))
@@ -69,8 +75,17 @@ impl Surface {
             let ends = vertex_faces[vertex].iter().map(|&face| others(&triangles[face as usize], vertex as u32));
             if plain[vertex] { ring.extend(ends.map(|[next, _]| next)) } else { ring.extend(ends.flatten()) }
         });
-        unify_winding(&mut triangles, &vertex_faces, &plain);
-        let on_border = (0..count)
+        let clashes = |edge: &[IncidentEdge]| matches!(edge, [a, b] if a.outward == b.outward);
+        let is_mixed = (0..count)
+            .into_par_iter()
+            .filter(|&v| !plain[v])
+            .map_init(Vec::new, |incident, v| edges_at(v as u32, &vertex_faces[v], &triangles, incident).any(clashes))
+            .any(|clash| clash);
+        if is_mixed {
+            let mut across = face_adjacency(&triangles, &vertex_faces);
+            orient(&mut triangles, &mut across);
+        }
+        let on_border: Vec<bool> = (0..count)
             .into_par_iter()
             .map_init(Vec::new, |incident, v| {
                 !plain[v] && edges_at(v as u32, &vertex_faces[v], &triangles, incident).any(|edge| edge.len() == 1)
@@ -78,6 +93,12 @@ impl Surface {
             .collect();
 
         let mut points: Vec<Point> = order.par_iter().map(|&old| positions[old as usize].into()).collect();
+        let at_border = (0..triangles.len()).filter(|&face| corners(&on_border, &triangles[face]).contains(&true));
+        let at_border = at_border.map(|face| (triangles[face], faces_across(&triangles, &vertex_faces, face)));
+        if may_snap && let Some(snapped) = snapped(positions, &index_of_input, &points, at_border) {
+            drop((triangles, vertex_faces, rings, points));
+            return Self::build(&snapped, given, false);
+        }
         let lengths = edge_lengths(&points, &rings);
         let unit = (lengths.iter().sum::<f64>() / count as f64).max(1.0 / LARGEST_COORDINATE);
         let origin = points.first().copied().unwrap_or_default();
@@ -98,7 +119,7 @@ impl Surface {
             unit,
         };
         surface.set_spacing(&lengths, unit);
-        Ok(surface)
+        surface
     }
 
     /// Brings `spacing` up to date with `points`.

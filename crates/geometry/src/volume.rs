@@ -27,29 +27,20 @@ pub fn enclosed_volume(surface: &Surface) -> Option<f64> {
 }
 
 fn parts(surface: &Surface) -> Vec<Part> {
-    let (regions, mut parts) = (&surface.regions, Vec::new());
-    let mut unseen = vec![true; regions.count()];
-    for seed in 0..regions.count() {
-        if !unseen[seed] {
-            continue;
-        }
-        let apex = surface.points[regions.vertices(seed).start];
-        let (mut part, mut front) = (Part { signed_volume: 0.0, low: apex, high: apex }, vec![seed]);
-        while let Some(region) = front.pop() {
-            if !std::mem::take(&mut unseen[region]) {
-                continue;
+    let (mut parts, mut apexes) = (Vec::new(), Vec::new());
+    for (region, label) in surface.regions.parts().into_iter().map(|label| label as usize).enumerate() {
+        for vertex in surface.regions.vertices(region) {
+            let point = surface.points[vertex];
+            if label == parts.len() {
+                parts.push(Part { signed_volume: 0.0, low: point, high: point });
+                apexes.push(point);
             }
-            front.extend(regions.around[region].iter().map(|&other| other as usize));
-            for vertex in regions.vertices(region) {
-                let point = surface.points[vertex];
-                let normal = |&face: &u32| area_normal(corners(&surface.points, &surface.triangles[face as usize]));
-                // Each face's cone is met at all three of its corners.
-                part.signed_volume +=
-                    surface.vertex_faces[vertex].iter().map(normal).sum::<Point>().dot(&(point - apex)) / 18.0;
-                (part.low, part.high) = (part.low.inf(&point), part.high.sup(&point));
-            }
+            let normal = |&face: &u32| area_normal(corners(&surface.points, &surface.triangles[face as usize]));
+            let (part, normals) = (&mut parts[label], surface.vertex_faces[vertex].iter().map(normal));
+            // Each face's cone is met at all three of its corners.
+            part.signed_volume += normals.sum::<Point>().dot(&(point - apexes[label])) / 18.0;
+            (part.low, part.high) = (part.low.inf(&point), part.high.sup(&point));
         }
-        parts.push(part);
     }
     parts
 }

@@ -1,57 +1,65 @@
-//! Makes neighbouring triangles wind the same way.
+//! Finds each face's neighbours, and makes neighbours wind the same way.
 
 use rayon::prelude::*;
 
-use crate::incident_edges::{IncidentEdge, edges_at};
-use crate::{Csr, Triangle};
+use crate::{Components, Csr, NONE, Triangle, sides};
 
-/// Turns over the minority of each sheet. Edges with more than two faces join no sheets, and a
-/// one-sided sheet keeps a seam. `plain` marks vertices that are known to have no clash.
-pub fn unify_winding(triangles: &mut [Triangle], vertex_faces: &Csr, plain: &[bool]) {
-    let vertices = plain.len();
-    let clashes = |edge: &[IncidentEdge]| matches!(edge, [a, b] if a.outward == b.outward);
-    let mixed = (0..vertices)
-        .into_par_iter()
-        .filter(|&v| !plain[v])
-        .map_init(Vec::new, |incident, v| edges_at(v as u32, &vertex_faces[v], triangles, incident).any(clashes))
-        .any(|clash| clash);
-    if !mixed {
-        return;
-    }
-    let mut neighbours = vec![[None; 3]; triangles.len()];
-    let mut incident = Vec::new();
-    for vertex in 0..vertices {
-        for edge in edges_at(vertex as u32, &vertex_faces[vertex], triangles, &mut incident) {
-            let [a, b] = edge else { continue };
-            if a.far_end as usize > vertex {
-                for (from, to) in [(a, b), (b, a)] {
-                    let free = neighbours[from.face as usize].iter_mut().find(|slot| slot.is_none());
-                    *free.expect("a triangle has three edges") = Some((to.face, clashes(edge)));
-                }
-            }
+/// Stands for the face across an edge that has more than two.
+pub const NON_MANIFOLD: u32 = NONE - 1;
+
+/// The face across each side of a `face`; [`NONE`] at an open edge.
+pub fn faces_across(triangles: &[Triangle], vertex_faces: &Csr, face: usize) -> [u32; 3] {
+    sides(triangles[face]).map(|[a, b]| {
+        let (near, far) =
+            if vertex_faces[a as usize].len() <= vertex_faces[b as usize].len() { (a, b) } else { (b, a) };
+        let others = vertex_faces[near as usize].iter().filter(|&&other| other as usize != face);
+        let mut others = others.filter(|&&other| triangles[other as usize].contains(&far));
+        match (others.next(), others.next()) {
+            (None, _) => NONE,
+            (Some(&other), None) => other,
+            _ => NON_MANIFOLD,
         }
-    }
-    let mut turned: Vec<Option<bool>> = vec![None; triangles.len()];
+    })
+}
+
+pub fn face_adjacency(triangles: &[Triangle], vertex_faces: &Csr) -> Vec<[u32; 3]> {
+    (0..triangles.len()).into_par_iter().map(|face| faces_across(triangles, vertex_faces, face)).collect()
+}
+
+pub fn turn_over(triangles: &mut [Triangle], across: &mut [[u32; 3]], face: usize) {
+    triangles[face].swap(1, 2);
+    across[face].swap(0, 2);
+}
+
+/// Finds what hangs together by manifold edges, and turns over the minority of each such component.
+/// A one-sided surface keeps a seam.
+pub fn orient(triangles: &mut [Triangle], across: &mut [[u32; 3]]) -> Components {
+    let mut found = Components { labels: vec![NONE; triangles.len()], count: 0 };
+    let mut members: Vec<(u32, bool)> = Vec::new();
     for seed in 0..triangles.len() {
-        if turned[seed].is_some() {
+        if found.labels[seed] != NONE {
             continue;
         }
-        turned[seed] = Some(false);
-        let (mut sheet, mut next) = (vec![(seed, false)], 0);
-        while let Some(&(face, turn)) = sheet.get(next) {
-            for (other, clash) in neighbours[face].into_iter().flatten() {
-                if turned[other as usize].is_none() {
-                    turned[other as usize] = Some(turn != clash);
-                    sheet.push((other as usize, turn != clash));
+        let (label, mut next) = (found.count as u32, 0);
+        found.labels[seed] = label;
+        members.clear();
+        members.push((seed as u32, false));
+        while let Some(&(face, turned)) = members.get(next) {
+            for (side, other) in sides(triangles[face as usize]).into_iter().zip(across[face as usize]) {
+                if other < NON_MANIFOLD && found.labels[other as usize] == NONE {
+                    found.labels[other as usize] = label;
+                    members.push((other, turned != sides(triangles[other as usize]).contains(&side)));
                 }
             }
             next += 1;
         }
-        let minority = 2 * sheet.iter().filter(|(_, turn)| *turn).count() <= sheet.len();
-        for (face, _) in sheet.into_iter().filter(|(_, turn)| *turn == minority) {
-            triangles[face].swap(1, 2);
+        let minority = 2 * members.iter().filter(|(_, turned)| *turned).count() <= members.len();
+        for &(face, _) in members.iter().filter(|(_, turned)| *turned == minority) {
+            turn_over(triangles, across, face as usize);
         }
+        found.count += 1;
     }
+    found
 }
 
 #[cfg(test)]
@@ -64,7 +72,8 @@ mod tests {
         for odd in 0..4 {
             let mut triangles = outward;
             triangles[odd].swap(1, 2);
-            unify_winding(&mut triangles, &Csr::vertex_faces(4, &outward), &[false; 4]);
+            let mut across = face_adjacency(&triangles, &Csr::vertex_faces(4, &outward));
+            assert_eq!(orient(&mut triangles, &mut across).count, 1);
             assert_eq!(triangles, outward);
         }
     }

@@ -6,6 +6,7 @@ use std::collections::BinaryHeap;
 use rand::RngExt;
 use rand::rngs::ChaCha8Rng;
 use rand::seq::IndexedRandom;
+use scanmend_geometry::{Components, sides};
 
 use super::adjacency::Adjacency;
 use super::field::Field;
@@ -126,27 +127,11 @@ impl Croppable {
 
 /// The connected part with the most vertices.
 pub fn largest_component(shape: &Shape) -> Shape {
-    fn root(parents: &mut [u32], mut v: u32) -> u32 {
-        while parents[v as usize] != v {
-            parents[v as usize] = parents[parents[v as usize] as usize];
-            v = parents[v as usize];
-        }
-        v
-    }
-    let count = shape.positions.len() as u32;
-    let mut parents: Vec<u32> = (0..count).collect();
-    for triangle in &shape.triangles {
-        let [a, b, c] = triangle.map(|v| root(&mut parents, v));
-        for v in [a, b, c] {
-            parents[v as usize] = a.min(b).min(c);
-        }
-    }
-    let mut sizes = vec![0; count as usize];
-    for v in 0..count {
-        sizes[root(&mut parents, v) as usize] += 1;
-    }
-    let largest = (0..count).max_by_key(|&v| sizes[v as usize]);
-    shape.retain(|t| Some(root(&mut parents, t[0])) == largest)
+    let parts = Components::of_links(shape.positions.len(), shape.triangles.iter().copied().flat_map(sides));
+    let mut sizes = vec![0; parts.count];
+    parts.labels.iter().for_each(|&part| sizes[part as usize] += 1);
+    let largest = (0..parts.count as u32).max_by_key(|&part| sizes[part as usize]);
+    shape.retain(|t| Some(parts.labels[t[0] as usize]) == largest)
 }
 
 #[cfg(test)]
