@@ -18,6 +18,7 @@ mod incident_edges;
 mod input;
 pub mod intersections;
 pub mod laplacian;
+pub mod marching_cubes;
 pub mod memory;
 mod nearest;
 mod oriented_mesh;

@@ -1,8 +1,8 @@
 //! The nodes of a unit grid that lie near a surface.
 
 use scanmend_geometry::NONE;
+use scanmend_geometry::marching_cubes::Lattice;
 
-use crate::synthesis::marching_cubes::Lattice;
 use crate::synthesis::{Shape, Vector};
 
 /// Bounds the memory for sprawling shapes.
@@ -87,7 +87,8 @@ impl Band {
     /// The surface between negative and other `values`. See [`Lattice::trace`] for `table`.
     pub fn contour(&self, values: &[f32], table: u32) -> Shape {
         let value = |node: usize| values.get(self.slots[node] as usize).copied().unwrap_or(f32::NAN);
-        let mut surface = self.lattice.trace(self.nodes.iter().copied(), value, table);
+        let (positions, triangles) = self.lattice.trace(self.nodes.iter().copied(), value, table);
+        let mut surface = Shape { positions, triangles };
         surface.transform(|p| self.origin + p);
         surface
     }
