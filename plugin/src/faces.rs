@@ -1,9 +1,7 @@
 //! A host's polygons, cut into the triangles that the command would get from a file of them.
 
-use std::ops::Range;
-
 use scanmend_core::memory;
-use scanmend_geometry::Triangle;
+use scanmend_geometry::{Polygons, Triangle};
 
 use crate::status::{Failure, ScanmendStatus};
 
@@ -16,16 +14,9 @@ pub struct Faces {
 
 #[derive(Default)]
 pub struct Triangulation {
-    pub corners: Vec<u32>,
-    /// `None` if each face is one triangle.
-    polygons: Option<Polygons>,
-}
-
-struct Polygons {
-    triangles: Vec<Triangle>,
-    face_of_triangle: Vec<u32>,
-    /// Where each face's corners start, and where the last one's end.
-    starts: Vec<usize>,
+    pub polygons: Polygons,
+    /// The triangles and the face of each; `None` if each face is one triangle.
+    cut: Option<(Vec<Triangle>, Vec<u32>)>,
 }
 
 impl Faces {
@@ -39,48 +30,27 @@ impl Faces {
         }
         // A copy of the corners; and for polygons, their triangles and where each came from.
         memory::check(given as f64 * if self.sizes.is_some() { 32.0 } else { 4.0 })?;
-        let corners = self.corners.clone();
-        let Some(sizes) = self.sizes.as_ref().filter(|sizes| sizes.iter().any(|&size| size != 3)) else {
-            return Ok(Triangulation { corners, polygons: None });
-        };
-        if let Some(vertex) = corners.iter().find(|&&vertex| vertex as usize >= vertices) {
+        let sizes = self.sizes.as_ref().filter(|sizes| sizes.iter().any(|&size| size != 3));
+        if let Some(vertex) = self.corners.iter().find(|&&vertex| sizes.is_some() && vertex as usize >= vertices) {
             return refuse(format!("a face uses vertex {vertex}, but there are only {vertices} vertices"));
         }
-        let (mut starts, mut face, mut face_of_triangle) = (vec![0], 0, Vec::new());
-        sizes.iter().for_each(|&size| starts.push(starts[starts.len() - 1] + size as usize));
-        let faces = starts.windows(2).map(|span| &corners[span[0]..span[1]]);
-        let triangles = scanmend_io::triangulate(faces, positions, |triangles| {
-            face_of_triangle.resize(triangles, face);
-            face += 1;
-        });
-        Ok(Triangulation { corners, polygons: Some(Polygons { triangles, face_of_triangle, starts }) })
+        let (mut polygons, mut rest) = (Polygons::default(), &self.corners[..]);
+        match sizes {
+            Some(sizes) => {
+                sizes.iter().filter_map(|&size| rest.split_off(..size as usize)).for_each(|it| polygons.push(it))
+            }
+            None => polygons = Polygons::from_triangles(rest.as_chunks().0),
+        }
+        Ok(Triangulation { cut: polygons.triangulate(positions), polygons })
     }
 }
 
 impl Triangulation {
     pub fn triangles(&self) -> &[Triangle] {
-        self.polygons.as_ref().map_or(self.corners.as_chunks().0, |polygons| &polygons.triangles)
+        self.cut.as_ref().map_or(self.polygons.corners.as_chunks().0, |cut| &cut.0)
     }
 
-    pub fn face_count(&self) -> usize {
-        self.polygons.as_ref().map_or(self.corners.len() / 3, |polygons| polygons.starts.len() - 1)
-    }
-
-    /// `None` if there is no such triangle.
-    pub fn face_of(&self, triangle: usize) -> Option<usize> {
-        match &self.polygons {
-            Some(polygons) => polygons.face_of_triangle.get(triangle).map(|&face| face as usize),
-            None => (triangle < self.face_count()).then_some(triangle),
-        }
-    }
-
-    /// The places of a face's corners in `corners`.
-    pub fn span(&self, face: usize) -> Range<usize> {
-        self.polygons.as_ref().map_or(3 * face..3 * face + 3, |cut| cut.starts[face]..cut.starts[face + 1])
-    }
-
-    /// The corner of `face` at `vertex`.
-    pub fn corner_at(&self, face: usize, vertex: u32) -> Option<usize> {
-        self.span(face).find(|&corner| self.corners[corner] == vertex)
+    pub fn face_of_triangle(&self) -> Option<&[u32]> {
+        self.cut.as_ref().map(|cut| &cut.1[..])
     }
 }

@@ -1,7 +1,7 @@
 //! The arrays that a host gives a job.
 
 use scanmend_geometry::depth::{DepthImage, Grid};
-use scanmend_geometry::{Error, Input};
+use scanmend_geometry::{Attribute, Error, Input, Wedges, exact_key};
 
 use crate::arrays::HostArray;
 use crate::faces::{Faces, Triangulation};
@@ -13,6 +13,9 @@ pub struct Inputs {
     faces: Faces,
     weights: Option<Vec<f32>>,
     grid: Option<Grid>,
+    /// A row for each corner, and its length.
+    seams: Option<(Vec<f64>, usize)>,
+    corner_normals: Option<Vec<f64>>,
     /// While there is one, it stands in place of all the above.
     pub depth: Option<DepthImage>,
 }
@@ -30,8 +33,10 @@ impl Inputs {
                 "face_sizes" => self.faces.sizes = Some(array.read_indices(1, false)?),
                 "weights" if array.is_absent() => self.weights = None,
                 "weights" => self.weights = Some(array.read_reals(1)?.iter().map(|&weight| weight as f32).collect()),
+                "corner_normals" if array.is_absent() => self.corner_normals = None,
+                "corner_normals" => self.corner_normals = Some(array.read_reals(3)?),
                 name => {
-                    let known = ["positions", "triangles", "corners", "face_sizes", "weights"];
+                    let known = ["positions", "triangles", "corners", "face_sizes", "weights", "corner_normals"];
                     return Err(Error::unknown("input", name, known).into());
                 }
             }
@@ -47,21 +52,23 @@ impl Inputs {
         unsafe {
             match array.name {
                 "grid" if array.is_absent() => self.grid = None,
-                "grid" | "depth" if columns.min(array.rows) == 0 => return Err(array.refuse("it is empty")),
+                "seams" if array.is_absent() => self.seams = None,
+                "grid" | "depth" | "seams" if columns.min(array.rows) == 0 => return Err(array.refuse("it is empty")),
                 "grid" => {
                     self.grid = Some(Grid { columns, rows: array.rows, vertices: array.read_indices(columns, true)? })
                 }
+                "seams" => self.seams = Some((array.read_reals(columns)?, columns)),
                 "depth" => {
                     let values = array.read_reals(columns)?.iter().map(|&depth| known_or_hole(depth as f32)).collect();
                     self.depth = Some(DepthImage { width: columns, height: array.rows, values });
                 }
-                name => return Err(Error::unknown("image", name, ["depth", "grid"]).into()),
+                name => return Err(Error::unknown("image", name, ["depth", "grid", "seams"]).into()),
             }
         }
         Ok(())
     }
 
-    fn positions(&self) -> Result<&[[f64; 3]], Failure> {
+    pub fn positions(&self) -> Result<&[[f64; 3]], Failure> {
         Ok(self.positions.as_ref().ok_or_else(|| Failure::argument("positions were not set"))?.as_chunks().0)
     }
 
@@ -71,6 +78,32 @@ impl Inputs {
 
     pub fn with<'a>(&'a self, faces: &'a Triangulation) -> Result<Input<'a>, Failure> {
         let (weights, grid) = (self.weights.as_deref(), self.grid.as_ref());
-        Ok(Input { positions: self.positions()?, triangles: faces.triangles(), weights, grid })
+        Ok(Input {
+            positions: self.positions()?,
+            triangles: faces.triangles(),
+            weights,
+            grid,
+            wedges: None,
+            polygons: faces.face_of_triangle(),
+        })
+    }
+
+    /// `None` if the host told of no seams.
+    pub fn wedges(&self, faces: &Triangulation) -> Result<Option<Vec<u32>>, Failure> {
+        let (mut wedges, corners) = (Wedges::new(&faces.polygons), faces.polygons.corners.len());
+        let check = |name: &str, rows: usize| match rows == corners {
+            true => Ok(()),
+            false => Err(Failure::argument(format!("{name} has {rows} rows, but there are {corners} corners"))),
+        };
+        if let Some((values, width)) = &self.seams {
+            check("seams", values.len() / width)?;
+            (0..*width).for_each(|column| wedges.split_by(|corner| exact_key([values[corner * width + column]])));
+        }
+        if let Some(normals) = &self.corner_normals {
+            check("corner_normals", normals.len() / 3)?;
+            wedges.split_by_normals(&Attribute::per_corner(normals.as_chunks().0.to_vec()));
+        }
+        let is_known = self.seams.is_some() || self.corner_normals.is_some();
+        is_known.then(|| Ok(wedges.of_triangles(self.positions()?))).transpose()
     }
 }

@@ -12,7 +12,6 @@ mod inputs;
 mod job;
 mod outputs;
 mod pointers;
-mod rebuilt;
 mod state;
 mod status;
 
@@ -174,6 +173,8 @@ pub unsafe extern "C" fn scanmend_job_set_progress(
 /// - "triangles": 3 vertex indices, counted from 0.
 /// - "corners" and "face_sizes": 1 integer each. They give polygons, in place of "triangles".
 /// - "weights": 1 real from 0 to 1 for each vertex. Null with no rows removes them.
+/// - "corner_normals": 3 reals for each corner of each face. Hard edges are then seams, which
+///   operations that merge vertices keep. Null with no rows removes them.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn scanmend_job_set_array(
     job: *mut ScanmendJob,
@@ -196,6 +197,8 @@ pub unsafe extern "C" fn scanmend_job_set_array(
 /// - "depth": reals, in place of all other inputs until "positions" is set again. Zero, NaN and
 ///   infinity are holes.
 /// - "grid": for each sample of a range scan, its vertex or -1. Null with no rows removes it.
+/// - "seams": a row of reals for each corner of each face, such as its UVs and its face's material.
+///   Where they differ at a point there is a seam. Null with no rows removes them.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn scanmend_job_set_image(
     job: *mut ScanmendJob,
@@ -346,6 +349,9 @@ pub unsafe extern "C" fn scanmend_job_output_size(
 /// Gives the result its share of values that vary smoothly, such as colours or UVs, and keeps
 /// their seams. `domain` is "vertices" or "corners". `values` has a packed row of `channels` reals
 /// for each of the input's, and `result`, of the same type, gets one for each of the result's.
+///
+/// The domains "vertex_normals", "corner_normals" and "face_normals" take 3 channels, and make the
+/// normals fit the new shape. Hard edges stay hard, and each normal keeps its side and its length.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn scanmend_job_carry(
     job: *const ScanmendJob,

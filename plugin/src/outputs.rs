@@ -3,14 +3,14 @@
 use std::borrow::Cow;
 
 use scanmend_geometry::depth::{Camera, DepthImage, to_mesh};
-use scanmend_geometry::{Error, Remap};
+use scanmend_geometry::remap::RemappedFaces;
+use scanmend_geometry::{Attribute, Error, NONE, Remap, normals};
 
 use crate::arrays::HostArray;
 use crate::faces::Triangulation;
-use crate::rebuilt::Rebuilt;
 use crate::status::Failure;
 
-const OF_GEOMETRY: [&str; 13] = [
+const OF_GEOMETRY: [&str; 14] = [
     "positions",
     "triangles",
     "corners",
@@ -18,6 +18,7 @@ const OF_GEOMETRY: [&str; 13] = [
     "normals",
     "grid",
     "new_faces",
+    "added_faces",
     "source_vertices",
     "source_faces",
     "source_corners",
@@ -25,6 +26,7 @@ const OF_GEOMETRY: [&str; 13] = [
     "blend_vertices",
     "blend_weights",
 ];
+const DOMAINS: [&str; 5] = ["vertices", "corners", "vertex_normals", "corner_normals", "face_normals"];
 const OF_DEPTH: [&str; 4] = ["depth", "intrinsics", "positions", "triangles"];
 
 pub enum Made {
@@ -34,7 +36,7 @@ pub enum Made {
 }
 
 pub struct Geometry {
-    pub input_vertices: usize,
+    pub input_positions: Vec<[f64; 3]>,
     pub input_faces: Triangulation,
     pub positions: Vec<[f64; 3]>,
     pub normals: Vec<[f32; 3]>,
@@ -104,28 +106,66 @@ impl Made {
             return Err(Failure::argument("only a run on positions carries values"));
         };
         let expected = match values.name {
-            "vertices" => made.input_vertices,
-            "corners" => made.input_faces.corners.len(),
-            name => return Err(Error::unknown("domain", name, ["vertices", "corners"]).into()),
+            "vertices" | "vertex_normals" => made.input_positions.len(),
+            "corners" | "corner_normals" => made.input_faces.polygons.corners.len(),
+            "face_normals" => made.input_faces.polygons.len(),
+            name => return Err(Error::unknown("domain", name, DOMAINS).into()),
         };
+        if values.name.ends_with("normals") && channels != 3 {
+            return Err(values.refuse(&format!("a normal has 3 values, not {channels}")));
+        }
+        if values.name.starts_with("corner") && made.remap.is_from_points() {
+            return Err(values.refuse("the new faces come from points, which have none"));
+        }
         if values.rows != expected || channels == 0 {
             return Err(values.refuse(&format!("the input has {expected}, not {} of {channels} values", values.rows)));
         }
         // SAFETY: passed on from the caller.
         let given = unsafe { values.read_reals(channels) }?;
-        let carried = match values.name {
-            "vertices" => Some(made.remap.transfer_to_vertices(&given, channels)),
-            _ => made.faces().transfer_to_corners(&given, channels),
-        };
-        let carried = carried.ok_or_else(|| values.refuse("the new faces come from points, which have none"))?;
+        let carried = made.carry(values.name, &given, channels);
         // SAFETY: passed on from the caller.
         unsafe { result.write_reals(&carried, channels) }
     }
 }
 
 impl Geometry {
-    fn faces(&self) -> Rebuilt<'_> {
-        Rebuilt::new(&self.input_faces, &self.remap)
+    fn faces(&self) -> RemappedFaces<'_> {
+        RemappedFaces::new(&self.input_faces.polygons, &self.input_positions, self.input_faces.triangles(), &self.remap)
+    }
+
+    fn carry(&self, domain: &str, values: &[f64], channels: usize) -> Vec<f64> {
+        let stored = || values.as_chunks().0.to_vec();
+        match domain {
+            "vertices" => self.remap.transfer_to_vertices(values, channels),
+            "corners" => self.faces().transfer_to_corners(values, channels),
+            "face_normals" => normals::follow_faces(&stored(), &self.faces(), &self.positions).into_flattened(),
+            "vertex_normals" => normals::follow(&Attribute::per_vertex(stored()), &self.faces(), &self.positions)
+                .values
+                .into_flattened(),
+            _ => {
+                let faces = self.faces();
+                let fresh = normals::follow(&Attribute::per_corner(stored()), &faces, &self.positions);
+                faces.corners().flat_map(|(_, corner)| fresh.at(corner, &faces.polygons).unwrap_or_default()).collect()
+            }
+        }
+    }
+
+    /// One of the outputs that are about polygons.
+    fn face_list(&self, name: &str) -> Option<Vec<u32>> {
+        let (faces, index) = (self.faces(), |found: Option<usize>| found.map_or(NONE, |found| found as u32));
+        let all = 0..faces.polygons.len();
+        Some(match name {
+            "corners" => faces.polygons.corners,
+            "face_sizes" => faces.polygons.spans().map(|span| span.len() as u32).collect(),
+            "new_faces" => all.filter(|&face| !faces.origin(face).is_whole).map(|face| face as u32).collect(),
+            "added_faces" => (faces.first_added as u32..all.end as u32).collect(),
+            "source_faces" => all.map(|face| index(faces.origin(face).face)).collect(),
+            "source_corners" => {
+                faces.corners().map(|(face, corner)| index(faces.source_corner(face, corner))).collect()
+            }
+            "source_edges" => faces.corners().map(|(face, corner)| index(faces.source_edge(face, corner))).collect(),
+            _ => return None,
+        })
     }
 
     fn output(&self, name: &str) -> Result<Output<'_>, Failure> {
@@ -134,18 +174,12 @@ impl Geometry {
         Ok(match name {
             "positions" => Output::Reals(self.positions.as_flattened().into(), 3),
             "triangles" => Output::Indices(triangles.as_flattened().into(), 3),
-            "corners" => list(self.faces().corners()),
-            "face_sizes" => list(self.faces().sizes()),
             "normals" => widened(self.normals.iter().flatten().copied(), 3),
             "grid" => Output::Indices(grid.as_ref().map_or(&[][..], |grid| &grid.vertices).into(), 1),
-            "new_faces" => list(self.faces().new_faces()),
             "source_vertices" => Output::Indices(source_vertices.into(), 1),
-            "source_faces" => list(self.faces().source_faces()),
-            "source_corners" => list(self.faces().source_corners()),
-            "source_edges" => list(self.faces().source_edges()),
             "blend_vertices" => Output::Indices(blends.iter().flat_map(|blend| blend.vertices).collect(), 3),
             "blend_weights" => widened(blends.iter().flat_map(|blend| blend.weights), 3),
-            _ => return Err(Error::unknown("output", name, OF_GEOMETRY).into()),
+            _ => list(self.face_list(name).ok_or_else(|| Error::unknown("output", name, OF_GEOMETRY))?),
         })
     }
 }

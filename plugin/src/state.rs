@@ -9,7 +9,7 @@ use scanmend_core::registry::OPERATIONS;
 use scanmend_core::report::Report;
 use scanmend_core::{learn, memory};
 use scanmend_geometry::depth::Camera;
-use scanmend_geometry::{Context, Error, InputKind, Remap};
+use scanmend_geometry::{Context, Error, Input, InputKind, Remap};
 use scanmend_job::{FileRun, Job, Scan};
 
 use crate::describe::{CONVERT, LEARN};
@@ -118,14 +118,15 @@ impl State {
             }
             (Work::Mend(job), None) => {
                 let input_faces = self.inputs.triangulate()?;
-                let input = self.inputs.with(&input_faces)?;
+                let wedges = if job.uses_wedges() { self.inputs.wedges(&input_faces)? } else { None };
+                let input = Input { wedges: wedges.as_deref(), ..self.inputs.with(&input_faces)? };
                 let Outcome { positions, remap, normals, mut report } = job.run(&input, context)?;
                 report.remarks.extend(job.idle_settings(input.kind()));
-                let input_vertices = input.positions.len();
+                let input_positions = input.positions.to_vec();
                 let unchanged =
-                    || Remap { grid: input.grid.cloned(), ..Remap::unchanged(input_vertices, input.triangles) };
+                    || Remap { grid: input.grid.cloned(), ..Remap::unchanged(input_positions.len(), input.triangles) };
                 let (remap, normals) = (remap.unwrap_or_else(unchanged), normals.unwrap_or_default());
-                (Made::Geometry(Box::new(Geometry { input_vertices, input_faces, positions, normals, remap })), report)
+                (Made::Geometry(Box::new(Geometry { input_positions, input_faces, positions, normals, remap })), report)
             }
             (Work::Convert(options), Some(image)) => {
                 memory::check(size_of_val(&image.values[..]) as f64)?;

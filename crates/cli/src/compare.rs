@@ -8,7 +8,7 @@ use scanmend_core::memory::{self, Size, Work, costs};
 use scanmend_geometry::depth::DepthImage;
 use scanmend_geometry::{Context, three_digits};
 use scanmend_io::{Document, Format, check_target, replace_file};
-use scanmend_job::{check_spares, input_of, read};
+use scanmend_job::{check_spares, read};
 use scanmend_picture::Heat;
 
 use crate::terminal::{Closing, Terminal};
@@ -39,7 +39,7 @@ pub fn run(arguments: &Arguments, context: &Context, terminal: &Terminal) -> any
     }
     let documents = [read(paths[0], context)?, read(paths[1], context)?];
     documents.iter().try_for_each(Document::check_measurable)?;
-    let size = |document: &Document| document.depth().map_or_else(|| Size::of(&input_of(document)), Size::of_image);
+    let size = |document: &Document| document.depth().map_or_else(|| Size::of(&document.input()), Size::of_image);
     let bytes: f64 = documents.iter().map(|document| Work::Compare.bytes(size(document))).sum();
     let named = |cause| anyhow::anyhow!("{} and {}: {cause}", paths[0].display(), paths[1].display());
     memory::check(costs::overhead(context.threads()) + bytes).map_err(named)?;
@@ -51,7 +51,7 @@ pub fn run(arguments: &Arguments, context: &Context, terminal: &Terminal) -> any
         [Some(a), Some(b)] => return compare_depth(a, b),
         _ => bail!("compare takes two depth images or none; convert the depth image to a mesh first"),
     }
-    let [a, mut b] = documents.each_ref().map(input_of);
+    let [a, mut b] = documents.each_ref().map(Document::input);
     let reframed = documents[1].positions_in(documents[0].frame());
     if let Some(positions) = &reframed {
         b.positions = positions;

@@ -32,12 +32,7 @@ const LINES: &str = "format kind width height valid_pixels hole_pixels depth_ran
 pub fn run(arguments: &Arguments, context: &Context) -> anyhow::Result<Closing> {
     let document = read(&arguments.input, context)?;
     let named = |cause: Error| anyhow::anyhow!("{}: {cause}", arguments.input.display());
-    let input = Input {
-        positions: document.positions(),
-        triangles: document.triangles(),
-        grid: document.grid(),
-        weights: None,
-    };
+    let input = document.input();
     let mut json = match document.depth() {
         Some(image) => describe_image(image),
         None => describe_shape(&document, &input, context).map_err(named)?,

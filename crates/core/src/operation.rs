@@ -69,6 +69,11 @@ pub trait Task: Parameters + Send + Sync {
         false
     }
 
+    /// Whether it needs to know where the seams are, as [`Input::wedges`].
+    fn uses_wedges(&self) -> bool {
+        false
+    }
+
     /// About how many times as many vertices or pixels the result has. `None` if only the input can tell.
     fn growth(&self) -> Option<f64> {
         Some(1.0)

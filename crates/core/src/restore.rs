@@ -1,7 +1,7 @@
 //! The one-step repair: fill, then denoise.
 
 use scanmend_geometry::depth::{Camera, DepthImage};
-use scanmend_geometry::{Context, Error, Input, InputKind};
+use scanmend_geometry::{Chain, Context, Error, Input, InputKind};
 
 use crate::depth::{self, Request};
 use crate::memory::{Size, Work};
@@ -43,17 +43,12 @@ impl Task for Options {
             return self.denoise.run(input, context);
         }
         let filled = fill::fill(input, &self.holes, None, &context.span(0.0, 0.3))?;
-        let remap = filled.remap.as_ref();
-        let weights: Option<Vec<f32>> = (input.weights.zip(remap))
-            .map(|(weights, remap)| remap.source_vertices.iter().map(|&old| weights[old as usize]).collect());
-        let closed = Input {
-            positions: &filled.positions,
-            triangles: remap.map_or(input.triangles, |remap| &remap.triangles),
-            weights: weights.as_deref().or(input.weights),
-            grid: None,
-        };
-        let denoised = self.denoise.run(&closed, &context.span(0.3, 1.0))?;
-        Ok(Outcome { remap: filled.remap, report: filled.report.then(denoised.report), ..denoised })
+        let mut chain = Chain::new(*input);
+        chain.push(filled.positions, filled.remap, filled.normals);
+        let denoised = self.denoise.run(&chain.input(), &context.span(0.3, 1.0))?;
+        chain.push(denoised.positions, denoised.remap, denoised.normals);
+        let (positions, remap, normals) = chain.finish();
+        Ok(Outcome { positions, remap, normals, report: filled.report.then(denoised.report) })
     }
 
     fn run_on_depth(&self, image: &DepthImage, context: &Context) -> Result<DepthOutcome, Error> {

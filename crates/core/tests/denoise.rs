@@ -13,7 +13,7 @@ use scanmend_geometry::{Context, Deformed, Error, Input, Point, Surface};
 use shapes::{Mesh, largest, mean};
 
 fn run(mesh: &Mesh, strength: f64, weights: Option<&[f32]>, threads: usize) -> Result<(Mesh, DenoiseReport), Error> {
-    let input = Input { positions: &mesh.positions, triangles: &mesh.triangles, weights, grid: None };
+    let input = Input { positions: &mesh.positions, triangles: &mesh.triangles, weights, ..Input::default() };
     let result = denoise(&input, &Options { strength, ..Options::default() }, &Context::new(Some(threads))?)?;
     Ok((Mesh { positions: result.positions, ..mesh.clone() }, result.report))
 }
@@ -264,7 +264,7 @@ fn a_small_ring_and_lone_triangles_are_left_alone() {
 }
 
 fn at_quality(mesh: &Mesh, quality: Quality) -> Mesh {
-    let input = Input { positions: &mesh.positions, triangles: &mesh.triangles, weights: None, grid: None };
+    let input = Input { positions: &mesh.positions, triangles: &mesh.triangles, weights: None, ..Input::default() };
     let result = denoise(&input, &Options { quality, ..Options::default() }, &Context::new(None).unwrap()).unwrap();
     Mesh { positions: result.positions, ..mesh.clone() }
 }

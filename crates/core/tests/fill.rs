@@ -257,9 +257,9 @@ fn a_long_rim_gets_triangles_that_grow_inward() {
     assert!(filled.face_normals().iter().all(|normal| normal.z > 0.999));
 }
 
-/// Left of x = 15 the sheet has one chart, and right of it another that is turned and far away.
+/// Left of x = 15 the sheet has one chart, and right of it another that is turned and far away. The texture repeats.
 fn atlas(is_right: bool, p: Point) -> [f64; 2] {
-    if is_right { [5.0 + 0.02 * p.y, 5.0 - 0.02 * p.x] } else { [0.01 * p.x, 0.01 * p.y] }
+    if is_right { [15.0 + 0.02 * p.y, 5.0 - 0.02 * p.x] } else { [0.01 * p.x, 0.01 * p.y] }
 }
 
 fn assert_in_one_chart(face: &[Point; 3], uvs: [[f64; 2]; 3]) {

@@ -76,7 +76,8 @@ fn run(Case { operation, settings, scan }: Case) -> Result<(), Error> {
     }
     match &scan {
         Scan::Shape(shape @ Shape { positions, triangles, weights, grid }) => {
-            let input = Input { positions, triangles, weights: weights.as_deref(), grid: grid.as_ref() };
+            let input =
+                Input { positions, triangles, weights: weights.as_deref(), grid: grid.as_ref(), ..Input::default() };
             check_shape(shape, &task.run(&input, &context)?);
         }
         Scan::Depth(image) => check_image(&task.run_on_depth(image, &context)?),

@@ -13,7 +13,7 @@ use scanmend_geometry::{Context, Input, Point, corners};
 use shapes::{Mesh, largest, mean};
 
 fn run(mesh: &Mesh, options: Options, weights: Option<&[f32]>) -> (Mesh, DenoiseReport) {
-    let input = Input { positions: &mesh.positions, triangles: &mesh.triangles, weights, grid: None };
+    let input = Input { positions: &mesh.positions, triangles: &mesh.triangles, weights, ..Input::default() };
     let result = denoise(&input, &options, &Context::new(None).unwrap()).unwrap();
     (Mesh { positions: result.positions, ..mesh.clone() }, result.report)
 }

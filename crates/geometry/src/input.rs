@@ -28,6 +28,10 @@ pub struct Input<'a> {
     /// Operations that add geometry add it only where the weights are above 0.
     pub weights: Option<&'a [f32]>,
     pub grid: Option<&'a Grid>,
+    /// For each corner, three to a triangle, what [`Input::wedge`] gives.
+    pub wedges: Option<&'a [u32]>,
+    /// For each triangle, the polygon that it was cut from. `None` if all faces are triangles.
+    pub polygons: Option<&'a [u32]>,
 }
 
 impl Input<'_> {
@@ -42,6 +46,13 @@ impl Input<'_> {
             Some(_) => InputKind::RangeScan,
             None => InputKind::Cloud,
         }
+    }
+
+    /// Two corners at one point have the same number unless a seam parts them: of UVs, normals,
+    /// materials or objects. Where none of those is known, seams are where the vertices are split.
+    #[inline]
+    pub fn wedge(&self, corner: usize) -> u32 {
+        self.wedges.unwrap_or(self.triangles.as_flattened())[corner]
     }
 
     pub fn check(&self) -> Result<(), Error> {

@@ -1,5 +1,6 @@
 //! Meshes, point clouds and depth images, and the algorithms on them that need no dictionary.
 
+mod attribute;
 mod boundary_loops;
 pub mod cholesky;
 mod closest;
@@ -21,8 +22,10 @@ pub mod laplacian;
 pub mod marching_cubes;
 pub mod memory;
 mod nearest;
+pub mod normals;
 mod oriented_mesh;
 mod outlier_faces;
+mod polygons;
 mod prefetch;
 pub mod raster;
 mod regions;
@@ -32,10 +35,12 @@ mod self_intersections;
 mod surface;
 mod tiles;
 mod volume;
+mod wedges;
 mod weld;
 mod winding;
 mod winnowing;
 
+pub use attribute::{Attribute, exact_key};
 pub use boundary_loops::{BoundaryEdge, BoundaryLoop, boundary_loops};
 pub use closest::Closest;
 pub use cloud::{RING_SIZE, Ring, bounds, kd_order, nearest_rings, pca_normal, scatter};
@@ -51,13 +56,15 @@ pub use input::{Input, InputKind};
 pub use nearest::Nearest;
 pub use oriented_mesh::OrientedMesh;
 pub use outlier_faces::without_outlier_faces;
+pub use polygons::{Polygons, polygon_normal};
 pub use prefetch::prefetch;
 pub use regions::Regions;
-pub use remap::{Blend, Remap};
+pub use remap::{Blend, Chain, Place, Remap, RemapBuilder};
 pub use self_intersections::{SelfIntersections, is_disc};
 pub use surface::Surface;
 pub use tiles::Tile;
 pub use volume::enclosed_volume;
+pub use wedges::Wedges;
 pub use weld::{Welded, weld};
 
 /// A position.

@@ -2,51 +2,12 @@
 
 use std::{collections::BTreeSet, path::PathBuf};
 
+pub(crate) use scanmend_geometry::Attribute;
+
 use crate::{change::Change, normals, polygons::Polygons, vector::Vector};
 
 /// Marks a corner or a face that has no value.
-pub(crate) const ABSENT: u32 = u32::MAX;
-
-/// Values that belong to vertices or to face corners.
-#[derive(Clone)]
-pub(crate) struct Attribute<T> {
-    pub values: Vec<T>,
-    /// Each corner's index into `values`, or `None` where there is one value per vertex.
-    pub of_corner: Option<Vec<u32>>,
-}
-
-impl<T: Copy + PartialEq> Attribute<T> {
-    pub fn per_vertex(values: Vec<T>) -> Self {
-        Self { values, of_corner: None }
-    }
-
-    #[inline]
-    pub fn index(&self, corner: usize, polygons: &Polygons) -> Option<usize> {
-        let index = self.of_corner.as_ref().unwrap_or(&polygons.corners)[corner];
-        (index != ABSENT).then_some(index as usize)
-    }
-
-    /// One value per vertex, unless two corners at a vertex disagree.
-    pub fn by_vertex(&self, polygons: &Polygons, vertex_count: usize) -> Option<Vec<T>>
-    where
-        T: Default,
-    {
-        if self.of_corner.is_none() {
-            return Some(self.values.clone());
-        }
-        let mut chosen = vec![ABSENT; vertex_count];
-        for (corner, &vertex) in polygons.corners.iter().enumerate() {
-            let Some(index) = self.index(corner, polygons) else {
-                continue;
-            };
-            let earlier = std::mem::replace(&mut chosen[vertex as usize], index as u32) as usize;
-            if earlier != index && self.values.get(earlier).is_some_and(|&value| value != self.values[index]) {
-                return None;
-            }
-        }
-        Some(chosen.iter().map(|&index| self.values.get(index as usize).copied().unwrap_or_default()).collect())
-    }
-}
+pub(crate) const ABSENT: u32 = scanmend_geometry::NONE;
 
 /// A named number for each vertex, such as an intensity or a class.
 pub(crate) struct Field {
@@ -158,11 +119,15 @@ impl Attributes {
         self.uvs = self.uvs.map(|uvs| change.carry(&uvs));
         self.materials = self.materials.map(|materials| materials.follow(change));
         self.groups = self.groups.map(|groups| groups.follow(change));
-        if let Some(name) = change.group() {
+        if change.replaces_faces() {
+            self.uvs.iter_mut().for_each(|uvs| drop(uvs.prune(|_| false)));
+            self.normals.iter_mut().for_each(|normals| drop(normals.prune(|_| false)));
+        }
+        for (faces, name) in &change.groups {
             let ungrouped = || Shared { items: Vec::new(), of_face: vec![ABSENT; change.polygons().len()] };
             let groups = self.groups.get_or_insert_with(ungrouped);
-            groups.of_face[change.first_appended()..].fill(groups.items.len() as u32);
-            groups.items.push(name.into());
+            groups.of_face[faces.clone()].fill(groups.items.len() as u32);
+            groups.items.push((*name).into());
         }
         self
     }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use scanmend_geometry::depth::{DepthImage, Grid};
+use scanmend_geometry::{Input, Wedges};
 
 use crate::{
     conventions::{Frame, Reframing},
@@ -142,13 +143,23 @@ impl Document {
         }
     }
 
-    /// The target to encode a result for that the next step of a recipe takes. Nothing is to be
-    /// saved there. It is in this file's own format, unless that has no place for the faces.
-    pub fn interim_path(&self, has_faces: bool) -> PathBuf {
-        match self.format.holds() {
-            Holds::Points if has_faces => self.path.with_extension(Format::Ply.extension()),
-            _ => self.path.clone(),
-        }
+    /// What an operation takes of a mesh or a cloud, but for the [`Document::wedges`].
+    pub fn input(&self) -> Input<'_> {
+        let (triangles, polygons) = (self.triangles(), self.mesh.face_of_triangle());
+        Input { positions: self.positions(), triangles, polygons, grid: self.grid(), ..Input::default() }
+    }
+
+    /// Where the seams of the UVs, normals, materials and objects are, as [`Input::wedges`]. `None` without faces.
+    pub fn wedges(&self) -> Result<Option<Vec<u32>>, Error> {
+        let (Content::Shape(layout), false) = (&self.content, self.triangles().is_empty()) else { return Ok(None) };
+        let mut wedges = Wedges::new(&self.mesh.polygons);
+        let found = layout.attributes(self.source()).map_err(|fault| self.damaged(fault))?;
+        found.uvs.iter().for_each(|uvs| wedges.split_by_values(uvs));
+        found.normals.iter().for_each(|normals| wedges.split_by_normals(normals));
+        found.materials.iter().for_each(|materials| wedges.split_by_faces(&materials.of_face));
+        found.groups.iter().for_each(|groups| wedges.split_by_faces(&groups.of_face));
+        layout.split_wedges(self.source(), &mut wedges).map_err(|fault| self.damaged(fault))?;
+        Ok(Some(wedges.of_triangles(&self.mesh.positions)))
     }
 
     pub(crate) fn source(&self) -> Source<'_> {

@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use scanmend_core::operation::{DepthOutcome, Outcome};
 use scanmend_geometry::Remap;
 use scanmend_geometry::depth::{Camera, DepthImage, to_mesh};
 
@@ -23,6 +22,16 @@ use crate::{
     set_aside::Reason,
     vector::Vector,
 };
+
+/// What became of a document's vertices and faces.
+#[derive(Debug, Clone, Default)]
+pub struct Edited {
+    pub positions: Vec<[f64; 3]>,
+    /// `None` if the vertices only moved.
+    pub remap: Option<Remap>,
+    /// A unit normal for each vertex, if any were found.
+    pub normals: Option<Vec<[f32; 3]>>,
+}
 
 fn unfit(target: &Path) -> impl Fn(Fault) -> Error {
     move |Fault(fault)| Error::Unfit { path: target.into(), fault }
@@ -60,14 +69,21 @@ impl Document {
     }
 
     /// The same, with the result's own vertices, faces and normals. What is new gets attributes.
-    pub fn encode_outcome(&self, outcome: &Outcome, target: &Path) -> Result<Encoded, Error> {
-        let Outcome { positions, remap, normals, .. } = outcome;
+    pub fn encode_outcome(&self, outcome: &Edited, target: &Path) -> Result<Encoded, Error> {
+        let Edited { positions, remap, normals } = outcome;
         self.encode_result(positions, remap.as_ref(), normals.as_deref(), Frame::default(), target)
     }
 
-    /// A restored depth image as an image, or as a mesh or points.
-    pub fn encode_depth(&self, outcome: &DepthOutcome, target: &Path) -> Result<Encoded, Error> {
-        self.encode_image(&outcome.image, outcome.offset, &outcome.camera, Frame::default(), target)
+    /// A restored depth image as an image, or as a mesh or points. Its outline moved right and down by
+    /// `offset` of the input's pixels.
+    pub fn encode_depth(
+        &self,
+        image: &DepthImage,
+        offset: f64,
+        camera: &Camera,
+        target: &Path,
+    ) -> Result<Encoded, Error> {
+        self.encode_image(image, offset, camera, Frame::default(), target)
     }
 
     /// The unchanged content in `target`'s format. Only a depth image needs the camera.
@@ -115,11 +131,10 @@ impl Document {
             Change::new(&remainder.mesh, positions, remap, normals)
                 .map_err(|fault| Error::Positions { path: target.into(), fault })?;
         }
-        let without = remainder.renumbered(Outcome {
+        let without = remainder.renumbered(Edited {
             positions: positions.into(),
             remap: remap.cloned(),
             normals: normals.map(Into::into),
-            ..Outcome::default()
         });
         if remap.is_none_or(|remap| remap.triangles.is_empty()) {
             let (with, is_kin) = (remainder.rejoined(whole, &without), self.format().is_kin_of(Format::of(target)?));
@@ -232,7 +247,7 @@ fn write(model: Model, source: Frame, stated: Frame, output: &mut Output) -> Res
     output.notes.extend(idle_notes(source, stated, Some(output.format)));
     output.frame = conventions.frame;
     let bytes = layout::write(&mut model, output)?;
-    let faces = (model.polygons.len() > 0 && output.format.holds() == Holds::Points).then(|| "faces".into());
+    let faces = (!model.polygons.is_empty() && output.format.holds() == Holds::Points).then(|| "faces".into());
     let grid = model.grid.map(|_| "the range grid".into());
     let left_out: Vec<String> = faces.into_iter().chain(grid).chain(model.attributes.names()).collect();
     if !left_out.is_empty() {

@@ -1,6 +1,6 @@
 //! What each format of meshes or points provides.
 
-use scanmend_geometry::depth::Grid;
+use scanmend_geometry::{Wedges, depth::Grid};
 
 use crate::{
     attributes::Attributes, change::Change, conventions::Conventions, e57, error::Fault, folder::Folder,
@@ -24,6 +24,11 @@ pub(crate) trait Layout: Send + Sync {
     /// Its up axis and unit, and the space that the colours of `attributes` are in.
     fn conventions(&self) -> Conventions {
         Conventions::default()
+    }
+
+    /// Adds the seams that [`Layout::attributes`] does not show, such as those of further UV sets.
+    fn split_wedges(&self, _: Source, _: &mut Wedges) -> Result<(), Fault> {
+        Ok(())
     }
 
     /// Whether x and y are longitude and latitude.

@@ -55,9 +55,8 @@ mod vector;
 
 pub use conventions::{Frame, Up};
 pub use document::Document;
-pub use encode::encode_mesh;
+pub use encode::{Edited, encode_mesh};
 pub use error::Error;
 pub use format::{Format, Holds};
 pub use output::{Encoded, SideFile};
-pub use polygons::triangulate;
 pub use replace::{check_target, is_draft, replace_file};

@@ -1,7 +1,6 @@
 //! How much a file may hold. A declared size is checked before memory is taken for it.
 
-use scanmend_core::memory;
-use scanmend_geometry::memory::MOST_ELEMENTS;
+use scanmend_geometry::memory::{self, MOST_ELEMENTS};
 
 use crate::error::Fault;
 

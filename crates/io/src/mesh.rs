@@ -13,8 +13,8 @@ pub(crate) struct Mesh {
     pub positions: Vec<Vector>,
     pub polygons: Polygons,
     pub grid: Option<Grid>,
-    /// `None` where every face is a triangle already.
-    cut: Option<Vec<[u32; 3]>>,
+    /// The triangles and the face of each; `None` where every face is a triangle already.
+    cut: Option<(Vec<[u32; 3]>, Vec<u32>)>,
 }
 
 impl Mesh {
@@ -27,7 +27,11 @@ impl Mesh {
     }
 
     pub fn triangles(&self) -> &[[u32; 3]] {
-        self.cut.as_deref().unwrap_or(self.polygons.corners.as_chunks().0)
+        self.cut.as_ref().map_or(self.polygons.corners.as_chunks().0, |cut| &cut.0)
+    }
+
+    pub fn face_of_triangle(&self) -> Option<&[u32]> {
+        self.cut.as_ref().map(|cut| &cut.1[..])
     }
 
     /// The first vertex that a face uses and that is NaN or infinite.

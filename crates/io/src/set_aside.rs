@@ -1,9 +1,8 @@
 //! Points that a file holds, but that no operation is to see.
 
-use scanmend_core::operation::Outcome;
 use scanmend_geometry::Remap;
 
-use crate::mesh::Mesh;
+use crate::{encode::Edited, mesh::Mesh};
 
 /// Why points are set aside.
 #[derive(Clone, Copy, PartialEq)]
@@ -33,16 +32,21 @@ impl Remainder {
     }
 
     /// A result of the remainder as a result of the whole file, from which the others were dropped.
-    pub fn renumbered(&self, mut outcome: Outcome) -> Outcome {
-        let remap = outcome.remap.get_or_insert_with(|| Remap::unchanged(self.sources.len(), &[]));
-        let blended = remap.blends.iter_mut().flat_map(|blend| &mut blend.vertices);
-        remap.source_vertices.iter_mut().chain(blended).for_each(|point| *point = self.sources[*point as usize]);
+    pub fn renumbered(&self, mut outcome: Edited) -> Edited {
+        let without =
+            Remap { old_vertices: self.sources.len(), source_vertices: self.sources.clone(), ..Remap::default() };
+        outcome.remap = Some(match outcome.remap {
+            Some(remap) => without.then(&[], remap),
+            None => without,
+        });
         outcome
     }
 
     /// A [renumbered](Self::renumbered) cloud with the others back in their places. Their normals are zero.
-    pub fn rejoined(&self, whole: &Mesh, outcome: &Outcome) -> Outcome {
+    pub fn rejoined(&self, whole: &Mesh, outcome: &Edited) -> Edited {
         let mut remap = outcome.remap.clone().expect("renumbering gave it one");
+        // Its blends say all that there is to say of a cloud, and its steps know nothing of the others.
+        remap.steps.clear();
         let (old, new) = remap.source_vertices.split_at(remap.old_vertices);
         // Each point's source, and its place in `outcome` if it has one.
         let mut plan: Vec<(u32, Option<usize>)> = old.iter().copied().zip((0..).map(Some)).collect();
@@ -57,11 +61,10 @@ impl Remainder {
             place.map_or(whole.positions[source as usize], |place| outcome.positions[place])
         };
         let normals = |all: &Vec<[f32; 3]>| plan.iter().map(|point| point.1.map_or([0.0; 3], |at| all[at])).collect();
-        Outcome {
+        Edited {
             positions: plan.iter().map(position).collect(),
             normals: outcome.normals.as_ref().map(normals),
             remap: Some(remap),
-            ..Outcome::default()
         }
     }
 }

@@ -1,5 +1,7 @@
 //! Arithmetic on plain coordinate triples.
 
+pub(crate) use scanmend_geometry::exact_key as key;
+
 pub(crate) type Vector = [f64; 3];
 
 pub(crate) fn add(a: Vector, b: Vector) -> Vector {
@@ -16,10 +18,6 @@ pub(crate) fn scale(a: Vector, factor: f64) -> Vector {
 
 pub(crate) fn dot(a: Vector, b: Vector) -> f64 {
     a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
-}
-
-pub(crate) fn cross(a: Vector, b: Vector) -> Vector {
-    [a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]]
 }
 
 pub(crate) fn length(a: Vector) -> f64 {
@@ -39,9 +37,4 @@ pub(crate) fn single(a: Vector) -> Vector {
 
 pub(crate) fn is_finite(a: Vector) -> bool {
     a.iter().all(|value| value.is_finite())
-}
-
-/// A key that is equal for equal vectors, with 0 and -0 alike.
-pub(crate) fn key<const N: usize>(a: [f64; N]) -> [u64; N] {
-    a.map(|value| (value + 0.0).to_bits())
 }

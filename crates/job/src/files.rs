@@ -3,16 +3,15 @@
 use std::path::Path;
 
 use scanmend_core::memory::{self, Size, Work, costs};
-use scanmend_core::operation::{DepthOutcome, Outcome};
+use scanmend_core::operation::DepthOutcome;
 use scanmend_core::parameters::{Conversion, UpAxis};
 use scanmend_core::report::Report;
 use scanmend_geometry::depth::{Camera, DepthImage};
-use scanmend_geometry::{Context, Input, InputKind, Triangle};
-use scanmend_io::{Document, Encoded, Format, Frame, Up, check_target, replace_file};
+use scanmend_geometry::{Chain, Context, Input, InputKind, Remap};
+use scanmend_io::{Document, Edited, Encoded, Format, Frame, Up, check_target, replace_file};
 use scanmend_picture::{Change, Shape};
 
 use crate::footprint::writing_bytes;
-use crate::origins::Origins;
 use crate::overwriting::{check_unnamed, is_same_file};
 use crate::{Error, Job, check_apart, check_spares, memory_needed, read};
 
@@ -37,17 +36,25 @@ pub struct Written {
 }
 
 enum After {
-    /// `triangles` is `None` while they are the input's.
+    /// `origins` has where each vertex lay, and is `None` while they are the input's.
     Geometry {
-        positions: Vec<[f64; 3]>,
-        triangles: Option<Vec<Triangle>>,
-        origins: Origins,
+        edited: Box<Edited>,
+        origins: Option<Vec<[f64; 3]>>,
     },
     Depth(DepthImage),
 }
 
-pub fn input_of(document: &Document) -> Input<'_> {
-    Input { positions: document.positions(), triangles: document.triangles(), weights: None, grid: document.grid() }
+/// Where each of a result's vertices lay on the input; NaN for one that fills a hole.
+fn origins(input: &[[f64; 3]], remap: &Remap) -> Vec<[f64; 3]> {
+    let mut places = remap.transfer_to_vertices(input.as_flattened(), 3).as_chunks().0.to_vec();
+    let (standing, added) = remap.triangles.split_at(remap.triangles.len() - remap.added_triangles);
+    let mut is_added = vec![false; places.len()];
+    added.as_flattened().iter().for_each(|&vertex| is_added[vertex as usize] = !remap.is_from_points());
+    standing.as_flattened().iter().for_each(|&vertex| is_added[vertex as usize] = false);
+    (remap.old_vertices..places.len())
+        .filter(|&vertex| is_added[vertex])
+        .for_each(|vertex| places[vertex] = [f64::NAN; 3]);
+    places
 }
 
 /// Each job with its share of the progress.
@@ -149,7 +156,7 @@ impl<'a> FileRun<'a> {
 
     /// For the jobs, the writing and the preview, so that no work is done in vain.
     fn check_memory(&self, jobs: &[Job], context: &Context) -> Result<(), Error> {
-        let (formats, input) = ([self.document.format(), Format::of(self.output)?], input_of(&self.document));
+        let (formats, input) = ([self.document.format(), Format::of(self.output)?], self.document.input());
         let file = std::fs::metadata(self.input).map_or(0.0, |found| found.len() as f64);
         let bytes = |size: Size| {
             let result = jobs.iter().fold(size, |size, job| job.result_size(size));
@@ -168,11 +175,11 @@ impl<'a> FileRun<'a> {
     pub fn change<'b>(&'b self, written: &'b Written) -> Change<'b> {
         let before = Shape { positions: self.document.positions(), triangles: self.document.triangles() };
         match &written.after {
-            After::Geometry { positions, triangles, origins } => Change::Geometry {
-                before,
-                after: Shape { positions, triangles: triangles.as_deref().unwrap_or(before.triangles) },
-                origins: origins.places(before.positions),
-            },
+            After::Geometry { edited, origins } => {
+                let triangles = edited.remap.as_ref().map_or(before.triangles, |remap| &remap.triangles);
+                let origins = origins.as_deref().unwrap_or(before.positions);
+                Change::Geometry { before, after: Shape { positions: &edited.positions, triangles }, origins }
+            }
             After::Depth(after) => {
                 Change::Depth { before: self.document.depth().expect("a depth image gave it"), after }
             }
@@ -194,39 +201,27 @@ impl<'a> FileRun<'a> {
             reports.push(last.insert(outcome).report.clone());
         }
         let last = last.expect("there is a job");
-        let mut encoded = context.install(|| self.document.encode_depth(&last, self.output))?;
+        let mut encoded =
+            context.install(|| self.document.encode_depth(&last.image, last.offset, &last.camera, self.output))?;
         encoded.notes.splice(..0, jobs.iter().flat_map(|job| job.idle_settings(InputKind::DepthImage)));
         Ok((Written::new(reports, After::Depth(last.image)), encoded))
     }
 
     fn mend_geometry(&self, jobs: &[Job], context: &Context) -> Result<(Written, Encoded), Error> {
-        let (mut reread, mut last, mut reports) = (None::<Document>, None::<Outcome>, Vec::<Report>::new());
-        let (mut origins, mut notes) = (Origins::default(), Vec::new());
+        let wedges = if jobs.iter().any(Job::uses_wedges) { self.document.wedges()? } else { None };
+        let mut chain = Chain::new(Input { wedges: wedges.as_deref(), ..self.document.input() });
+        let (mut reports, mut notes) = (Vec::new(), Vec::new());
         for (job, step) in steps(jobs, context) {
-            // A document takes one change of topology, so the next step starts from the file that it would give.
-            if let Some(outcome) = last.take_if(|last| last.remap.is_some() || last.normals.is_some()) {
-                let earlier = reread.as_ref().unwrap_or(&self.document);
-                let has_faces = outcome.remap.as_ref().is_some_and(|remap| !remap.triangles.is_empty());
-                let interim = earlier.interim_path(has_faces);
-                let encoded = context.install(|| earlier.encode_outcome(&outcome, &interim))?;
-                notes.extend_from_slice(&encoded.notes);
-                let document = context.install(|| Document::from_encoded(encoded, &interim))?;
-                origins.renumber(self.document.positions(), &outcome.positions, document.positions());
-                reread = Some(document);
-            }
-            let mut input = input_of(reread.as_ref().unwrap_or(&self.document));
-            input.positions = last.as_ref().map_or(input.positions, |last| &last.positions);
-            notes.extend(job.idle_settings(input.kind()));
-            let outcome = job.run(&input, &step).map_err(|cause| self.blame(cause))?;
-            outcome.remap.iter().for_each(|remap| origins.follow(self.document.positions(), remap));
-            reports.push(last.insert(outcome).report.clone());
+            notes.extend(job.idle_settings(chain.input().kind()));
+            let outcome = job.run(&chain.input(), &step).map_err(|cause| self.blame(cause))?;
+            chain.push(outcome.positions, outcome.remap, outcome.normals);
+            reports.push(outcome.report);
         }
-        let last = last.expect("there is a job");
-        let mut encoded =
-            context.install(|| reread.as_ref().unwrap_or(&self.document).encode_outcome(&last, self.output))?;
+        let (positions, remap, normals) = chain.finish();
+        let edited = Box::new(Edited { positions, remap, normals });
+        let mut encoded = context.install(|| self.document.encode_outcome(&edited, self.output))?;
         encoded.notes.splice(..0, notes);
-        let triangles = last.remap.map(|new| new.triangles).or_else(|| Some(reread?.triangles().into()));
-        let after = After::Geometry { positions: last.positions, triangles, origins };
-        Ok((Written::new(reports, after), encoded))
+        let origins = edited.remap.as_ref().map(|remap| origins(self.document.positions(), remap));
+        Ok((Written::new(reports, After::Geometry { edited, origins }), encoded))
     }
 }

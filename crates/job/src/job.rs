@@ -105,6 +105,10 @@ impl Job {
         self.task.camera()
     }
 
+    pub fn uses_wedges(&self) -> bool {
+        self.task.uses_wedges()
+    }
+
     pub fn growth(&self) -> Option<f64> {
         self.task.growth()
     }

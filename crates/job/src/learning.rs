@@ -11,7 +11,7 @@ use scanmend_geometry::depth::DepthImage;
 use scanmend_geometry::{Context, Input, three_digits};
 use scanmend_io::{Format, check_target, replace_file};
 
-use crate::{Error, check_apart, check_reading, check_spares, input_of, read};
+use crate::{Error, check_apart, check_reading, check_spares, read};
 
 /// The share of the progress that goes to reading scans and cutting patches.
 const COLLECTING: f64 = 0.3;
@@ -113,7 +113,7 @@ fn collect(collection: &mut Collection, scan: &Scan, context: &Context) -> Resul
         Scan::File(path) => {
             let document = read(path, context)?;
             document.check_measurable()?;
-            added(collection, document.depth(), &input_of(&document)).map_err(Error::about(path))
+            added(collection, document.depth(), &document.input()).map_err(Error::about(path))
         }
     }
 }

@@ -7,13 +7,12 @@ mod footprint;
 mod job;
 mod learning;
 mod named_files;
-mod origins;
 mod overwriting;
 mod recipe;
 
 use std::path::{Path, PathBuf};
 
-pub use files::{FileRun, Unsaved, Written, input_of};
+pub use files::{FileRun, Unsaved, Written};
 pub use footprint::{check_reading, memory_needed, read, reading_bytes};
 pub use job::{Job, parameter, set_file};
 pub use learning::{Learned, Scan, draw_atlas, learn};

@@ -142,7 +142,8 @@ impl Curriculum {
 fn hole_lesson(punched: &Punched, so_far: &Dictionary, context: &Context, rng: &mut ChaCha8Rng) -> Option<Sample> {
     let Punched { holed, selection, truth, missing } = punched;
     let positions = &arrays(&holed.positions);
-    let input = Input { positions, triangles: &holed.triangles, weights: Some(selection), grid: None };
+    let input =
+        Input { positions, triangles: &holed.triangles, weights: Some(selection), grid: None, ..Input::default() };
     let draft = fill::draft(&input, &Holes::default(), &context.quiet()).ok()?;
     let [hole] = &draft.holes[..] else { return None };
     let (mut runs_left, mut last) = (if rng.random_bool(0.35) { 2 } else { 1 }, None);

@@ -5,8 +5,6 @@
 use std::error::Error;
 use std::path::Path;
 
-use scanmend_core::operation::DepthOutcome;
-use scanmend_core::report::Report;
 use scanmend_geometry::depth::{Camera, DepthImage};
 use scanmend_harness::{Job, Library, Refusal};
 use scanmend_io::{Document, Encoded, Format, encode_mesh};
@@ -43,8 +41,7 @@ fn encode(job: &Job, document: &Document, output: &Path) -> Result<Encoded, Box<
         let [height, width] = job.output_size().map_err(refused)?;
         let image =
             DepthImage { width, height, values: job.output::<f32, 1>("depth").map_err(refused)?.into_flattened() };
-        let outcome = DepthOutcome { image, camera: Camera::default(), offset: 0.0, report: Report::default() };
-        return Ok(document.encode_depth(&outcome, output)?);
+        return Ok(document.encode_depth(&image, 0.0, &Camera::default(), output)?);
     }
     let (positions, triangles) = (job.output("positions").map_err(refused)?, job.output("triangles").map_err(refused)?);
     if positions.len() == document.positions().len() && triangles == document.triangles() {

@@ -111,7 +111,7 @@ pub fn fill(input: &Input, holes: &Holes, dictionary: Option<&Stored>, context: 
         context.report(0.95)?;
         let (positions, mut remap) = stitch::stitch(input, &plan);
         remap.group.clone_from(&holes.group);
-        let report = report(plan, remap.triangles.len() - remap.old_triangles);
+        let report = report(plan, remap.added_triangles);
         context.report(1.0)?;
         Ok(Outcome { positions, remap: Some(remap), normals: None, report })
     })

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use rayon::prelude::*;
-use scanmend_geometry::remap::{Patch, RimEdge};
+use scanmend_geometry::remap::{Cap, RimEdge};
 use scanmend_geometry::{Blend, Input, Map, NONE, Point, Remap, Triangle, corners, sides};
 
 use super::plan::{Plan, Site};
@@ -14,8 +14,7 @@ pub fn stitch(input: &Input, plan: &Plan) -> (Vec<[f64; 3]>, Remap) {
     let mut positions = input.positions.to_vec();
     let mut remap = Remap::unchanged(positions.len(), input.triangles);
     let has_seams = input.triangles.as_flattened().iter().any(|&vertex| plan.sheets.twins[vertex as usize] != vertex);
-    let patches: Vec<Patch> =
-        plan.sites.par_iter().map(|site| patch_of(input, &plan.sheets, site, has_seams)).collect();
+    let patches: Vec<Cap> = plan.sites.par_iter().map(|site| patch_of(input, &plan.sheets, site, has_seams)).collect();
     for (mut patch, site) in patches.into_iter().zip(&plan.sites) {
         let rim = &site.rim;
         let own = |edge: &RimEdge| edge.corners.map(|corner| input.triangles.as_flattened()[corner]);
@@ -46,12 +45,13 @@ pub fn stitch(input: &Input, plan: &Plan) -> (Vec<[f64; 3]>, Remap) {
             remap.triangles.push(patch.winding().map(|corner| triangle[corner]).map(vertex));
             remap.source_faces.push((edge.corners[0] / 3) as u32);
         }
-        remap.patches.push(patch);
+        remap.added_triangles += patch.triangles.len();
+        remap.caps.push(patch);
     }
     (positions, remap)
 }
 
-fn patch_of(input: &Input, sheets: &Sheets, site: &Site, has_seams: bool) -> Patch {
+fn patch_of(input: &Input, sheets: &Sheets, site: &Site, has_seams: bool) -> Cap {
     let mut rim = Vec::new();
     for (edge, ends) in site.opening.edges().zip(site.rim.edges()) {
         let face = sheets.sources[edge.face as usize] as usize;
@@ -63,7 +63,7 @@ fn patch_of(input: &Input, sheets: &Sheets, site: &Site, has_seams: bool) -> Pat
     let (points, triangles) = (site.patch.points.clone(), site.patch.triangles.clone());
     let loops = site.rim.loops.iter().map(Vec::len).collect();
     let is_turned = 2 * rim.iter().filter(|edge| (edge.corners[0] + 1) % 3 == edge.corners[1] % 3).count() > rim.len();
-    let mut patch = Patch {
+    let mut patch = Cap {
         first_triangle: 0,
         points,
         triangles,
@@ -88,7 +88,7 @@ fn patch_of(input: &Input, sheets: &Sheets, site: &Site, has_seams: bool) -> Pat
 }
 
 /// Leaves no triangle with corners on two sides of a seam: it meets the rim in one edge or one point.
-fn cut_chords(patch: &mut Patch, site: &Site) {
+fn cut_chords(patch: &mut Cap, site: &Site) {
     let is_chord = |&[a, b]: &[u32; 2]| (a.max(b) as usize) < site.rim.count && !site.rim.beside.contains_key(&[a, b]);
     let points = &mut patch.points;
     if let [lone] = patch.triangles[..] {
@@ -112,7 +112,7 @@ fn cut_chords(patch: &mut Patch, site: &Site) {
 
 /// For each triangle the nearest rim edge, spread from neighbour to neighbour so that each edge's
 /// triangles hang together. If `is_split`, one that touches the rim gets an edge that it touches.
-fn owners(patch: &Patch, rim_points: u32, is_split: bool) -> Vec<u32> {
+fn owners(patch: &Cap, rim_points: u32, is_split: bool) -> Vec<u32> {
     let with_face = |(&triangle, face): (&Triangle, u32)| sides(triangle).map(|side| (side, face));
     let faces: Map<[u32; 2], u32> = patch.triangles.iter().zip(0..).flat_map(with_face).collect();
     let mut owners = vec![NONE; patch.triangles.len()];

@@ -1,8 +1,8 @@
-//! Spreads values from a hole's rim over its patch, each chart on its own.
+//! Spreads values from a hole's rim over its cap, each chart on its own.
 
 use nalgebra::Rotation3;
 
-use super::{Patch, RimEdge};
+use super::{Cap, RimEdge};
 use crate::cholesky::Cholesky;
 use crate::intersections::facing;
 use crate::laplacian::{cotangent_weights, free_part, laplacian};
@@ -15,13 +15,13 @@ const ISLAND_JUMP: f64 = 3.0;
 
 /// Values at the corners of the input's triangles.
 pub(crate) struct Values<'a> {
-    triangles: &'a [Triangle],
+    pub triangles: &'a [Triangle],
     all: &'a [f64],
     channels: usize,
     /// Whether `all` has a set for each vertex, and not for each corner.
     is_per_vertex: bool,
     /// UVs must go on changing where their chart is continued. Other values stay within the rim's range.
-    are_uvs: bool,
+    pub are_uvs: bool,
 }
 
 impl<'a> Values<'a> {
@@ -30,7 +30,7 @@ impl<'a> Values<'a> {
         Self { triangles, all, channels, is_per_vertex, are_uvs }
     }
 
-    fn at(&self, corner: usize) -> &[f64] {
+    pub fn at(&self, corner: usize) -> &[f64] {
         let index = if self.is_per_vertex { self.triangles.as_flattened()[corner] as usize } else { corner };
         &self.all[index * self.channels..][..self.channels]
     }
@@ -44,7 +44,7 @@ impl<'a> Values<'a> {
     }
 }
 
-/// The patch cut apart along its seams. The nodes on the rim come first.
+/// The cap cut apart along its seams. The nodes on the rim come first.
 struct Charted {
     points: Vec<Point>,
     triangles: Vec<Triangle>,
@@ -53,8 +53,8 @@ struct Charted {
     fixed: usize,
 }
 
-impl Patch {
-    /// The values at each corner of the patch's triangles, as the result winds them.
+impl Cap {
+    /// The values at each corner of the cap's triangles, as the result winds them.
     pub(crate) fn spread(&self, values: &Values) -> Vec<f64> {
         let is_seam = |before: &RimEdge, after: &RimEdge| {
             let change = values.change_along(before).min(values.change_along(after));

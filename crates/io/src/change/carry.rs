@@ -1,12 +1,7 @@
 //! Gives a result the attributes of its input.
 
-use foldhash::HashMap;
-
 use super::Change;
-use crate::{
-    attributes::{ABSENT, Attribute, is_smooth},
-    vector::key,
-};
+use crate::attributes::{Attribute, is_smooth};
 
 impl Change<'_> {
     /// Values that vary smoothly, for each of the result's vertices.
@@ -65,49 +60,10 @@ impl Change<'_> {
 
     /// Values of vertices or corners. Those of corners keep their places, and new ones follow.
     pub fn carry<const N: usize>(&self, stored: &Attribute<[f64; N]>) -> Attribute<[f64; N]> {
-        match stored.of_corner {
-            None => Attribute::per_vertex(self.transfer_to_vertices(&stored.values)),
-            Some(_) => self.indexed(stored, &self.transfer_to_corners(stored)),
+        match (&stored.of_corner, &self.faces) {
+            (Some(_), Some(faces)) => faces.reindexed(stored, &faces.transfer_indexed(stored)),
+            (Some(_), None) => stored.clone(),
+            (None, _) => Attribute::per_vertex(self.transfer_to_vertices(&stored.values)),
         }
-    }
-
-    /// A value for each corner of each of the topology's triangles.
-    pub fn transfer_to_corners<const N: usize>(&self, stored: &Attribute<[f64; N]>) -> Vec<[f64; N]> {
-        let (Some(remap), Some(faces)) = (self.remap, &self.faces) else { return Vec::new() };
-        if faces.input_corners.is_empty() {
-            return vec![[0.0; N]; 3 * remap.triangles.len()];
-        }
-        let value = |&at: &u32| stored.index(at as usize, &self.mesh.polygons).map_or([0.0; N], |i| stored.values[i]);
-        let input: Vec<[f64; N]> = faces.input_corners.as_flattened().iter().map(value).collect();
-        remap.transfer_to_corners(self.mesh.triangles(), input.as_flattened(), N).as_chunks().0.to_vec()
-    }
-
-    /// `stored` with those values on the new faces. A face whose source had none gets none.
-    pub fn indexed<const N: usize>(&self, stored: &Attribute<[f64; N]>, fresh: &[[f64; N]]) -> Attribute<[f64; N]> {
-        let (Some(remap), Some(faces), Some(old)) = (self.remap, &self.faces, &stored.of_corner) else {
-            return stored.clone();
-        };
-        let (mut values, mut added) = (stored.values.clone(), HashMap::default());
-        let mut of_corner = Vec::with_capacity(faces.polygons.corners.len());
-        for origin in (0..faces.polygons.len()).map(|face| faces.origin(face)) {
-            let Some(triangle) = origin.triangle else {
-                of_corner.extend(origin.face.iter().flat_map(|&face| &old[self.mesh.polygons.span(face)]));
-                continue;
-            };
-            let source = faces.input_corners.get(remap.source_faces[triangle] as usize);
-            let near = source.map_or([ABSENT; 3], |corners| corners.map(|corner| old[corner as usize]));
-            of_corner.extend(fresh[3 * triangle..][..3].iter().map(|&value| {
-                if near.contains(&ABSENT) {
-                    return ABSENT;
-                }
-                near.into_iter().find(|&index| values[index as usize] == value).unwrap_or_else(|| {
-                    *added.entry(key(value)).or_insert_with(|| {
-                        values.push(value);
-                        values.len() as u32 - 1
-                    })
-                })
-            }));
-        }
-        Attribute { values, of_corner: Some(of_corner) }
     }
 }

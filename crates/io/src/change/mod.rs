@@ -1,24 +1,21 @@
 //! An operation's result, in terms of a file's own vertices and polygons.
 
 mod carry;
-mod faces;
 #[allow(dead_code)]
 mod parts;
 
 use std::{borrow::Cow, ops::Range};
 
-use scanmend_core::operation::Outcome;
-use scanmend_geometry::depth::Grid;
-use scanmend_geometry::{NONE, Remap};
+pub(crate) use scanmend_geometry::remap::Origin;
+use scanmend_geometry::{Remap, depth::Grid, remap::RemappedFaces};
 
 use crate::{
+    encode::Edited,
     mesh::Mesh,
     movement::Movement,
     polygons::Polygons,
     vector::{Vector, is_finite},
 };
-use faces::Faces;
-pub(crate) use faces::Origin;
 #[allow(unused_imports)]
 pub(crate) use parts::{Extent, Part};
 
@@ -30,9 +27,13 @@ pub(crate) struct Change<'a> {
     pub remap: Option<&'a Remap>,
     /// Normals that the operation found.
     pub normals: Option<&'a [[f32; 3]]>,
+    /// There if `remap` is.
+    pub faces: Option<RemappedFaces<'a>>,
+    /// The appended faces that are to be in a group, and its name.
+    pub groups: Vec<(Range<usize>, &'a str)>,
     /// Where each of the result's vertices was.
     before: Cow<'a, [Vector]>,
-    faces: Option<Faces>,
+    replaces_faces: bool,
 }
 
 impl<'a> Change<'a> {
@@ -50,7 +51,7 @@ impl<'a> Change<'a> {
         if positions.is_empty() {
             return Err("no vertices are left".into());
         }
-        if remap.is_some_and(|remap| !fits(remap, mesh)) {
+        if remap.is_some_and(|remap| !remap.fits(mesh.positions.len(), mesh.triangles().len())) {
             return Err("the result's vertices and faces do not derive from this file's".into());
         }
         let remap = remap.filter(|remap| !is_unchanged(remap, mesh));
@@ -58,8 +59,13 @@ impl<'a> Change<'a> {
             let old = remap.source_vertices[..remap.old_vertices].iter().map(|&v| mesh.positions[v as usize]);
             old.chain(remap.blends.iter().map(|_| [f64::NAN; 3])).collect()
         });
-        let faces = remap.map(|remap| Faces::new(mesh, remap));
-        let change = Self { mesh, positions, remap, normals, before, faces };
+        let faces = remap.map(|remap| RemappedFaces::new(&mesh.polygons, &mesh.positions, mesh.triangles(), remap));
+        let groups = faces.as_ref().map(RemappedFaces::groups).unwrap_or_default();
+        let mut change = Self { mesh, positions, remap, normals, before, faces, groups, replaces_faces: false };
+        change.replaces_faces = change.remap.is_some()
+            && (change.first_appended() != mesh.polygons.len()
+                || (0..mesh.polygons.len())
+                    .any(|face| !change.is_as_it_was(face) || change.origin(face).face != Some(face)));
         let is_lost = |v: usize| !is_finite(positions[v]) && (change.is_new(v) || change.movement().moved(v));
         match change.vertices().find(|&vertex| is_lost(vertex)) {
             Some(vertex) => Err(format!("the new position of vertex {vertex} is not finite")),
@@ -67,7 +73,7 @@ impl<'a> Change<'a> {
         }
     }
 
-    pub fn of(mesh: &'a Mesh, outcome: &'a Outcome) -> Result<Self, String> {
+    pub fn of(mesh: &'a Mesh, outcome: &'a Edited) -> Result<Self, String> {
         Self::new(mesh, &outcome.positions, outcome.remap.as_ref(), outcome.normals.as_deref())
     }
 
@@ -108,18 +114,17 @@ impl<'a> Change<'a> {
 
     /// Whether a mesh was made anew from its vertices, so that nothing of its faces applies.
     pub fn is_remeshed(&self) -> bool {
-        self.old_vertices() == 0 && !self.mesh.triangles().is_empty()
+        self.remap.is_some_and(Remap::is_from_points) && !self.mesh.triangles().is_empty()
     }
 
     pub fn drops_vertices(&self) -> bool {
         self.old_vertices() < self.mesh.positions.len()
     }
 
-    /// For each input vertex, its index in the result, or [`NONE`].
+    /// For each input vertex, its index in the result, or [`NONE`](scanmend_geometry::NONE).
     pub fn survivors(&self) -> Vec<u32> {
-        let mut survivors = vec![NONE; self.mesh.positions.len()];
-        (0..self.old_vertices()).for_each(|vertex| survivors[self.source(vertex)] = vertex as u32);
-        survivors
+        let count = self.mesh.positions.len();
+        self.remap.map_or_else(|| (0..count as u32).collect(), |remap| remap.survivors(count))
     }
 
     /// The result's faces: first those that stand where the input's did, in their order.
@@ -130,54 +135,49 @@ impl<'a> Change<'a> {
 
     /// Where the faces start that were added after them.
     pub fn first_appended(&self) -> usize {
-        self.faces.as_ref().map_or(self.mesh.polygons.len(), |faces| faces.first_appended)
+        self.faces.as_ref().map_or(self.mesh.polygons.len(), |faces| faces.first_added)
     }
 
     #[inline]
     pub fn origin(&self, face: usize) -> Origin {
-        self.faces.as_ref().map_or(Origin { face: Some(face), triangle: None }, |faces| faces.origin(face))
+        let same = Origin { face: Some(face), is_whole: true, is_turned: false };
+        self.faces.as_ref().map_or(same, |faces| faces.origin(face))
     }
 
-    /// Whether any of the input's faces was cut up.
+    /// Whether a face is one of the input's, with the same vertex indices.
+    #[inline]
+    pub fn is_as_it_was(&self, face: usize) -> bool {
+        let origin = self.origin(face);
+        origin.is_kept() && origin.face.is_some_and(|old| self.mesh.polygons.face(old) == self.polygons().face(face))
+    }
+
+    /// Whether any of the input's faces was dropped, cut up, turned over or given other indices.
     pub fn replaces_faces(&self) -> bool {
-        (0..self.first_appended()).any(|face| !self.origin(face).is_kept())
+        self.replaces_faces
     }
 
-    /// The group that the appended faces are to be in.
+    /// Whether all old vertices and faces stand as they did.
+    pub fn only_appends(&self) -> bool {
+        !self.replaces_faces && !self.drops_vertices()
+    }
+
+    /// The last group that any appended faces are to be in.
     pub fn group(&self) -> Option<&'a str> {
-        self.remap?.group.as_deref().filter(|_| self.first_appended() < self.polygons().len())
+        self.groups.last().map(|group| group.1)
     }
 
     pub fn grid(&self) -> Option<Cow<'a, Grid>> {
-        if let Some(grid) = self.remap.and_then(|remap| remap.grid.as_ref()) {
-            return Some(Cow::Borrowed(grid));
+        match self.remap {
+            Some(remap) => remap.grid_after(self.mesh.grid.as_ref()).map(Cow::Owned),
+            None => self.mesh.grid.as_ref().map(Cow::Borrowed),
         }
-        let grid = self.mesh.grid.as_ref().filter(|_| self.old_vertices() > 0)?;
-        if !self.drops_vertices() {
-            return Some(Cow::Borrowed(grid));
-        }
-        let survivors = self.survivors();
-        let vertices = grid.vertices.iter().map(|&vertex| *survivors.get(vertex as usize).unwrap_or(&NONE)).collect();
-        Some(Cow::Owned(Grid { vertices, ..*grid }))
     }
-}
-
-fn fits(remap: &Remap, mesh: &Mesh) -> bool {
-    let (count, triangles) = (remap.source_vertices.len(), mesh.triangles().len());
-    let below = |indices: &[u32], end: usize| indices.iter().all(|&index| (index as usize) < end);
-    remap.old_vertices + remap.blends.len() == count
-        && remap.source_faces.len() == remap.triangles.len()
-        && [0, triangles].contains(&remap.old_triangles)
-        && below(&remap.source_vertices, mesh.positions.len())
-        && below(remap.triangles.as_flattened(), count)
-        && (triangles == 0
-            || remap.old_vertices == 0
-            || remap.old_vertices == mesh.positions.len() && below(&remap.source_faces, triangles))
 }
 
 fn is_unchanged(remap: &Remap, mesh: &Mesh) -> bool {
     remap.old_vertices == mesh.positions.len()
         && remap.blends.is_empty()
+        && remap.places.is_empty()
         && remap.triangles == mesh.triangles()
         && (remap.grid.is_none() || remap.grid == mesh.grid)
 }

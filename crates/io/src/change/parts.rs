@@ -41,7 +41,7 @@ impl Change<'_> {
     /// none of the input's, as in a mesh made from points, is in no part.
     pub fn parts(&self, extents: &[Extent]) -> Vec<Part> {
         let mut parts: Vec<Part> = extents.iter().map(|_| Part::default()).collect();
-        let count = if self.polygons().len() == 0 { self.positions.len() } else { self.old_vertices() };
+        let count = if self.polygons().is_empty() { self.positions.len() } else { self.old_vertices() };
         // The part that each vertex first entered, and its index there.
         let mut homes = vec![[u32::MAX; 2]; self.positions.len()];
         for (vertex, home) in homes.iter_mut().enumerate().take(count) {
@@ -72,7 +72,10 @@ impl Change<'_> {
             part.polygons.close_face();
             part.faces.push(face as u32);
             part.sources.push((source - extents[number].faces.start) as u32);
-            part.is_reshaped |= !self.origin(face).is_kept();
+            let was = self.mesh.polygons.face(source).iter().map(|&vertex| Some(vertex as usize));
+            let is =
+                self.polygons().face(face).iter().map(|&v| (!self.is_new(v as usize)).then(|| self.source(v as usize)));
+            part.is_reshaped |= !self.origin(face).is_kept() || !is.eq(was);
         }
         for (part, extent) in parts.iter_mut().zip(extents) {
             let counts = [part.vertices.len(), part.old_vertices, part.faces.len()];

@@ -5,13 +5,16 @@ mod asset;
 mod attributes;
 mod compression;
 mod nodes;
+mod removal;
 mod rewrite;
 mod rows;
 mod scene;
 mod write;
 
+use scanmend_geometry::Wedges;
+
 use crate::{
-    attributes::Attributes,
+    attributes::{Attribute, Attributes},
     change::Change,
     conventions::Conventions,
     error::Fault,
@@ -34,8 +37,18 @@ impl layout::Layout for scene::Layout {
         Conventions::of(Format::Gltf)
     }
 
+    fn split_wedges(&self, source: Source, wedges: &mut Wedges) -> Result<(), Fault> {
+        for set in 0.. {
+            let name = format!("TEXCOORD_{set}");
+            let Some(uvs) = self.gather((None, &name), [0.0; 2], |_, array, at| array.first(at))? else { break };
+            wedges.split_by_values(&Attribute::per_vertex(uvs));
+        }
+        wedges.split_by(|corner| self.instance_of(source.mesh.polygons.corners[corner] as usize));
+        Ok(())
+    }
+
     fn remainder(&self, mesh: &Mesh) -> Option<Remainder> {
-        if mesh.polygons.len() > 0 {
+        if !mesh.polygons.is_empty() {
             return None;
         }
         let mut is_undrawn = vec![true; mesh.positions.len()];
@@ -51,6 +64,9 @@ impl layout::Layout for scene::Layout {
 
     /// A mesh made from points belongs to none of their primitives, and none may become empty.
     fn can_rewrite(&self, change: &Change) -> bool {
+        if !change.mesh.polygons.is_empty() {
+            return !change.polygons().is_empty();
+        }
         let survivors = change.survivors();
         let is_emptied = |piece: &scene::Piece| {
             let own = &survivors[self.instances[piece.instance].vertices.clone()];
@@ -60,7 +76,7 @@ impl layout::Layout for scene::Layout {
                 None => own.iter().all(is_gone),
             }
         };
-        let gains_faces = change.mesh.polygons.len() == 0 && change.polygons().len() > 0;
+        let gains_faces = !change.polygons().is_empty();
         !(gains_faces || change.drops_vertices() && self.pieces.iter().any(is_emptied))
     }
 

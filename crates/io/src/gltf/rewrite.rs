@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::{
     accessor::{Array, Store, Target},
     asset::{Asset, address, file_name, list, picture_kind},
+    removal::remove_primitives,
     rows::{Kind, Row, Rows},
     scene::{Block, Layout, POINTS, Primitive, TRIANGLES, attributes_of, indices, mode},
 };
@@ -51,7 +52,7 @@ pub(super) fn rewrite(source: Source, layout: &Layout, change: &Change, output: 
     for (block, own) in layout.blocks.iter().zip(&rows.of_block).filter(|(_, own)| !own.is_empty()) {
         rewrite.block(block, own, &reindexed)?;
     }
-    for (primitive, indices) in &rows.indices {
+    for (primitive, indices) in rows.indices.iter().filter(|(_, indices)| !indices.is_empty()) {
         rewrite.set_indices(*primitive, indices);
         rewrite.primitive(*primitive)["mode"] = TRIANGLES.into();
     }
@@ -63,6 +64,7 @@ pub(super) fn rewrite(source: Source, layout: &Layout, change: &Change, output: 
             .push("meshes that the scene does not draw, such as coarser levels of detail, were passed over".into());
     }
     let mut asset = rewrite.store.asset;
+    remove_primitives(&mut asset, rows.indices.iter().filter(|(_, indices)| indices.is_empty()).map(|entry| entry.0));
     relocate_images(&mut asset, source.folder, changes_packing && output.format == Format::Glb, output);
     asset.write(output)
 }
@@ -145,7 +147,7 @@ impl<'a> Rewrite<'a> {
             }
         }
         for &user in block.users.iter().filter(|&user| is_resized && !reindexed.contains(user)) {
-            let is_cloud = mode(asset.primitive(user)) == POINTS && self.change.polygons().len() == 0;
+            let is_cloud = mode(asset.primitive(user)) == POINTS && self.change.polygons().is_empty();
             if is_cloud {
                 let mut is_drawn = vec![false; count];
                 indices(asset, asset.primitive(user), count)?.into_iter().for_each(|at| is_drawn[at as usize] = true);
@@ -165,7 +167,10 @@ impl<'a> Rewrite<'a> {
     /// Each row's normal, if it is not the stored one.
     fn local_normals(&self, rows: &[Row]) -> Vec<Option<Vector>> {
         let normal = |row: &Row| {
-            let (normal, instance) = (self.normals.as_ref()?[row.vertex], &self.layout.instances[row.instance]);
+            let (normal, instance) = (
+                self.normals.as_ref().filter(|_| row.kind != Kind::Spared)?[row.vertex],
+                &self.layout.instances[row.instance],
+            );
             let stored = self.stored_normals.as_ref().map(|all| all[instance.vertices.start + row.like]);
             (stored != Some(normal)).then(|| instance.placing.local_normal(normal)).filter(|&local| local != [0.0; 3])
         };
@@ -176,7 +181,7 @@ impl<'a> Rewrite<'a> {
         let is_changed = replace(array, |row, _| {
             let Row { vertex, instance, kind, .. } = rows[row];
             let placing = &self.layout.instances[instance].placing;
-            let local = (kind != Kind::Old || self.change.movement().moved(vertex))
+            let local = (kind != Kind::Spared && (kind != Kind::Old || self.change.movement().moved(vertex)))
                 .then(|| placing.local_position(self.change.positions[vertex]))?;
             self.stored[vertex] = placing.position(single(local));
             Some(local)

@@ -1,14 +1,14 @@
 //! Which of a result's vertices and faces go into which block and primitive.
 //!
-//! A mesh that several nodes place is stored once. It takes the result of its first instance.
+//! A mesh that several nodes place is stored once. It takes the result of its first instance that has any.
 
-use foldhash::{HashMap, HashSet};
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
+use scanmend_geometry::NONE;
 
 use super::scene::{Layout, Primitive};
-use crate::{
-    change::Change,
-    vector::{length, sub},
-};
+use crate::change::Change;
 
 /// One stored vertex.
 #[derive(Clone, Copy)]
@@ -24,6 +24,8 @@ pub(super) struct Row {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Kind {
     Old,
+    /// Not in the result, but lines, points or a mesh that is not drawn may use it. It stays as it is.
+    Spared,
     /// New, among this block's vertices: it gets a mean of their values.
     Mixed,
     /// From another block, where a hole lay between two. Its values there would mean nothing here.
@@ -38,29 +40,37 @@ pub(super) struct Rows {
 
 impl Rows {
     pub fn new(layout: &Layout, change: &Change) -> Self {
-        let (survivors, movement) = (change.survivors(), change.movement());
-        let mut rows = Self { of_block: Vec::new(), indices: Vec::new() };
+        let (survivors, movement, is_mesh) = (change.survivors(), change.movement(), !change.mesh.polygons.is_empty());
+        let leads = leading_pieces(layout, change);
+        let (mut rows, mut row_of) = (Self { of_block: Vec::new(), indices: Vec::new() }, Vec::new());
         for block in &layout.blocks {
             let count = block.instances.first().map_or(0, |&first| layout.instances[first].vertices.len());
+            let lead = |user| leads.get(user).map(|(piece, _)| layout.pieces[*piece].instance);
+            let spares = is_mesh && block.users.iter().any(|user| lead(user).is_none());
+            let mut instances: Vec<usize> = block.users.iter().filter_map(lead).collect();
+            if instances.is_empty() {
+                instances.extend(block.instances.first());
+            }
             let row = |like: usize| {
-                let vertex = |instance: usize| survivors[layout.instances[instance].vertices.start + like] as usize;
+                let row = |&instance: &usize| {
+                    let vertex = survivors[layout.instances[instance].vertices.start + like];
+                    (vertex != NONE).then_some(Row { vertex: vertex as usize, instance, like, kind: Kind::Old })
+                };
+                let Some(first) = instances.iter().find_map(row) else {
+                    return spares.then_some(Row { vertex: 0, instance: instances[0], like, kind: Kind::Spared });
+                };
                 // Meshes that share a block may each use only some of it.
-                let has_moved =
-                    |&&instance: &&usize| !change.is_new(vertex(instance)) && movement.moved(vertex(instance));
-                let instance = *block.instances.iter().find(has_moved).unwrap_or(&block.instances[0]);
-                (!change.is_new(vertex(block.instances[0]))).then(|| Row {
-                    vertex: vertex(instance),
-                    instance,
-                    like,
-                    kind: Kind::Old,
-                })
+                block.instances.iter().filter_map(row).find(|row| movement.moved(row.vertex)).or(Some(first))
             };
-            rows.of_block.push((0..count).filter_map(row).collect());
+            let (own, mut numbers): (Vec<Row>, _) = ((0..count).filter_map(row).collect(), vec![NONE; count]);
+            (0..).zip(&own).for_each(|(number, row)| numbers[row.like] = number);
+            rows.of_block.push(own);
+            row_of.push(numbers);
         }
-        if change.polygons().len() == 0 {
+        if change.polygons().is_empty() {
             rows.add_points(layout, change);
         } else if change.remap.is_some() {
-            rows.add_faces(layout, change);
+            rows.add_faces(layout, change, leads, &row_of);
         }
         rows
     }
@@ -80,41 +90,55 @@ impl Rows {
         }
     }
 
-    fn add_faces(&mut self, layout: &Layout, change: &Change) {
-        let mut faces = vec![Vec::new(); layout.pieces.len()];
-        for (face, source) in (0..change.polygons().len()).filter_map(|face| Some((face, change.origin(face).face?))) {
-            faces[layout.pieces.partition_point(|piece| piece.faces.end <= source)].push((face, source));
-        }
-        let (mut seen, mut added) = (HashSet::default(), HashMap::default());
-        for (piece, faces) in layout.pieces.iter().zip(faces) {
-            if !seen.insert(piece.primitive) || faces.iter().all(|&(face, _)| change.origin(face).is_kept()) {
-                continue;
-            }
-            let instance = &layout.instances[piece.instance];
+    /// `row_of` has the row of each block's old vertices.
+    fn add_faces(&mut self, layout: &Layout, change: &Change, leads: Leads, row_of: &[Vec<u32>]) {
+        let mut added = HashMap::default();
+        for (primitive, (piece, faces)) in leads {
+            let (piece, instance) = (&layout.pieces[piece], &layout.instances[layout.pieces[piece].instance]);
             let (own, rows) = (&instance.vertices, &mut self.of_block[instance.block]);
-            let mut index = |vertex: usize, source: usize| match own.contains(&vertex) {
-                true => (vertex - own.start) as u32,
-                false => *added.entry((piece.instance, vertex)).or_insert_with(|| {
-                    let (like, kind) = match change.source(vertex) {
-                        near if own.contains(&near) => (near, Kind::Mixed),
-                        _ => (nearest_corner(change, source, vertex), Kind::Borrowed),
+            let mut index = |vertex: usize, face: usize| match change.source(vertex) {
+                old if own.contains(&old) && !change.is_new(vertex) => row_of[instance.block][old - own.start],
+                near => *added.entry((piece.instance, vertex)).or_insert_with(|| {
+                    let (like, kind) = match own.contains(&near) {
+                        true => (near, Kind::Mixed),
+                        false => (
+                            change.nearest_vertex(change.origin(face).face.expect("it is in a piece"), vertex),
+                            Kind::Borrowed,
+                        ),
                     };
                     rows.push(Row { vertex, instance: piece.instance, like: like - own.start, kind });
                     rows.len() as u32 - 1
                 }),
             };
-            let triangle = |(face, source): (usize, usize)| {
-                instance
-                    .placing
-                    .wound([0, 1, 2].map(|corner| index(change.polygons().face(face)[corner] as usize, source)))
-            };
-            self.indices.push((piece.primitive, faces.into_iter().flat_map(triangle).collect()));
+            let mut triangles = Vec::with_capacity(faces.len());
+            for face in faces {
+                let vertices = change.polygons().face(face);
+                let fan = vertices[1..].windows(2).map(|pair| [vertices[0], pair[0], pair[1]]);
+                triangles.extend(fan.map(|triangle| triangle.map(|vertex| index(vertex as usize, face))));
+            }
+            let old = change.mesh.triangles()[piece.faces.clone()].iter().flatten().map(|&v| v - own.start as u32);
+            if !old.eq(triangles.iter().flatten().copied()) {
+                self.indices
+                    .push((primitive, triangles.into_iter().flat_map(|it| instance.placing.wound(it)).collect()));
+            }
         }
     }
 }
 
-fn nearest_corner(change: &Change, input_face: usize, vertex: usize) -> usize {
-    let distance = |&corner: &usize| length(sub(change.positions[corner], change.positions[vertex]));
-    let corners = change.mesh.polygons.face(input_face).iter().map(|&corner| corner as usize);
-    corners.min_by(|a, b| distance(a).total_cmp(&distance(b))).expect("it is a triangle")
+/// For each primitive of triangles that is drawn, the piece whose result it takes, and that piece's faces in the result.
+pub(super) type Leads = BTreeMap<Primitive, (usize, Vec<usize>)>;
+
+pub(super) fn leading_pieces(layout: &Layout, change: &Change) -> Leads {
+    let (mut faces, mut leads) = (vec![Vec::new(); layout.pieces.len()], Leads::new());
+    for face in (0..change.polygons().len()).filter(|_| change.remap.is_some()) {
+        let Some(source) = change.origin(face).face else { continue };
+        faces[layout.pieces.partition_point(|piece| piece.faces.end <= source)].push(face);
+    }
+    for (piece, faces) in faces.into_iter().enumerate().filter(|(piece, _)| !layout.pieces[*piece].faces.is_empty()) {
+        let lead = leads.entry(layout.pieces[piece].primitive).or_insert((piece, Vec::new()));
+        if lead.1.is_empty() && !faces.is_empty() {
+            *lead = (piece, faces);
+        }
+    }
+    leads
 }

@@ -9,13 +9,22 @@ mod rewrite;
 mod scanner;
 mod write;
 
+use scanmend_geometry::Wedges;
+
 use crate::{attributes::Attributes, change::Change, error::Fault, layout, layout::Source, output::Output};
+use contents::{Contents, OBJECT};
 pub(crate) use read::read;
 pub(crate) use write::write;
 
 impl layout::Layout for read::Layout {
     fn attributes(&self, source: Source) -> Result<Attributes, Fault> {
         attributes::attributes(source, self)
+    }
+
+    fn split_wedges(&self, source: Source, wedges: &mut Wedges) -> Result<(), Fault> {
+        let (contents, polygons) = (Contents::gather(source.bytes), &source.mesh.polygons);
+        wedges.split_by(|corner| contents.states[contents.state_of_face[polygons.face_of(corner)] as usize][OBJECT]);
+        Ok(())
     }
 
     fn rewrite(&self, source: Source, change: &Change, output: &mut Output) -> Result<Vec<u8>, Fault> {

@@ -1,7 +1,9 @@
 //! Copies an OBJ file whose vertices or faces are no longer the same.
 //!
-//! What is added goes at the end. If old faces were cut up, their pieces take their places, and
+//! What is added goes at the end. If old faces changed, the new ones take their places, and
 //! since readers refuse an index that runs ahead, all `v`, `vt` and `vn` lines move before the faces.
+
+use std::ops::Range;
 
 use scanmend_geometry::NONE;
 
@@ -31,14 +33,21 @@ const UNSET: [&[u8]; 4] = [b"default", b"default", b"default", b"off"];
 pub(super) fn reshape(source: Source, layout: &Layout, change: &Change, output: &mut Output) -> Vec<u8> {
     let text = source.bytes.strip_suffix(b"\0").unwrap_or(source.bytes);
     let contents = Contents::gather(text);
+    let mut uvs = contents.uvs.as_ref().map(|uvs| change.carry(uvs));
+    let mut normals = normals::follow(layout.normals.as_ref(), change);
+    let numbers = [
+        change.survivors(),
+        renumber(contents.uvs.as_ref(), uvs.as_mut(), change),
+        renumber(layout.normals.as_ref(), normals.as_mut(), change),
+    ];
     let reshape = Reshape {
         text,
         change,
         stored_normals: layout.normals.as_ref(),
-        uvs: contents.uvs.as_ref().map(|uvs| change.carry(uvs)),
-        normals: normals::follow(layout.normals.as_ref(), change),
+        uvs,
+        normals,
         contents,
-        survivors: change.survivors(),
+        numbers,
         decimals: change.movement().decimals(layout.decimals),
         line_end: line_end(text),
     };
@@ -50,6 +59,21 @@ pub(super) fn reshape(source: Source, layout: &Layout, change: &Change, output: 
     head
 }
 
+/// Drops the values that have lost their last corner, and returns each old one's new index.
+fn renumber<T: Copy + PartialEq>(
+    old: Option<&Attribute<T>>,
+    new: Option<&mut Attribute<T>>,
+    change: &Change,
+) -> Vec<u32> {
+    let (Some(old), Some(new)) = (old, new) else { return Vec::new() };
+    let Some(of_corner) = &old.of_corner else { return change.survivors() };
+    let mut is_wanted = vec![true; old.values.len()];
+    for &index in of_corner.iter().filter(|&&index| change.replaces_faces() && index != NONE) {
+        is_wanted[index as usize] = false;
+    }
+    new.prune(|index| is_wanted.get(index) == Some(&true))[..old.values.len()].into()
+}
+
 struct Reshape<'a> {
     text: &'a [u8],
     change: &'a Change<'a>,
@@ -57,7 +81,8 @@ struct Reshape<'a> {
     stored_normals: Option<&'a Attribute<Vector>>,
     uvs: Option<Attribute<[f64; 2]>>,
     normals: Option<Attribute<Vector>>,
-    survivors: Vec<u32>,
+    /// For each old entry of the `v`, `vt` and `vn` lists, its new index or [`NONE`].
+    numbers: [Vec<u32>; 3],
     decimals: i32,
     line_end: &'static [u8],
 }
@@ -66,7 +91,8 @@ impl Reshape<'_> {
     /// The text before and after the place for new vertices.
     fn old_statements(&self, source: Source, output: &mut Output) -> (Vec<u8>, Vec<u8>) {
         let (text, change, faces) = (self.text, self.change, self.faces());
-        let hoists = change.replaces_faces() || (0..change.first_appended()).any(|face| self.has_split_normal(face));
+        let hoists = !change.mesh.polygons.is_empty()
+            && (!change.only_appends() || (0..change.first_appended()).any(|face| !self.has_old_indices(face)));
         let border = if hoists { self.contents.data_end } else { text.len() };
         let (mut scanner, mut splice, mut parts) = (Scanner::new(text), Splice::new(text), [Vec::new(), Vec::new()]);
         let (mut pools, mut faces_seen, mut next_face) = (<[Pool; 3]>::default(), 0, 0);
@@ -83,8 +109,7 @@ impl Reshape<'_> {
                 let counts_back = std::iter::from_fn(|| scanner.word()).any(|word| text[word].contains(&b'-'));
                 stays = false;
                 while next_face < change.first_appended() && change.origin(next_face).face == Some(faces_seen) {
-                    stays = !hoists
-                        || change.origin(next_face).is_kept() && !counts_back && !self.has_split_normal(next_face);
+                    stays = !hoists || !counts_back && self.has_old_indices(next_face);
                     if !stays {
                         faces.print(part, next_face, self.line_end);
                     }
@@ -122,12 +147,7 @@ impl Reshape<'_> {
 
     /// Updates entry `number` of the `v`, `vt` or `vn` list, and says whether it stays.
     fn old_value(&self, list: usize, number: usize, scanner: &mut Scanner, splice: &mut Splice) -> bool {
-        let is_paired = match list {
-            0 => true,
-            1 => self.uvs.as_ref().is_some_and(|uvs| uvs.of_corner.is_none()),
-            _ => self.stored_normals.is_some_and(|normals| normals.of_corner.is_none()),
-        };
-        let index = if is_paired { self.survivors[number] as usize } else { number };
+        let index = self.numbers[list].get(number).map_or(number, |&index| index as usize);
         match (list, self.stored_normals, &self.normals) {
             _ if index == NONE as usize => return false,
             (0, ..) => {
@@ -145,11 +165,17 @@ impl Reshape<'_> {
         true
     }
 
-    fn has_split_normal(&self, face: usize) -> bool {
-        let (Some(stored), Some(fresh)) = (self.stored_normals, &self.normals) else { return false };
-        let polygons = self.change.polygons();
-        let is_added = |corner| fresh.index(corner, polygons).is_some_and(|index| index >= stored.values.len());
-        fresh.of_corner.is_some() && polygons.span(face).any(is_added)
+    /// Whether a face's statement would give the numbers that it did.
+    fn has_old_indices(&self, face: usize) -> bool {
+        fn corners<T>(values: Option<&Attribute<T>>, span: Range<usize>) -> Option<&[u32]> {
+            Some(&values?.of_corner.as_ref()?[span])
+        }
+        let Some(source) = self.change.origin(face).face.filter(|_| self.change.is_as_it_was(face)) else {
+            return false;
+        };
+        let (old, new) = (self.change.mesh.polygons.span(source), self.change.polygons().span(face));
+        corners(self.contents.uvs.as_ref(), old.clone()) == corners(self.uvs.as_ref(), new.clone())
+            && corners(self.stored_normals, old) == corners(self.normals.as_ref(), new)
     }
 
     /// An `l` or `p` statement with indices from the start, less the vertices that were dropped.
@@ -158,11 +184,12 @@ impl Reshape<'_> {
         for [vertex, uv, _] in
             std::iter::from_fn(|| scanner.word()).filter_map(|word| scanner::corner(&self.text[word]))
         {
-            let survivor = pools[0].index(vertex, 0).and_then(|vertex| self.survivors.get(vertex as usize));
+            let survivor = pools[0].index(vertex, 0).and_then(|vertex| self.numbers[0].get(vertex as usize));
             let Some(&vertex) = survivor.filter(|&&vertex| vertex != NONE) else { continue };
             line.push(b' ');
             print_integer(&mut line, vertex + 1);
-            if let Some(uv) = pools[1].index(uv, 0).filter(|_| !self.change.drops_vertices()) {
+            let uv = pools[1].index(uv, 0).map(|uv| *self.numbers[1].get(uv as usize).unwrap_or(&uv));
+            if let Some(uv) = uv.filter(|&uv| uv != NONE) {
                 line.push(b'/');
                 print_integer(&mut line, uv + 1);
             }
@@ -196,27 +223,26 @@ impl Reshape<'_> {
     }
 
     fn new_uvs_and_normals(&self, text: &mut Vec<u8>) {
-        fn written<T>(stored: Option<&Attribute<T>>, change: &Change) -> usize {
-            stored.map_or(0, |old| if old.of_corner.is_some() { old.values.len() } else { change.old_vertices() })
-        }
-        let (old_uvs, width) =
-            (written(self.contents.uvs.as_ref(), self.change), 2 + usize::from(self.contents.uvs_have_depth));
+        let [_, old_uvs, old_normals] = self.numbers.each_ref().map(|all| all.iter().filter(|&&it| it != NONE).count());
+        let width = 2 + usize::from(self.contents.uvs_have_depth);
         for uv in self.uvs.iter().flat_map(|uvs| &uvs.values[old_uvs..]) {
             let [u, v] = uv.map(|value| f64::from(value as f32));
             print_uv(text, &[u, v, 0.0][..width], self.line_end);
         }
-        for &normal in self.normals.iter().flat_map(|all| &all.values[written(self.stored_normals, self.change)..]) {
+        for &normal in self.normals.iter().flat_map(|all| &all.values[old_normals..]) {
             print_vn(text, normal, self.line_end);
         }
     }
 
     fn new_faces(&self, text: &mut Vec<u8>) {
         let Contents { states, state_of_face, .. } = &self.contents;
-        let (last, group, faces) = (states[states.len() - 1], self.change.group().map(one_word), self.faces());
+        let (last, faces) = (states[states.len() - 1], self.faces());
+        let groups: Vec<_> = self.change.groups.iter().map(|(faces, name)| (faces, one_word(name))).collect();
         let mut current = last;
         for face in self.change.first_appended()..self.change.polygons().len() {
             let mut state = self.change.origin(face).face.map_or(last, |source| states[state_of_face[source] as usize]);
-            state[GROUP] = group.as_deref().map(str::as_bytes).or(state[GROUP]);
+            state[GROUP] =
+                groups.iter().find(|group| group.0.contains(&face)).map(|group| group.1.as_bytes()).or(state[GROUP]);
             // Some readers forget the group and the material at a new object.
             let is_new_object = state[0] != current[0];
             for part in (0..4).filter(|&part| state[part] != current[part] || is_new_object && state[part].is_some()) {

@@ -1,6 +1,7 @@
 //! Copies an OBJ file with new positions and refreshed normals.
 
 use bstr::ByteSlice;
+use scanmend_geometry::normals::{self, Refreshed};
 
 use super::{
     materials,
@@ -10,7 +11,6 @@ use super::{
 use crate::{
     layout::Source,
     movement::{Movement, differs},
-    normals::{self, Refreshed},
     numbers,
     output::Output,
     polygons::Polygons,
@@ -22,8 +22,9 @@ pub(super) fn rewrite(source: Source, layout: &Layout, movement: Movement, outpu
     let (text, polygons) = (source.bytes, &source.mesh.polygons);
     let decimals = movement.decimals(layout.decimals);
     let stored = layout.normals.as_ref().filter(|_| movement.any());
-    let mut normals =
-        stored.map(|stored| NormalLines::new(&stored.values, normals::refresh(stored, polygons, movement), polygons));
+    let mut normals = stored.map(|stored| {
+        NormalLines::new(&stored.values, normals::refresh(stored, polygons, movement.old, movement.new), polygons)
+    });
     let (mut scanner, mut splice, mut vertex) = (Scanner::new(text), Splice::new(text), 0);
     while let Some(keyword) = scanner.statement() {
         match (keyword, &mut normals) {

@@ -80,7 +80,7 @@ impl layout::Layout for Layout {
         let stands_for =
             |face: usize, row: usize| face < change.first_appended() && change.origin(face).face == Some(row);
         for (row, &start) in self.face_starts.iter().enumerate() {
-            if stands_for(face, row) && change.origin(face).is_kept() {
+            if stands_for(face, row) && change.is_as_it_was(face) {
                 face += 1;
                 continue;
             }

@@ -5,6 +5,7 @@ use scanmend_geometry::depth::Grid;
 
 use super::{
     attributes::{corner_uvs, vertex_uvs},
+    header::Property,
     read::{INDEX_LISTS, Layout},
     rewrite::{needs_doubles, put_normal, texture_edits},
     rows::Rows,
@@ -31,8 +32,8 @@ pub(super) fn reshape(source: Source, layout: &Layout, change: &Change, output: 
             elements.len() - 1
         })
     };
-    // Strips stay as they are, unless their triangles were cut up.
-    let keeps_strips = !change.replaces_faces() && !change.drops_vertices();
+    // Strips stay as they are, unless their triangles changed.
+    let keeps_strips = change.only_appends();
     let rows_kept = layout.faces.map_or(0, |faces| header.elements[faces].count).min(change.first_appended());
     let faces: Vec<usize> = (0..if keeps_strips { rows_kept } else { change.first_appended() })
         .chain(change.first_appended()..change.polygons().len())
@@ -50,9 +51,8 @@ pub(super) fn reshape(source: Source, layout: &Layout, change: &Change, output: 
             write_grid(grid.as_deref(), change, rows, &mut body);
         } else if Some(index) == layout.strips && !keeps_strips {
             rows.new.count = 0;
-        } else if change.drops_vertices() && rows.new.count > 0 && refers_to_vertices(rows) {
-            output.notes.push(format!("left out, as vertices were dropped: the {} element", rows.new.name));
-            rows.new.count = 0;
+        } else if change.drops_vertices() && rows.new.count > 0 && rows.new.properties.iter().any(refers_to_vertices) {
+            write_links(source, layout, change, index, rows, &mut body, output);
         } else {
             rows.copy_all(&mut body);
         }
@@ -73,8 +73,38 @@ pub(super) fn reshape(source: Source, layout: &Layout, change: &Change, output: 
     Ok(body)
 }
 
-fn refers_to_vertices(rows: &Rows) -> bool {
-    rows.new.properties.iter().any(|property| property.name.to_ascii_lowercase().starts_with("vertex"))
+fn refers_to_vertices(property: &Property) -> bool {
+    property.name.to_ascii_lowercase().starts_with("vertex")
+}
+
+/// Renumbers an element such as `edge`, less the rows that have lost a vertex.
+fn write_links(
+    source: Source,
+    layout: &Layout,
+    change: &Change,
+    index: usize,
+    rows: &mut Rows,
+    body: &mut Vec<u8>,
+    output: &mut Output,
+) {
+    let (element, mut cursor) = layout.open(source.bytes, index);
+    let ends: Vec<usize> =
+        (0..element.properties.len()).filter(|&at| refers_to_vertices(&element.properties[at])).collect();
+    let (columns, survivors) = (cursor.all_columns(element), change.survivors());
+    let vertex = |row: usize, end: usize| survivors.get(*columns[end].get(row)? as usize).filter(|&&new| new != NONE);
+    let is_listed = ends.iter().any(|&end| element.properties[end].length.is_some());
+    let stays = |&row: &usize| !is_listed && ends.iter().all(|&end| vertex(row, end).is_some());
+    let kept: Vec<usize> = (0..element.count).filter(stays).collect();
+    output
+        .notes
+        .extend(kept.is_empty().then(|| format!("left out, as vertices were dropped: the {} element", element.name)));
+    rows.new.count = kept.len();
+    for row in kept {
+        rows.write(body, Some(row), |at, body| {
+            let new = ends.contains(&at).then(|| vertex(row, at)).flatten();
+            new.inspect(|&&new| rows.put_value(body, at, new.into())).is_some()
+        });
+    }
 }
 
 fn write_vertices(
@@ -162,10 +192,11 @@ fn write_faces(
     let (uv_list, normal_axes) = (rows.new.list(&["texcoord"]), rows.new.normal());
     let fresh = if normal_axes.is_some() { normals::follow_faces(&stored, change) } else { Vec::new() };
     // PLY has no groups, so a property of that name marks the new faces.
-    let mark = change.group().map(one_word).map(|name| match rows.new.scalars([&name]) {
+    let mut mark = |name: String| match rows.new.scalars([&name]) {
         Some([earlier]) => earlier,
         None => rows.add_property(&name, None, Scalar::U8),
-    });
+    };
+    let marks: Vec<_> = change.groups.iter().map(|(faces, name)| (mark(one_word(name)), faces)).collect();
     let mut values = Vec::new();
     rows.new.count = faces.len();
     for &face in faces {
@@ -173,7 +204,7 @@ fn write_faces(
         let is_new = like.is_none() || !change.origin(face).is_kept();
         rows.write(body, like, |index, body| {
             let start = body.len();
-            if index == list && (is_new || !lists_serve) {
+            if index == list && (is_new || !lists_serve || !change.is_as_it_was(face)) {
                 rows.put_list(body, index, polygons.face(face));
             } else if Some(index) == uv_list && is_new {
                 let value = |corner| uvs.as_ref().and_then(|uvs| Some(uvs.values[uvs.index(corner, polygons)?]));
@@ -184,7 +215,7 @@ fn write_faces(
                 if like.is_none_or(|like| differs(stored[like][axis], fresh[face][axis])) {
                     put_normal(body, fresh[face], axis, rows.new.properties[index].scalar, layout.header.encoding);
                 }
-            } else if Some(index) == mark && face >= change.first_appended() {
+            } else if marks.iter().any(|(mark, faces)| *mark == index && faces.contains(&face)) {
                 rows.put_value(body, index, 1.0);
             }
             body.len() > start

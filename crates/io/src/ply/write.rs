@@ -95,9 +95,9 @@ pub(crate) fn write(model: &mut Model, output: &mut Output) -> Vec<u8> {
     let header = [
         grid.map(|grid| format!("obj_info num_cols {}\nobj_info num_rows {}\n", grid.columns, grid.rows)),
         Some(format!("element vertex {}\n{}", positions.len(), declare(&on_vertices))),
-        (polygons.len() > 0).then(|| format!("element face {face_count}\n{list} int vertex_indices\n")),
+        (!polygons.is_empty()).then(|| format!("element face {face_count}\n{list} int vertex_indices\n")),
         corner_uvs.as_ref().map(|_| format!("{list} float texcoord\n")),
-        (polygons.len() > 0).then(|| declare(&on_faces)),
+        (!polygons.is_empty()).then(|| declare(&on_faces)),
         grid.map(|grid| format!("element range_grid {}\n{list} int vertex_indices\n", grid.vertices.len())),
     ];
     let header: String = header.into_iter().flatten().collect();

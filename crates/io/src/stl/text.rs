@@ -132,9 +132,12 @@ impl Layout {
             }
         }
         // Faces are added to the last solid if they belong to it, and to one of the same name if not.
-        let (group, last) = (change.group().map(one_word), self.facets.len() - 1);
+        let groups: Vec<_> = change.groups.iter().map(|(faces, name)| (faces, one_word(name))).collect();
+        let last = self.facets.len() - 1;
         let name_of = |facet: usize| &text[self.names[self.solid_of_facet[facet] as usize].clone()];
-        let name = |face: usize| group.as_ref().map_or(name_of(source_of(face)), String::as_bytes);
+        let name = |face: usize| {
+            groups.iter().find(|it| it.0.contains(&face)).map_or(name_of(source_of(face)), |it| it.1.as_bytes())
+        };
         let added: Vec<usize> = (face..change.polygons().len()).collect();
         for (number, run) in added.chunk_by(|&a, &b| name(a) == name(b)).enumerate() {
             let goes_on = number == 0 && name(run[0]) == name_of(last);

@@ -1,4 +1,3 @@
-use scanmend_core::operation::DepthOutcome;
 use scanmend_geometry::depth::{Camera, DepthImage};
 use scanmend_io::{Document, Error};
 
@@ -10,8 +9,7 @@ fn pfm(values: [f32; 4]) -> Vec<u8> {
 
 fn encode(document: &Document, values: [f32; 4], target: &str) -> Result<Vec<u8>, Error> {
     let image = DepthImage { width: 4, height: 1, values: values.into() };
-    let outcome = DepthOutcome { image, camera: Camera::default(), offset: 0.0, report: Default::default() };
-    Ok(document.encode_depth(&outcome, target.as_ref())?.bytes)
+    Ok(document.encode_depth(&image, 0.0, &Camera::default(), target.as_ref())?.bytes)
 }
 
 #[test]

@@ -6,7 +6,6 @@ mod outcomes;
 mod points;
 
 use rand::{RngExt, rngs::ChaCha8Rng, seq::IndexedRandom};
-use scanmend_core::operation::DepthOutcome;
 use scanmend_geometry::depth::Camera;
 use scanmend_io::{Document, Encoded, Error, Holds};
 
@@ -127,10 +126,7 @@ pub fn exercise(name: &str, bytes: &[u8], random: &mut ChaCha8Rng) -> bool {
     let encoded = if let Some(image) = document.depth() {
         let mut image = image.clone();
         image.values.iter_mut().for_each(|value| *value *= 0.9);
-        document.encode_depth(
-            &DepthOutcome { image, camera: Camera::default(), offset: 0.0, report: Default::default() },
-            target.as_ref(),
-        )
+        document.encode_depth(&image, 0.0, &Camera::default(), target.as_ref())
     } else {
         document.encode_outcome(&outcome(&document, random), target.as_ref())
     };

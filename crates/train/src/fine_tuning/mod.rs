@@ -115,7 +115,7 @@ fn score(dictionary: &Dictionary, patches: &[Pair], context: &Context) -> Result
     for Pair { noisy, clean, recorded, .. } in patches {
         let noisy = recorded.as_ref().map_or(noisy, |recorded| &recorded.scan);
         let (positions, triangles) = (&arrays(&noisy.positions), &noisy.triangles);
-        let input = Input { positions, triangles, weights: None, grid: None };
+        let input = Input { positions, triangles, weights: None, grid: None, ..Input::default() };
         let result = denoise::denoise(&input, &options, &context.span(1.0, 1.0))?.positions;
         let result = Shape { positions: result.into_iter().map(Point::from).collect(), triangles: triangles.clone() };
         let left = match recorded {

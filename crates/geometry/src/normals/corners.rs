@@ -4,20 +4,11 @@
 //! their indices. Each fan gets the area-weighted normal of its faces, so a UV seam stays smooth
 //! and a hard edge stays hard.
 
-use std::collections::HashMap;
-
-use super::{Refreshed, redirect};
-use crate::{
-    attributes::Attribute,
-    movement::Movement,
-    polygons::{Polygons, area_normal},
-    vector::{Vector, add, dot, key, scale, sub},
-};
+use super::{FANS_SEARCHED, Movement, Refreshed, Vector, redirect};
+use crate::{Attribute, Map, Point, Polygons, exact_key, polygon_normal};
 
 /// Normals this close, relative to their length, are one normal rounded twice to four decimals.
 const SAME_NORMAL: f64 = 2e-4;
-/// How many of a place's latest fans a corner is compared with; bounds the work at a pole.
-const FANS_SEARCHED: usize = 32;
 
 pub(super) fn refresh(stored: &Attribute<Vector>, polygons: &Polygons, movement: Movement) -> Refreshed {
     let surface = Surface::new(polygons, movement);
@@ -55,11 +46,8 @@ pub(super) fn refresh(stored: &Attribute<Vector>, polygons: &Polygons, movement:
 
 /// The fan that `normal` belongs to, given each fan's first normal; starts one if need be.
 fn join_fan(leaders: &mut Vec<Vector>, normal: Vector) -> usize {
-    let tolerance = SAME_NORMAL * SAME_NORMAL * dot(normal, normal);
-    let close = |&fan: &usize| {
-        let gap = sub(leaders[fan], normal);
-        dot(gap, gap) <= tolerance
-    };
+    let tolerance = SAME_NORMAL * SAME_NORMAL * Point::from(normal).norm_squared();
+    let close = |&fan: &usize| (Point::from(leaders[fan]) - Point::from(normal)).norm_squared() <= tolerance;
     (0..leaders.len()).rev().take(FANS_SEARCHED).find(close).unwrap_or_else(|| {
         leaders.push(normal);
         leaders.len() - 1
@@ -77,7 +65,7 @@ struct Surface<'a> {
 
 impl<'a> Surface<'a> {
     fn new(polygons: &'a Polygons, movement: Movement<'a>) -> Self {
-        let mut order: Vec<_> = movement.old.iter().map(|&position| key(position)).zip(0u32..).collect();
+        let mut order: Vec<_> = movement.old.iter().map(|&position| exact_key(position)).zip(0u32..).collect();
         order.sort_unstable();
         let mut place = vec![0; order.len()];
         for coincident in order.chunk_by(|a, b| a.0 == b.0) {
@@ -127,16 +115,17 @@ impl<'a> Surface<'a> {
     }
 
     fn fan_normal(&self, fan: &[u32], stored: Vector, edges: &mut Vec<usize>) -> Vector {
-        let (mut old_sum, mut new_sum, mut alike) = ([0.0; 3], [0.0; 3], None);
+        let (mut old_sum, mut new_sum, mut alike) = (Point::zeros(), Point::zeros(), None);
         for &corner in fan {
             let face = self.polygons.face(self.polygons.face_of(corner as usize));
-            let old = area_normal(face, self.movement.old);
+            let old = polygon_normal(face, self.movement.old);
             // A face against the stored normal is either folded by noise, and then counts as it
             // is wound, or wound against its neighbours, and then would cancel them.
-            let turn = dot(old, stored) < 0.0 && !*alike.get_or_insert_with(|| self.winds_alike(fan, edges));
+            let turn =
+                old.dot(&Point::from(stored)) < 0.0 && !*alike.get_or_insert_with(|| self.winds_alike(fan, edges));
             let side = if turn { -1.0 } else { 1.0 };
-            old_sum = add(old_sum, scale(old, side));
-            new_sum = add(new_sum, scale(area_normal(face, self.movement.new), side));
+            old_sum += old * side;
+            new_sum += polygon_normal(face, self.movement.new) * side;
         }
         redirect(stored, old_sum, new_sum)
     }
@@ -146,7 +135,7 @@ impl<'a> Surface<'a> {
 struct Slots {
     result: Refreshed,
     taken: Vec<bool>,
-    split: HashMap<(usize, [u64; 3]), u32>,
+    split: Map<(usize, [u64; 3]), u32>,
 }
 
 impl Slots {
@@ -154,7 +143,7 @@ impl Slots {
         Self {
             result: Refreshed { normals: stored.clone(), parents: Vec::new() },
             taken: vec![false; stored.values.len()],
-            split: HashMap::new(),
+            split: Map::default(),
         }
     }
 
@@ -163,9 +152,9 @@ impl Slots {
         if !std::mem::replace(&mut self.taken[index], true) {
             values[index] = normal;
         } else if let Some(of_corner) = of_corner
-            && key(values[index]) != key(normal)
+            && exact_key(values[index]) != exact_key(normal)
         {
-            of_corner[corner] = *self.split.entry((index, key(normal))).or_insert_with(|| {
+            of_corner[corner] = *self.split.entry((index, exact_key(normal))).or_insert_with(|| {
                 values.push(normal);
                 parents.push(index as u32);
                 values.len() as u32 - 1

@@ -4,7 +4,7 @@ use crate::{Point, Triangle};
 
 /// One filled hole, welded, in a numbering and units of its own.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Patch {
+pub struct Cap {
     /// Where its triangles start among the result's.
     pub first_triangle: usize,
     pub points: Vec<Point>,
@@ -30,7 +30,7 @@ pub struct RimEdge {
     pub far: Point,
 }
 
-impl Patch {
+impl Cap {
     /// The order in which the result lists a triangle's corners.
     pub fn winding(&self) -> [usize; 3] {
         if self.is_turned { [0, 2, 1] } else { [0, 1, 2] }
