@@ -199,7 +199,12 @@ fn guess(
         points.iter().filter(passes).count() as f64 / points.len() as f64
     };
     let is_unit = |triple: [f64; 3]| (crate::vector::length(triple) - 1.0).abs() < 0.02;
-    let normal = triples(columns).into_iter().rev().find(|&triple| share(triple, &is_unit) > 0.9);
+    // A point that has no normal has zeros.
+    let is_normal = |&triple: &[usize; 3]| {
+        let (units, zeros) = (share(triple, &is_unit), share(triple, &|values| values == [0.0; 3]));
+        units + zeros > 0.9 && units > 0.1
+    };
+    let normal = triples(columns).into_iter().rev().find(is_normal);
     let rest: Vec<usize> =
         columns.iter().copied().filter(|column| normal.is_none_or(|axes| !axes.contains(column))).collect();
     let is_bytes = |triple: [f64; 3]| triple.iter().all(|it| it.fract() == 0.0 && (0.0..=255.0).contains(it));
