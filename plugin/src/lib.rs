@@ -187,7 +187,9 @@ pub unsafe extern "C" fn scanmend_job_set_array(
     // SAFETY: the host's promise about all three pointers. `data` is only read.
     unsafe {
         with_state(job, |state| {
-            state.inputs.set_array(&HostArray { name: text(name)?, data: data.cast_mut(), element_type, rows, stride })
+            let name = text(name)?;
+            state.analysis.take_if(|_| name != "weights");
+            state.inputs.set_array(&HostArray { name, data: data.cast_mut(), element_type, rows, stride })
         })
     }
 }
@@ -213,6 +215,7 @@ pub unsafe extern "C" fn scanmend_job_set_image(
     unsafe {
         with_state(job, |state| {
             let array = HostArray { name: text(name)?, data: data.cast_mut(), element_type, rows, stride };
+            state.analysis = None;
             state.inputs.set_image(&array, columns)
         })
     }
@@ -231,6 +234,14 @@ pub unsafe extern "C" fn scanmend_job_add_scan(job: *mut ScanmendJob, path: *con
 pub unsafe extern "C" fn scanmend_job_run(job: *mut ScanmendJob) -> ScanmendStatus {
     // SAFETY: the host's promise about `job`, which `with_state` checks for null.
     unsafe { with_state(job, |state| (*job).run(state, State::run_on_arrays)) }
+}
+
+/// Finds the noise of a "denoise" job's mesh or cloud, and keeps it, with the output "noise". Later
+/// runs only apply it, for as long as nothing but "strength" and "weights" is set.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn scanmend_job_analyse(job: *mut ScanmendJob) -> ScanmendStatus {
+    // SAFETY: the host's promise about `job`, which `with_state` checks for null.
+    unsafe { with_state(job, |state| (*job).run(state, State::analyse)) }
 }
 
 /// Runs the operation from one file to another, as the command does. It ignores the job's inputs
@@ -308,7 +319,7 @@ pub unsafe extern "C" fn scanmend_job_output_rows(
     rows: *mut usize,
 ) -> ScanmendStatus {
     // SAFETY: the host's promise about all three pointers.
-    unsafe { with_state(job, |state| give(state.made()?.output(text(name)?)?.rows(), rows)) }
+    unsafe { with_state(job, |state| give(state.output(text(name)?)?.rows(), rows)) }
 }
 
 /// Copies out an output. `rows` must be what `scanmend_job_output_rows` gives.
@@ -325,7 +336,7 @@ pub unsafe extern "C" fn scanmend_job_read_output(
     unsafe {
         with_state(job, |state| {
             let array = HostArray { name: text(name)?, data, element_type, rows, stride };
-            state.made()?.output(array.name)?.copy_to(&array)
+            state.output(array.name)?.copy_to(&array)
         })
     }
 }

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use scanmend_core::denoise::Displacement;
 use scanmend_core::operation::Outcome;
 use scanmend_core::parameters::Conversion;
 use scanmend_core::parameters::{Parameter, Parameters, Value};
@@ -16,7 +17,7 @@ use crate::describe::{CONVERT, LEARN};
 use crate::faces::Triangulation;
 use crate::inputs::Inputs;
 use crate::job::Callback;
-use crate::outputs::{Geometry, Made};
+use crate::outputs::{Geometry, Made, Output};
 use crate::status::Failure;
 
 #[derive(Default)]
@@ -41,6 +42,8 @@ pub struct State {
     pub callback: Option<Callback>,
     pub inputs: Inputs,
     result: Option<(Made, Report)>,
+    /// It holds for as long as only the strength and the weights change.
+    pub analysis: Option<Displacement>,
 }
 
 impl Work {
@@ -73,10 +76,12 @@ impl State {
     }
 
     pub fn set(&mut self, name: &str, value: Value) -> Result<(), Failure> {
+        self.analysis.take_if(|_| name != "strength");
         Ok(self.work.options()?.1.set(name, value)?)
     }
 
     pub fn set_file(&mut self, name: &str, path: &Path) -> Result<(), Failure> {
+        self.analysis = None;
         let (declared, options) = self.work.options()?;
         scanmend_job::set_file(options, scanmend_job::parameter(declared, name)?, path)?;
         if let Work::Mend(job) = &mut self.work {
@@ -109,6 +114,22 @@ impl State {
         [std::slice::from_ref(&report.summary), &report.notes()].concat().join("\n")
     }
 
+    pub fn analyse(&mut self, context: &Context) -> Result<String, Failure> {
+        self.analysis = None;
+        let (Work::Mend(job), None) = (&self.work, &self.inputs.depth) else {
+            return Err(self.work.cannot("keep an analysis of these arrays"));
+        };
+        self.analysis = Some(job.analyse(&self.inputs.with(&self.inputs.triangulate()?)?, context)?);
+        Ok(String::new())
+    }
+
+    pub fn output(&self, name: &str) -> Result<Output<'_>, Failure> {
+        match &self.analysis {
+            Some(kept) if name == "noise" => Ok(Output::Reals(kept.noise().into(), 1)),
+            _ => self.made()?.output(name),
+        }
+    }
+
     pub fn run_on_arrays(&mut self, context: &Context) -> Result<String, Failure> {
         let (made, report) = match (&self.work, &self.inputs.depth) {
             (Work::Mend(job), Some(image)) => {
@@ -120,7 +141,10 @@ impl State {
                 let input_faces = self.inputs.triangulate()?;
                 let wedges = if job.uses_wedges() { self.inputs.wedges(&input_faces)? } else { None };
                 let input = Input { wedges: wedges.as_deref(), ..self.inputs.with(&input_faces)? };
-                let Outcome { positions, remap, normals, mut report } = job.run(&input, context)?;
+                let Outcome { positions, remap, normals, mut report } = match &mut self.analysis {
+                    Some(kept) => job.apply(kept, &input, context),
+                    None => job.run(&input, context),
+                }?;
                 report.remarks.extend(job.idle_settings(input.kind()));
                 let input_positions = input.positions.to_vec();
                 let unchanged =

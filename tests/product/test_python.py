@@ -23,6 +23,17 @@ def test_python_the_command_and_the_harness_agree(scanmend, tmp_path):
     assert (obj_points(tmp_path / "harness.obj") == obj_points(tmp_path / "result.obj")).all()
 
 
+def test_an_analysis_is_applied_again_as_denoise_would(scanmend):
+    found, mask = scanmend.analyse(POINTS, QUADS, quality="fast"), POINTS[:, 0] > 0
+    for strength, weights in (0.5, mask), (1.5, None), (0, None):
+        expected = scanmend.denoise(POINTS, QUADS, quality="fast", strength=strength, weights=weights)
+        assert (found.apply(strength, weights) == expected).all()
+    assert found.noise.shape == (len(POINTS),) and found.noise.mean() == pytest.approx(found.job.figure("noise"))
+    with pytest.raises(scanmend.ArgumentError, match="strength must be"):
+        found.apply(-1)
+    assert (found.apply(0) == POINTS).all()
+
+
 def test_every_way_to_give_a_mesh_gives_one_result(scanmend):
     expected = scanmend.denoise(POINTS, QUADS)
     triangles = QUADS[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)

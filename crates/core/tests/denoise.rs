@@ -213,7 +213,10 @@ fn tangles_fans_and_wild_scales_give_finite_results() {
     for mesh in meshes {
         let (result, report) = run(&mesh, 1.5, None, 2).unwrap();
         assert!(result.positions.as_flattened().iter().all(|x| x.is_finite()), "{mesh:?}");
-        assert!(report.report().figures.iter().all(|(_, figure)| figure.is_finite()), "{report:?}");
+        assert!(
+            scanmend_core::report::Report::from(report).figures.iter().all(|(_, figure)| figure.is_finite()),
+            "{report:?}"
+        );
     }
 }
 

@@ -97,6 +97,10 @@ impl Job {
         self.task.makes_faces()
     }
 
+    pub fn operation(&self) -> &'static Operation {
+        self.operation
+    }
+
     pub fn parameters(&self) -> &'static [Parameter] {
         self.operation.parameters
     }
@@ -155,8 +159,12 @@ impl Job {
             earlier.intrinsics.map(|known| task.set("intrinsics", Value::Numbers(&known))).transpose()?;
             task.set("depth_unit", Value::Number(earlier.depth_unit))?;
         }
-        self.changed.iter().try_for_each(|(name, kept)| task.set(name, kept.value()))?;
+        self.copy_settings(&mut *task)?;
         task.run_on_depth(image, context)
+    }
+
+    pub(crate) fn copy_settings(&self, options: &mut dyn Parameters) -> Result<(), scanmend_geometry::Error> {
+        self.changed.iter().try_for_each(|(name, kept)| options.set(name, kept.value()))
     }
 
     /// Differs between two jobs whenever their results might.

@@ -11,6 +11,8 @@ from ._description import Operation as Operation
 from ._description import Parameter as Parameter
 from ._description import describe as describe
 from ._description import operations as operations
+from ._displacement import Displacement as Displacement
+from ._displacement import analyse as analyse
 from ._errors import ArgumentError as ArgumentError
 from ._errors import CancelledError as CancelledError
 from ._errors import Error as Error

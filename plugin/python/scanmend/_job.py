@@ -19,13 +19,13 @@ from numpy.typing import ArrayLike, NDArray
 from ._errors import BY_STATUS, ArgumentError, Error
 from ._faces import Faces, as_polygons
 from ._library import ELEMENT_TYPES, library, read_text
-from ._settings import FilePath, Setting, file_parameters, plain_settings
+from ._settings import FilePath, Setting, file_parameters, plain, plain_settings
 
 Progress = Callable[[float], object]
 
 POLL_SECONDS = 0.05
 # The outputs that hold reals, and those with more than one value in a row.
-REALS = {"positions", "normals", "blend_weights", "depth", "intrinsics"}
+REALS = {"noise", "positions", "normals", "blend_weights", "depth", "intrinsics"}
 WIDTHS = {"positions": 3, "triangles": 3, "normals": 3, "blend_vertices": 3, "blend_weights": 3, "intrinsics": 4}
 
 
@@ -112,6 +112,20 @@ class Job:
     def start(self) -> Job:
         """Begins to run on the arrays."""
         return self._start(library().scanmend_job_run)
+
+    def start_analysis(self) -> Job:
+        """Begins to find the noise, for a `Displacement`."""
+        return self._start(library().scanmend_job_analyse)
+
+    def start_again(self, strength: float, weights: ArrayLike | None) -> Job:
+        """Begins to apply the analysis, once the last run has ended."""
+        self._call("set_number", b"strength", plain("strength", strength))
+        if weights is None:
+            self._call("set_array", b"weights", None, ELEMENT_TYPES["float32"], 0, 0)
+        else:
+            self._set_array("weights", np.ravel(weights), "fiub", np.float32)
+        self._thread, self._ended = None, threading.Event()
+        return self.start()
 
     def start_file(self, source: FilePath, target: FilePath) -> Job:
         """Begins to run from one file to another."""

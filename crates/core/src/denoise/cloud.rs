@@ -1,15 +1,20 @@
 //! Removes noise from a point cloud.
 
+use std::borrow::Cow;
+
 use rayon::prelude::*;
 use scanmend_geometry::depth::Grid;
-use scanmend_geometry::{Context, Error, Input, NONE, Offset, Point, Remap};
+use scanmend_geometry::{Context, Error, Input, NONE, Offset, Remap};
 
+use super::samples::Samples;
 use super::{DenoiseReport, Options, cloud_normals, cloud_smoothing};
 use crate::cloud::passes::{self, Restored};
 use crate::cloud::prepared::PreparedCloud;
+use crate::model::least_weights;
 use crate::operation::Outcome;
 use crate::parameters::{Kind, Method, parameters};
 use crate::report::Figure;
+use crate::report::counted;
 
 parameters! {
     #[derive(Debug, Clone)]
@@ -27,103 +32,129 @@ impl CloudOptions {
     }
 }
 
-/// Strays and points that are not finite stay as they are, and points at one position move together.
+/// Outliers and points that are not finite stay as they are, and points at one position move together.
 pub fn denoise(input: &Input, options: &Options, context: &Context) -> Result<Outcome, Error> {
-    if matches!(options.method, Method::Local | Method::Global) {
-        let reason = "the local and global methods need faces or a grid; on a point cloud use the trained method";
-        return Err(Error::Unsuitable(reason.into()));
-    }
-    let mut outcome = Outcome {
-        positions: input.positions.to_vec(),
-        report: DenoiseReport::default().report(),
-        ..Outcome::default()
-    };
+    check_method(options)?;
     if options.strength == 0.0 && !options.cloud.is_wanted() {
-        return Ok(outcome);
+        return Ok(unmoved(input));
     }
+    let split = if options.cloud.normals || options.strength > 1.0 { 0.75 } else { 1.0 };
+    let is_needed = options.strength > 0.0 || options.cloud.normals;
     context.install(|| {
+        let analysis = Analysis::with_passes(is_needed, input, options, &context.span(0.0, split))?;
+        analysis.apply(input, options, &context.span(split, 1.0))
+    })
+}
+
+fn check_method(options: &Options) -> Result<(), Error> {
+    let reason = "the local and global methods need faces or a grid; on a point cloud use the trained method";
+    if matches!(options.method, Method::Local | Method::Global) {
+        Err(Error::Unsuitable(reason.into()))
+    } else {
+        Ok(())
+    }
+}
+
+fn unmoved(input: &Input) -> Outcome {
+    Outcome { positions: input.positions.to_vec(), report: DenoiseReport::default().into(), ..Outcome::default() }
+}
+
+pub struct Analysis {
+    cloud: PreparedCloud,
+    /// Empty if the points have no surface, or only outliers were looked for.
+    restored: Restored,
+}
+
+impl Analysis {
+    pub fn new(input: &Input, options: &Options, context: &Context) -> Result<Self, Error> {
+        check_method(options)?;
+        Self::with_passes(true, input, options, context)
+    }
+
+    fn with_passes(are_needed: bool, input: &Input, options: &Options, context: &Context) -> Result<Self, Error> {
         let cloud = PreparedCloud::new(input.positions, &context.span(0.0, 0.15))?;
-        let rest = context.span(0.15, 1.0);
+        if !are_needed || cloud.check_surface().is_err() {
+            return Ok(Self { cloud, restored: Restored::default() });
+        }
+        // Normals are for all the points.
+        let weights = input.weights.filter(|_| !options.cloud.normals);
+        let weights = weights.map(|weights| least_weights(&cloud.index_of_input, cloud.points.len(), weights));
+        let (dictionary, context) = (options.dictionary.as_ref(), context.span(0.15, 1.0));
+        let restored = passes::restore_where(&cloud.points, &cloud.rings, weights.as_deref(), dictionary, &context)?;
+        Ok(Self { cloud, restored })
+    }
+
+    pub fn apply(&self, input: &Input, options: &Options, context: &Context) -> Result<Outcome, Error> {
+        let (cloud, mut outcome) = (&self.cloud, unmoved(input));
         if let Err(reason) = cloud.check_surface() {
             outcome.report.undone.push(format!("nothing was moved: {reason}"));
             if options.cloud.normals {
                 let normal: Offset = cloud.common_normal().ok_or(reason)?.cast();
                 outcome.normals = Some(vec![(normal * 1f32.copysign(normal.z)).into(); input.positions.len()]);
             }
-        } else if options.strength > 0.0 || options.cloud.normals {
-            let restoring = if options.cloud.normals { 0.75 } else { 1.0 };
-            let restored = restore(&cloud, options, &rest.span(0.0, restoring))?;
-            outcome.report = move_points(input, &cloud, &restored, options.strength, &mut outcome.positions).report();
-            let orienting = rest.span(restoring, 1.0);
-            if options.cloud.normals && cloud.is_anisotropic() {
-                let thinned = PreparedCloud::for_meshing(input.positions, &orienting.span(0.0, 0.1))?;
-                let restored = restore(&thinned, options, &orienting.span(0.1, 0.7))?;
-                outcome.normals =
-                    Some(cloud_normals::of_input(input.positions, &thinned, &restored, &orienting.span(0.7, 1.0))?);
-            } else if options.cloud.normals {
-                outcome.normals = Some(cloud_normals::of_input(input.positions, &cloud, &restored, &orienting)?);
+        } else if !self.restored.points.is_empty() {
+            let (samples, share) = (self.samples(), options.strength.min(1.0));
+            let restored = smoothed(&self.restored, options.strength, &context.span(0.0, 0.4))?;
+            let pairs = restored.points.par_iter().zip(&cloud.points);
+            let mut moves: Vec<Offset> = pairs.map(|(to, from)| ((to - from) * share).cast()).collect();
+            let weights = samples.weigh(&mut moves, input.weights);
+            outcome.positions = samples.displaced(input.positions, &moves);
+            outcome.report = samples.report(&moves, weights.as_deref()).into();
+            if options.cloud.normals {
+                outcome.normals = Some(self.normals(input, &restored, options, &context.span(0.4, 1.0))?);
             }
         }
         if options.cloud.remove_outliers {
-            drop_outliers(input, &cloud, &mut outcome)?;
+            drop_outliers(input, cloud, &mut outcome)?;
         } else {
-            let finite = |position: &&[f64; 3]| position.iter().all(|x| x.is_finite());
-            let strays = cloud.strays() - (input.positions.len() - input.positions.iter().filter(finite).count());
-            outcome.report.figures.push((Figure::Outliers, strays as f64));
-            if strays > 0 {
-                outcome.report.summary += &format!("; left {} in place", outliers(strays));
+            let is_lost = |position: &&[f64; 3]| !position.iter().all(|x| x.is_finite());
+            let outliers = cloud.strays() - input.positions.iter().filter(is_lost).count();
+            outcome.report.figures.push((Figure::Outliers, outliers as f64));
+            if outliers > 0 {
+                outcome.report.summary += &format!("; left {} in place", counted(outliers, "outlier"));
             }
         }
         context.report(1.0)?;
         Ok(outcome)
-    })
+    }
+
+    pub fn noise(&self) -> Vec<f64> {
+        self.samples().noise_of_input()
+    }
+
+    fn samples(&self) -> Samples<'_> {
+        let Self { cloud: PreparedCloud { index_of_input, unit, .. }, restored } = self;
+        Samples { index_of_input, unit: *unit, spacing: &restored.spacing, noise: &restored.noise }
+    }
+
+    fn normals(
+        &self,
+        input: &Input,
+        restored: &Restored,
+        options: &Options,
+        context: &Context,
+    ) -> Result<Vec<[f32; 3]>, Error> {
+        if !self.cloud.is_anisotropic() {
+            return cloud_normals::of_input(input.positions, &self.cloud, restored, context);
+        }
+        let thinned = PreparedCloud::for_meshing(input.positions, &context.span(0.0, 0.1))?;
+        let restored =
+            passes::restore(&thinned.points, &thinned.rings, options.dictionary.as_ref(), &context.span(0.1, 0.6))?;
+        let restored = smoothed(&restored, options.strength, &context.span(0.6, 0.7))?;
+        cloud_normals::of_input(input.positions, &thinned, &restored, &context.span(0.7, 1.0))
+    }
 }
 
-fn restore(cloud: &PreparedCloud, options: &Options, context: &Context) -> Result<Restored, Error> {
-    let passes_end = if options.strength > 1.0 { 0.8 } else { 1.0 };
-    let mut restored =
-        passes::restore(&cloud.points, &cloud.rings, options.dictionary.as_ref(), &context.span(0.0, passes_end))?;
-    if options.strength > 1.0 {
-        let Restored { points, normals, .. } = &mut restored;
-        cloud_smoothing::smooth_further(points, normals, options.strength - 1.0, &context.span(passes_end, 1.0))?;
+fn smoothed<'a>(restored: &'a Restored, strength: f64, context: &Context) -> Result<Cow<'a, Restored>, Error> {
+    let mut restored = Cow::Borrowed(restored);
+    if strength > 1.0 {
+        let Restored { points, normals, .. } = restored.to_mut();
+        cloud_smoothing::smooth_further(points, normals, strength - 1.0, context)?;
     }
     Ok(restored)
 }
 
-/// A point that does not move keeps its exact bits.
-fn move_points(
-    input: &Input,
-    cloud: &PreparedCloud,
-    restored: &Restored,
-    strength: f64,
-    positions: &mut [[f64; 3]],
-) -> DenoiseReport {
-    let mut shares = vec![1.0f32; cloud.points.len()];
-    for (&index, &weight) in cloud.index_of_input.iter().zip(input.weights.unwrap_or_default()) {
-        if let Some(share) = shares.get_mut(index as usize) {
-            *share = share.min(weight);
-        }
-    }
-    let move_of = |index: usize| {
-        (restored.points[index] - cloud.points[index]) * (f64::from(shares[index]) * strength.min(1.0) * cloud.unit)
-    };
-    positions.par_iter_mut().zip(&cloud.index_of_input).for_each(|(position, &index)| {
-        if index != NONE && move_of(index as usize) != Point::zeros() {
-            *position = (Point::from(*position) + move_of(index as usize)).into();
-        }
-    });
-    let count = cloud.points.len();
-    let lengths = (0..count).map(|index| move_of(index).norm());
-    DenoiseReport {
-        noise: Some(restored.noise * cloud.unit),
-        mean_edge: restored.spacing.iter().sum::<f64>() / count as f64 * cloud.unit,
-        mean_move: lengths.clone().sum::<f64>() / count as f64,
-        largest_move: lengths.fold(0.0, f64::max),
-        ..DenoiseReport::default()
-    }
-}
-
-/// A stray with a weight of 0 is pinned, and stays.
+/// An outlier with a weight of 0 is pinned, and stays.
 fn drop_outliers(input: &Input, cloud: &PreparedCloud, outcome: &mut Outcome) -> Result<(), Error> {
     let count = input.positions.len();
     let stays = |&point: &u32| {
@@ -133,7 +164,7 @@ fn drop_outliers(input: &Input, cloud: &PreparedCloud, outcome: &mut Outcome) ->
     if kept.is_empty() && count > 0 {
         return Err(Error::Unsuitable("no point lies on a surface, so removing the outliers would leave none".into()));
     }
-    outcome.report.summary += &format!("; removed {}", outliers(count - kept.len()));
+    outcome.report.summary += &format!("; removed {}", counted(count - kept.len(), "outlier"));
     outcome.report.figures.push((Figure::Outliers, (count - kept.len()) as f64));
     if kept.len() == count {
         return Ok(());
@@ -144,8 +175,4 @@ fn drop_outliers(input: &Input, cloud: &PreparedCloud, outcome: &mut Outcome) ->
     let grid = input.grid.map(|grid| Grid { vertices: grid.vertices.iter().map(renumbered).collect(), ..*grid });
     outcome.remap = Some(Remap { old_vertices: kept.len(), source_vertices: kept, grid, ..Remap::default() });
     Ok(())
-}
-
-fn outliers(count: usize) -> String {
-    format!("{count} outlier{}", if count == 1 { "" } else { "s" })
 }

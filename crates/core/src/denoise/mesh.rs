@@ -1,22 +1,24 @@
-//! Removes noise from a triangle mesh.
+//! Removes noise from a triangle mesh: first the analysis, and then its application.
 
 use rayon::prelude::*;
-use scanmend_geometry::{Context, Error, Input, InputKind, NONE, Offset, Surface, without_outlier_faces};
+use scanmend_geometry::{Context, Error, Input, InputKind, Offset, Surface, without_outlier_faces};
 
+use super::samples::Samples;
 use super::spikes::Spikes;
-use super::stripes::Stripes;
 use super::trained::Trained;
 use super::unstriping::Unstriped;
 use super::{DenoiseReport, Options, StripeHandling, StripesFound, SurfaceKind, crossings, guards, wide_noise};
-use crate::model::{Hints, NoiseEstimate};
+use crate::model::{Cues, Hints, NoiseEstimate, WIDEST_NOISE, area_round, least_weights};
+use crate::operation::Outcome;
 use crate::parameters::Method;
 use crate::published;
 
-/// The shares of a run that are done when the mesh is tidied and when its noise is found, for progress reports.
+/// The share of the analysis that is done when the mesh is tidied, for progress reports.
 const SET_UP: f64 = 0.07;
-const FOUND: f64 = 0.92;
 /// A strength above 1 also takes off bumps this many mean edges wide, for each unit of it from 2 on.
 const WIDTH_PER_STRENGTH: f64 = 2.5;
+/// In edges: how far round a selection the passes look, so that its result is that of a whole run.
+const MARGIN: f32 = 48.0;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Denoised {
@@ -25,58 +27,146 @@ pub struct Denoised {
     pub report: DenoiseReport,
 }
 
+impl From<Denoised> for Outcome {
+    fn from(Denoised { positions, report }: Denoised) -> Self {
+        Self { positions, report: report.into(), ..Self::default() }
+    }
+}
+
 /// Denoises any triangle mesh: open, non-manifold, split at seams or inconsistently wound.
 ///
 /// The result is the same at any thread count, and in any units.
 pub fn denoise(input: &Input, options: &Options, context: &Context) -> Result<Denoised, Error> {
     options.check()?;
     input.check()?;
-    let &Input { positions, triangles, weights, .. } = input;
-    let unchanged = || Denoised { positions: positions.to_vec(), report: DenoiseReport::default() };
-    if options.strength == 0.0 {
-        return Ok(unchanged());
+    if options.strength == 0.0 || input.weights.is_some_and(|weights| weights.iter().all(|&weight| weight == 0.0)) {
+        return Ok(Denoised { positions: input.positions.to_vec(), report: DenoiseReport::default() });
     }
-    if triangles.is_empty() {
+    if input.triangles.is_empty() {
         return Err(Error::NoFaces);
     }
+    let split = if options.strength > 1.0 { 0.5 } else { 0.92 };
     context.install(|| {
-        context.report(0.0)?;
-        let method = options.published.method(options.method, InputKind::Mesh);
-        let tidied = |triangles| {
-            let mut surface = Surface::new(positions, triangles)?;
-            Ok::<_, Error>(((method == Method::Trained).then(|| Spikes::flatten(&mut surface)), surface))
-        };
-        let (mut spikes, mut surface) = tidied(triangles)?;
-        let sampled = without_outlier_faces(&surface, triangles);
-        if let Some(sampled) = &sampled {
-            drop(surface);
-            (spikes, surface) = tidied(sampled)?;
-        }
-        if surface.points.is_empty() {
-            return Ok(unchanged());
-        }
-        let first_end = if options.strength > 1.0 { 0.5 } else { FOUND };
-        let (found, mut report) = find(&mut surface, method, options, &context.span(SET_UP, first_end))?;
-        let mut moves = NoiseEstimate::moves(&found);
-        if options.strength > 1.0 {
-            smooth_further(&mut surface, &mut moves, method, options, &context.span(first_end, FOUND))?;
-        }
-        if let Some(spikes) = spikes {
-            spikes.restore(&mut surface, &mut moves, |vertex| options.strength > 1.0 || !found[vertex].is_modelled);
-        }
-        drop(found);
-        moves.par_iter_mut().for_each(|by| *by *= options.strength.min(1.0) as f32);
-        guards::guard(&surface, &mut moves, method == Method::Trained);
-        if let Some(weights) = weights {
-            apply_weights(&surface, weights, &mut moves);
-        }
-        crossings::retreat(&surface, &mut moves, context)?;
-        context.report(1.0)?;
-        let lengths = moves.iter().map(|by| f64::from(by.norm()) * surface.unit);
-        report.mean_move = lengths.clone().sum::<f64>() / moves.len() as f64;
-        report.largest_move = lengths.fold(0.0, f64::max);
-        Ok(Denoised { positions: moved_input(positions, &surface, &moves), report })
+        Analysis::new(input, options, &context.span(0.0, split))?.apply(input, options, &context.span(split, 1.0))
     })
+}
+
+pub struct Analysis {
+    /// The whole mesh, or the area round a selection.
+    surface: Surface,
+    cues: Cues,
+    /// `None` for the published methods.
+    trained: Option<Trained>,
+    moves: Vec<Offset>,
+    noise: Vec<f32>,
+    stripes: StripesFound,
+    /// The way down for each spike of a modelled part, which only a strength above 1 takes.
+    meant_spikes: Vec<(usize, Offset)>,
+    /// What the last such strength took off besides, with the width of its bumps.
+    further: Option<(f32, Vec<Offset>)>,
+}
+
+impl Analysis {
+    pub fn new(input: &Input, options: &Options, context: &Context) -> Result<Self, Error> {
+        context.report(0.0)?;
+        let is_trained = options.published.method(options.method, InputKind::Mesh) == Method::Trained;
+        let trained = is_trained.then(|| Trained::new(options.dictionary.as_ref(), options.quality)).transpose()?;
+        let tidied = |triangles| {
+            let mut surface = Surface::new(input.positions, triangles)?;
+            Ok::<_, Error>((if is_trained { Spikes::flatten(&mut surface) } else { Spikes::default() }, surface))
+        };
+        let (mut spikes, mut surface) = tidied(input.triangles)?;
+        if let Some(sampled) = without_outlier_faces(&surface, input.triangles) {
+            drop(surface);
+            (spikes, surface) = tidied(&sampled)?;
+        }
+        let (mut cues, context) = (Cues::new(&surface, hints(options, &surface)), &context.span(SET_UP, 1.0));
+
+        // The published methods learn from the whole scan, and stripes are measured across all of it.
+        let area = input.weights.filter(|_| is_trained).and_then(|weights| {
+            let least = least_weights(&surface.index_of_input, surface.points.len(), weights);
+            let width = further_width(options, &cues.hints).or(cues.hints.noise_width).unwrap_or(0.0);
+            area_round(&surface, |vertex| least[vertex] > 0.0, (MARGIN * (width / WIDEST_NOISE).max(1.0)) as usize)
+        });
+        let mut local = None;
+        if let Some(mut area) = area {
+            let area_cues = cues.of_part(&area.members);
+            let found = find(&mut area.surface, &area_cues, trained.as_ref(), options, context)?;
+            if found.stripes == StripesFound::None && found.taken.is_none() {
+                (local, spikes, cues, surface) = (Some(found), spikes.among(&area.members), area_cues, area.surface);
+            }
+        }
+        let found = local.map_or_else(|| find(&mut surface, &cues, trained.as_ref(), options, context), Ok)?;
+
+        let (stripes, found) = (found.stripes, found.into_estimates());
+        let (mut moves, mut meant_spikes) = (NoiseEstimate::moves(&found), Vec::new());
+        for (vertex, down) in spikes.raise(&mut surface) {
+            match found[vertex].is_modelled {
+                true => meant_spikes.push((vertex, down)),
+                false => moves[vertex] += down,
+            }
+        }
+        let noise = found.iter().map(|found| found.noise).collect();
+        Ok(Self { surface, cues, trained, moves, noise, stripes, meant_spikes, further: None })
+    }
+
+    pub fn apply(&mut self, input: &Input, options: &Options, context: &Context) -> Result<Denoised, Error> {
+        let share = options.strength.min(1.0) as f32;
+        let mut moves: Vec<Offset> = self.moves.par_iter().map(|by| by * share).collect();
+        if let Some(width) = further_width(options, &self.cues.hints).filter(|_| !moves.is_empty()) {
+            self.meant_spikes.iter().for_each(|&(vertex, down)| moves[vertex] += down);
+            // The effect grows steadily from nothing at a strength of 1.
+            let share = (options.strength - 1.0).min(1.0) as f32;
+            let further = self.further(width, &moves, options, &context.span(0.0, 0.85))?;
+            moves.par_iter_mut().zip(further).for_each(|(by, more)| *by += more * share);
+        }
+        let samples = self.samples();
+        guards::guard(&self.surface, &mut moves, self.trained.is_some());
+        let weights = samples.weigh(&mut moves, input.weights);
+        crossings::retreat(&self.surface, &mut moves, context)?;
+        context.report(1.0)?;
+        let mut report = DenoiseReport { stripes: self.stripes, ..samples.report(&moves, weights.as_deref()) };
+        if weights.is_none() && report.noise.is_some() {
+            report.mean_edge = self.surface.unit;
+        }
+        Ok(Denoised { positions: samples.displaced(input.positions, &moves), report })
+    }
+
+    pub fn noise(&self) -> Vec<f64> {
+        self.samples().noise_of_input()
+    }
+
+    fn samples(&self) -> Samples<'_> {
+        let Surface { index_of_input, unit, spacing, .. } = &self.surface;
+        Samples { index_of_input, unit: *unit, spacing, noise: &self.noise }
+    }
+
+    /// What takes bumps up to `width` off the surface after `moves`.
+    fn further(
+        &mut self,
+        width: f32,
+        moves: &[Offset],
+        options: &Options,
+        context: &Context,
+    ) -> Result<&[Offset], Error> {
+        if self.further.as_ref().is_none_or(|(known, _)| *known != width) {
+            let built_in;
+            let trained = match &self.trained {
+                Some(trained) if trained.dictionary.has_levels() => trained,
+                _ => {
+                    built_in = Trained::new(None, options.quality)?;
+                    &built_in
+                }
+            };
+            let (hints, ranks) = (Hints { noise_width: Some(width), ..self.cues.hints }, self.cues.ranks.clone());
+            let found = self.surface.while_moved(moves, |moved| {
+                let cues = Cues { ranks, ..Cues::new(moved, hints) };
+                wide_noise::find(moved, trained, &cues, context)
+            })?;
+            self.further = Some((width, NoiseEstimate::moves(&found)));
+        }
+        Ok(self.further.as_ref().map_or(&[], |(_, moves)| moves))
+    }
 }
 
 fn hints(options: &Options, surface: &Surface) -> Hints {
@@ -88,99 +178,39 @@ fn hints(options: &Options, surface: &Surface) -> Hints {
     }
 }
 
-/// The report has yet to tell the moves.
+/// Of the bumps that a strength above 1 takes off too, in mean edges.
+fn further_width(options: &Options, given: &Hints) -> Option<f32> {
+    let steps = options.strength.max(2.0);
+    let width = ((WIDTH_PER_STRENGTH * steps) as f32).max(given.noise_width.unwrap_or(0.0) * steps as f32 / 2.0);
+    (options.strength > 1.0).then_some(width)
+}
+
 fn find(
     surface: &mut Surface,
-    method: Method,
+    cues: &Cues,
+    trained: Option<&Trained>,
     options: &Options,
     context: &Context,
-) -> Result<(Vec<NoiseEstimate>, DenoiseReport), Error> {
-    let (given, hints) = (options.dictionary.as_ref(), hints(options, surface));
-    let trained = (method == Method::Trained).then(|| Trained::new(given, options.quality)).transpose()?;
-    let takes_hints = trained.as_ref().is_some_and(|trained| trained.dictionary.has_levels());
-    if !takes_hints && (hints.noise_width.is_some() || hints.is_hard.is_some()) {
+) -> Result<Unstriped, Error> {
+    let takes_hints = trained.is_some_and(|trained| trained.dictionary.has_levels());
+    if !takes_hints && (cues.hints.noise_width.is_some() || cues.hints.is_hard.is_some()) {
         let needed = "the trained method, with a built-in dictionary or one that this version of scanmend has trained";
         return Err(Error::Unsuitable(format!("noise_width and surface need {needed}")));
     }
-    let unstriped = match trained {
+    match trained {
+        _ if surface.points.is_empty() => Ok(Unstriped::without_stripes(Vec::new())),
         None => Unstriped::before(surface, options.stripes, &context.span(0.0, 0.05), |surface| {
+            let (method, given) =
+                (options.published.method(options.method, InputKind::Mesh), options.dictionary.as_ref());
             let (moves, noise) = published::moves(surface, method, given, &options.published, context)?;
             Ok(moves
                 .into_iter()
                 .map(|moved| NoiseEstimate { moved, noise, blend_weight: 1.0, is_modelled: false })
                 .collect())
-        })?,
-        Some(trained) if hints.noise_width.is_some() => Unstriped {
-            stripes: StripesFound::None,
-            taken: None,
-            found: wide_noise::find(surface, &trained, hints, context)?,
-        },
-        Some(trained) => {
-            let (first, rest) = (trained.find(surface, hints, &context.span(0.0, 0.9))?, context.span(0.9, 1.0));
-            let run = |surface: &mut Surface, context: &Context| trained.find(surface, hints, context);
-            let mut unstriped = Unstriped::new(surface, first, options.stripes, &rest, run)?;
-            if unstriped.stripes == StripesFound::Kept && takes_hints {
-                unstriped.found = trained.find(surface, Hints { stripes_are_noise: Some(false), ..hints }, &rest)?;
-                // The passes still take off terraces, and stripes that are no higher than the other noise.
-                if Stripes::find(surface, &unstriped.found).is_some() {
-                    unstriped.stripes = StripesFound::Removed;
-                }
-            }
-            unstriped
+        }),
+        Some(trained) if cues.hints.noise_width.is_some() => {
+            wide_noise::find(surface, trained, cues, context).map(Unstriped::without_stripes)
         }
-    };
-    let (stripes, found) = (unstriped.stripes, unstriped.into_estimates());
-    let noise = found.iter().map(|found| f64::from(found.noise)).sum::<f64>() / found.len() as f64;
-    Ok((
-        found,
-        DenoiseReport {
-            noise: Some(noise * surface.unit),
-            mean_edge: surface.unit,
-            stripes,
-            ..DenoiseReport::default()
-        },
-    ))
-}
-
-/// Adds to `moves`. The effect grows steadily from nothing at a strength of 1.
-fn smooth_further(
-    surface: &mut Surface,
-    moves: &mut [Offset],
-    method: Method,
-    options: &Options,
-    context: &Context,
-) -> Result<(), Error> {
-    let own = options.dictionary.as_ref().filter(|_| method == Method::Trained);
-    let trained = match Trained::new(own, options.quality)? {
-        trained if trained.dictionary.has_levels() => trained,
-        _ => Trained::new(None, options.quality)?,
-    };
-    let (given, steps) = (hints(options, surface), options.strength.max(2.0));
-    let width = (WIDTH_PER_STRENGTH * steps) as f32;
-    let hints = Hints {
-        noise_width: Some(given.noise_width.map_or(width, |own| width.max(own * steps as f32 / 2.0))),
-        ..given
-    };
-    let further = surface.while_moved(moves, |moved| wide_noise::find(moved, &trained, hints, context))?;
-    let share = (options.strength - 1.0).min(1.0) as f32;
-    moves.par_iter_mut().zip(further).for_each(|(by, found)| *by += found.moved * share);
-    Ok(())
-}
-
-fn apply_weights(surface: &Surface, weights: &[f32], moves: &mut [Offset]) {
-    let mut least = vec![1.0f32; moves.len()];
-    for (&vertex, &weight) in surface.index_of_input.iter().zip(weights).filter(|(vertex, _)| **vertex != NONE) {
-        least[vertex as usize] = least[vertex as usize].min(weight);
+        Some(trained) => Unstriped::by_passes(surface, trained, cues, options.stripes, context),
     }
-    moves.iter_mut().zip(least).for_each(|(by, weight)| *by *= weight);
-}
-
-fn moved_input(positions: &[[f64; 3]], surface: &Surface, moves: &[Offset]) -> Vec<[f64; 3]> {
-    let place = |(position, &vertex): (&[f64; 3], &u32)| match moves.get(vertex as usize) {
-        Some(by) if *by != Offset::zeros() => {
-            std::array::from_fn(|axis| position[axis] + f64::from(by[axis]) * surface.unit)
-        }
-        _ => *position,
-    };
-    positions.par_iter().zip(&surface.index_of_input).map(place).collect()
 }

@@ -4,9 +4,11 @@ mod cloud;
 mod cloud_normals;
 mod cloud_smoothing;
 mod crossings;
+mod displacement;
 mod guards;
 mod mesh;
 mod report;
+mod samples;
 mod spikes;
 mod stripes;
 mod trained;
@@ -14,6 +16,7 @@ mod unstriping;
 mod wide_noise;
 
 pub use cloud::CloudOptions;
+pub use displacement::Displacement;
 pub use mesh::{Denoised, denoise};
 pub use report::{DenoiseReport, StripesFound};
 
@@ -108,8 +111,7 @@ impl Task for Options {
         } else if input.triangles.is_empty() {
             cloud::denoise(input, self, context)
         } else {
-            let Denoised { positions, report } = denoise(input, self, context)?;
-            Ok(Outcome { positions, report: report.report(), ..Outcome::default() })
+            denoise(input, self, context).map(Outcome::from)
         }
     }
 

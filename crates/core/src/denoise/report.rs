@@ -28,12 +28,11 @@ pub enum StripesFound {
     Kept,
 }
 
-impl DenoiseReport {
-    pub fn report(&self) -> Report {
-        let found =
-            self.noise.into_iter().flat_map(|noise| [(Figure::Noise, noise), (Figure::MeanEdge, self.mean_edge)]);
-        let moves = [(Figure::MeanMove, self.mean_move), (Figure::LargestMove, self.largest_move)];
-        Report::new(self.to_string(), found.chain(moves))
+impl From<DenoiseReport> for Report {
+    fn from(own: DenoiseReport) -> Self {
+        let found = own.noise.into_iter().flat_map(|noise| [(Figure::Noise, noise), (Figure::MeanEdge, own.mean_edge)]);
+        let moves = [(Figure::MeanMove, own.mean_move), (Figure::LargestMove, own.largest_move)];
+        Self::new(own.to_string(), found.chain(moves))
     }
 }
 

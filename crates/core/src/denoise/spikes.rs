@@ -16,6 +16,7 @@ const SURROUNDINGS: f64 = 1.3;
 const LONGEST_RING: usize = 16;
 
 /// Each spike's vertex, and its place as given.
+#[derive(Default)]
 pub struct Spikes(Vec<(usize, Point)>);
 
 impl Spikes {
@@ -29,12 +30,18 @@ impl Spikes {
         Self(found)
     }
 
-    /// Raises the spikes again. Those that `is_fault` get the way back down added to their `moves`.
-    pub fn restore(self, surface: &mut Surface, moves: &mut [Offset], is_fault: impl Fn(usize) -> bool) {
-        for (vertex, given) in self.0 {
-            let flat = std::mem::replace(&mut surface.points[vertex], given);
-            moves[vertex] += (flat - given).cast() * f32::from(is_fault(vertex));
-        }
+    /// Those among the sorted `members` of a tile, by their indices in it.
+    pub fn among(self, members: &[u32]) -> Self {
+        let in_tile = |(vertex, given)| Some((members.binary_search(&(vertex as u32)).ok()?, given));
+        Self(self.0.into_iter().filter_map(in_tile).collect())
+    }
+
+    /// Raises the spikes again, and gives the way back down for each.
+    pub fn raise(self, surface: &mut Surface) -> Vec<(usize, Offset)> {
+        let raise = |(vertex, given): (usize, Point)| {
+            (vertex, (std::mem::replace(&mut surface.points[vertex], given) - given).cast())
+        };
+        self.0.into_iter().map(raise).collect()
     }
 }
 

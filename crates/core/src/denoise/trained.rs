@@ -5,7 +5,7 @@ use scanmend_geometry::{Context, Error, Offset, Surface, rank};
 use super::Quality;
 use crate::dictionaries::DictionaryKind;
 use crate::model::gate::{self, Prediction};
-use crate::model::{Cues, Dictionary, Hints, NoiseEstimate, Run, TILE_VERTICES, in_tiles};
+use crate::model::{Cues, Dictionary, NoiseEstimate, Run, TILE_VERTICES, in_tiles};
 use crate::stored::Stored;
 
 /// For the best quality: the sign of the coordinates, and whether the winding is turned.
@@ -31,14 +31,14 @@ impl Trained {
         Ok(Self { dictionary: Dictionary::chosen(given, kind)?, quality })
     }
 
-    pub fn find(&self, surface: &Surface, hints: Hints, context: &Context) -> Result<Vec<NoiseEstimate>, Error> {
-        let cues = Cues::new(surface, hints);
+    pub fn find(&self, surface: &Surface, cues: &Cues, context: &Context) -> Result<Vec<NoiseEstimate>, Error> {
+        let hints = cues.hints;
         let predictions = if self.dictionary.has_levels() {
-            self.read(surface, &cues, TILE_VERTICES, context)?
+            self.read(surface, cues, TILE_VERTICES, context)?
         } else {
             // Such a dictionary has not learned to tell a model from a scan, so a built-in one does.
-            let judge = Self::new(None, Quality::Fast)?.read(surface, &cues, TILE_VERTICES, &context.span(0.0, 0.2))?;
-            let own = self.read(surface, &cues, TILE_VERTICES, &context.span(0.2, 1.0))?;
+            let judge = Self::new(None, Quality::Fast)?.read(surface, cues, TILE_VERTICES, &context.span(0.0, 0.2))?;
+            let own = self.read(surface, cues, TILE_VERTICES, &context.span(0.2, 1.0))?;
             let joined = |(own, judge): (Prediction, Prediction)| {
                 let noisy_odds = judge.noisy_odds.max(own.noisy_odds - GRAIN_ODDS - 2.0 * judge.modelled_odds.max(0.0));
                 Prediction { noisy_odds, modelled_odds: judge.modelled_odds, ..own }
@@ -103,6 +103,7 @@ mod tests {
     use rand::{RngExt, SeedableRng};
 
     use super::*;
+    use crate::model::Hints;
     use scanmend_geometry::terrain;
 
     #[test]

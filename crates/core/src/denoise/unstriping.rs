@@ -4,8 +4,9 @@ use rayon::prelude::*;
 use scanmend_geometry::{Context, Deformed, Error, Offset, Surface, median};
 
 use super::stripes::Stripes;
+use super::trained::Trained;
 use super::{StripeHandling, StripesFound};
-use crate::model::NoiseEstimate;
+use crate::model::{Cues, Hints, NoiseEstimate};
 
 /// Each takes off what is left of the stripes. More add drift.
 const ROUNDS: usize = 2;
@@ -27,9 +28,35 @@ pub struct Unstriped {
 }
 
 impl Unstriped {
+    pub fn without_stripes(found: Vec<NoiseEstimate>) -> Self {
+        Self { stripes: StripesFound::None, taken: None, found }
+    }
+
+    /// With the trained passes, which are told when stripes are relief.
+    pub fn by_passes(
+        surface: &mut Surface,
+        trained: &Trained,
+        cues: &Cues,
+        wish: StripeHandling,
+        context: &Context,
+    ) -> Result<Self, Error> {
+        let (first, rest) = (trained.find(surface, cues, &context.span(0.0, 0.9))?, context.span(0.9, 1.0));
+        let mut unstriped =
+            Self::new(surface, first, wish, &rest, |surface, context| trained.find(surface, cues, context))?;
+        if unstriped.stripes == StripesFound::Kept && trained.dictionary.has_levels() {
+            let as_relief = cues.with(Hints { stripes_are_noise: Some(false), ..cues.hints });
+            unstriped.found = trained.find(surface, &as_relief, &rest)?;
+            // The passes still take off terraces, and stripes that are no higher than the other noise.
+            if Stripes::find(surface, &unstriped.found).is_some() {
+                unstriped.stripes = StripesFound::Removed;
+            }
+        }
+        Ok(unstriped)
+    }
+
     /// Looks for stripes in what `run` found at `first`, and takes them off if that is wished or they cannot be relief.
     /// Those that are to be kept are taken off too, but only for as long as it runs.
-    pub fn new(
+    fn new(
         surface: &mut Surface,
         first: Vec<NoiseEstimate>,
         wish: StripeHandling,
@@ -37,7 +64,7 @@ impl Unstriped {
         run: impl Fn(&mut Surface, &Context) -> Result<Vec<NoiseEstimate>, Error>,
     ) -> Result<Self, Error> {
         let Some(stripes) = Stripes::find(surface, &first) else {
-            return Ok(Self { stripes: StripesFound::None, taken: None, found: first });
+            return Ok(Self::without_stripes(first));
         };
         if wish == StripeHandling::Auto && !stripes.lie_along_the_view(surface, &first) {
             return Ok(Self { stripes: StripesFound::Kept, taken: None, found: first });

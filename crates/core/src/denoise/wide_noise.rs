@@ -15,14 +15,14 @@ const WIDE: f32 = 0.7 * WIDEST_NOISE;
 /// On fewer vertices, the shape itself would be taken for a bump.
 const LEAST_VERTICES: usize = 200;
 
-/// `hints` give the width.
+/// The hints give the width.
 pub fn find(
     surface: &mut Surface,
     trained: &Trained,
-    hints: Hints,
+    cues: &Cues,
     context: &Context,
 ) -> Result<Vec<NoiseEstimate>, Error> {
-    Ok(gate::unconditional(&read(surface, trained, &Cues::new(surface, hints), context)?))
+    Ok(gate::unconditional(&read(surface, trained, cues, context)?))
 }
 
 fn read(surface: &mut Surface, trained: &Trained, cues: &Cues, context: &Context) -> Result<Vec<Prediction>, Error> {

@@ -56,7 +56,7 @@ impl Collection {
             let (normals, noise) = normals_and_noise(surface);
             context.report(0.6)?;
             let Recipe { size, resolution, .. } = self.recipe;
-            let guide = Guide { surface, points: surface.points.clone(), normals, size, resolution };
+            let guide = Guide::new(surface, normals, size, resolution);
             self.samples.extend(guide.samples(noise.max(LEAST_NOISE), self.share));
             context.report(1.0)
         })

@@ -106,7 +106,7 @@ impl Work {
             (_, DepthImage) => (160.0, 0.0, 0.0),
             (_, RangeScan) => (320.0, 0.0, 0.0),
             (Self::Upsample, Cloud) => (1000.0, 250.0, TILE),
-            (_, Cloud) => (230.0, 770.0, TILE),
+            (_, Cloud) => (330.0, 670.0, TILE),
             // The passes run on the halved mesh, which has four vertices for each.
             (Self::Upsample, Mesh) => (1100.0, 2200.0, TILE / 4.0),
             (Self::Published, Mesh) => (450.0, 0.0, 0.0),

@@ -82,6 +82,10 @@ impl Cues {
         Self { signs: all().map(signs).collect(), ranks: all().map(|vertex| rank(vertex as u32)).collect(), hints }
     }
 
+    pub fn with(&self, hints: Hints) -> Self {
+        Self { hints, ..self.clone() }
+    }
+
     /// Those of some `members` of the surface.
     pub fn of_part(&self, members: &[u32]) -> Self {
         let (signs, ranks) = members.par_iter().map(|&v| (self.signs[v as usize], self.ranks[v as usize])).unzip();

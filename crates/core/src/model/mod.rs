@@ -2,6 +2,7 @@
 //!
 //! Each pass cuts a patch round every vertex, sparse-codes it, and merges the patches' estimates.
 
+mod area;
 pub mod batch;
 mod cues;
 mod dictionary;
@@ -15,6 +16,7 @@ mod run;
 mod state;
 mod tiling;
 
+pub(crate) use area::{area_round, least_weights};
 pub use cues::{Cues, Hints, Signs, WIDEST_NOISE};
 pub use dictionary::{Dictionary, Layout, Pass};
 pub(crate) use early_exit::later_shares;

@@ -93,7 +93,7 @@ impl Neighbourhoods {
         Self::of_cloud(smoothed.collect(), &surface.rings)
     }
 
-    /// Of a cloud, by the neighbours that its points have in `deformed surface`.
+    /// Of a cloud, by the neighbours that its points have in `pose`.
     pub fn of_nearest(surface: &Surface, pose: &Deformed) -> Self {
         let points: Vec<[f32; 3]> = pose.nodes.par_iter().map(|node| node.position.cast().into()).collect();
         // The old ring is within this distance, so the new one is too.

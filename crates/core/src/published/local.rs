@@ -22,7 +22,7 @@ const CREASE_COSINE: f32 = 0.7;
 const SIDEWAYS_STIFFNESS: f32 = 0.1;
 
 /// What a patch says: its normal, and for each member how far to move along it, with a weight.
-type Verdict = (Offset, Vec<(u32, f32, f32)>);
+type Estimates = (Offset, Vec<(u32, f32, f32)>);
 
 pub fn moves(
     surface: &Surface,
@@ -35,7 +35,7 @@ pub fn moves(
     let usual = options.recipe();
     let recipe = Recipe { size: dictionary.as_ref().map_or(usual.size, |given| given.size), ..usual };
     let (size, resolution) = (recipe.size, recipe.resolution);
-    let mut guide = Guide { surface, points: surface.points.clone(), normals, size, resolution };
+    let mut guide = Guide::new(surface, normals, size, resolution);
     let mut moves = vec![Offset::zeros(); surface.points.len()];
 
     for round in 0..recipe.rounds {
@@ -75,7 +75,7 @@ fn merged(
     let middle = (size - 1) as f32 / 2.0;
 
     let buffers = || (Tangent::default(), Pursuit::new(&coding.atoms, coding.stop), Matrix::zeros(0, pixels.columns()));
-    let judge = |(patch, pursuit, sampled): &mut (Tangent, Pursuit, Matrix), centre: usize| -> Verdict {
+    let code_patch = |(patch, pursuit, sampled): &mut (Tangent, Pursuit, Matrix), centre: usize| -> Estimates {
         guide.cut(centre, middle, CREASE_COSINE, patch);
         let places: Vec<[f32; 3]> = patch.members.iter().map(|&member| guide.place(patch, member)).collect();
         let height = |(&member, place): (&u32, &[f32; 3])| place[2] + returned[member as usize].dot(&patch.axes[2]);
@@ -103,18 +103,22 @@ fn merged(
         let decode = |row: &[f32]| code.iter().map(|&(atom, weight)| weight * row[atom]).sum::<f32>();
         let decoded: Vec<f32> = sampled.values().chunks(pixels.columns()).map(decode).collect();
         // The fewer vertices there are for each atom, the more of the noise the fit keeps.
-        let trust = values.len() as f32 / code.len().max(1) as f32;
-        let verdict = |((&member, &[x, y, height]), decoded): ((&u32, &[f32; 3]), f32)| {
-            (member, mean + noise * coding.scale.lower(decoded) - height, trust * coding.weight([x, y], code.len()))
+        let redundancy = values.len() as f32 / code.len().max(1) as f32;
+        let estimate = |((&member, &[x, y, height]), decoded): ((&u32, &[f32; 3]), f32)| {
+            (
+                member,
+                mean + noise * coding.scale.lower(decoded) - height,
+                redundancy * coding.weight([x, y], code.len()),
+            )
         };
-        (patch.axes[2], patch.members.iter().zip(&places).zip(decoded).map(verdict).collect())
+        (patch.axes[2], patch.members.iter().zip(&places).zip(decoded).map(estimate).collect())
     };
     let mut sums = vec![(Matrix3::zeros(), Offset::zeros()); count];
     for first in (0..count).step_by(BAND) {
         context.report(first as f64 / count as f64)?;
-        let verdicts: Vec<Verdict> =
-            (first..count.min(first + BAND)).into_par_iter().map_init(buffers, judge).collect();
-        for (normal, members) in verdicts {
+        let estimates: Vec<Estimates> =
+            (first..count.min(first + BAND)).into_par_iter().map_init(buffers, code_patch).collect();
+        for (normal, members) in estimates {
             let plane = normal * normal.transpose();
             for (member, rise, weight) in members {
                 let (planes, pull) = &mut sums[member as usize];

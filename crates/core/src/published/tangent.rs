@@ -1,8 +1,10 @@
 //! Height patches over the tangent planes of a mesh (section VI).
 
+use std::num::NonZero;
+
 use rayon::prelude::*;
 use scanmend_geometry::raster::{Fragment, rasterise};
-use scanmend_geometry::{Offset, Point, Surface};
+use scanmend_geometry::{Nearest, Offset, Point, Surface};
 use scanmend_sparse::lanes::{LANES, Lanes, Vectors};
 
 use super::dictionary::Samples;
@@ -11,6 +13,9 @@ use crate::patch::Frame;
 /// Bounds the work where the mesh is much finer than its patch, and beside the hub of a huge fan.
 const MEMBERS_PER_PIXEL: usize = 3;
 const LONGEST_RING: usize = 32;
+/// A vertex is on another sheet if it is this many edges off the centre's, and this share of its distance.
+const LAYER_GAP: f32 = 1.5;
+const STEEPEST: f32 = 0.5;
 /// A sample may cross a crease, so that creases are learned, as long as it stays a height field.
 const SAMPLE_COSINE: f32 = 0.2;
 
@@ -22,6 +27,7 @@ pub struct Guide<'a> {
     /// Pixels along a patch.
     pub size: usize,
     pub resolution: f32,
+    tree: Nearest,
 }
 
 /// A patch's plane, turned to its principal direction, and its vertices.
@@ -34,8 +40,13 @@ pub struct Tangent {
 }
 
 impl Guide<'_> {
-    /// Grows the patch along edges, to `radius` pixels, over vertices whose normals are within
-    /// the angle of `cosine` of the centre's.
+    pub fn new(surface: &Surface, normals: Vec<Offset>, size: usize, resolution: f32) -> Guide<'_> {
+        let tree = Nearest::new(&surface.points.iter().map(|point| point.cast().into()).collect::<Vec<_>>());
+        Guide { surface, points: surface.points.clone(), normals, size, resolution, tree }
+    }
+
+    /// Takes the vertices within `radius` pixels whose normals are within the angle of `cosine` of the centre's,
+    /// and which lie on its sheet. So both sides of a thin wall stay apart, and so do two layers that face alike.
     pub fn cut(&self, centre: usize, radius: f32, cosine: f32, patch: &mut Tangent) {
         let pixel = self.surface.spacing[centre] / self.resolution;
         let offset = |vertex: u32| (self.points[vertex as usize] - self.points[centre]).cast::<f32>();
@@ -43,18 +54,19 @@ impl Guide<'_> {
         members.clear();
         members.push(centre as u32);
         let most = (MEMBERS_PER_PIXEL as f32 * (radius * 2.0 / self.resolution).powi(2)) as usize + LANES;
-        let mut next = 0;
-        while next < members.len() && members.len() < most {
-            for &other in self.surface.rings[members[next] as usize].iter().take(LONGEST_RING) {
-                if !members.contains(&other)
-                    && offset(other).norm_squared() <= (radius * pixel).powi(2)
-                    && self.normals[other as usize].dot(&self.normals[centre]) >= cosine
-                {
-                    members.push(other);
-                }
-            }
-            next += 1;
-        }
+        let (spacing, normal) = (self.surface.spacing[centre], self.normals[centre]);
+        let belongs = |&other: &u32| {
+            let (offset, theirs) = (offset(other), self.normals[other as usize]);
+            // On one smooth sheet, the chord between two points is square to their mean normal.
+            let apart = offset.dot(&(normal + theirs)).abs() / 2.0;
+            other as usize != centre
+                && offset.norm_squared() <= (radius * pixel).powi(2)
+                && theirs.dot(&normal) >= cosine
+                && apart <= (LAYER_GAP * spacing).max(STEEPEST * offset.norm())
+        };
+        // The tree holds the vertices as they were given.
+        let (place, reach) = (self.surface.points[centre].cast().into(), radius * pixel + 0.25 * spacing);
+        members.extend(self.tree.find(&place, NonZero::<usize>::MIN.saturating_add(most), reach).filter(belongs));
         let (mut offsets, mut normals, mut weights) = (Vectors::default(), Vectors::default(), Lanes::ZERO);
         for (lane, &member) in members.iter().take(LANES).enumerate() {
             offsets.set(lane, (offset(member) / pixel).into());

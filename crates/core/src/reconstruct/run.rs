@@ -25,7 +25,7 @@ pub fn reconstruct(input: &Input, options: &Options, context: &Context) -> Resul
     let cloud = PreparedCloud::for_meshing(selection.as_deref().unwrap_or(input.positions), &context.span(0.0, 0.1))?;
     let restored = passes::restore(&cloud.points, &cloud.rings, options.dictionary.as_ref(), &context.span(0.1, 0.5))?;
     let samples = Samples::new(&restored.points, &restored.normals, &context.span(0.5, 0.55))?;
-    let noise = restored.noise * cloud.unit;
+    let noise = restored.mean_noise() * cloud.unit;
     drop(restored);
 
     let count = cloud.points.len();
