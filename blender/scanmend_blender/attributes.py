@@ -64,6 +64,13 @@ def read_corners(data: Any) -> NDArray[Any]:
     return read_attribute(data, ".corner_vert", "INT")
 
 
+def read_seams(mesh: Any, sizes: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """For each corner its material and UVs, and its normal, as `Job.set_seams` takes them."""
+    materials = np.repeat(read(mesh.polygons, "material_index", np.int32), sizes)
+    uvs = [read_attribute(mesh, layer.name, "FLOAT2") for layer in mesh.uv_layers]
+    return np.column_stack([materials, *uvs]), read(mesh.corner_normals, "vector", np.float32, 3)
+
+
 def read_groups(thing: Any) -> dict[str, tuple[list[int], list[float]]]:
     """Each vertex group's members and their weights. Blender has no bulk read for them."""
     groups: list[tuple[list[int], list[float]]] = [([], []) for _ in thing.vertex_groups]

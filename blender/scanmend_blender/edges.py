@@ -1,4 +1,4 @@
-"""The edges of a mesh whose faces were added to or split. Blender's own `calc_edges` would drop their attributes."""
+"""The edges of a mesh whose faces changed. Blender's own `calc_edges` would drop their attributes."""
 
 from __future__ import annotations
 
@@ -9,6 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 import scanmend
+
+# UVs and normals that differ by less are one value, rounded twice.
+PARTING = 1e-3
 
 
 @dataclass(frozen=True)
@@ -23,11 +26,20 @@ def keys_of(ends: NDArray[Any]) -> NDArray[Any]:
     return np.asarray(ends.min(axis=1).astype(np.int64) << 32 | ends.max(axis=1))
 
 
-def rebuilt_edges(old: NDArray[Any], faces: scanmend.Polygons, source_of_corner: NDArray[Any]) -> Edges:
-    """An old edge keeps its index, or hands it to one of its pieces."""
-    following, last = np.arange(len(faces.corners)) + 1, np.cumsum(faces.sizes) - 1
-    following[last] -= faces.sizes
-    ends = np.column_stack([faces.corners, faces.corners[following]])
+def following_corners(faces: scanmend.Polygons) -> NDArray[Any]:
+    following = np.arange(len(faces.corners)) + 1
+    following[np.cumsum(faces.sizes) - 1] -= faces.sizes
+    return following
+
+
+def rebuilt_edges(
+    old: NDArray[Any], is_loose: NDArray[Any], faces: scanmend.Polygons, source_of_corner: NDArray[Any]
+) -> Edges:
+    """An old edge keeps its place, or hands it to one of its pieces. It goes with its last face.
+
+    `old` has the ends in the result's numbering, and -1 for one that was dropped.
+    """
+    ends = np.column_stack([faces.corners, faces.corners[following_corners(faces)]])
     keys, first_corner, of_corner = np.unique(keys_of(ends), return_index=True, return_inverse=True)
     sources, places = np.full(len(keys), -1), np.full(len(keys), -1)
     sources[of_corner[source_of_corner >= 0]] = source_of_corner[source_of_corner >= 0]
@@ -45,4 +57,19 @@ def rebuilt_edges(old: NDArray[Any], faces: scanmend.Polygons, source_of_corner:
     edges.ends[places] = ends[first_corner]
     edges.ends[whole] = old[whole]
     edges.sources[places] = sources
-    return edges
+    stays = np.zeros(count, bool)
+    stays[: len(old)] = is_loose & (old >= 0).all(axis=1)
+    stays[places] = True
+    return Edges(edges.ends[stays], edges.sources[stays], (np.cumsum(stays) - 1)[edges.of_corner])
+
+
+def parting_edges(edges: Edges, faces: scanmend.Polygons, values: NDArray[Any], counts: NDArray[Any]) -> NDArray[Any]:
+    """Whether each edge's faces have different `values` at one of its ends. Only the corners that `counts` do."""
+    following, corners = following_corners(faces), np.flatnonzero(counts)
+    is_forward = (faces.corners < faces.corners[following])[corners, None]
+    pair = values[corners], values[following[corners]]
+    sides = np.where(is_forward, np.hstack(pair), np.hstack(pair[::-1]))
+    one_side = np.zeros((len(edges.ends), sides.shape[1]), sides.dtype)
+    one_side[edges.of_corner[corners]] = sides
+    differs = np.abs(sides - one_side[edges.of_corner[corners]]).max(axis=1) > PARTING
+    return np.bincount(edges.of_corner[corners[differs]], minlength=len(edges.ends)) > 0

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 import scanmend
 
 from .attributes import read, read_attribute, write_attribute
+from .painting import Painter
 from .rebuild import Rebuild
 from .target import CLOUD_NORMALS, Target
 
@@ -54,7 +55,10 @@ class Moves:
     def __init__(self, target: Target, job: scanmend.Job) -> None:
         self.target, self.job, self.result = target, job, job.output()
         self.inverse, self.old = np.linalg.inv(target.stretch), len(self.result) - len(job.output("blend_vertices"))
-        self.reshaped = len(self.result) != len(target.positions) or len(job.output("new_faces")) > 0
+        self.reshaped = not (
+            len(self.result) == self.old == len(target.positions)
+            and np.array_equal(job.output("corners"), target.polygons.corners)
+        )
         origins = job.carry("vertices", target.true_shape) if self.reshaped else target.true_shape
         self.seen = np.nan_to_num(self.result - origins, copy=False)  # a loose vertex may be NaN
         self.local = self.seen @ self.inverse
@@ -80,14 +84,16 @@ def write_result(context: Any, source: Any, target: Target, job: scanmend.Job, s
     thing = source if in_place else new_object(context, source, "mesh" if target.is_reconstructed else "points")
     data, corners, touched = thing.data, target.polygons.corners, moves.seen.any(axis=1)
     if moves.reshaped:
-        rebuild = Rebuild(source, job, in_place)
+        rebuild, painter = Rebuild(source, job, in_place), Painter(source, job) if edits_mesh else None
         rebuild.write(thing, settings.get("group"))
+        if painter:
+            painter.write(thing)
         corners, touched[moves.old :] = rebuild.faces.corners, True
         custom = None if custom is None else job.carry("corners", custom)
+        is_standing = np.repeat(~rebuild.is_added, rebuild.faces.sizes)
+        touched[corners[is_standing & rebuild.is_changed()]] = True
         if rebuild.fills:
-            moves.seen[moves.old :] = 0
-        else:
-            touched[corners[np.repeat(rebuild.is_new, rebuild.faces.sizes)]] = True
+            moves.seen[np.setdiff1d(corners[~is_standing], corners[is_standing])] = 0
     positions = moves.applied_to(target.positions) if in_place else moves.result @ moves.inverse
     write_attribute(data, "position", "FLOAT_VECTOR", "POINT", positions)
     for key, places in zip(data.shape_keys.key_blocks if keys else (), keys):

@@ -8,9 +8,10 @@ use scanmend_geometry::{Attribute, Error, NONE, Remap, normals};
 
 use crate::arrays::HostArray;
 use crate::faces::Triangulation;
+use crate::painting::Painting;
 use crate::status::Failure;
 
-const OF_GEOMETRY: [&str; 14] = [
+const OF_GEOMETRY: [&str; 18] = [
     "positions",
     "triangles",
     "corners",
@@ -25,6 +26,10 @@ const OF_GEOMETRY: [&str; 14] = [
     "source_edges",
     "blend_vertices",
     "blend_weights",
+    "painted_faces",
+    "painted_uvs",
+    "painted_size",
+    "painted_pixels",
 ];
 const DOMAINS: [&str; 5] = ["vertices", "corners", "vertex_normals", "corner_normals", "face_normals"];
 const OF_DEPTH: [&str; 4] = ["depth", "intrinsics", "positions", "triangles"];
@@ -41,6 +46,7 @@ pub struct Geometry {
     pub positions: Vec<[f64; 3]>,
     pub normals: Vec<[f32; 3]>,
     pub remap: Remap,
+    pub painting: Painting,
 }
 
 /// Values, and how many of them make a row.
@@ -129,7 +135,7 @@ impl Made {
 }
 
 impl Geometry {
-    fn faces(&self) -> RemappedFaces<'_> {
+    pub fn faces(&self) -> RemappedFaces<'_> {
         RemappedFaces::new(&self.input_faces.polygons, &self.input_positions, self.input_faces.triangles(), &self.remap)
     }
 
@@ -169,6 +175,9 @@ impl Geometry {
     }
 
     fn output(&self, name: &str) -> Result<Output<'_>, Failure> {
+        if let Some(painted) = self.painting.output(name) {
+            return Ok(painted);
+        }
         let Remap { triangles, source_vertices, blends, grid, .. } = &self.remap;
         let list = |indices: Vec<u32>| Output::Indices(indices.into(), 1);
         Ok(match name {

@@ -150,7 +150,17 @@ impl State {
                 let unchanged =
                     || Remap { grid: input.grid.cloned(), ..Remap::unchanged(input_positions.len(), input.triangles) };
                 let (remap, normals) = (remap.unwrap_or_else(unchanged), normals.unwrap_or_default());
-                (Made::Geometry(Box::new(Geometry { input_positions, input_faces, positions, normals, remap })), report)
+                (
+                    Made::Geometry(Box::new(Geometry {
+                        input_positions,
+                        input_faces,
+                        positions,
+                        normals,
+                        remap,
+                        painting: Default::default(),
+                    })),
+                    report,
+                )
             }
             (Work::Convert(options), Some(image)) => {
                 memory::check(size_of_val(&image.values[..]) as f64)?;
@@ -203,6 +213,14 @@ impl State {
 
     pub fn made(&self) -> Result<&Made, Failure> {
         Ok(&self.result()?.0)
+    }
+
+    pub fn geometry(&mut self) -> Result<&mut Geometry, Failure> {
+        self.result()?;
+        match &mut self.result {
+            Some((Made::Geometry(made), _)) => Ok(made),
+            _ => Err(Failure::argument("only a run on positions has faces")),
+        }
     }
 
     pub fn figure(&self, name: &str) -> Result<f64, Failure> {

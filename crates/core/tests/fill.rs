@@ -307,6 +307,18 @@ fn uvs_go_on_within_each_chart_whether_seams_are_in_corners_or_vertices() {
 }
 
 #[test]
+fn the_uvs_of_an_atlas_stay_on_the_faces_round_a_hole() {
+    let punched = Mesh::square(30).without(ball(15.0, 15.0, 0.0, 6.0));
+    let uvs: Vec<f64> = punched.faces().iter().flatten().flat_map(|p| [p.x / 30.0, p.y / 30.0]).collect();
+    let carried = fill(&punched).1.remap.unwrap().transfer_to_corners(&punched.triangles, &uvs, 2);
+    assert!(carried.len() > uvs.len() && carried.starts_with(&uvs));
+    for &[a, b, c, d, e, f] in carried[uvs.len()..].as_chunks().0 {
+        let from_middle = (10.0 * (a + c + e) - 15.0).hypot(10.0 * (b + d + f) - 15.0);
+        assert!((5.5..8.0).contains(&from_middle), "{from_middle}");
+    }
+}
+
+#[test]
 fn the_cap_of_an_unrolled_tube_gets_uvs_with_area() {
     let open = tube(24, 30);
     let unrolled = |triangle: &[u32; 3]| {

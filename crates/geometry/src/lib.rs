@@ -33,6 +33,7 @@ pub mod remap;
 mod seams;
 mod self_intersections;
 mod surface;
+pub mod texture;
 mod tiles;
 mod volume;
 mod wedges;

@@ -59,6 +59,7 @@ pub(crate) struct Material {
     pub texture: Option<Texture>,
 }
 
+#[derive(PartialEq)]
 pub(crate) enum Texture {
     /// As written in a file that lies in the subfolder `base` of the model's.
     Named {

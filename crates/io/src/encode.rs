@@ -167,7 +167,10 @@ impl Document {
         } else {
             let mut attributes = layout.attributes(source).map_err(|fault| self.damaged(fault))?;
             attributes.recode_colours(layout.conventions().colours, ColourSpace::Srgb);
-            let attributes = attributes.follow(&change);
+            let mut attributes = attributes.follow(&change);
+            if output.format.holds() == Holds::Mesh && !matches!(output.format, Format::Stl | Format::Off) {
+                attributes.paint(&change, source.folder, &mut output);
+            }
             let (movement, polygons, grid) = (change.movement(), change.polygons(), change.grid());
             let model = Model { movement, polygons, grid: grid.as_deref(), attributes, folder: source.folder };
             write(model, self.frame(), stated, &mut output).map_err(unfit(target))?

@@ -39,6 +39,7 @@ mod numbers;
 mod obj;
 mod off;
 mod output;
+mod painting;
 mod placing;
 mod ply;
 mod polygons;

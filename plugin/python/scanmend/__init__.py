@@ -24,6 +24,8 @@ from ._job import Report as Report
 from ._learning import atlas as atlas
 from ._operations import *  # noqa: F403
 from ._operations import __version__ as __version__
+from ._painting import Painting as Painting
+from ._painting import paint as paint
 from ._result import Result as Result
 from ._result import depth_to_mesh as depth_to_mesh
 from ._result import run as run

@@ -25,8 +25,11 @@ Progress = Callable[[float], object]
 
 POLL_SECONDS = 0.05
 # The outputs that hold reals, and those with more than one value in a row.
-REALS = {"noise", "positions", "normals", "blend_weights", "depth", "intrinsics"}
+REALS = {"noise", "positions", "normals", "blend_weights", "depth", "intrinsics", "painted_uvs"}
 WIDTHS = {"positions": 3, "triangles": 3, "normals": 3, "blend_vertices": 3, "blend_weights": 3, "intrinsics": 4}
+WIDTHS |= {"painted_uvs": 2, "painted_pixels": 4}
+# For each domain of `carry`, an output that has as many rows.
+ROWS_LIKE = {"corners": b"corners", "corner_normals": b"corners", "face_normals": b"face_sizes"}
 
 
 @dataclass(frozen=True)
@@ -95,6 +98,19 @@ class Job:
             self._set_array("weights", np.ravel(weights), "fiub", np.float32)
         if grid is not None:
             self._set_image("grid", np.asarray(grid), "iu", np.int64)
+        return self
+
+    def set_seams(self, values: ArrayLike | None, normals: ArrayLike | None = None) -> Job:
+        """Each has a row for each corner of each face. Where rows differ at a point, vertices are not merged across.
+
+        `values` are such as UVs and materials. `normals` count only if the mesh is not shaded flat.
+        """
+        if values is not None:
+            self._set_image("seams", np.column_stack([np.asarray(values)]), "fiub", np.float64)
+        if normals is not None:
+            if np.shape(normals)[1:] != (3,):
+                raise ArgumentError(f"normals must have the shape (n, 3), not {np.shape(normals)}")
+            self._set_array("corner_normals", np.asarray(normals), "f", np.float32)
         return self
 
     def set_depth(self, depth: ArrayLike) -> Job:
@@ -193,10 +209,11 @@ class Job:
         """From a row for each of the input's "vertices" or "corners", one for each of the result's.
 
         The type stays, so integers are rounded. Labels, which must not be blended, follow the source maps instead.
+        The domains "vertex_normals", "corner_normals" and "face_normals" make normals fit the new shape.
         """
         values, rows = np.atleast_1d(values), ctypes.c_size_t()
         given = checked(domain, values, "fiu", np.float32 if values.dtype == np.float32 else np.float64)
-        self._call("output_rows", b"corners" if domain == "corners" else b"positions", ctypes.byref(rows))
+        self._call("output_rows", ROWS_LIKE.get(domain, b"positions"), ctypes.byref(rows))
         result = np.empty((rows.value, *given.shape[1:]), given.dtype)
         self._call("carry", *described(domain, given), math.prod(given.shape[1:]), result.ctypes.data, rows.value)
         return (result if values.dtype.kind == "f" else result.round()).astype(values.dtype, copy=False)

@@ -56,6 +56,11 @@ class Result(tuple[NDArray[Any], Any]):
         return self.job.output("new_faces")
 
     @property
+    def added_faces(self) -> NDArray[Any]:
+        """Those of them that lie where the input had no surface."""
+        return self.job.output("added_faces")
+
+    @property
     def source_vertices(self) -> NDArray[Any]:
         """For each vertex, the input vertex that it is, or is nearest to."""
         return self.job.output("source_vertices")
@@ -89,12 +94,13 @@ def run(
     *,
     weights: ArrayLike | None = None,
     grid: ArrayLike | None = None,
+    seams: ArrayLike | None = None,
     threads: int | None = None,
     progress: Progress | None = None,
     **parameters: Setting,
 ) -> Result:
     """Runs an operation by its name. It is the way to the maps and the report of `denoise`."""
-    job = Job(operation, threads=threads, **parameters).set_mesh(vertices, faces, weights, grid)
+    job = Job(operation, threads=threads, **parameters).set_mesh(vertices, faces, weights, grid).set_seams(seams)
     return result_of(job, faces, progress)
 
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Place, Remap};
-use crate::{Attribute, Map, NONE, Polygons, Triangle, exact_key};
+use crate::{Attribute, Map, NONE, Polygons, Triangle, corners, exact_key};
 
 /// Where one of a result's faces comes from.
 #[derive(Debug, Clone, Copy)]
@@ -55,6 +55,10 @@ impl<'a> RemappedFaces<'a> {
         };
         let (sources, survivors) = (&remap.source_faces[..remap.first_added()], remap.survivors(positions.len()));
         let (mut old, mut new, mut becomes) = (0..0, 0..0, vec![NONE; positions.len()]);
+        // Most faces of most results, and much quicker to tell than by their places.
+        let is_same = |(old, new): (usize, usize)| {
+            sources[new] as usize == old && remap.triangles[new] == corners(&survivors, &triangles[old])
+        };
         for (face, span) in input.spans().enumerate() {
             let is_own = |corners: &&[u32; 3]| (corners[0] as usize) < span.end;
             old = old.end..old.end + faces.input_corners[old.end..].iter().take_while(is_own).count();
@@ -63,6 +67,8 @@ impl<'a> RemappedFaces<'a> {
                 if remap.old_vertices > 0 && input.face(face).iter().all(|&vertex| survivors[vertex as usize] != NONE) {
                     faces.push_whole(face, false, &survivors);
                 }
+            } else if remap.places.is_empty() && old.len() == new.len() && old.clone().zip(new.clone()).all(is_same) {
+                faces.push_whole(face, false, &survivors);
             } else if let Some(is_turned) = remap.as_whole(triangles, old.clone(), new.clone())
                 && faces.agree_on_vertices(new.clone(), &mut becomes)
             {

@@ -125,14 +125,17 @@ fn colour_map<'a>(json: &'a Value, primitive: &Value) -> &'a Value {
 }
 
 /// The attribute that a primitive's colour texture is mapped by.
-fn uv_name(json: &Value, primitive: &Value) -> String {
-    let map = colour_map(json, primitive);
+pub(super) fn uv_name(json: &Value, primitive: &Value) -> String {
+    uv_name_of(colour_map(json, primitive))
+}
+
+pub(super) fn uv_name_of(map: &Value) -> String {
     let set = whole(&map["extensions"]["KHR_texture_transform"]["texCoord"]).or(whole(&map["texCoord"]));
     format!("TEXCOORD_{}", set.unwrap_or(0))
 }
 
 /// With the texture's transform applied, which is how quantised UVs get their scale.
-fn uvs(layout: &Layout) -> Result<Option<Vec<[f64; 2]>>, Fault> {
+pub(super) fn uvs(layout: &Layout) -> Result<Option<Vec<[f64; 2]>>, Fault> {
     let (asset, mut uvs) = (&layout.asset, None);
     for piece in &layout.pieces {
         let primitive = asset.primitive(piece.primitive);
@@ -154,14 +157,19 @@ fn uvs(layout: &Layout) -> Result<Option<Vec<[f64; 2]>>, Fault> {
     Ok(uvs)
 }
 
-fn material(asset: &Asset, value: &Value, name: String, found: &mut Attributes) -> Material {
-    let (json, base) = (&asset.json, &value["pbrMetallicRoughness"]);
-    let image = item(&json["images"], &item(&json["textures"], &base["baseColorTexture"]["index"])["source"]);
+/// The image that one of a material's maps shows.
+pub(super) fn texture(asset: &Asset, map: &Value) -> Option<Texture> {
+    let image = item(&asset.json["images"], &item(&asset.json["textures"], &map["index"])["source"]);
     let uri = image["uri"].as_str();
-    let named = uri.and_then(file_name).map(|name| Texture::Named { base: PathBuf::new(), name });
-    let held = uri.and_then(inline_data).or_else(|| asset.views.get(whole(&image["bufferView"])?).cloned());
-    let texture =
-        named.or_else(|| held.and_then(|bytes| Some(Texture::Embedded { extension: picture_kind(&bytes)?.1, bytes })));
+    uri.and_then(file_name).map(|name| Texture::Named { base: PathBuf::new(), name }).or_else(|| {
+        let bytes = uri.and_then(inline_data).or_else(|| asset.views.get(whole(&image["bufferView"])?).cloned())?;
+        Some(Texture::Embedded { extension: picture_kind(&bytes)?.1, bytes })
+    })
+}
+
+fn material(asset: &Asset, value: &Value, name: String, found: &mut Attributes) -> Material {
+    let base = &value["pbrMetallicRoughness"];
+    let texture = texture(asset, &base["baseColorTexture"]);
     let others = [
         &value["normalTexture"],
         &value["occlusionTexture"],

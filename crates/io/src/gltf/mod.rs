@@ -5,6 +5,7 @@ mod asset;
 mod attributes;
 mod compression;
 mod nodes;
+mod painting;
 mod removal;
 mod rewrite;
 mod rows;

@@ -8,8 +8,10 @@ use serde_json::Value;
 use super::{
     accessor::{Array, Store, Target},
     asset::{Asset, address, file_name, list, picture_kind},
+    attributes::uv_name,
+    painting::Painter,
     removal::remove_primitives,
-    rows::{Kind, Row, Rows},
+    rows::{Kind, Painted, Row, Rows},
     scene::{Block, Layout, POINTS, Primitive, TRIANGLES, attributes_of, indices, mode},
 };
 use crate::{
@@ -47,7 +49,8 @@ pub(super) fn rewrite(source: Source, layout: &Layout, change: &Change, output: 
         carried: HashMap::default(),
         stored: change.positions.to_vec(),
     };
-    let rows = Rows::new(layout, change);
+    let mut painter = Painter::new(layout, change, source.folder, output)?;
+    let rows = Rows::new(layout, change, painter.as_ref().map(|painter| &painter.painting.atlas));
     let reindexed: HashSet<Primitive> = rows.indices.iter().map(|entry| entry.0).collect();
     for (block, own) in layout.blocks.iter().zip(&rows.of_block).filter(|(_, own)| !own.is_empty()) {
         rewrite.block(block, own, &reindexed)?;
@@ -55,6 +58,9 @@ pub(super) fn rewrite(source: Source, layout: &Layout, change: &Change, output: 
     for (primitive, indices) in rows.indices.iter().filter(|(_, indices)| !indices.is_empty()) {
         rewrite.set_indices(*primitive, indices);
         rewrite.primitive(*primitive)["mode"] = TRIANGLES.into();
+    }
+    for painted in &rows.painted {
+        rewrite.add_painted(painted, painter.as_mut().expect("it painted them"))?;
     }
     output.notes.extend(change.movement().rounding_note("32-bit coordinates", |vertex| rewrite.stored[vertex]));
     output.notes.extend(change.group().map(|_| "the new faces are in no group, as glTF has none within a mesh".into()));
@@ -125,17 +131,7 @@ impl<'a> Rewrite<'a> {
                 continue;
             }
             let old = if index.is_null() { Array::floats(vec![[0.0; 3]; count]) } else { asset.array(index)? };
-            let mut new = Array { values: rows.iter().flat_map(|row| old.element(row.like)).copied().collect(), ..old };
-            let is_changed = match (target, name) {
-                (None, "POSITION") => self.place(rows, &mut new),
-                (None, "NORMAL") => replace(&mut new, |row, _| normals[row]),
-                (None, "TANGENT") => replace(&mut new, |row, old| {
-                    normals[row]
-                        .map(|normal| unit(sub(old, scale(normal, dot(old, normal)))))
-                        .filter(|&new| new != [0.0; 3])
-                }),
-                _ => self.mix((target, name), rows, &mut new).map(|()| true)?,
-            };
+            let (new, is_changed) = self.array((target, name), old, rows, &normals)?;
             if is_changed || is_resized {
                 let index = self.store.put(index, &new, Target::Vertices, name == "POSITION");
                 for &user in &block.users {
@@ -161,6 +157,57 @@ impl<'a> Rewrite<'a> {
                 self.set_indices(user, &(0..count.min(rows.len()) as u32).collect::<Vec<_>>());
             }
         }
+        Ok(())
+    }
+
+    /// An attribute's values on `rows`, and whether any is not the old one.
+    fn array(
+        &mut self,
+        (target, name): Name<'a>,
+        old: Array,
+        rows: &[Row],
+        normals: &[Option<Vector>],
+    ) -> Result<(Array, bool), Fault> {
+        let mut new = Array { values: rows.iter().flat_map(|row| old.element(row.like)).copied().collect(), ..old };
+        let is_changed = match (target, name) {
+            (None, "POSITION") => self.place(rows, &mut new),
+            (None, "NORMAL") => replace(&mut new, |row, _| normals[row]),
+            (None, "TANGENT") => replace(&mut new, |row, old| {
+                normals[row]
+                    .map(|normal| unit(sub(old, scale(normal, dot(old, normal)))))
+                    .filter(|&new| new != [0.0; 3])
+            }),
+            _ => self.mix((target, name), rows, &mut new).map(|()| true)?,
+        };
+        Ok((new, is_changed))
+    }
+
+    fn add_painted(
+        &mut self,
+        Painted { like, rows, uvs, indices }: &Painted,
+        painter: &mut Painter,
+    ) -> Result<(), Fault> {
+        let (asset, normals) = (&self.layout.asset, self.local_normals(rows));
+        let (old, mut new) = (asset.primitive(*like), asset.primitive(*like).clone());
+        new.as_object_mut().map(|primitive| primitive.remove("extensions"));
+        for (target, name, index) in attributes_of(old) {
+            let array = match target.is_none() && name == uv_name(&asset.json, old) {
+                true => Array::floats(uvs.clone()),
+                false => self.array((target, name), asset.array(index)?, rows, &normals)?.0,
+            };
+            let index = self.store.put(&Value::Null, &array, Target::Vertices, name == "POSITION");
+            match target {
+                Some(target) => new["targets"][target][name] = index,
+                None => new["attributes"][name] = index,
+            }
+        }
+        new["indices"] = self.store.put(&Value::Null, &Array::indices(indices), Target::Indices, false);
+        (new["mode"], new["material"]) =
+            (TRIANGLES.into(), painter.material(&mut self.store.asset, &old["material"]).into());
+        self.store.asset.json["meshes"][like.0]["primitives"]
+            .as_array_mut()
+            .into_iter()
+            .for_each(|all| all.push(new.take()));
         Ok(())
     }
 

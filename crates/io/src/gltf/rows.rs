@@ -5,7 +5,7 @@
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
-use scanmend_geometry::NONE;
+use scanmend_geometry::{NONE, exact_key, texture::Atlas};
 
 use super::scene::{Layout, Primitive};
 use crate::change::Change;
@@ -36,13 +36,23 @@ pub(super) struct Rows {
     pub of_block: Vec<Vec<Row>>,
     /// For each primitive whose faces changed, its triangles.
     pub indices: Vec<(Primitive, Vec<u32>)>,
+    pub painted: Vec<Painted>,
+}
+
+/// Added faces with a texture of their own. They get a primitive and a block that are like those of their sources.
+pub(super) struct Painted {
+    pub like: Primitive,
+    pub rows: Vec<Row>,
+    pub uvs: Vec<[f64; 2]>,
+    pub indices: Vec<u32>,
 }
 
 impl Rows {
-    pub fn new(layout: &Layout, change: &Change) -> Self {
+    pub fn new(layout: &Layout, change: &Change, atlas: Option<&Atlas>) -> Self {
         let (survivors, movement, is_mesh) = (change.survivors(), change.movement(), !change.mesh.polygons.is_empty());
         let leads = leading_pieces(layout, change);
-        let (mut rows, mut row_of) = (Self { of_block: Vec::new(), indices: Vec::new() }, Vec::new());
+        let (mut rows, mut row_of) =
+            (Self { of_block: Vec::new(), indices: Vec::new(), painted: Vec::new() }, Vec::new());
         for block in &layout.blocks {
             let count = block.instances.first().map_or(0, |&first| layout.instances[first].vertices.len());
             let lead = |user| leads.get(user).map(|(piece, _)| layout.pieces[*piece].instance);
@@ -70,7 +80,7 @@ impl Rows {
         if change.polygons().is_empty() {
             rows.add_points(layout, change);
         } else if change.remap.is_some() {
-            rows.add_faces(layout, change, leads, &row_of);
+            rows.add_faces(layout, change, leads, &row_of, atlas.map_or(&[], |atlas| &atlas.faces));
         }
         rows
     }
@@ -91,31 +101,55 @@ impl Rows {
     }
 
     /// `row_of` has the row of each block's old vertices.
-    fn add_faces(&mut self, layout: &Layout, change: &Change, leads: Leads, row_of: &[Vec<u32>]) {
+    fn add_faces(
+        &mut self,
+        layout: &Layout,
+        change: &Change,
+        leads: Leads,
+        row_of: &[Vec<u32>],
+        painted: &[(usize, [[f64; 2]; 3])],
+    ) {
         let mut added = HashMap::default();
         for (primitive, (piece, faces)) in leads {
             let (piece, instance) = (&layout.pieces[piece], &layout.instances[layout.pieces[piece].instance]);
             let (own, rows) = (&instance.vertices, &mut self.of_block[instance.block]);
-            let mut index = |vertex: usize, face: usize| match change.source(vertex) {
-                old if own.contains(&old) && !change.is_new(vertex) => row_of[instance.block][old - own.start],
-                near => *added.entry((piece.instance, vertex)).or_insert_with(|| {
-                    let (like, kind) = match own.contains(&near) {
-                        true => (near, Kind::Mixed),
-                        false => (
-                            change.nearest_vertex(change.origin(face).face.expect("it is in a piece"), vertex),
-                            Kind::Borrowed,
-                        ),
-                    };
-                    rows.push(Row { vertex, instance: piece.instance, like: like - own.start, kind });
+            let row = |vertex: usize, face: usize| {
+                let (like, kind) = match change.source(vertex) {
+                    near if own.contains(&near) => (near, if change.is_new(vertex) { Kind::Mixed } else { Kind::Old }),
+                    _ => (
+                        change.nearest_vertex(change.origin(face).face.expect("it is in a piece"), vertex),
+                        Kind::Borrowed,
+                    ),
+                };
+                Row { vertex, instance: piece.instance, like: like - own.start, kind }
+            };
+            let mut index = |row: Row| match row.kind {
+                Kind::Old => row_of[instance.block][row.like],
+                _ => *added.entry((piece.instance, row.vertex)).or_insert_with(|| {
+                    rows.push(row);
                     rows.len() as u32 - 1
                 }),
             };
-            let mut triangles = Vec::with_capacity(faces.len());
+            let mut apart = Painted { like: primitive, rows: Vec::new(), uvs: Vec::new(), indices: Vec::new() };
+            let (mut triangles, mut known) = (Vec::with_capacity(faces.len()), HashMap::default());
             for face in faces {
                 let vertices = change.polygons().face(face);
-                let fan = vertices[1..].windows(2).map(|pair| [vertices[0], pair[0], pair[1]]);
-                triangles.extend(fan.map(|triangle| triangle.map(|vertex| index(vertex as usize, face))));
+                let Ok(place) = painted.binary_search_by_key(&face, |entry| entry.0) else {
+                    let fan = vertices[1..].windows(2).map(|pair| [vertices[0], pair[0], pair[1]]);
+                    triangles.extend(fan.map(|triangle| triangle.map(|vertex| index(row(vertex as usize, face)))));
+                    continue;
+                };
+                let triangle = [0, 1, 2].map(|corner| {
+                    let (vertex, [u, v]) = (vertices[corner] as usize, painted[place].1[corner]);
+                    *known.entry((vertex, exact_key([u, v]))).or_insert_with(|| {
+                        apart.rows.push(row(vertex, face));
+                        apart.uvs.push([u, 1.0 - v]);
+                        apart.rows.len() as u32 - 1
+                    })
+                });
+                apart.indices.extend(instance.placing.wound(triangle));
             }
+            self.painted.extend((!apart.rows.is_empty()).then_some(apart));
             let old = change.mesh.triangles()[piece.faces.clone()].iter().flatten().map(|&v| v - own.start as u32);
             if !old.eq(triangles.iter().flatten().copied()) {
                 self.indices

@@ -39,16 +39,22 @@ fn unquoted(text: &[u8], span: Range<usize>) -> Range<usize> {
     span.start + quotes..span.end - quotes
 }
 
-/// Copies the libraries of a `mtllib` statement and their textures to another folder.
-pub(super) fn relocate(scanner: &mut Scanner, splice: &mut Splice, folder: &Folder, output: &mut Output) {
-    if output.is_in(folder) {
+/// Copies the libraries of a `mtllib` statement and their textures to another folder. One that has
+/// `additions` is copied even within its own.
+pub(super) fn relocate(
+    scanner: &mut Scanner,
+    splice: &mut Splice,
+    folder: &Folder,
+    additions: &HashMap<PathBuf, Vec<u8>>,
+    output: &mut Output,
+) {
+    if output.is_in(folder) && additions.is_empty() {
         return;
     }
     for span in libraries(scanner) {
         let name = match folder.find(Path::new(""), &scanner.text[span.clone()], &["mtl"]) {
-            Some(Found::Own(name)) => {
-                copy(&name, folder, output).unwrap_or_else(|| output.refer_to(&folder.path.join(name)))
-            }
+            Some(Found::Own(name)) => copy(&name, additions.get(&name), folder, output)
+                .unwrap_or_else(|| output.refer_to(&folder.path.join(name))),
             Some(Found::Other(file)) => output.refer_to(&file),
             None => continue,
         };
@@ -58,7 +64,7 @@ pub(super) fn relocate(scanner: &mut Scanner, splice: &mut Splice, folder: &Fold
 
 /// The copy lies right beside the model, as programs differ on which of the two a texture's name
 /// is relative to.
-fn copy(library: &Path, folder: &Folder, output: &mut Output) -> Option<Vec<u8>> {
+fn copy(library: &Path, addition: Option<&Vec<u8>>, folder: &Folder, output: &mut Output) -> Option<Vec<u8>> {
     let text = folder.load(library).ok()?;
     let (mut scanner, mut splice) = (Scanner::new(&text), Splice::new(&text));
     while let Some(keyword) = scanner.statement() {
@@ -68,11 +74,16 @@ fn copy(library: &Path, folder: &Folder, output: &mut Output) -> Option<Vec<u8>>
             splice.replace(span).extend(output.adopt(folder, found));
         }
     }
-    Some(output.place(Path::new(library.file_name()?), &splice.finish()))
+    Some(match addition {
+        Some(addition) => {
+            output.place(Path::new(&format!("{}.mtl", output.stem)), &[&splice.finish()[..], addition].concat())
+        }
+        None => output.place(Path::new(library.file_name()?), &splice.finish()),
+    })
 }
 
 /// The file name, if this statement has one. It follows options such as `-s 2 2` and `-clamp on`.
-fn texture(keyword: &[u8], scanner: &mut Scanner) -> Option<Range<usize>> {
+pub(super) fn texture(keyword: &[u8], scanner: &mut Scanner) -> Option<Range<usize>> {
     let keyword = keyword.to_ascii_lowercase();
     if !keyword.starts_with(b"map_") && !matches!(&keyword[..], b"bump" | b"disp" | b"decal" | b"refl" | b"norm") {
         return None;

@@ -3,6 +3,7 @@
 mod attributes;
 mod contents;
 mod materials;
+mod painting;
 mod read;
 mod reshape;
 mod rewrite;

@@ -8,8 +8,9 @@ use std::ops::Range;
 use scanmend_geometry::NONE;
 
 use super::{
-    contents::{Contents, GROUP, STATE_KEYWORDS},
+    contents::{Contents, GROUP, MATERIAL, STATE_KEYWORDS},
     materials,
+    painting::{Painted, paint_faces},
     read::{Layout, Pool},
     rewrite::replace_triple,
     scanner::{self, Scanner},
@@ -34,6 +35,7 @@ pub(super) fn reshape(source: Source, layout: &Layout, change: &Change, output: 
     let text = source.bytes.strip_suffix(b"\0").unwrap_or(source.bytes);
     let contents = Contents::gather(text);
     let mut uvs = contents.uvs.as_ref().map(|uvs| change.carry(uvs));
+    let painted = uvs.as_mut().and_then(|uvs| paint_faces(&contents, uvs, change, source.folder, output));
     let mut normals = normals::follow(layout.normals.as_ref(), change);
     let numbers = [
         change.survivors(),
@@ -48,6 +50,7 @@ pub(super) fn reshape(source: Source, layout: &Layout, change: &Change, output: 
         normals,
         contents,
         numbers,
+        painted: painted.unwrap_or_default(),
         decimals: change.movement().decimals(layout.decimals),
         line_end: line_end(text),
     };
@@ -83,6 +86,7 @@ struct Reshape<'a> {
     normals: Option<Attribute<Vector>>,
     /// For each old entry of the `v`, `vt` and `vn` lists, its new index or [`NONE`].
     numbers: [Vec<u32>; 3],
+    painted: Painted,
     decimals: i32,
     line_end: &'static [u8],
 }
@@ -120,7 +124,7 @@ impl Reshape<'_> {
                 part.extend(self.renumbered(keyword, &mut scanner, &mut pools));
                 stays = false;
             } else if keyword == b"mtllib" {
-                materials::relocate(&mut scanner, &mut splice, source.folder, output);
+                materials::relocate(&mut scanner, &mut splice, source.folder, &self.painted.additions, output);
             }
             scanner.finish();
             let line = splice.take(next_line(text, scanner.at));
@@ -243,6 +247,7 @@ impl Reshape<'_> {
             let mut state = self.change.origin(face).face.map_or(last, |source| states[state_of_face[source] as usize]);
             state[GROUP] =
                 groups.iter().find(|group| group.0.contains(&face)).map(|group| group.1.as_bytes()).or(state[GROUP]);
+            state[MATERIAL] = self.painted.names.get(&face).map(Vec::as_slice).or(state[MATERIAL]);
             // Some readers forget the group and the material at a new object.
             let is_new_object = state[0] != current[0];
             for part in (0..4).filter(|&part| state[part] != current[part] || is_new_object && state[part].is_some()) {

@@ -42,7 +42,9 @@ pub(super) fn rewrite(source: Source, layout: &Layout, movement: Movement, outpu
             }
             (b"vn", Some(normals)) => normals.normal(&mut scanner, &mut splice),
             (b"f", Some(normals)) => normals.face(&mut scanner, &mut splice),
-            (b"mtllib", _) => materials::relocate(&mut scanner, &mut splice, source.folder, output),
+            (b"mtllib", _) => {
+                materials::relocate(&mut scanner, &mut splice, source.folder, &Default::default(), output)
+            }
             _ => {}
         }
     }

@@ -3,6 +3,7 @@
 mod attributes;
 mod body;
 mod header;
+mod painting;
 mod read;
 mod reshape;
 mod rewrite;

@@ -4,8 +4,9 @@ use scanmend_geometry::NONE;
 use scanmend_geometry::depth::Grid;
 
 use super::{
-    attributes::{corner_uvs, vertex_uvs},
+    attributes::vertex_uvs,
     header::Property,
+    painting::Look,
     read::{INDEX_LISTS, Layout},
     rewrite::{needs_doubles, put_normal, texture_edits},
     rows::Rows,
@@ -46,7 +47,8 @@ pub(super) fn reshape(source: Source, layout: &Layout, change: &Change, output: 
         if index == layout.vertices {
             write_vertices(source, layout, change, rows, &mut body, output)?;
         } else if Some(index) == face_element {
-            write_faces(source, layout, change, &faces, rows, &mut body)?;
+            let look = Look::new(source, layout, change, &mut edits, output)?;
+            write_faces(source, layout, change, &faces, look, rows, &mut body)?;
         } else if Some(index) == grid_element {
             write_grid(grid.as_deref(), change, rows, &mut body);
         } else if Some(index) == layout.strips && !keeps_strips {
@@ -182,11 +184,14 @@ fn write_faces(
     layout: &Layout,
     change: &Change,
     faces: &[usize],
+    Look { uvs, texture, painted }: Look,
     rows: &mut Rows,
     body: &mut Vec<u8>,
 ) -> Result<(), Fault> {
     let (polygons, (list, lists_serve)) = (change.polygons(), index_list(rows, change));
-    let uvs = corner_uvs(source, layout)?.map(|uvs| change.carry(&uvs));
+    let mut number =
+        || rows.new.scalars(["texnumber"]).map_or_else(|| rows.add_property("texnumber", None, Scalar::I32), |[at]| at);
+    let texture_number = (!painted.is_empty()).then(&mut number);
     let stored =
         layout.faces.map(|faces| layout.normals(source.bytes, faces)).transpose()?.flatten().unwrap_or_default();
     let (uv_list, normal_axes) = (rows.new.list(&["texcoord"]), rows.new.normal());
@@ -215,6 +220,8 @@ fn write_faces(
                 if like.is_none_or(|like| differs(stored[like][axis], fresh[face][axis])) {
                     put_normal(body, fresh[face], axis, rows.new.properties[index].scalar, layout.header.encoding);
                 }
+            } else if Some(index) == texture_number && painted.binary_search(&face).is_ok() {
+                rows.put_value(body, index, texture as f64);
             } else if marks.iter().any(|(mark, faces)| *mark == index && faces.contains(&face)) {
                 rows.put_value(body, index, 1.0);
             }

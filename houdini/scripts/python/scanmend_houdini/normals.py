@@ -2,44 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any
 
 import hou
 import numpy as np
 from numpy.typing import NDArray
 
+import scanmend
+
 from .geometry import Topology, read_floats
 
-
-def sum_by(groups: NDArray[Any], rows: NDArray[Any]) -> NDArray[Any]:
-    """For each row, the sum of all the rows in its group."""
-    return np.column_stack([np.bincount(groups, column)[groups] for column in rows.T])
-
-
-def area_normals(topology: Topology, positions: NDArray[Any]) -> NDArray[Any]:
-    """For each polygon corner, its polygon's normal, as long as twice the area."""
-    sizes = topology.polygons.sizes
-    face = np.repeat(np.arange(len(sizes)), sizes)
-    corners = positions[topology.polygons.corners]
-    spokes = corners - corners[(np.cumsum(sizes) - sizes)[face]]
-    # Each polygon's last spoke meets the next polygon's first, which is zero.
-    return sum_by(face, np.cross(spokes, np.roll(spokes, -1, axis=0)))
-
-
-def refreshed(data: bytes, elements: NDArray[Any], places: NDArray[Any], faces: list[NDArray[Any]]) -> bytes:
-    """For each polygon corner, `elements` has its row of `data`, and `faces` its area normal before and after."""
-    normals = read_floats(data, 3).copy()
-    stored = normals[elements]
-    # Corners that had one normal at one place get one again. Blended normals differ in their last digits.
-    groups = np.unique(np.column_stack([places, stored.round(5)]), axis=0, return_inverse=True)[1].ravel()
-    old, new = (sum_by(groups, each) for each in faces)
-    length = np.linalg.norm(new, axis=1)
-    changed = (old != new).any(axis=1) & (length > 0)
-    signed_length = np.copysign(np.linalg.norm(stored, axis=1), (old * stored).sum(axis=1))
-    signed_length[~old.any(axis=1) & (length > 0)] = 1
-    normals[elements[changed]] = new[changed] * (signed_length[changed] / length[changed])[:, None]
-    return normals.tobytes()
+DOMAINS = {"point": "vertex_normals", "vertex": "corner_normals", "prim": "face_normals"}
 
 
 def is_vector(attrib: hou.Attrib | None) -> bool:
@@ -61,22 +34,44 @@ def write_cloud_normals(
     geometry.setPointFloatAttribValuesFromString("N", stored.tobytes(), hou.numericData.Float64)
 
 
-def refresh_normals(
-    geometry: hou.Geometry, topology: Topology, facing: Callable[[], NDArray[Any]], after: NDArray[Any]
-) -> None:
-    """`facing` gives each polygon corner's area normal as it was, which is zero for a polygon made from points."""
-    found = geometry.findPointAttrib("N"), geometry.findVertexAttrib("N"), geometry.findPrimAttrib("N")
-    on_points, on_corners, on_prims = map(is_vector, found)
-    if not (on_points or on_corners or on_prims):
-        return
-    points, prims, double = topology.polygons.corners, topology.prims[topology.sources], hou.numericData.Float64
-    faces = [facing(), area_normals(topology, after)]
-    if on_points:
-        data = refreshed(geometry.pointFloatAttribValuesAsString("N", double), points, after[points], faces)
-        geometry.setPointFloatAttribValuesFromString("N", data, double)
-    if on_corners:
-        data = refreshed(geometry.vertexFloatAttribValuesAsString("N", double), topology.sources, after[points], faces)
-        geometry.setVertexFloatAttribValuesFromString("N", data, double)
-    if on_prims:
-        data = refreshed(geometry.primFloatAttribValuesAsString("N", double), prims, prims, faces)
-        geometry.setPrimFloatAttribValuesFromString("N", data, double)
+class Normals:
+    """Reads `N` when it is made, before the geometry changes. `used` has the point that each input vertex is."""
+
+    def __init__(self, geometry: hou.Geometry, before: Topology, used: NDArray[Any], job: scanmend.Job) -> None:
+        self.geometry, self.fresh = geometry, {}
+        is_from_points = (job.output("source_faces") < 0).any()
+        for owner, rows in rows_of(before, used).items():
+            if not is_vector(getattr(geometry, f"find{owner.title()}Attrib")("N")):
+                continue
+            if owner == "point" or not is_from_points:
+                self.fresh[owner] = job.carry(DOMAINS[owner], self.read(owner)[rows])
+            elif owner == "prim":
+                self.fresh[owner] = job.carry("face_normals", np.empty((0, 3)))
+            else:
+                # Any normal that all points share comes back as the smooth one of the new faces.
+                smooth = job.carry("vertex_normals", np.tile([0.0, 0.0, 1.0], (len(used), 1)))
+                self.fresh[owner] = smooth[job.output("corners")]
+
+    def read(self, owner: str) -> NDArray[Any]:
+        return read_floats(getattr(self.geometry, f"{owner}FloatAttribValuesAsString")("N", hou.numericData.Float64), 3)
+
+    def write(self, now: Topology, points: NDArray[Any], order: NDArray[Any]) -> None:
+        """`points` has the point that each of the result's vertices is, and `order` its face that each polygon is."""
+        corners = np.argsort(np.repeat(order, now.polygons.sizes), kind="stable")
+        places = {"point": np.arange(len(points)), "vertex": corners, "prim": np.argsort(order)}
+        for owner, rows in rows_of(now, points).items():
+            if owner in self.fresh:
+                values = self.read(owner).copy()
+                values[rows[places[owner]]] = self.fresh[owner]
+                write = getattr(self.geometry, f"set{owner.title()}FloatAttribValuesFromString")
+                write("N", values.tobytes(), hou.numericData.Float64)
+
+
+def rows_of(topology: Topology, points: NDArray[Any]) -> dict[str, NDArray[Any]]:
+    """The rows of the points, the polygons' corners and the polygons among their attributes."""
+    sizes = topology.polygons.sizes
+    return {
+        "point": points,
+        "vertex": topology.sources,
+        "prim": topology.prims[topology.sources[np.cumsum(sizes) - sizes]],
+    }

@@ -12,7 +12,6 @@ import hou
 import numpy as np
 
 from .geometry import read_floats, read_positions, read_topology
-from .normals import area_normals
 
 SIDE, FAR = 30, 5e6
 # The first corners of the quads that a hole lacks.
@@ -45,7 +44,8 @@ def the_bulk_read_agrees_with_a_loop_and_winds_as_houdini_does() -> bool:
     geometry = rough_grid()
     topology, polygons = read_topology(geometry), cast("list[hou.Polygon]", geometry.prims()[:-1])
     loops = [[vertex.point().number() for vertex in polygon.vertices()] for polygon in polygons]
-    normals = area_normals(topology, read_positions(geometry))[::4]
+    quads = read_positions(geometry)[topology.polygons.corners.reshape(-1, 4)]
+    normals = np.cross(quads[:, 2] - quads[:, 0], quads[:, 3] - quads[:, 1])
     same_corners = topology.polygons.corners.tolist() == [point for a, *rest in loops for point in (a, *rest[::-1])]
     return same_corners and all(np.dot(list(each.normal()), normal) > 0 for each, normal in zip(polygons, normals))
 

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 import scanmend
 
 from .geometry import Topology, read_positions, read_topology
-from .normals import area_normals, refresh_normals, write_cloud_normals
-from .rebuild import NewPolygons, add_points
+from .normals import Normals, rows_of, write_cloud_normals
+from .rebuild import NewPolygons, add_points, changed_faces
 
 
 def write_result(
@@ -20,34 +20,47 @@ def write_result(
 ) -> None:
     """`used` has the point that each of the job's input vertices is."""
     before = read_positions(geometry)
+    has_faces = len(job.output("face_sizes")) > 0
+    stored_normals = Normals(geometry, topology, used, job) if has_faces else None
     points = add_points(geometry, job, used, len(before))
     after = read_positions(geometry).copy()
     touched = (after[points] != job.output()).any(axis=1) | (points >= len(before))
     after[points] = job.output()
     geometry.setPointFloatAttribValuesFromString("P", after.tobytes(), hou.numericData.Float64)
 
-    if len(new_faces := job.output("new_faces")):
-        # The kept polygons, then the new ones.
-        sources = job.output("source_faces")
-        sources = np.concatenate([np.delete(sources, new_faces), sources[new_faces]])
-        firsts = np.cumsum(topology.polygons.sizes) - topology.polygons.sizes
-        facing = np.vstack([area_normals(topology, before)[firsts], np.zeros(3)])[sources]
-        added = NewPolygons(geometry, topology, job, points)
-        if sources[-1] >= 0:
-            added.inherit()
-        if group := settings.get("group"):
-            (geometry.findPrimGroup(group) or geometry.createPrimGroup(group)).add(added.prims)
-        replaced = np.delete(topology.prims[topology.sources[firsts]], sources[: -len(new_faces)])
-        if len(replaced):
-            prims = geometry.prims()
-            geometry.deletePrims([prims[number] for number in replaced.tolist()], True)
-        now = read_topology(geometry)
-        refresh_normals(geometry, now, lambda: np.repeat(facing, now.polygons.sizes, axis=0), after)
-    elif len(topology.sources):
-        refresh_normals(geometry, topology, lambda: area_normals(topology, before), after)
+    if stored_normals:
+        is_changed = changed_faces(topology, job, points)
+        now = write_polygons(geometry, topology, job, points, is_changed, settings.get("group"))
+        stored_normals.write(now, points, np.argsort(is_changed, kind="stable"))
     elif len(normals := job.output("normals")):
         write_cloud_normals(geometry, points, normals, None if settings["normals"] else touched)
 
-    if len(dropped := np.setdiff1d(used, points, assume_unique=True)):
+    is_dropped = np.zeros(len(after), bool)
+    is_dropped[used] = True
+    is_dropped[points] = is_dropped[topology.points[~topology.on_polygon]] = False
+    if len(dropped := np.flatnonzero(is_dropped)):
         all_points = geometry.points()
         geometry.deletePoints([all_points[number] for number in dropped.tolist()])
+
+
+def write_polygons(
+    geometry: hou.Geometry,
+    before: Topology,
+    job: scanmend.Job,
+    points: NDArray[Any],
+    is_changed: NDArray[Any],
+    group: str | None,
+) -> Topology:
+    """A polygon that is not as it was is made anew, after the others. Returns what there is then."""
+    sources = job.output("source_faces")
+    gone = np.delete(rows_of(before, points)["prim"], sources[~is_changed])
+    if is_changed.any():
+        made = NewPolygons(geometry, before, job, points, is_changed)
+        if sources[-1] >= 0:
+            made.inherit()
+        if group and (added := len(job.output("added_faces"))):
+            (geometry.findPrimGroup(group) or geometry.createPrimGroup(group)).add(made.prims[-added:])
+    if len(gone):
+        prims = geometry.prims()
+        geometry.deletePrims([prims[number] for number in gone.tolist()], True)
+    return read_topology(geometry) if is_changed.any() or len(gone) else before
