@@ -26,8 +26,9 @@ pub struct Arguments {
 
 /// The lines of the text, in order, by their keys in the JSON.
 const LINES: &str = "format kind width height valid_pixels hole_pixels depth_range vertices faces triangles grid size \
-    area attributes parts holes outer_borders non_manifold_edges miswound_edges duplicate_triangles \
-    zero_area_triangles unused_vertices coincident_vertices unplaced_vertices points_set_aside mean_edge noise";
+    area volume attributes parts debris holes outer_borders non_manifold_edges non_manifold_vertices miswound_edges \
+    duplicate_triangles zero_area_triangles self_intersections unused_vertices coincident_vertices unplaced_vertices \
+    points_set_aside mean_edge noise watertight printable next";
 
 pub fn run(arguments: &Arguments, context: &Context) -> anyhow::Result<Closing> {
     let document = read(&arguments.input, context)?;
@@ -60,7 +61,7 @@ pub fn run(arguments: &Arguments, context: &Context) -> anyhow::Result<Closing> 
     }
     let row = |key: &str| {
         let label = key.replace('_', " ").replace("non ", "non-");
-        Some(format!("{label:21}{}\n", printable(&shown(json.get(key).filter(|value| !value.is_null())?, key))))
+        Some(format!("{label:20} {}\n", printable(&shown(json.get(key).filter(|value| !value.is_null())?, key))))
     };
     Ok(Closing { text: LINES.split_whitespace().filter_map(row).collect(), json, line, ..Closing::default() })
 }
@@ -107,6 +108,7 @@ fn box_round_faces(input: &Input) -> Option<[[f64; 3]; 2]> {
 fn shown(value: &Value, key: &str) -> String {
     match value {
         Value::String(text) => text.clone(),
+        Value::Bool(is_so) => if *is_so { "yes" } else { "no" }.into(),
         Value::Array(parts) if parts.is_empty() => "none".into(),
         Value::Array(parts) => parts.iter().map(|part| shown(part, key)).collect::<Vec<_>>().join(match key {
             "attributes" => ", ",

@@ -28,6 +28,8 @@ const INTERRUPTED: u8 = 130;
 
 const AFTER_HELP: &str = "\
 Examples:
+  scanmend clean scan.obj -o scan.clean.obj
+  scanmend clean scan.obj -o print.stl --solid
   scanmend denoise scan.ply -o scan.clean.ply --preview scan.preview.png
   scanmend restore holed.obj -o whole.obj
   scanmend reconstruct points.xyz -o mesh.ply

@@ -3,6 +3,7 @@
 //! Data flows one way: surface → patches → codes → estimates → merge → displacement → surface.
 //! No module imports one that imports it; `docs/architecture.md` draws the layers.
 
+pub mod clean;
 pub mod cloud;
 pub mod compare;
 pub mod denoise;
@@ -20,6 +21,7 @@ pub mod patch;
 pub mod published;
 pub mod reconstruct;
 pub mod registry;
+pub mod repair;
 pub mod report;
 pub mod restore;
 pub mod stored;

@@ -5,10 +5,17 @@
 use scanmend_geometry::Error;
 
 use crate::operation::Operation;
-use crate::{denoise, fill, reconstruct, restore, upsample};
+use crate::{clean, denoise, fill, reconstruct, restore, upsample};
 
-pub static OPERATIONS: &[Operation] =
-    &[denoise::OPERATION, fill::OPERATION, restore::OPERATION, upsample::OPERATION, reconstruct::OPERATION];
+pub static OPERATIONS: &[Operation] = &[
+    denoise::OPERATION,
+    fill::OPERATION,
+    restore::OPERATION,
+    upsample::OPERATION,
+    reconstruct::OPERATION,
+    clean::repairing::OPERATION,
+    clean::OPERATION,
+];
 
 pub fn operation(name: &str) -> Result<&'static Operation, Error> {
     let known = OPERATIONS.iter().map(|operation| operation.name);

@@ -31,6 +31,17 @@ figures! {
     HolesFilled = "holes_filled",
     /// Holes that stay open; outer borders are none.
     HolesLeft = "holes_left",
+    /// Debris, fins and whatever else went whole.
+    PartsRemoved = "parts_removed",
+    FacesRemoved = "faces_removed",
+    FacesTurned = "faces_turned",
+    VerticesSplit = "vertices_split",
+    /// Faces that crossed another and no longer do.
+    IntersectionsUndone = "self_intersections_undone",
+    /// Those that still do.
+    IntersectionsLeft = "self_intersections",
+    /// Of a solid.
+    Volume = "volume",
     /// To a mesh.
     VerticesAdded = "vertices_added",
     /// To a cloud.

@@ -134,8 +134,10 @@ fn a_winding_hole_with_islands_in_a_sheet_is_covered_once() {
 #[test]
 fn outer_borders_are_told_from_holes() {
     let count = |mesh: Mesh| {
-        let Survey { holes, outer_borders } = Context::new(Some(1)).unwrap().install(|| survey(&mesh.input()));
-        (holes, outer_borders)
+        let Survey { holes, outer_borders } = Context::new(Some(1))
+            .unwrap()
+            .install(|| survey(&mut scanmend_geometry::OrientedMesh::new(&mesh.positions, &mesh.triangles)));
+        (holes.len(), outer_borders.len())
     };
     let sphere = Mesh::sphere(8.0);
     assert_eq!(count(Mesh::square(20).without(ball(9.5, 9.5, 0.0, 8.0))), (1, 1));

@@ -130,7 +130,7 @@ impl Job {
 
     /// What the result of a run is like.
     pub(crate) fn result_size(&self, size: Size) -> Size {
-        match self.makes_faces() {
+        match self.makes_faces() && matches!(size.kind, InputKind::Cloud | InputKind::RangeScan) {
             true => Size { kind: InputKind::Mesh, ..size.times(1.0 / 3.0) },
             false => size.times(self.growth().unwrap_or(1.0)),
         }

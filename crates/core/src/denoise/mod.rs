@@ -7,6 +7,7 @@ mod crossings;
 mod displacement;
 mod guards;
 mod mesh;
+mod modelled;
 mod report;
 mod samples;
 mod spikes;
@@ -18,6 +19,7 @@ mod wide_noise;
 pub use cloud::CloudOptions;
 pub use displacement::Displacement;
 pub use mesh::{Denoised, denoise};
+pub use modelled::is_modelled;
 pub use report::{DenoiseReport, StripesFound};
 
 use scanmend_geometry::depth::{Camera, DepthImage};

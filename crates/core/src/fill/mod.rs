@@ -98,7 +98,12 @@ impl Task for Options {
 }
 
 /// Fills the holes of a mesh that has passed [`Input::check`].
-pub fn fill(input: &Input, holes: &Holes, dictionary: Option<&Stored>, context: &Context) -> Result<Outcome, Error> {
+pub fn fill_mesh(
+    input: &Input,
+    holes: &Holes,
+    dictionary: Option<&Stored>,
+    context: &Context,
+) -> Result<Filled, Error> {
     if input.triangles.is_empty() {
         return Err(Error::NoFaces);
     }
@@ -111,9 +116,10 @@ pub fn fill(input: &Input, holes: &Holes, dictionary: Option<&Stored>, context: 
         context.report(0.95)?;
         let (positions, mut remap) = stitch::stitch(input, &plan);
         remap.group.clone_from(&holes.group);
+        let left = std::mem::take(&mut plan.left);
         let report = report(plan, remap.added_triangles);
         context.report(1.0)?;
-        Ok(Outcome { positions, remap: Some(remap), normals: None, report })
+        Ok(Filled { outcome: Outcome { positions, remap: Some(remap), normals: None, report }, left })
     })
 }
 
@@ -134,17 +140,38 @@ fn report(plan: plan::Plan, new_faces: usize) -> Report {
 }
 
 /// The openings of a mesh, as [`fill`] sees them.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Survey {
-    /// What is filled by default.
-    pub holes: usize,
-    /// What stays open by default.
-    pub outer_borders: usize,
+    /// The edges of what is filled by default.
+    pub holes: Vec<Vec<[u32; 2]>>,
+    /// Those of what stays open by default.
+    pub outer_borders: Vec<Vec<[u32; 2]>>,
 }
 
-/// Counts the openings of a mesh that has passed [`Input::check`]. Call it within [`Context::install`].
-pub fn survey(input: &Input) -> Survey {
-    let (openings, _) = openings::find_openings(&mut sheets::Sheets::new(input));
-    let outer_borders = openings.iter().filter(|opening| opening.is_outer).count();
-    Survey { holes: openings.len() - outer_borders, outer_borders }
+/// Call it within [`Context::install`].
+pub fn survey(mesh: &mut scanmend_geometry::OrientedMesh) -> Survey {
+    let positions: Vec<[f64; 3]> = mesh.points.iter().map(|&point| point.into()).collect();
+    let input = Input { positions: &positions, triangles: &mesh.triangles, ..Input::default() };
+    let mut survey = Survey::default();
+    for opening in openings::find_openings(&mut sheets::Sheets::new(&input)).0 {
+        let own = if opening.is_outer { &mut survey.outer_borders } else { &mut survey.holes };
+        own.push(opening.edges().map(|edge| [edge.from, edge.to]).collect());
+    }
+    survey
+}
+
+pub struct Filled {
+    pub outcome: Outcome,
+    pub left: Vec<LeftOpen>,
+}
+
+/// An opening that could not be closed.
+pub struct LeftOpen {
+    /// The input's, along it.
+    pub vertices: Vec<u32>,
+}
+
+/// The outcome of [`fill_mesh`].
+pub fn fill(input: &Input, holes: &Holes, dictionary: Option<&Stored>, context: &Context) -> Result<Outcome, Error> {
+    Ok(fill_mesh(input, holes, dictionary, context)?.outcome)
 }

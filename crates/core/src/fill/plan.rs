@@ -38,6 +38,7 @@ pub struct Plan {
     pub holes_left: usize,
     pub borders_left: usize,
     pub notes: Vec<String>,
+    pub left: Vec<super::LeftOpen>,
 }
 
 impl Plan {
@@ -46,7 +47,8 @@ impl Plan {
         let mut sheets = Sheets::new(input);
         context.report(0.3)?;
         let (openings, loose) = find_openings(&mut sheets);
-        let mut plan = Self { sheets, sites: Vec::new(), holes_left: 0, borders_left: 0, notes: Vec::new() };
+        let mut plan =
+            Self { sheets, sites: Vec::new(), holes_left: 0, borders_left: 0, notes: Vec::new(), left: Vec::new() };
         if let Some(edge) = loose.first() {
             let [from, to] = [edge.from, edge.to].map(|end| plan.sheets.points[end as usize]);
             plan.notes.push(format!(
@@ -92,6 +94,7 @@ impl Plan {
 
     fn leave(&mut self, opening: &Opening, reason: &str) {
         self.holes_left += 1;
+        self.left.push(super::LeftOpen { vertices: opening.edges().map(|e| e.from).collect() });
         let what = if opening.is_outer { "an outer border" } else { "a hole" };
         self.notes.push(format!("left {what} of {}: {reason}", opening.describe(&self.sheets)));
     }

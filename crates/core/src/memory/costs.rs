@@ -70,6 +70,8 @@ pub enum Work {
     /// Without the result.
     Upsample,
     Reconstruct,
+    /// Without the caps of what it cuts out.
+    Repair,
     /// What an operation that adds elements holds of them, by the size of its result.
     Enlarged,
     /// The same for an image, by the local and global methods.
@@ -96,7 +98,9 @@ impl Work {
             (Self::Enlarged, Cloud) => (NEW_POINT, 0.0, 0.0),
             (Self::Enlarged, RangeScan) => (NEW_GRID_VERTEX, 0.0, 0.0),
             (Self::Inspect, DepthImage) | (Self::Reconstruct, DepthImage) | (Self::Fill, Cloud) => (0.0, 0.0, 0.0),
-            (Self::Inspect, Mesh) => (320.0, 0.0, 0.0),
+            (Self::Inspect, Mesh) => (380.0, 0.0, 0.0),
+            (Self::Repair, Mesh) => (560.0, 0.0, 0.0),
+            (Self::Repair, _) => (0.0, 0.0, 0.0),
             (Self::Fill, Mesh) => (380.0, 0.0, 0.0),
             (Self::Inspect, _) => (70.0, 0.0, 0.0),
             (Self::Compare, DepthImage) => (4.0, 0.0, 0.0),

@@ -1,0 +1,121 @@
+//! Makes anew, from a volume, the parts of a mesh that are open or that cross.
+//!
+//! Their openings are spanned roughly, the nodes of a grid are told inside from outside by the winding number, and
+//! marching cubes gives the one surface round it all.
+
+use rayon::prelude::*;
+use scanmend_geometry::intersections::{Face, crossing_pairs};
+use scanmend_geometry::remap::RemapBuilder;
+use scanmend_geometry::{
+    Components, Context, Error, Input, Map, NONE, OrientedMesh, Point, Remap, area_normal, bounds, corners, memory,
+};
+
+use super::contour::contour;
+use super::sources::Sources;
+
+/// The surface passes through about one cell for each face that it had, within these limits.
+const CELLS: [f64; 2] = [100_000.0, 3_000_000.0];
+const MOST_CELLS_ACROSS: f64 = 1000.0;
+const BYTES_PER_CELL: f64 = 900.0;
+/// In cells: the room round the surface, which is odd so that no node lies on a regular model.
+const PADDING: [f64; 3] = [4.318_309_9, 4.414_213_6, 4.577_215_7];
+/// In cells: how far below the scan its base lies.
+const BASE: f64 = 2.0;
+
+pub struct Rebuilt {
+    pub positions: Vec<[f64; 3]>,
+    pub remap: Remap,
+    pub parts: usize,
+    /// The grid's spacing, in the input's units.
+    pub cell: f64,
+}
+
+/// The `mesh` is that of the `input`, and manifold. Each of its `holes` and `outer_borders` is a list of edges,
+/// directed as a cap would run. Call it within [`Context::install`].
+pub fn rebuild(
+    input: &Input,
+    mesh: &OrientedMesh,
+    [holes, outer_borders]: [&[Vec<[u32; 2]>]; 2],
+    context: &Context,
+) -> Result<Option<Rebuilt>, Error> {
+    let pairs = crossing_pairs(&mesh.points, &mesh.triangles, &context.span(0.0, 0.1))?;
+    let part = |face: u32| mesh.component_of_face[face as usize] as usize;
+    let mut is_faulty = vec![pairs.is_none(); mesh.areas.len()];
+    let all = 0..mesh.triangles.len() as u32;
+    let open = all.clone().filter(|&face| mesh.across[face as usize].contains(&NONE));
+    open.chain(pairs.into_iter().flatten().flatten()).for_each(|face| is_faulty[part(face)] = true);
+    let (faulty, sound): (Vec<u32>, Vec<u32>) = all.partition(|&face| is_faulty[part(face)]);
+
+    let mut faces: Vec<Face> =
+        faulty.iter().map(|&face| corners(&mesh.points, &mesh.triangles[face as usize])).collect();
+    let area = |faces: &[Face]| faces.iter().map(|&face| area_normal(face).norm() / 2.0).sum::<f64>();
+    let cells = (faces.len() as f64).clamp(CELLS[0], CELLS[1]);
+    let clearance = BASE * (area(&faces) / cells).sqrt();
+    holes.iter().for_each(|rim| faces.extend(cone(rim.iter().map(|edge| edge.map(|end| mesh.points[end as usize])))));
+    let lowest = lowest_points(mesh, outer_borders);
+    outer_borders.iter().zip(lowest).for_each(|(rim, lowest)| faces.extend(base(mesh, rim, lowest, clearance)));
+    let (low, high) = bounds(faces.iter().flatten().copied());
+    let cell = (area(&faces) / cells).sqrt().max((high - low).max() / MOST_CELLS_ACROSS);
+    if !cell.is_normal() || area(&faces[..faulty.len()]) == 0.0 {
+        return Ok(None);
+    }
+    let origin = low - Point::from(PADDING) * cell;
+    let size = ((high - origin) / cell).map(|extent| extent as usize + 6);
+    memory::check(BYTES_PER_CELL * cells + size.cast::<f64>().add_scalar(32.0).product() / 8.0)?;
+    faces.par_iter_mut().for_each(|face| *face = face.map(|corner| (corner - origin) / cell));
+
+    let (points, triangles) = contour(&faces, faulty.len(), size.into(), &context.span(0.1, 0.7))?;
+    let mut builder = RemapBuilder::new(input);
+    sound.iter().for_each(|&face| builder.keep(mesh.sources[face as usize]));
+    let sources = Sources::new(input, mesh, &faulty, |point| (point - origin) / cell);
+    let find = |point: Point| if context.is_cancelled() { Err(Error::Cancelled) } else { Ok(sources.nearest(point)) };
+    let at_points: Vec<_> = points.par_iter().map(|&point| find(point)).collect::<Result<_, _>>()?;
+    let mut vertices: Map<[u32; 2], u32> = Map::default();
+    context.report(0.85)?;
+    for triangle in &triangles {
+        let nearest = corners(&at_points, triangle);
+        let (source, distance) = nearest.into_iter().min_by(|a, b| a.1.total_cmp(&b.1)).expect("it has corners");
+        let places = [0, 1, 2].map(|k| match nearest[k].0 {
+            own if sources.chart(own) == sources.chart(source) => own,
+            _ => source,
+        });
+        let own = [0, 1, 2].map(|k| {
+            let position = (origin + points[triangle[k] as usize] * cell).into();
+            let key = [triangle[k], sources.piece(source)];
+            *vertices.entry(key).or_insert_with(|| builder.add_vertex(position, places[k]))
+        });
+        match places == nearest.map(|(place, _)| place) || distance > 1.0 {
+            true => builder.replace(source.triangle, own, places),
+            false => builder.cover(source.triangle, own),
+        }
+    }
+    let (positions, remap) = builder.finish();
+    let parts = is_faulty.iter().filter(|&&is_faulty| is_faulty).count();
+    Ok((!triangles.is_empty()).then_some(Rebuilt { positions, remap, parts, cell }))
+}
+
+fn cone(edges: impl ExactSizeIterator<Item = [Point; 2]> + Clone) -> impl Iterator<Item = Face> {
+    let apex = edges.clone().map(|[from, _]| from).sum::<Point>() / edges.len() as f64;
+    edges.map(move |[from, to]| [apex, from, to])
+}
+
+/// For each border, the way that its cap faces, and the point of its part that lies farthest that way.
+fn lowest_points(mesh: &OrientedMesh, borders: &[Vec<[u32; 2]>]) -> Vec<[Point; 2]> {
+    let parts = Components { labels: mesh.component_of_face.clone(), count: mesh.areas.len() }.members();
+    let of_border = |rim: &Vec<[u32; 2]>| {
+        let cap = cone(rim.iter().map(|edge| edge.map(|end| mesh.points[end as usize])));
+        let down = cap.map(area_normal).sum::<Point>().try_normalize(0.0).unwrap_or_default();
+        let part = &parts[mesh.component_of_face[mesh.vertex_faces[rim[0][0] as usize][0] as usize] as usize];
+        let points = part.iter().flat_map(|&face| corners(&mesh.points, &mesh.triangles[face as usize]));
+        [down, points.max_by(|a, b| a.dot(&down).total_cmp(&b.dot(&down))).expect("a part has faces")]
+    };
+    borders.par_iter().map(of_border).collect()
+}
+
+/// Walls from a border down to a plane past the `lowest` point, and a floor there.
+fn base(mesh: &OrientedMesh, rim: &[[u32; 2]], [down, lowest]: [Point; 2], clearance: f64) -> Vec<Face> {
+    let dropped = |point: Point| point + down * ((lowest - point).dot(&down) + clearance);
+    let edges = rim.iter().map(|edge| edge.map(|end| mesh.points[end as usize]));
+    let walls = edges.clone().flat_map(|[from, to]| [[from, to, dropped(to)], [from, dropped(to), dropped(from)]]);
+    walls.chain(cone(edges.map(|edge| edge.map(dropped)))).collect()
+}
