@@ -1,12 +1,15 @@
-"""Times reading and writing a million-vertex OBJ and binary PLY, beside MeshLab and trimesh.
+"""Times reading and writing a million vertices: OBJ and PLY beside MeshLab and trimesh, and scenes beside Blender.
 
-Usage: python -m benchmarks.file_speed, after a release build. It needs pymeshlab and trimesh.
+Usage: python -m benchmarks.file_speed, after a release build. It needs pymeshlab and trimesh, and
+the Blender that tests/run installs.
 
 scanmend is timed as a whole process, which also syncs its output to the disk; the peers only in their
 two calls. To the same format scanmend copies the numbers that did not change, so the conversions,
 where it prints every one, are timed too. Each figure is the best of three runs, or one if that is slow.
+A scene is read into a PLY and written from one, so that scanmend copies nothing. Blender has no 3MF.
 """
 
+import os
 import tempfile
 import time
 from collections.abc import Callable
@@ -14,9 +17,17 @@ from pathlib import Path
 
 import pymeshlab
 import trimesh
-from support import COMMAND, noisy_torus, succeed
+from support import COMMAND, ROOT, noisy_torus, succeed
 
 SLOW_SECONDS = 2
+SCENES = ["usda", "usdc", "usdz", "glb", "3mf"]
+IN_BLENDER = """
+import pathlib, sys, time, exchange
+began = time.perf_counter()
+exchange.read(pathlib.Path(sys.argv[1]))
+exchange.write(pathlib.Path(sys.argv[2]))
+print("seconds:", time.perf_counter() - began, flush=True)
+"""
 
 
 def by_scanmend(source: Path, target: Path) -> None:
@@ -31,6 +42,12 @@ def by_meshlab(source: Path, target: Path) -> None:
 
 def by_trimesh(source: Path, target: Path) -> None:
     trimesh.load_mesh(source, process=False).export(target)
+
+
+def seconds_in_blender(source: Path, target: Path) -> float:
+    folders = os.pathsep.join(str(ROOT / name) for name in ("tests", "tests/blender"))
+    line = ROOT / "target/venv/bin/python", "-c", IN_BLENDER, source, target
+    return float(succeed(*line, env=os.environ | {"PYTHONPATH": folders}).stdout.split("seconds:")[1].split()[0])
 
 
 def seconds(tool: Callable[[Path, Path], None], source: Path, target: Path) -> float:
@@ -54,6 +71,13 @@ def main() -> None:
             paths = folder / f"a.{source}", folder / f"b.{target}"
             times = [seconds(tool, *paths) for tool in (by_scanmend, by_meshlab, by_trimesh)]
             print(f"{source} to {target} ", *(f"{each:8.2f}" for each in times), flush=True)
+        print(f"{'':12}scanmend  Blender")
+        for suffix in SCENES:
+            scene, result = folder / f"a.{suffix}", folder / f"b.{suffix}"
+            by_scanmend(folder / "a.ply", scene)
+            ours = seconds(by_scanmend, scene, folder / "b.ply") + seconds(by_scanmend, folder / "a.ply", result)
+            theirs = "" if suffix == "3mf" else f"{seconds_in_blender(scene, result):8.2f}"
+            print(f"{suffix:11} {ours:8.2f}", theirs, flush=True)
 
 
 if __name__ == "__main__":

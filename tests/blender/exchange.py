@@ -70,7 +70,7 @@ class Seen:
     faces: list
 
 
-def look_at(path, placing):
+def look_at(path, placing, has_all_uvs=True):
     """Checks that the scan stands where it did, with its materials, texture and UVs."""
     read(path)
     (scan,) = (thing for thing in bpy.context.scene.objects if thing.type == "MESH")
@@ -78,7 +78,8 @@ def look_at(path, placing):
     points = coordinates(mesh.vertices) @ matrix[:3, :3].T + matrix[:3, 3]
     assert torus_error(points) < 0.06
     uvs = np.array([corner.uv for corner in mesh.uv_layers[0].data])
-    assert np.abs(uvs - ramp(points)[[corner.vertex_index for corner in mesh.loops]]).mean() < 0.01
+    corners = points[[corner.vertex_index for corner in mesh.loops]]
+    assert np.abs(uvs - ramp(corners))[(corners[:, 0] > 0.5) | has_all_uvs].mean() < 0.01
     materials = {material.name: material for material in mesh.materials}
     assert np.allclose(base_colour(materials["Paint"]).default_value[:3], (0.8, 0.1, 0.1), atol=0.01)
     assert tuple(base_colour(materials["Stone"]).links[0].from_node.image.size) == PICTURE_SIZE
@@ -117,4 +118,5 @@ def check_conversion(folder, suffixes):
         (folder / str(step)).mkdir()
         succeed(COMMAND, "convert", source, "-o", source := folder / str(step) / f"scan{suffix}")
         if suffix != ".3mf":
-            look_at(source, placing)
+            # 3MF has UVs only where it has a texture.
+            look_at(source, placing, ".3mf" not in suffixes[: step + 1])

@@ -40,7 +40,7 @@ impl Batch {
                 Size::new(PIXEL, sides.product())
             }
             Ok(format) if format.holds() == Holds::Depth => Size::new(PIXEL, 4 * bytes),
-            Ok(Format::Laz) => Size::new(VERTEX, bytes / 2),
+            Ok(Format::Laz | Format::ThreeMf) => Size::new(VERTEX, bytes / 2),
             _ => Size::new(VERTEX, bytes / 12),
         }
     }

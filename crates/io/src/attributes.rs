@@ -4,7 +4,14 @@ use std::{collections::BTreeSet, path::PathBuf};
 
 pub(crate) use scanmend_geometry::Attribute;
 
-use crate::{change::Change, normals, polygons::Polygons, vector::Vector};
+use crate::{
+    change::Change,
+    folder::{Folder, Found, PICTURES},
+    mesh::Mesh,
+    normals,
+    polygons::Polygons,
+    vector::Vector,
+};
 
 /// Marks a corner or a face that has no value.
 pub(crate) const ABSENT: u32 = scanmend_geometry::NONE;
@@ -72,6 +79,19 @@ pub(crate) enum Texture {
     },
 }
 
+impl Texture {
+    /// Its content and extension, if it is embedded or the model's own file.
+    pub fn load(&self, folder: &Folder) -> Option<(Vec<u8>, String)> {
+        match self {
+            Self::Embedded { bytes, extension } => Some((bytes.clone(), (*extension).into())),
+            Self::Named { base, name } => {
+                let Found::Own(file) = folder.find(base, name, PICTURES)? else { return None };
+                Some((folder.load(&file).ok()?.into_owned(), file.extension()?.to_string_lossy().to_lowercase()))
+            }
+        }
+    }
+}
+
 /// What a conversion carries from one format to another.
 #[derive(Default)]
 pub(crate) struct Attributes {
@@ -137,6 +157,19 @@ impl Attributes {
         if !self.left_out.contains(name) {
             self.left_out.insert(name.into());
         }
+    }
+
+    /// Gives each vertex the colour of one of its corners.
+    pub fn set_colours(&mut self, Attribute { values, of_corner }: Attribute<Vector>, mesh: &Mesh) {
+        let Some(of_corner) = of_corner else { return self.colours = Some(values) };
+        let mut colours = vec![[f64::NAN; 3]; mesh.positions.len()];
+        for (&vertex, &index) in mesh.polygons.corners.iter().zip(&of_corner).filter(|corner| *corner.1 != ABSENT) {
+            let earlier = std::mem::replace(&mut colours[vertex as usize], values[index as usize]);
+            if !earlier[0].is_nan() && earlier != values[index as usize] {
+                self.leave_out("sharp borders between colours");
+            }
+        }
+        self.colours = Some(colours);
     }
 
     /// Takes the normals, if there is one for each vertex.

@@ -48,14 +48,18 @@ impl Conventions {
             Format::Gltf | Format::Glb => Self::new(Some(Up::Y), Some(1.0), Linear),
             Format::Las | Format::Laz => Self::new(Some(Up::Z), None, Srgb),
             Format::E57 => Self::new(Some(Up::Z), Some(1.0), Srgb),
+            // Phones show only that way up.
+            Format::Usdz => Self::new(Some(Up::Y), None, Linear),
+            Format::Usd | Format::Usda | Format::Usdc => Self::new(None, None, Linear),
+            Format::ThreeMf => Self::new(Some(Up::Z), Some(0.001), Srgb),
             _ => Self::default(),
         }
     }
 }
 
 /// Whether a file of this format says which frame it is in.
-fn records_frame(_: Format) -> bool {
-    false
+fn records_frame(format: Format) -> bool {
+    format.is_usd()
 }
 
 /// Takes coordinates from one frame to another, as far as both are known.

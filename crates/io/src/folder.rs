@@ -16,6 +16,15 @@ pub(crate) const PICTURES: &[&str] = &[
     "psd", "ppm", "pgm", "tx",
 ];
 
+/// The media type and extension of a picture that glTF can hold.
+pub(crate) fn picture_kind(bytes: &[u8]) -> Option<(&'static str, &'static str)> {
+    match bytes {
+        [0x89, b'P', b'N', b'G', ..] => Some(("image/png", "png")),
+        [0xff, 0xd8, ..] => Some(("image/jpeg", "jpg")),
+        _ => None,
+    }
+}
+
 /// The folder that holds `path`.
 pub(crate) fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))

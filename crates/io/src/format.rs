@@ -22,9 +22,14 @@ pub enum Format {
     Png,
     Tiff,
     Pfm,
+    Usd,
+    Usda,
+    Usdc,
+    Usdz,
+    ThreeMf,
 }
 
-/// The most that a format holds. One for meshes holds bare points too, but for STL.
+/// The most that a format holds. One for meshes holds bare points too, but for STL and 3MF.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Holds {
     Mesh,
@@ -48,6 +53,11 @@ const FORMATS: &[(Format, &str, &[&str], Holds)] = &[
     (Format::Png, "PNG", &["png"], Holds::Depth),
     (Format::Tiff, "TIFF", &["tif", "tiff"], Holds::Depth),
     (Format::Pfm, "PFM", &["pfm"], Holds::Depth),
+    (Format::Usd, "USD", &["usd"], Holds::Mesh),
+    (Format::Usda, "USDA", &["usda"], Holds::Mesh),
+    (Format::Usdc, "USDC", &["usdc"], Holds::Mesh),
+    (Format::Usdz, "USDZ", &["usdz"], Holds::Mesh),
+    (Format::ThreeMf, "3MF", &["3mf"], Holds::Mesh),
 ];
 
 const THROUGH_BLENDER: &str = "use the Blender add-on, or convert it to or from GLB or OBJ in Blender";
@@ -55,11 +65,10 @@ const THROUGH_BLENDER: &str = "use the Blender add-on, or convert it to or from 
 /// Formats that users have and we do not read: extensions, name, and a way in.
 const FOREIGN: &[(&[&str], &str, &str)] = &[
     (&["fbx"], "FBX", THROUGH_BLENDER),
-    (&["usd", "usda", "usdc", "usdz"], "USD", THROUGH_BLENDER),
     (&["abc"], "Alembic", THROUGH_BLENDER),
     (&["blend"], "Blender's own format", THROUGH_BLENDER),
     (&["dae"], "Collada", "convert it to or from OBJ in MeshLab"),
-    (&["3ds", "wrl", "x3d", "3mf"], "this mesh format", "convert it to or from OBJ or PLY in MeshLab"),
+    (&["3ds", "wrl", "x3d"], "this mesh format", "convert it to or from OBJ or PLY in MeshLab"),
     (&["drc"], "Draco", "unpack it to PLY with draco_decoder"),
     (&["step", "stp", "iges", "igs"], "CAD geometry", "export a mesh as STL or OBJ from the CAD program"),
     (&["pcd", "ptx"], "this cloud format", "convert it to or from PLY or E57 in CloudCompare"),
@@ -98,11 +107,17 @@ impl Format {
     /// Whether a file of this format can be written as `other` by changing only how it is packed.
     pub(crate) fn is_kin_of(self, other: Self) -> bool {
         use Format::{Glb, Gltf, Las, Laz};
-        self == other || matches!((self, other), (Gltf, Glb) | (Glb, Gltf) | (Las, Laz) | (Laz, Las))
+        self == other
+            || self.is_usd() && other.is_usd()
+            || matches!((self, other), (Gltf, Glb) | (Glb, Gltf) | (Las, Laz) | (Laz, Las))
+    }
+
+    pub fn is_usd(self) -> bool {
+        matches!(self, Self::Usd | Self::Usda | Self::Usdc | Self::Usdz)
     }
 
     pub(crate) fn needs_faces(self) -> bool {
-        self == Self::Stl
+        matches!(self, Self::Stl | Self::ThreeMf)
     }
 }
 
@@ -122,6 +137,7 @@ pub(crate) fn mistaken_content(bytes: &[u8], format: Format) -> Option<String> {
         [] => "the file is empty",
         [b'<', ..] => "this is a web page (HTML or XML), not a model; download the raw file again",
         [0xff, 0xfe, ..] | [0xfe, 0xff, ..] if format.holds() == Holds::Mesh => "this is UTF-16 text; save it as UTF-8",
+        [b'P', b'K', 3, 4, ..] if format.is_usd() || format == Format::ThreeMf => return None,
         [0x1f, 0x8b, ..] | [b'P', b'K', 3, 4, ..] => "this is a compressed archive; unpack it first",
         [0xff, 0xd8, 0xff, ..] => "this is a JPEG colour photo, which holds neither depth nor a model",
         _ if text.starts_with(b"version https://git-lfs") => {
@@ -142,6 +158,7 @@ fn signed_as(bytes: &[u8]) -> Option<Format> {
         [b'p', b'l', b'y', b'\r' | b'\n', ..] => Format::Ply,
         [b'g', b'l', b'T', b'F', ..] => Format::Glb,
         [b'L', b'A', b'S', b'F', ..] => Format::Las,
+        _ if bytes.starts_with(b"#usda ") || bytes.starts_with(b"PXR-USDC") => Format::Usd,
         _ if bytes.starts_with(b"ASTM-E57") => Format::E57,
         [0x89, b'P', b'N', b'G', ..] => Format::Png,
         [b'I', b'I', 42, 0, ..] | [b'M', b'M', 0, 42, ..] => Format::Tiff,

@@ -5,7 +5,7 @@ use scanmend_geometry::{Wedges, depth::Grid};
 use crate::{
     attributes::Attributes, change::Change, conventions::Conventions, e57, error::Fault, folder::Folder,
     format::Format, gltf, las, mesh::Mesh, movement::Movement, obj, off, output::Output, ply, polygons::Polygons,
-    set_aside::Remainder, stl, table, vector::is_finite,
+    set_aside::Remainder, stl, table, three_mf, usd, vector::is_finite,
 };
 
 /// A file that has been read.
@@ -103,6 +103,8 @@ pub(crate) fn read(bytes: &[u8], format: Format, folder: &Folder) -> Result<(Mes
         Format::Xyz | Format::Pts | Format::Csv => table::read(bytes, format).map(boxed),
         Format::Las | Format::Laz => las::read(bytes).map(boxed),
         Format::E57 => e57::read(bytes).map(boxed),
+        Format::Usd | Format::Usda | Format::Usdc | Format::Usdz => usd::read(bytes).map(boxed),
+        Format::ThreeMf => three_mf::read(bytes).map(boxed),
         Format::Png | Format::Tiff | Format::Pfm => unreachable!("depth images have no layout"),
     }
 }
@@ -117,6 +119,8 @@ pub(crate) fn write(model: &mut Model, output: &mut Output) -> Result<Vec<u8>, F
         Format::Xyz | Format::Pts | Format::Csv => Ok(table::write(model, output.format)),
         Format::Las | Format::Laz => las::write(model, output),
         Format::E57 => e57::write(model),
+        Format::Usd | Format::Usda | Format::Usdc | Format::Usdz => usd::write(model, output),
+        Format::ThreeMf => three_mf::write(model),
         Format::Png | Format::Tiff | Format::Pfm => unreachable!("the pair of formats was checked"),
     }
 }

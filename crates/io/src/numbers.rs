@@ -129,11 +129,16 @@ impl<'a> Coordinates<'a> {
     pub fn print(&self, output: &mut Vec<u8>, vertex: usize, separator: u8) {
         for axis in 0..3 {
             output.extend((axis > 0).then_some(separator));
-            match self.movement.new[vertex][axis] {
-                new if differs(self.movement.old[vertex][axis], new) => print_rounded(output, new, self.decimals),
-                old if self.single => print_shortest(output, old as f32),
-                old => print_shortest(output, old),
-            }
+            self.print_one(output, vertex, axis);
+        }
+    }
+
+    #[inline]
+    pub fn print_one(&self, output: &mut Vec<u8>, vertex: usize, axis: usize) {
+        match self.movement.new[vertex][axis] {
+            new if differs(self.movement.old[vertex][axis], new) => print_rounded(output, new, self.decimals),
+            old if self.single => print_shortest(output, old as f32),
+            old => print_shortest(output, old),
         }
     }
 }

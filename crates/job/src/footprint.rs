@@ -57,6 +57,8 @@ pub fn reading_bytes(path: &Path) -> f64 {
                 VERTEX * count("vertex") + FACE * count("face") + FACE * count("range_grid")
             }
             Format::Stl => 1.3 * bytes,
+            // The layer's arrays, and a copy of it out of its package. The reader checks for the mesh.
+            Format::Usd | Format::Usda | Format::Usdc | Format::Usdz => 2.0 * bytes,
             Format::Obj | Format::Off | Format::Xyz | Format::Pts | Format::Csv => {
                 let pieces: Vec<u8> = (0..SAMPLES).filter_map(|k| sample(length / SAMPLES * k)).flatten().collect();
                 let lines = [b"\n", b"\r"].map(|end| pieces.find_iter(end).count());
@@ -89,6 +91,9 @@ fn vertex_bytes(format: Format, kind: InputKind) -> [f64; 2] {
         (Format::Obj | Format::Off, true) => [70.0, 170.0],
         (Format::Stl, _) => [100.0, 220.0],
         (Format::Gltf | Format::Glb, true) => [36.0, 330.0],
+        (Format::Usda, true) => [90.0, 300.0],
+        (Format::Usd | Format::Usdc | Format::Usdz, true) => [16.0, 220.0],
+        (Format::ThreeMf, _) => [30.0, 500.0],
         (Format::Laz, _) => [8.0, 110.0],
         _ => [30.0, 110.0],
     }
@@ -103,7 +108,9 @@ pub(crate) fn writing_bytes([from, to]: [Format; 2], file: f64, [given, result]:
             after * (Work::Copy.bytes(Size::new(InputKind::Mesh, 1)) + vertex_bytes(to, InputKind::Mesh)[1])
         }
         // The file is copied with new numbers in it, which in text may be longer.
-        _ if from == to && given == result && from != Format::Laz => 2.0 * file,
+        _ if from == to && given == result && from != Format::Laz && from != Format::ThreeMf && !from.is_usd() => {
+            2.0 * file
+        }
         _ => {
             // The file's other values are widened on their way to the new one.
             let attributes = (file / before - vertex_bytes(from, given.kind)[0]).max(0.0);

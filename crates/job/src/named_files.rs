@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 use percent_encoding::percent_decode;
-use scanmend_io::{Format, Holds};
+use scanmend_io::{Format, Holds, usd_tokens};
 
 const LONGEST_STATEMENT: usize = 4096;
 /// A name is looked for among so many words before its end.
@@ -32,6 +32,7 @@ enum Syntax {
     Ply,
     Gltf,
     Glb,
+    Usd,
 }
 
 impl Syntax {
@@ -42,6 +43,7 @@ impl Syntax {
             "ply" => Some(Self::Ply),
             "gltf" => Some(Self::Gltf),
             "glb" => Some(Self::Glb),
+            "usd" | "usda" | "usdc" => Some(Self::Usd),
             _ => None,
         }
     }
@@ -72,14 +74,29 @@ pub(crate) fn named_in(model: &Path, content: impl BufRead) -> Vec<PathBuf> {
     found
 }
 
-/// The lines, or in JSON the strings, that may hold a name.
+/// The lines, or in JSON and USD the strings, that may hold a name.
 fn statements(mut content: impl BufRead, syntax: Syntax) -> BTreeSet<Vec<u8>> {
+    if syntax == Syntax::Usd && content.fill_buf().is_ok_and(|start| start.starts_with(b"PXR")) {
+        // Its words are packed, and stand last.
+        let mut file = Vec::new();
+        let tokens = content.read_to_end(&mut file).ok().and_then(|_| usd_tokens(&file)).unwrap_or_default();
+        return tokens
+            .iter()
+            .map(|token| token.as_bytes())
+            .filter(|token| has_extension(token))
+            .map(Vec::from)
+            .collect();
+    }
     let mut header = [[0; 4]; 5];
     let has_header = syntax == Syntax::Glb && content.read_exact(header.as_flattened_mut()).is_ok();
     // A GLB's header gives the length of its JSON.
     let mut content = content.take(if has_header { u32::from_le_bytes(header[3]).into() } else { u64::MAX });
     let is_json = matches!(syntax, Syntax::Gltf | Syntax::Glb);
-    let ends: &[u8] = if is_json { b"\"" } else { b"\n\r" };
+    let ends: &[u8] = match syntax {
+        Syntax::Gltf | Syntax::Glb => b"\"",
+        Syntax::Usd => b"@",
+        _ => b"\n\r",
+    };
     let (mut found, mut piece) = (BTreeSet::new(), Vec::new());
     loop {
         let buffer = content.fill_buf().unwrap_or_default();
@@ -115,7 +132,9 @@ fn unescaped(string: &[u8]) -> Option<Vec<u8>> {
 fn files_in(statements: &BTreeSet<Vec<u8>>, origins: &[&Path]) -> Vec<PathBuf> {
     let mut found = BTreeSet::new();
     for statement in statements {
-        let spellings = BTreeSet::from([statement.clone(), percent_decode(statement).collect()]);
+        let mut spellings = BTreeSet::from([statement.clone(), percent_decode(statement).collect()]);
+        let tiles = (1001..=1100).filter(|_| statement.contains_str("<UDIM>"));
+        spellings.extend(tiles.map(|tile: u32| statement.replace("<UDIM>", tile.to_string())));
         for spelling in spellings.iter().map(|spelling| spelling.replace("\\", "/").replace("\"", " ")) {
             // A name may hold blanks, and have options or other names on either side.
             let ends = (1..=spelling.len()).filter(|&end| spelling.get(end).is_none_or(u8::is_ascii_whitespace));

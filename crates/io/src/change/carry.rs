@@ -58,6 +58,17 @@ impl Change<'_> {
         (0..self.polygons().len()).map(value).collect()
     }
 
+    /// The input corner that a corner of `face` is, or is nearest to.
+    #[inline]
+    pub fn source_corner(&self, face: usize, corner: usize) -> Option<usize> {
+        self.faces.as_ref().map_or(Some(corner), |faces| faces.source_corner(face, corner))
+    }
+
+    /// For the edge that leaves a corner of `face`, the input corner whose edge it is, or is a piece of.
+    pub fn source_edge(&self, face: usize, corner: usize) -> Option<usize> {
+        self.faces.as_ref().map_or(Some(corner), |faces| faces.source_edge(face, corner))
+    }
+
     /// Values of vertices or corners. Those of corners keep their places, and new ones follow.
     pub fn carry<const N: usize>(&self, stored: &Attribute<[f64; N]>) -> Attribute<[f64; N]> {
         match (&stored.of_corner, &self.faces) {

@@ -1,7 +1,6 @@
 //! An operation's result, in terms of a file's own vertices and polygons.
 
 mod carry;
-#[allow(dead_code)]
 mod parts;
 
 use std::{borrow::Cow, ops::Range};
@@ -16,8 +15,7 @@ use crate::{
     polygons::Polygons,
     vector::{Vector, is_finite},
 };
-#[allow(unused_imports)]
-pub(crate) use parts::{Extent, Part};
+pub(crate) use parts::{Extent, Part, leaders};
 
 pub(crate) struct Change<'a> {
     /// The input.

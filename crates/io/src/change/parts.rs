@@ -1,6 +1,6 @@
 //! A result divided among the meshes of a scene that the input was gathered from.
 
-use std::ops::Range;
+use std::{collections::BTreeMap, ops::Range};
 
 use foldhash::HashMap;
 
@@ -98,6 +98,20 @@ impl Change<'_> {
     pub fn nearest_vertex(&self, face: usize, vertex: usize) -> usize {
         self.mesh.polygons.corners[self.nearest_corner(face, vertex)] as usize
     }
+}
+
+/// For each mesh that is stored once, the part whose result it takes: the first of which anything is
+/// left. `mesh_of` says which mesh a part is an instance of.
+pub(crate) fn leaders<Key: Ord>(parts: &[Part], mesh_of: impl Fn(usize) -> Key) -> BTreeMap<Key, usize> {
+    let (mut leaders, size) =
+        (BTreeMap::new(), |part: usize| (parts[part].faces.len().min(1), parts[part].vertices.len().min(1)));
+    for part in 0..parts.len() {
+        let leader = leaders.entry(mesh_of(part)).or_insert(part);
+        if size(part) > size(*leader) {
+            *leader = part;
+        }
+    }
+    leaders
 }
 
 impl Part {

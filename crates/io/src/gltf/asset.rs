@@ -48,15 +48,6 @@ pub(super) fn address(file_name: &[u8]) -> Value {
     percent_encode(file_name, ESCAPED).to_string().into()
 }
 
-/// The media type and extension of a picture that glTF can hold.
-pub(super) fn picture_kind(bytes: &[u8]) -> Option<(&'static str, &'static str)> {
-    match bytes {
-        [0x89, b'P', b'N', b'G', ..] => Some(("image/png", "png")),
-        [0xff, 0xd8, ..] => Some(("image/jpeg", "jpg")),
-        _ => None,
-    }
-}
-
 #[derive(Clone, Default)]
 pub(super) struct Asset {
     pub json: Value,

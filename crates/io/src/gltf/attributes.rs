@@ -6,13 +6,14 @@ use serde_json::Value;
 
 use super::{
     accessor::Array,
-    asset::{Asset, file_name, inline_data, item, list, picture_kind, whole},
+    asset::{Asset, file_name, inline_data, item, list, whole},
     scene::{Instance, Layout, attributes_of, mode, numbers},
     write::plain_material,
 };
 use crate::{
     attributes::{ABSENT, Attribute, Attributes, Field, Material, Shared, Texture, WHITE},
     error::{Fault, printable},
+    folder::picture_kind,
     vector::Vector,
 };
 

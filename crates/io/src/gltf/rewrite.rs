@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::{
     accessor::{Array, Store, Target},
-    asset::{Asset, address, file_name, list, picture_kind},
+    asset::{Asset, address, file_name, list},
     attributes::uv_name,
     painting::Painter,
     removal::remove_primitives,
@@ -18,7 +18,7 @@ use crate::{
     change::Change,
     colour::{to_linear, to_srgb},
     error::Fault,
-    folder::{Folder, Found, PICTURES},
+    folder::{Folder, Found, PICTURES, picture_kind},
     format::Format,
     layout::Source,
     normals,

@@ -6,13 +6,13 @@ use serde_json::{Value, json};
 
 use super::{
     accessor::{Array, Store, Target},
-    asset::{Asset, address, list, picture_kind},
+    asset::{Asset, address, list},
     scene::POINTS,
 };
 use crate::{
     attributes::{ABSENT, Attribute, Field, Material, Texture},
     error::Fault,
-    folder::{Folder, Found, PICTURES},
+    folder::{Folder, Found, PICTURES, picture_kind},
     layout::Model,
     movement::{fits_single, single_origin},
     output::Output,

@@ -6,7 +6,7 @@ use crate::{
 };
 
 #[track_caller]
-fn assert_refused(name: &str, bytes: impl AsRef<[u8]>, expected: &str) {
+pub fn assert_refused(name: &str, bytes: impl AsRef<[u8]>, expected: &str) {
     let message = Scratch::new().read(name, bytes).err().expect("a refusal").to_string();
     assert!(message.contains(name) && message.contains(expected) && !message.contains('\n'), "{message}");
 }
@@ -20,7 +20,7 @@ fn things_that_are_not_models_are_named() {
     }
     assert_refused("a.obj", b"\xff\xfev\0 \0", "UTF-16");
     assert_refused("a.stl", "ply\nformat ascii 1.0\n", "rename the file to end in .ply");
-    assert_refused("a.usdz", "", "USD is not supported");
+    assert_refused("a.abc", "", "Alembic is not supported");
     assert_refused(
         "a.gltf",
         r#"{"asset": {"version": "2.0"}, "extensionsRequired": ["KHR_draco_mesh_compression"]}"#,

@@ -45,7 +45,7 @@ fn every_kind_of_result_goes_from_any_format_to_any_with_its_colours() {
             let holds_faces = Format::of(target).unwrap().holds() == Holds::Mesh;
             let triangles = if holds_faces { &outcome.remap.as_ref().unwrap().triangles[..] } else { &[] };
             let encoded = document.encode_outcome(&outcome, target.as_ref());
-            if target == "a.stl" && triangles.is_empty() {
+            if matches!(target, "a.stl" | "a.3mf") && triangles.is_empty() {
                 assert!(encoded.unwrap_err().to_string().contains("only triangles"));
                 continue;
             }
@@ -55,15 +55,15 @@ fn every_kind_of_result_goes_from_any_format_to_any_with_its_colours() {
                 geometry(reframed.as_deref().unwrap_or(again.positions()), again.triangles()),
                 geometry(&outcome.positions, triangles),
             ];
-            if target.starts_with("a.gl") && !triangles.is_empty() {
-                // Its faces stand by their materials.
+            if ["a.gl", "a.usd", "a.3mf"].iter().any(|start| target.starts_with(start)) && !triangles.is_empty() {
+                // Its faces stand by their materials or objects.
                 (found, expected) = (sorted(found), sorted(expected));
             }
             println!("{name} to {target}");
             assert_close(&found, &expected, 1e-4);
             if ![name, target].contains(&"a.stl") {
                 let ply = Document::from_encoded(
-                    again.convert(&Camera::default(), "b.obj".as_ref()).unwrap(),
+                    again.convert_stating(&Camera::default(), document.frame(), "b.obj".as_ref()).unwrap(),
                     "b.obj".as_ref(),
                 );
                 let ply = ply_rs(&ply.unwrap().convert(&Camera::default(), "b.ply".as_ref()).unwrap().bytes);
@@ -72,6 +72,7 @@ fn every_kind_of_result_goes_from_any_format_to_any_with_its_colours() {
                 }
                 assert!(
                     outcome.normals.is_none()
+                        || target == "a.3mf"
                         || ply_columns(&ply, "vertex", ["nx"]).iter().all(|[nx]| (nx - 0.6).abs() < 1e-5)
                 );
             }
@@ -95,7 +96,7 @@ fn damaged_copies_are_refused_in_one_line_or_stay_usable() {
 #[test]
 fn a_binary_file_that_is_cut_anywhere_is_refused() {
     let mut random = ChaCha8Rng::seed_from_u64(4);
-    for name in ["a.glb", "a.las", "a.e57", "a.pfm"] {
+    for name in ["a.usdc", "a.usdz", "a.3mf", "a.glb", "a.las", "a.e57", "a.pfm"] {
         let bytes = sample(name, &mut random).bytes;
         assert!((0..bytes.len()).all(|end| read(name, &bytes[..end]).is_err()), "{name}");
     }

@@ -8,6 +8,7 @@ mod depth;
 mod generated;
 mod normals;
 mod obj;
+mod packages;
 mod ply;
 mod replace;
 #[path = "../samples/mod.rs"]

@@ -4,6 +4,7 @@ mod gltf;
 mod meshes;
 mod outcomes;
 mod points;
+pub mod scenes;
 
 use rand::{RngExt, rngs::ChaCha8Rng, seq::IndexedRandom};
 use scanmend_geometry::depth::Camera;
@@ -13,8 +14,10 @@ pub use outcomes::outcome;
 
 pub type Vector = [f64; 3];
 
-pub const SHAPES: [&str; 12] =
-    ["a.obj", "a.ply", "a.stl", "a.off", "a.gltf", "a.glb", "a.xyz", "a.pts", "a.csv", "a.las", "a.laz", "a.e57"];
+pub const SHAPES: [&str; 16] = [
+    "a.usda", "a.usdc", "a.usdz", "a.3mf", "a.obj", "a.ply", "a.stl", "a.off", "a.gltf", "a.glb", "a.xyz", "a.pts",
+    "a.csv", "a.las", "a.laz", "a.e57",
+];
 pub const IMAGES: [&str; 3] = ["a.png", "a.tif", "a.pfm"];
 
 pub struct Sample {
@@ -43,7 +46,7 @@ pub fn sample(name: &'static str, random: &mut ChaCha8Rng) -> Sample {
     let count = random.random_range(5..12);
     let positions: Vec<Vector> =
         (0..count).map(|_| [0; 3].map(|_| f64::from(random.random_range(-80..80)) / 8.0)).collect();
-    let faces = if name == "a.stl" || random.random_bool(0.7) { count - 2 } else { 0 };
+    let faces = if matches!(name, "a.stl" | "a.3mf") || random.random_bool(0.7) { count - 2 } else { 0 };
     let mut triangles: Vec<[u32; 3]> = (0..faces).map(|k| [k + k % 2, k + 1 - k % 2, k + 2]).collect();
     let end = pick(random, &["\n", "\r\n"]);
     let bytes = match name {
@@ -53,6 +56,9 @@ pub fn sample(name: &'static str, random: &mut ChaCha8Rng) -> Sample {
         "a.off" => meshes::off(random, &positions, &triangles).replace('\n', end).into(),
         "a.gltf" => gltf::gltf(random, &positions, &triangles),
         "a.glb" => converted("a.gltf", gltf::gltf(random, &positions, &triangles), name),
+        "a.usda" => scenes::usda(random, &positions, &triangles).replace('\n', end).into(),
+        "a.usdc" | "a.usdz" => converted("a.usda", scenes::usda(random, &positions, &triangles).into(), name),
+        "a.3mf" => scenes::three_mf(random, &positions, &triangles),
         "a.pfm" => return Sample { name, bytes: points::pfm(random), positions: Vec::new(), triangles: Vec::new() },
         "a.png" | "a.tif" => {
             let image = sample("a.pfm", random);
@@ -72,6 +78,17 @@ pub fn sample(name: &'static str, random: &mut ChaCha8Rng) -> Sample {
 }
 
 pub fn damaged(sample: &Sample, random: &mut ChaCha8Rng) -> Vec<u8> {
+    // A package's checksums would keep most damage from what reads its entries.
+    if sample.bytes.starts_with(b"PK") && random.random_bool(0.8) {
+        let mut entries = scenes::unzip(&sample.bytes);
+        let entry = pick(random, &[0, 0, 0, 1, 2]) % entries.len();
+        entries[entry].1 = damage(std::mem::take(&mut entries[entry].1), random);
+        return scenes::zip(entries);
+    }
+    damage(sample.bytes.clone(), random)
+}
+
+fn damage(mut bytes: Vec<u8>, random: &mut ChaCha8Rng) -> Vec<u8> {
     const WORDS: &[&str] = &[
         "\\\n",
         "\n",
@@ -96,7 +113,6 @@ pub fn damaged(sample: &Sample, random: &mut ChaCha8Rng) -> Vec<u8> {
         "\nl 1 -1\n",
         "\u{feff}",
     ];
-    let mut bytes = sample.bytes.clone();
     for _ in 0..pick(random, &[1, 1, 1, 2, 3]) {
         let at = random.random_range(0..bytes.len());
         let end = (at + random.random_range(1..40)).min(bytes.len());
@@ -121,7 +137,7 @@ pub fn exercise(name: &str, bytes: &[u8], random: &mut ChaCha8Rng) -> bool {
     let Ok(document) = read(name, bytes).map_err(in_one_line) else { return false };
     let positions = document.positions();
     assert!(document.triangles().iter().flatten().all(|&k| positions[k as usize].iter().all(|v| v.is_finite())));
-    let others = if document.format().holds() == Holds::Depth { &IMAGES[..] } else { &SHAPES[..10] };
+    let others = if document.format().holds() == Holds::Depth { &IMAGES[..] } else { &SHAPES[..SHAPES.len() - 2] };
     let target = if random.random_bool(0.7) { name } else { pick(random, others) };
     let encoded = if let Some(image) = document.depth() {
         let mut image = image.clone();
