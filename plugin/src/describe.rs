@@ -2,12 +2,13 @@
 
 use scanmend_core::learn;
 use scanmend_core::parameters::Conversion;
-use scanmend_core::parameters::{Method, Parameter, Scope};
+use scanmend_core::parameters::{Method, Parameter, Scope, TeachingSettings};
 use scanmend_core::registry::OPERATIONS;
 use scanmend_geometry::InputKind;
 use serde_json::{Value, json};
 
 pub const LEARN: &str = "learn";
+pub const TEACH: &str = "teach";
 pub const CONVERT: &str = "convert";
 
 /// For each kind of input, the methods with which a parameter has an effect.
@@ -36,6 +37,13 @@ pub fn description() -> Value {
             "Learn",
             "Learn a dictionary from scans, for the local and global methods",
             learn::Options::PARAMETERS,
+            Scope::ALL,
+        ),
+        entry(
+            TEACH,
+            "Teach Scanner",
+            "Teach the denoiser a scanner's noise, from scans of a flat board or of known objects",
+            TeachingSettings::PARAMETERS,
             Scope::ALL,
         ),
         entry(

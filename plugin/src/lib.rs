@@ -15,6 +15,7 @@ mod painting;
 mod pointers;
 mod state;
 mod status;
+mod teaching;
 
 use std::ffi::{c_char, c_void};
 
@@ -52,7 +53,7 @@ pub unsafe extern "C" fn scanmend_describe(buffer: *mut c_char, capacity: usize)
     unsafe { give_text(&describe::description().to_string(), buffer, capacity) }
 }
 
-/// Makes a job for the named operation, or for "learn" or "convert". Unless `job` is null it gets a
+/// Makes a job for the named operation, or for "learn", "teach" or "convert". Unless `job` is null it gets a
 /// job even on failure, to read the message from and to free.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn scanmend_job_new(operation: *const c_char, job: *mut *mut ScanmendJob) -> ScanmendStatus {
@@ -223,12 +224,19 @@ pub unsafe extern "C" fn scanmend_job_set_image(
     }
 }
 
-/// Gives a "learn" job a file to learn from. With a null `path` it takes the inputs that were set,
+/// Gives a "learn" or "teach" job a file to learn from. With a null `path` it takes the inputs that were set,
 /// and leaves them empty for the next scan.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn scanmend_job_add_scan(job: *mut ScanmendJob, path: *const c_char) -> ScanmendStatus {
     // SAFETY: the host's promise about both pointers.
     unsafe { with_state(job, |state| state.add_scan(optional_path(path)?)) }
+}
+
+/// Gives a "teach" job a clean mesh, in the same way. The first belongs to the first scan, and so on.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn scanmend_job_add_model(job: *mut ScanmendJob, path: *const c_char) -> ScanmendStatus {
+    // SAFETY: the host's promise about both pointers.
+    unsafe { with_state(job, |state| state.add_model(optional_path(path)?)) }
 }
 
 /// Runs the operation on the inputs, and returns when it has ended. A job may run many times.
@@ -264,6 +272,7 @@ pub unsafe extern "C" fn scanmend_job_run_file(
 
 /// Learns from the scans that were added, writes `dictionary`, and unless `atlas` is null draws the
 /// atoms in that PNG file. With no scans it only draws `dictionary`, or for null the built-in one.
+/// A "teach" job needs scans and `dictionary`, and draws no atlas.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn scanmend_job_run_learn(
     job: *mut ScanmendJob,

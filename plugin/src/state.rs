@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use scanmend_core::denoise::Displacement;
 use scanmend_core::operation::Outcome;
-use scanmend_core::parameters::Conversion;
+use scanmend_core::parameters::{Conversion, TeachingSettings};
 use scanmend_core::parameters::{Parameter, Parameters, Value};
 use scanmend_core::registry::OPERATIONS;
 use scanmend_core::report::Report;
@@ -13,12 +13,13 @@ use scanmend_geometry::depth::Camera;
 use scanmend_geometry::{Context, Error, Input, InputKind, Remap};
 use scanmend_job::{FileRun, Job, Scan};
 
-use crate::describe::{CONVERT, LEARN};
+use crate::describe::{CONVERT, LEARN, TEACH};
 use crate::faces::Triangulation;
 use crate::inputs::Inputs;
 use crate::job::Callback;
 use crate::outputs::{Geometry, Made, Output};
 use crate::status::Failure;
+use crate::teaching::Teaching;
 
 #[derive(Default)]
 enum Work {
@@ -28,6 +29,8 @@ enum Work {
     Mend(Job),
     Convert(Conversion),
     Learn(learn::Options, Vec<Added>),
+    /// With the scans, and their models.
+    Teach(Teaching, Vec<Added>, Vec<Added>),
 }
 
 enum Added {
@@ -60,15 +63,17 @@ impl Work {
             Self::Mend(job) => (job.parameters(), job),
             Self::Convert(options) => (Conversion::PARAMETERS, options),
             Self::Learn(options, _) => (learn::Options::PARAMETERS, options),
+            Self::Teach(teaching, ..) => (TeachingSettings::PARAMETERS, &mut teaching.settings),
         })
     }
 }
 
 impl State {
     pub fn choose(&mut self, operation: &str) -> Result<(), Failure> {
-        let known = OPERATIONS.iter().map(|each| each.name).chain([LEARN, CONVERT]);
+        let known = OPERATIONS.iter().map(|each| each.name).chain([LEARN, TEACH, CONVERT]);
         self.work = match operation {
             LEARN => Work::Learn(learn::Options::default(), Vec::new()),
+            TEACH => Work::Teach(Teaching::default(), Vec::new(), Vec::new()),
             CONVERT => Work::Convert(Conversion::default()),
             _ => Work::Mend(Job::new(operation).map_err(|_| Error::unknown("operation", operation, known))?),
         };
@@ -84,23 +89,25 @@ impl State {
         self.analysis = None;
         let (declared, options) = self.work.options()?;
         scanmend_job::set_file(options, scanmend_job::parameter(declared, name)?, path)?;
-        if let Work::Mend(job) = &mut self.work {
-            job.add_source(path);
+        match &mut self.work {
+            Work::Mend(job) => job.add_source(path),
+            Work::Teach(teaching, ..) => teaching.start = Some(path.into()),
+            _ => {}
         }
         Ok(())
     }
 
-    /// Without a path it takes the inputs.
     pub fn add_scan(&mut self, path: Option<&Path>) -> Result<(), Failure> {
-        let Work::Learn(_, scans) = &mut self.work else { return Err(self.work.cannot("learn")) };
-        scans.push(match path {
-            Some(path) => Added::File(path.into()),
-            None => {
-                let faces =
-                    if self.inputs.depth.is_some() { Triangulation::default() } else { self.inputs.triangulate()? };
-                Added::Arrays(Box::new((std::mem::take(&mut self.inputs), faces)))
-            }
-        });
+        let (Work::Learn(_, scans) | Work::Teach(_, scans, _)) = &mut self.work else {
+            return Err(self.work.cannot("learn"));
+        };
+        scans.push(Added::new(path, &mut self.inputs)?);
+        Ok(())
+    }
+
+    pub fn add_model(&mut self, path: Option<&Path>) -> Result<(), Failure> {
+        let Work::Teach(_, _, models) = &mut self.work else { return Err(self.work.cannot("take models")) };
+        models.push(Added::new(path, &mut self.inputs)?);
         Ok(())
     }
 
@@ -193,7 +200,13 @@ impl State {
         atlas: Option<&Path>,
         context: &Context,
     ) -> Result<String, Failure> {
-        let Work::Learn(options, added) = &self.work else { return Err(self.work.cannot("learn")) };
+        if let (Work::Teach(teaching, scans, models), Some(output), None) = (&self.work, dictionary, atlas) {
+            let [scans, models] =
+                [scans, models].map(|added| added.iter().map(Added::scan).collect::<Result<Vec<_>, _>>());
+            let report = teaching.run(&scans?, &models?, output, context)?;
+            return Ok(self.keep(Made::File, report));
+        }
+        let Work::Learn(options, added) = &self.work else { return Err(self.work.cannot("learn into these files")) };
         let scans = added.iter().map(Added::scan).collect::<Result<Vec<_>, _>>()?;
         let report = match (scans.is_empty(), dictionary, atlas) {
             (false, Some(output), _) => {
@@ -231,6 +244,15 @@ impl State {
 }
 
 impl Added {
+    /// Without a path it takes the inputs.
+    fn new(path: Option<&Path>, inputs: &mut Inputs) -> Result<Self, Failure> {
+        if let Some(path) = path {
+            return Ok(Self::File(path.into()));
+        }
+        let faces = if inputs.depth.is_some() { Triangulation::default() } else { inputs.triangulate()? };
+        Ok(Self::Arrays(Box::new((std::mem::take(inputs), faces))))
+    }
+
     fn scan(&self) -> Result<Scan<'_>, Failure> {
         Ok(match self {
             Self::File(path) => Scan::File(path),

@@ -98,6 +98,18 @@ impl From<scanmend_batch::Error> for Failure {
     }
 }
 
+impl From<scanmend_train::Error> for Failure {
+    fn from(error: scanmend_train::Error) -> Self {
+        use scanmend_train::Error::*;
+        let status = match &error {
+            Core(cause) => status_of(cause),
+            File(cause) => status_of_file(cause),
+            Unreadable { .. } | Checkpoint { .. } | Diverged { .. } | NoShapes => ScanmendStatus::BadInput,
+        };
+        Self::new(status, error)
+    }
+}
+
 /// Turns a panic, on this thread or on one of a pool's, into a failure.
 pub fn guarded<T>(work: impl FnOnce() -> Result<T, Failure>) -> Result<T, Failure> {
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {

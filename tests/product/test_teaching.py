@@ -23,6 +23,32 @@ def test_teaching_cuts_the_error_on_an_unseen_shape_and_keeps_a_clean_one(tmp_pa
     assert (by_the_command(tmp_path, clean, quads, "--dictionary", taught) == clean).all()
 
 
+def test_python_teaches_as_the_command_does_from_folders_files_and_arrays(scanmend, tmp_path):
+    scan, model = view(ball, moire, side=48), view(ball, side=52)
+    for folder, mesh in ("scans", scan), ("models", model):
+        (tmp_path / folder).mkdir()
+        write_obj(tmp_path / folder / "ball.obj", *mesh)
+    folders, own = (tmp_path / "scans", tmp_path / "models"), tmp_path / "own.safetensors"
+    done = succeed(COMMAND, "train", "--pairs", *folders, "-o", own, "--steps", 1)
+    expected = own.read_bytes()
+    own.unlink()
+    report = scanmend.teach([scan], own, models=[folders[1] / "ball.obj"], steps=1)
+    assert own.read_bytes() == expected and report.summary in done.stdout + done.stderr
+
+    write_obj(folders[0] / "other.obj", *scan)
+    for scans, keywords, cause in (
+        (folders[0], {"models": folders[1]}, "other.obj: .* no mesh of that name"),
+        ([scan, scan], {"models": [model]}, "one model for each"),
+        ([view(board, moire, side=48), scan], {}, "scan 2: it is not a scan of one flat board"),
+        (scan, {"models": model, "dictionary": own}, "would overwrite an input"),
+    ):
+        with pytest.raises(scanmend.Error, match=cause):
+            scanmend.teach(scans, own, **keywords)
+    with pytest.raises(scanmend.InputError, match="a scan's name"):
+        scanmend.teach(scan, folders[0] / "ball.obj", models=model)
+    assert own.read_bytes() == expected
+
+
 def refusal(tmp_path, *flags):
     done = run(COMMAND, "train", *flags, "-o", tmp_path / "taught.safetensors")
     assert done.returncode == 1 and not list(tmp_path.glob("taught*"))

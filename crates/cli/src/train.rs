@@ -5,14 +5,13 @@ use std::path::{Path, PathBuf};
 use anyhow::ensure;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use scanmend_core::dictionaries::DictionaryKind;
-use scanmend_core::memory::{self, costs};
 use scanmend_core::model::Dictionary;
+use scanmend_core::parameters::TeachingSettings;
 use scanmend_core::stored::Stored;
 use scanmend_geometry::Context;
-use scanmend_io::{check_target, replace_file};
-use scanmend_job::{check_reading, check_spares, reading_bytes};
+use scanmend_job::TrainingFiles;
 use scanmend_train::fine_tuning::{self, Recordings, teach};
-use scanmend_train::{Event, Options, depth, mesh_paths, read_shapes, train};
+use scanmend_train::{Event, Options, Source, depth, mesh_paths, paired_paths, read_shapes, train};
 use serde_json::json;
 
 use crate::terminal::{Closing, Terminal};
@@ -67,25 +66,23 @@ pub fn run(arguments: &Arguments, context: &Context, terminal: &Terminal) -> any
     let Arguments { folder, pairs, noise_sample, output, job, steps, seed, atoms, from } = arguments;
     let recipe = Options::recipe(*job)?;
     ensure!(recipe.is_some() || (atoms.is_none() && from.is_none()), "--for depth takes neither --atoms nor --from");
-    check_target(output)?;
-    let checkpoint = output.with_added_extension("checkpoint");
     let folders = folder.iter().chain(pairs).map(|folder| mesh_paths(folder)).collect::<Result<Vec<_>, _>>()?;
-    let meshes: Vec<&PathBuf> = folders.iter().flatten().chain(noise_sample).collect();
-    let inputs: Vec<&PathBuf> = meshes.iter().copied().chain(from).collect();
-    [output, &checkpoint].into_iter().try_for_each(|target| check_spares(target, &inputs))?;
-    check_memory(&meshes, output, context)?;
+    let meshes: Vec<&Path> = folders.iter().flatten().chain(noise_sample).map(PathBuf::as_path).collect();
+    let files = TrainingFiles::prepare(output, &meshes, from.as_deref(), context)?;
+    let checkpoint = &files.checkpoint;
     let start = from
         .as_ref()
         .map(|path| read_dictionary(path, *job).map_err(|cause| anyhow::anyhow!("{}: {cause}", path.display())));
     let start = start.transpose()?;
 
     let shapes = context.install(|| folder.as_deref().map_or(Ok(Vec::new()), read_shapes))?;
-    let recordings = match (&pairs[..], noise_sample) {
-        ([noisy, clean], _) => Some(context.install(|| Recordings::of_pairs(noisy, clean, context))?),
-        (_, board) => context.install(|| board.as_deref().map(Recordings::of_board).transpose())?,
-    };
+    let recordings = context.install(|| match (&pairs[..], noise_sample) {
+        ([noisy, clean], _) => Recordings::of_pairs(&paired_paths(noisy, clean)?, context).map(Some),
+        (_, Some(board)) => Recordings::of_boards(&[Source::File(board.clone())], context).map(Some),
+        (_, None) => Ok(None),
+    })?;
     let usual_steps = recipe.as_ref().map_or(depth::DEFAULT_STEPS, |recipe| recipe.steps);
-    let steps = steps.unwrap_or(if recordings.is_some() { fine_tuning::DEFAULT_STEPS } else { usual_steps });
+    let steps = steps.unwrap_or(if recordings.is_some() { TeachingSettings::default().steps } else { usual_steps });
     let observe = |event| {
         terminal.note(&match event {
             Event::Resumed { step } => format!("going on from step {step}, saved in {}", checkpoint.display()),
@@ -100,29 +97,19 @@ pub fn run(arguments: &Arguments, context: &Context, terminal: &Terminal) -> any
         (Some(recordings), _) => {
             let start = start.map_or_else(|| Dictionary::chosen(None, DictionaryKind::Meshes), Ok)?;
             let options = fine_tuning::Options { start, steps, seed: *seed };
-            let taught = teach(&recordings, &shapes, &options, &checkpoint, context, observe)?;
+            let taught = teach(&recordings, &shapes, &options, checkpoint, context, observe)?;
             (json["before"], json["after"], summary) = (json!(taught.before), json!(taught.after), taught.to_string());
             taught.dictionary.to_stored(DictionaryKind::Meshes)
         }
         (None, Some(recipe)) => {
             let mut options = Options { steps, seed: *seed, start: start.or(recipe.start), ..recipe };
             options.layout.atoms = atoms.unwrap_or(options.layout.atoms);
-            train(&shapes, &options, &checkpoint, context, observe)?.to_stored(options.kind)
+            train(&shapes, &options, checkpoint, context, observe)?.to_stored(options.kind)
         }
-        (None, None) => depth::train(&shapes, steps, *seed, &checkpoint, context, observe)?,
+        (None, None) => depth::train(&shapes, steps, *seed, checkpoint, context, observe)?,
     };
-    replace_file(output, &dictionary.to_bytes(), &|| false)?;
-    if checkpoint.exists() {
-        std::fs::remove_file(&checkpoint)?;
-    }
+    files.save(&dictionary)?;
     Ok(Closing { line: Some(format!("{}: {summary}", output.display())), json, ..Closing::default() })
-}
-
-/// Training holds all its meshes at once, each in about the memory that reading it takes.
-fn check_memory(meshes: &[&PathBuf], output: &Path, context: &Context) -> anyhow::Result<()> {
-    meshes.iter().try_for_each(|mesh| check_reading(mesh))?;
-    let bytes = costs::training(context.threads()) + meshes.iter().map(|mesh| reading_bytes(mesh)).sum::<f64>();
-    Ok(memory::check(bytes).map_err(scanmend_job::Error::about(output))?)
 }
 
 fn read_dictionary(path: &Path, kind: DictionaryKind) -> anyhow::Result<Dictionary> {

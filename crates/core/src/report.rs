@@ -60,6 +60,12 @@ figures! {
     Patches = "patches",
     FirstObjective = "first_objective",
     LastObjective = "last_objective",
+    /// The mean error of the normals before teaching, in degrees, on patches that were held out.
+    AngleBefore = "angle_before",
+    AngleAfter = "angle_after",
+    /// The same of the surface, in percent of an edge.
+    DistanceBefore = "distance_before",
+    DistanceAfter = "distance_after",
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]

@@ -32,6 +32,13 @@ fn refuse(path: &Path, why: &str) -> Error {
     Error::Content { path: path.into(), cause: scanmend_geometry::Error::Unsuitable(why.into()) }
 }
 
+pub(crate) fn check_dictionary_name(output: &Path) -> Result<(), Error> {
+    match Format::of(output) {
+        Ok(_) => Err(refuse(output, "that is a scan's name; end a dictionary's in .safetensors")),
+        Err(_) => Ok(()),
+    }
+}
+
 /// A dictionary and its atlas, which are not saved yet.
 pub struct Learned<'a> {
     report: Report,
@@ -55,9 +62,7 @@ pub fn learn<'a>(
     context: &Context,
     mut observe: impl FnMut(f64) + Send,
 ) -> Result<Learned<'a>, Error> {
-    if Format::of(output).is_ok() {
-        return Err(refuse(output, "that is a scan's name; end a dictionary's in .safetensors"));
-    }
+    check_dictionary_name(output)?;
     check_target(output)?;
     let files: Vec<&Path> = scans.iter().filter_map(Scan::file).collect();
     check_spares(output, &files)?;

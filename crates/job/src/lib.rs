@@ -10,6 +10,7 @@ mod learning;
 mod named_files;
 mod overwriting;
 mod recipe;
+mod training;
 
 use std::path::{Path, PathBuf};
 
@@ -20,6 +21,7 @@ pub use learning::{Learned, Scan, draw_atlas, learn};
 pub use named_files::{Reach, named_by};
 pub use overwriting::{check_apart, check_spares};
 pub use recipe::{Recipe, Step};
+pub use training::TrainingFiles;
 
 /// Each message is one line, and names the file if there is one.
 #[derive(Debug, thiserror::Error)]

@@ -21,5 +21,5 @@ mod trainer;
 pub use curriculum::Options;
 pub use error::Error;
 pub use learner::Event;
-pub use sources::{mesh_paths, read_shapes};
+pub use sources::{Source, mesh_paths, paired_paths, read_shapes};
 pub use trainer::train;

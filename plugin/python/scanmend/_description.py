@@ -70,7 +70,7 @@ def operations() -> tuple[Operation, ...]:
 
 
 def describe(name: str) -> Operation:
-    """One of the operations, or "learn" or "convert"."""
+    """One of the operations, or "learn", "teach" or "convert"."""
     known = {each.name: each for each in operations() + described("tools")}
     if name not in known:
         raise ArgumentError(f'there is no operation called "{name}"; the choices are: {", ".join(known)}')

@@ -121,8 +121,13 @@ class Job:
         return self
 
     def add_scan(self, path: FilePath | None = None) -> Job:
-        """Gives a "learn" job a file to learn from, or without a path the arrays that were set last."""
+        """Gives a "learn" or "teach" job a file to learn from, or without a path the arrays that were set last."""
         self._call("add_scan", None if path is None else encoded(path))
+        return self
+
+    def add_model(self, path: FilePath | None = None) -> Job:
+        """Gives a "teach" job the clean mesh for its next scan that has none, in the same way."""
+        self._call("add_model", None if path is None else encoded(path))
         return self
 
     def start(self) -> Job:
@@ -148,7 +153,7 @@ class Job:
         return self._start(library().scanmend_job_run_file, encoded(source), encoded(target))
 
     def start_learn(self, dictionary: FilePath | None, atlas: FilePath | None = None) -> Job:
-        """Begins to learn from the scans that were added."""
+        """Begins to learn, or to teach, from the scans that were added."""
         paths = (None if path is None else encoded(path) for path in (dictionary, atlas))
         return self._start(library().scanmend_job_run_learn, *paths)
 

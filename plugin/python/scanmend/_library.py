@@ -29,6 +29,7 @@ _SIGNATURES: dict[str, tuple[Any, list[Any]]] = {
     "job_set_array": (c_int, _ARRAY),
     "job_set_image": (c_int, [*_ARRAY, c_size_t]),
     "job_add_scan": (c_int, [c_void_p, c_char_p]),
+    "job_add_model": (c_int, [c_void_p, c_char_p]),
     "job_run": (c_int, [c_void_p]),
     "job_analyse": (c_int, [c_void_p]),
     "job_run_file": (c_int, [c_void_p, c_char_p, c_char_p]),

@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ._faces import Faces
 from ._job import Job, Progress, Report
-from ._learning import Scan, learned
+from ._learning import Scan, learned, taught
 from ._result import Result, mended_depth, result_of, run_aloud
 from ._settings import FilePath, Numbers
 
@@ -45,6 +45,12 @@ SOURCE = Argument("source", "FilePath", "The file to read")
 TARGET = Argument("target", "FilePath", "The file to write. It is replaced whole, or on any error left as it was")
 SCANS = Argument("scans", "Scan | Sequence[Scan]", "Files, pairs of vertices and faces, or depth images")
 ATLAS = Argument("atlas", "FilePath | None = None", "A PNG file to draw the atoms in")
+TAUGHT = replace(SCANS, help="Meshes, as files or pairs of vertices and faces: of flat boards, or of the `models`")
+MODELS = Argument(
+    "models",
+    "Scan | Sequence[Scan] | None = None",
+    "For each scan a clean mesh that it lies on. A folder of scans takes a folder with meshes of their names",
+)
 LAST = [
     Argument("threads", "int | None = None", "How many to use; by default one for each core"),
     Argument("progress", "Progress | None = None", "Gets the share that is done, from 0 to 1. Raising cancels"),
@@ -120,6 +126,9 @@ def functions(operation: Declaration) -> list[Function]:
     if name == "learn":
         body = "return learned(job, scans, target, atlas, progress)"
         return [Function(name, about, [SCANS, TARGET], [ATLAS], parameters, "Report", body)]
+    if name == "teach":
+        body = "return taught(job, scans, target, models, progress)"
+        return [Function(name, about, [TAUGHT, TARGET], [MODELS], parameters, "Report", body)]
 
     body, summary = (
         "return result_of(job.set_mesh(vertices, faces, weights, grid), faces, progress)",

@@ -23,7 +23,7 @@ SECTION = """
 
 | Where | Call |
 | --- | --- |
-| Command | `scanmend {name} IN -o OUT` |
+| Command | `scanmend {command} -o OUT` |
 | Python | {python} |
 | C | `scanmend_job_new("{name}", &job)` |
 {hosts}
@@ -31,9 +31,10 @@ SECTION = """
 | --- | --- | --- | --- | --- |
 """
 
-HOSTS = """| Blender | `bpy.ops.scanmend.{name}()` |
-| Houdini | The Scanmend SOP, with Operation set to {label} |
-"""
+BLENDER = "| Blender | `bpy.ops.scanmend.{name}()` |\n"
+HOUDINI = "| Houdini | The Scanmend {label} node |\n"
+# The tools that not both hosts have.
+HOSTS = {"convert": "", "teach": BLENDER}
 
 
 def values_and_default(parameter: Declaration) -> tuple[str, str]:
@@ -59,8 +60,9 @@ def scope(parameter: Declaration) -> str:
 
 def section(operation: Declaration) -> str:
     calls = (f"`scanmend.{each.name}({', '.join(a.name for a in each.positional)})`" for each in functions(operation))
-    hosts = "" if operation["name"] == "convert" else HOSTS.format(**operation)
-    return SECTION.format(**operation, python=", ".join(calls), hosts=hosts) + "".join(
+    hosts = HOSTS.get(operation["name"], BLENDER + HOUDINI).format(**operation)
+    command = "train --noise-sample IN" if operation["name"] == "teach" else f"{operation['name']} IN"
+    return SECTION.format(**operation, command=command, python=", ".join(calls), hosts=hosts) + "".join(
         f"| `{each['name']}`{' †' * each['depth_only']} | {' | '.join(values_and_default(each))} "
         f"| {scope(each)} | {each['help']} |\n"
         for each in operation["parameters"]

@@ -3,6 +3,7 @@
 use scanmend_geometry::depth::Camera;
 
 use super::{Kind, parameters};
+use crate::stored::Stored;
 
 parameters! {
     /// Which holes to fill.
@@ -25,6 +26,19 @@ parameters! {
         /// The length of one unit of depth in the mesh; 0.001 turns millimetres into metres
         depth_unit("Depth unit"): f64 =
             Kind::Number { default: 1.0, least: 1e-12, most: 1e12, usual_most: 1.0, whole: false },
+    }
+}
+
+parameters! {
+    /// How the denoiser is taught a scanner's noise.
+    #[derive(Debug, Clone)]
+    pub struct TeachingSettings in Main for (Scope::MESHES) {
+        /// How long to teach; the default takes a few minutes
+        steps("Steps"): usize = Kind::Number { default: 700.0, least: 1.0, most: 1e6, usual_most: 3000.0, whole: true },
+        /// The same scans, settings and seed give the same dictionary
+        seed("Seed"): usize = Kind::Number { default: 0.0, least: 0.0, most: 1e9, usual_most: 100.0, whole: true },
+        /// A dictionary to start from, in place of the built-in one
+        dictionary("Dictionary"): Option<Stored> = Kind::File,
     }
 }
 

@@ -24,7 +24,6 @@ use crate::synthesis::{DataPool, Shape, stream};
 use crate::trainer::learner;
 use samples::{Pair, Recorded};
 
-pub const DEFAULT_STEPS: usize = 700;
 const LESSONS_PER_STEP: usize = 6;
 const PACE: f32 = 0.3;
 const LARGEST_STOCK: usize = 300;

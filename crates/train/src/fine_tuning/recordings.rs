@@ -1,6 +1,5 @@
 //! A scanner's noise, as pieces of its scans with each vertex's true place.
 
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use nalgebra::{Matrix3, SMatrix, SVector};
@@ -9,7 +8,7 @@ use scanmend_geometry::{Closest, Context, Point, median};
 
 use super::samples::{Pair, Recorded};
 use crate::Error;
-use crate::sources::{mesh_paths, read_shape};
+use crate::sources::Source;
 use crate::synthesis::crop::Croppable;
 use crate::synthesis::{Shape, stream};
 
@@ -41,42 +40,33 @@ pub struct Recordings {
 }
 
 impl Recordings {
-    /// From each mesh in `noisy` and the one in `clean` that has its name, in any format.
-    pub fn of_pairs(noisy: &Path, clean: &Path, context: &Context) -> Result<Self, Error> {
-        let (scans, truths) = (mesh_paths(noisy)?, mesh_paths(clean)?);
-        let name = |path: &Path, folder| path.strip_prefix(folder).expect("it was found there").with_extension("");
-        let partner = |scan: &PathBuf| {
-            let namesakes: Vec<_> = truths.iter().filter(|truth| name(truth, clean) == name(scan, noisy)).collect();
-            match namesakes[..] {
-                [truth] => Ok(truth),
-                [] => Err(Error::unreadable(scan, format!("{} holds no mesh of that name", clean.display()))),
-                [a, b, ..] => {
-                    Err(Error::unreadable(scan, format!("both {} and {} have its name", a.display(), b.display())))
-                }
-            }
-        };
-        let partners = scans.iter().map(partner).collect::<Result<Vec<_>, _>>()?;
+    /// From scans, each with a clean mesh that it lies on.
+    pub fn of_pairs(pairs: &[[Source; 2]], context: &Context) -> Result<Self, Error> {
         let mut recordings = Self::default();
-        for (path, truth_path) in scans.iter().zip(partners) {
+        for [noisy, clean] in pairs {
             context.report(0.0)?;
-            let (scan, truth) = (read_shape(path)?, read_shape(truth_path)?);
-            let astray = format!("it does not lie on {}; align them first, in the same units", truth_path.display());
+            let (scan, truth) = (noisy.read()?, clean.read()?);
+            let astray = format!("it does not lie on {}; align them first, in the same units", clean.name().display());
             let truth = Closest::new(&truth.positions, &truth.triangles).map(Arc::new);
             let places = truth.as_ref().and_then(|truth| on_truth(&scan, truth)).ok_or(astray.clone());
             places
-                .and_then(|places| recordings.add(&scan, &places, truth, MOST_PIECES.div_ceil(scans.len()), &astray))
-                .map_err(|cause| Error::unreadable(path, cause))?;
+                .and_then(|places| recordings.add(&scan, &places, truth, MOST_PIECES.div_ceil(pairs.len()), &astray))
+                .map_err(|cause| Error::unreadable(noisy.name(), cause))?;
         }
         Ok(recordings)
     }
 
-    pub fn of_board(path: &Path) -> Result<Self, Error> {
-        let (scan, mut recordings) = (read_shape(path)?, Self { are_flat: true, ..Self::default() });
+    pub fn of_boards(boards: &[Source], context: &Context) -> Result<Self, Error> {
+        let mut recordings = Self { are_flat: true, ..Self::default() };
         let bent = "it is not a scan of one flat board; crop it to the board";
-        on_board(&scan)
-            .ok_or(bent.to_owned())
-            .and_then(|places| recordings.add(&scan, &places, None, MOST_PIECES, bent))
-            .map_err(|cause| Error::unreadable(path, cause))?;
+        for board in boards {
+            context.report(0.0)?;
+            let scan = board.read()?;
+            on_board(&scan)
+                .ok_or(bent.to_owned())
+                .and_then(|places| recordings.add(&scan, &places, None, MOST_PIECES.div_ceil(boards.len()), bent))
+                .map_err(|cause| Error::unreadable(board.name(), cause))?;
+        }
         Ok(recordings)
     }
 
