@@ -22,11 +22,11 @@ parameters! {
         patch_size("Patch size" for Scope::DENOISING): Option<usize> = Kind::Automatic { least: 3.0, most: 25.0, whole: true },
         /// Atoms in the dictionary
         atoms("Atoms" for Scope::DENOISING): Option<usize> = Kind::Automatic { least: 1.0, most: 2048.0, whole: true },
-        /// Lambda: the price of a code's size while learning
+        /// While learning, more gives simpler codes and smoother atoms
         penalty("Penalty"): Option<f64> = Kind::Automatic { least: 0.0, most: 1000.0, whole: false },
-        /// L: the most atoms in one patch's code
+        /// The most atoms that describe one patch; fewer smooth more
         sparsity("Sparsity"): Option<usize> = Kind::Automatic { least: 1.0, most: 64.0, whole: true },
-        /// t: heights are raised to this power before they are coded
+        /// Heights are raised to this power before they are coded; more favours steep steps
         power("Power" for Scope::DENOISING): Option<f64> = Kind::Automatic { least: 1.0, most: 2.0, whole: false },
         /// Pixels to an edge of the mesh, where it is projected
         resolution("Resolution" for Scope::DENOISING.and(Scope::MESHES.or(Scope::LOCAL))): Option<f64> = Kind::Automatic { least: 0.25, most: 4.0, whole: false },
@@ -42,9 +42,9 @@ parameters! {
     pub struct Options in Method {
         /// The direction that the scanner looked in
         view("View" for Scope::RANGE_SCANS.or(Scope::MESHES.and(Scope::GLOBAL))): Option<[f64; 3]> = Kind::Numbers { parts: &["X", "Y", "Z"] },
-        /// Epsilon: the RMS error, in units of the noise, at which a patch's code is complete; more smooths more
+        /// How far a patch may stay from the scan, in multiples of the noise; more smooths more
         tolerance("Tolerance" for Scope::PUBLISHED): Option<f64> = Kind::Automatic { least: 0.0, most: 100.0, whole: false },
-        /// J: rounds of restoration, with the dictionary updated between them
+        /// How often the scan is restored, with the dictionary updated in between
         rounds("Rounds" for Scope::PUBLISHED.and(Scope::DENOISING)): Option<usize> = Kind::Automatic { least: 1.0, most: 20.0, whole: true },
         /// Pixels along the large patches that fill a depth image's holes
         hole_patch_size("Hole patch size" for LARGE_PATCHES): Option<usize> = Kind::Automatic { least: 3.0, most: 25.0, whole: true },
