@@ -61,7 +61,7 @@ uint32_t scanmend_abi_version(void);
 // zero byte, and returns the capacity that the whole text needs. `buffer` may be null.
 size_t scanmend_describe(char *buffer, size_t capacity);
 
-// Makes a job for the named operation, or for "learn" or "convert". Unless `job` is null it gets a
+// Makes a job for the named operation, or for "learn", "teach" or "convert". Unless `job` is null it gets a
 // job even on failure, to read the message from and to free.
 ScanmendStatus scanmend_job_new(const char *operation, ScanmendJob **job);
 
@@ -99,6 +99,8 @@ ScanmendStatus scanmend_job_set_progress(ScanmendJob *job, ScanmendProgress call
 // - "triangles": 3 vertex indices, counted from 0.
 // - "corners" and "face_sizes": 1 integer each. They give polygons, in place of "triangles".
 // - "weights": 1 real from 0 to 1 for each vertex. Null with no rows removes them.
+// - "corner_normals": 3 reals for each corner of each face. Hard edges are then seams, which
+//   operations that merge vertices keep. Null with no rows removes them.
 ScanmendStatus scanmend_job_set_array(ScanmendJob *job,
                                       const char *name,
                                       const void *data,
@@ -111,6 +113,8 @@ ScanmendStatus scanmend_job_set_array(ScanmendJob *job,
 // - "depth": reals, in place of all other inputs until "positions" is set again. Zero, NaN and
 //   infinity are holes.
 // - "grid": for each sample of a range scan, its vertex or -1. Null with no rows removes it.
+// - "seams": a row of reals for each corner of each face, such as its UVs and its face's material.
+//   Where they differ at a point there is a seam. Null with no rows removes them.
 ScanmendStatus scanmend_job_set_image(ScanmendJob *job,
                                       const char *name,
                                       const void *data,
@@ -119,12 +123,19 @@ ScanmendStatus scanmend_job_set_image(ScanmendJob *job,
                                       size_t columns,
                                       size_t stride);
 
-// Gives a "learn" job a file to learn from. With a null `path` it takes the inputs that were set,
+// Gives a "learn" or "teach" job a file to learn from. With a null `path` it takes the inputs that were set,
 // and leaves them empty for the next scan.
 ScanmendStatus scanmend_job_add_scan(ScanmendJob *job, const char *path);
 
+// Gives a "teach" job a clean mesh, in the same way. The first belongs to the first scan, and so on.
+ScanmendStatus scanmend_job_add_model(ScanmendJob *job, const char *path);
+
 // Runs the operation on the inputs, and returns when it has ended. A job may run many times.
 ScanmendStatus scanmend_job_run(ScanmendJob *job);
+
+// Finds the noise of a "denoise" job's mesh or cloud, and keeps it, with the output "noise". Later
+// runs only apply it, for as long as nothing but "strength" and "weights" is set.
+ScanmendStatus scanmend_job_analyse(ScanmendJob *job);
 
 // Runs the operation from one file to another, as the command does. It ignores the job's inputs
 // and leaves its outputs empty. On failure `output` is as it was.
@@ -132,6 +143,7 @@ ScanmendStatus scanmend_job_run_file(ScanmendJob *job, const char *input, const 
 
 // Learns from the scans that were added, writes `dictionary`, and unless `atlas` is null draws the
 // atoms in that PNG file. With no scans it only draws `dictionary`, or for null the built-in one.
+// A "teach" job needs scans and `dictionary`, and draws no atlas.
 ScanmendStatus scanmend_job_run_learn(ScanmendJob *job, const char *dictionary, const char *atlas);
 
 // Runs a batch from one folder to another, with the job's threads, progress and cancel. `request`
@@ -162,6 +174,9 @@ ScanmendStatus scanmend_job_output_size(const ScanmendJob *job, size_t *rows, si
 // Gives the result its share of values that vary smoothly, such as colours or UVs, and keeps
 // their seams. `domain` is "vertices" or "corners". `values` has a packed row of `channels` reals
 // for each of the input's, and `result`, of the same type, gets one for each of the result's.
+//
+// The domains "vertex_normals", "corner_normals" and "face_normals" take 3 channels, and make the
+// normals fit the new shape. Hard edges stay hard, and each normal keeps its side and its length.
 ScanmendStatus scanmend_job_carry(const ScanmendJob *job,
                                   const char *domain,
                                   const void *values,

@@ -24,7 +24,7 @@ def generated_files() -> dict[str, str]:
     subprocess.run(["cargo", "build", "--quiet", "--release", "--lib", "--examples"], cwd=ROOT, check=True)
     description: dict[str, Any] = loads(from_rust("operations"))
     operations = description["operations"] + description["tools"]
-    in_hosts = [operation for operation in operations if operation["name"] != "convert"]
+    in_hosts = [operation for operation in operations if operation["name"] not in ("convert", "teach")]
     return {
         "plugin/include/scanmend.h": from_rust("header"),
         "plugin/python/scanmend/_operations.py": python.module(description["version"], operations),

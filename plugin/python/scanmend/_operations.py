@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ._faces import Faces
 from ._job import Job, Progress, Report
-from ._learning import Scan, learned
+from ._learning import Scan, learned, taught
 from ._result import Result, mended_depth, result_of, run_aloud
 from ._settings import FilePath, Numbers
 
@@ -28,6 +28,7 @@ __all__ = [
     "restore",
     "restore_depth",
     "restore_file",
+    "teach",
     "upsample",
     "upsample_depth",
     "upsample_file",
@@ -192,16 +193,16 @@ def denoise(
         remove_outliers: Drop the points of a cloud that lie on no surface.
         normals: Give a cloud consistently oriented normals.
         view: The direction that the scanner looked in (X, Y, Z).
-        tolerance: Epsilon: the RMS error, in units of the noise, at which a patch's code is complete; more smooths more.
-        rounds: J: rounds of restoration, with the dictionary updated between them.
+        tolerance: How far a patch may stay from the scan, in multiples of the noise; more smooths more.
+        rounds: How often the scan is restored, with the dictionary updated in between.
         hole_patch_size: Pixels along the large patches that fill a depth image's holes.
         hole_atoms: Atoms in the dictionary that fills a depth image's holes.
         preset: paper gives the values of Mahmoudi and Sapiro, with patches scaled by their largest value and not by the noise.
         patch_size: Pixels along a patch.
         atoms: Atoms in the dictionary.
-        penalty: Lambda: the price of a code's size while learning.
-        sparsity: L: the most atoms in one patch's code.
-        power: t: heights are raised to this power before they are coded.
+        penalty: While learning, more gives simpler codes and smoother atoms.
+        sparsity: The most atoms that describe one patch; fewer smooth more.
+        power: Heights are raised to this power before they are coded; more favours steep steps.
         resolution: Pixels to an edge of the mesh, where it is projected.
         iterations: How often learning codes the patches and updates the atoms.
         intrinsics: The depth camera's focal lengths and centre, in pixels; needed to write a depth image as a mesh (FX, FY, CX, CY).
@@ -281,16 +282,16 @@ def denoise_depth(
         method: trained uses a dictionary trained on clean shapes; local and global learn one from the scan itself; auto is trained unless a setting of theirs is given.
         dictionary: A dictionary from the train command, or for the local and global methods from the learn command.
         view: The direction that the scanner looked in (X, Y, Z).
-        tolerance: Epsilon: the RMS error, in units of the noise, at which a patch's code is complete; more smooths more.
-        rounds: J: rounds of restoration, with the dictionary updated between them.
+        tolerance: How far a patch may stay from the scan, in multiples of the noise; more smooths more.
+        rounds: How often the scan is restored, with the dictionary updated in between.
         hole_patch_size: Pixels along the large patches that fill a depth image's holes.
         hole_atoms: Atoms in the dictionary that fills a depth image's holes.
         preset: paper gives the values of Mahmoudi and Sapiro, with patches scaled by their largest value and not by the noise.
         patch_size: Pixels along a patch.
         atoms: Atoms in the dictionary.
-        penalty: Lambda: the price of a code's size while learning.
-        sparsity: L: the most atoms in one patch's code.
-        power: t: heights are raised to this power before they are coded.
+        penalty: While learning, more gives simpler codes and smoother atoms.
+        sparsity: The most atoms that describe one patch; fewer smooth more.
+        power: Heights are raised to this power before they are coded; more favours steep steps.
         resolution: Pixels to an edge of the mesh, where it is projected.
         iterations: How often learning codes the patches and updates the atoms.
         intrinsics: The depth camera's focal lengths and centre, in pixels; needed to write a depth image as a mesh (FX, FY, CX, CY).
@@ -373,16 +374,16 @@ def denoise_file(
         remove_outliers: Drop the points of a cloud that lie on no surface.
         normals: Give a cloud consistently oriented normals.
         view: The direction that the scanner looked in (X, Y, Z).
-        tolerance: Epsilon: the RMS error, in units of the noise, at which a patch's code is complete; more smooths more.
-        rounds: J: rounds of restoration, with the dictionary updated between them.
+        tolerance: How far a patch may stay from the scan, in multiples of the noise; more smooths more.
+        rounds: How often the scan is restored, with the dictionary updated in between.
         hole_patch_size: Pixels along the large patches that fill a depth image's holes.
         hole_atoms: Atoms in the dictionary that fills a depth image's holes.
         preset: paper gives the values of Mahmoudi and Sapiro, with patches scaled by their largest value and not by the noise.
         patch_size: Pixels along a patch.
         atoms: Atoms in the dictionary.
-        penalty: Lambda: the price of a code's size while learning.
-        sparsity: L: the most atoms in one patch's code.
-        power: t: heights are raised to this power before they are coded.
+        penalty: While learning, more gives simpler codes and smoother atoms.
+        sparsity: The most atoms that describe one patch; fewer smooth more.
+        power: Heights are raised to this power before they are coded; more favours steep steps.
         resolution: Pixels to an edge of the mesh, where it is projected.
         iterations: How often learning codes the patches and updates the atoms.
         intrinsics: The depth camera's focal lengths and centre, in pixels; needed to write a depth image as a mesh (FX, FY, CX, CY).
@@ -463,16 +464,16 @@ def fill(
         group: Put the new faces in a group of this name.
         method: trained uses a dictionary trained on clean shapes; global learns one from the image itself; auto is trained unless a setting of that method is given.
         view: The direction that the scanner looked in (X, Y, Z).
-        tolerance: Epsilon: the RMS error, in units of the noise, at which a patch's code is complete; more smooths more.
-        rounds: J: rounds of restoration, with the dictionary updated between them.
+        tolerance: How far a patch may stay from the scan, in multiples of the noise; more smooths more.
+        rounds: How often the scan is restored, with the dictionary updated in between.
         hole_patch_size: Pixels along the large patches that fill a depth image's holes.
         hole_atoms: Atoms in the dictionary that fills a depth image's holes.
         preset: paper gives the values of Mahmoudi and Sapiro, with patches scaled by their largest value and not by the noise.
         patch_size: Pixels along a patch.
         atoms: Atoms in the dictionary.
-        penalty: Lambda: the price of a code's size while learning.
-        sparsity: L: the most atoms in one patch's code.
-        power: t: heights are raised to this power before they are coded.
+        penalty: While learning, more gives simpler codes and smoother atoms.
+        sparsity: The most atoms that describe one patch; fewer smooth more.
+        power: Heights are raised to this power before they are coded; more favours steep steps.
         resolution: Pixels to an edge of the mesh, where it is projected.
         iterations: How often learning codes the patches and updates the atoms.
         intrinsics: The depth camera's focal lengths and centre, in pixels; needed to write a depth image as a mesh (FX, FY, CX, CY).
@@ -543,16 +544,16 @@ def fill_depth(
         group: Put the new faces in a group of this name.
         method: trained uses a dictionary trained on clean shapes; global learns one from the image itself; auto is trained unless a setting of that method is given.
         view: The direction that the scanner looked in (X, Y, Z).
-        tolerance: Epsilon: the RMS error, in units of the noise, at which a patch's code is complete; more smooths more.
-        rounds: J: rounds of restoration, with the dictionary updated between them.
+        tolerance: How far a patch may stay from the scan, in multiples of the noise; more smooths more.
+        rounds: How often the scan is restored, with the dictionary updated in between.
         hole_patch_size: Pixels along the large patches that fill a depth image's holes.
         hole_atoms: Atoms in the dictionary that fills a depth image's holes.
         preset: paper gives the values of Mahmoudi and Sapiro, with patches scaled by their largest value and not by the noise.
         patch_size: Pixels along a patch.
         atoms: Atoms in the dictionary.
-        penalty: Lambda: the price of a code's size while learning.
-        sparsity: L: the most atoms in one patch's code.
-        power: t: heights are raised to this power before they are coded.
+        penalty: While learning, more gives simpler codes and smoother atoms.
+        sparsity: The most atoms that describe one patch; fewer smooth more.
+        power: Heights are raised to this power before they are coded; more favours steep steps.
         resolution: Pixels to an edge of the mesh, where it is projected.
         iterations: How often learning codes the patches and updates the atoms.
         intrinsics: The depth camera's focal lengths and centre, in pixels; needed to write a depth image as a mesh (FX, FY, CX, CY).
@@ -625,16 +626,16 @@ def fill_file(
         group: Put the new faces in a group of this name.
         method: trained uses a dictionary trained on clean shapes; global learns one from the image itself; auto is trained unless a setting of that method is given.
         view: The direction that the scanner looked in (X, Y, Z).
-        tolerance: Epsilon: the RMS error, in units of the noise, at which a patch's code is complete; more smooths more.
-        rounds: J: rounds of restoration, with the dictionary updated between them.
+        tolerance: How far a patch may stay from the scan, in multiples of the noise; more smooths more.
+        rounds: How often the scan is restored, with the dictionary updated in between.
         hole_patch_size: Pixels along the large patches that fill a depth image's holes.
         hole_atoms: Atoms in the dictionary that fills a depth image's holes.
         preset: paper gives the values of Mahmoudi and Sapiro, with patches scaled by their largest value and not by the noise.
         patch_size: Pixels along a patch.
         atoms: Atoms in the dictionary.
-        penalty: Lambda: the price of a code's size while learning.
-        sparsity: L: the most atoms in one patch's code.
-        power: t: heights are raised to this power before they are coded.
+        penalty: While learning, more gives simpler codes and smoother atoms.
+        sparsity: The most atoms that describe one patch; fewer smooth more.
+        power: Heights are raised to this power before they are coded; more favours steep steps.
         resolution: Pixels to an edge of the mesh, where it is projected.
         iterations: How often learning codes the patches and updates the atoms.
         intrinsics: The depth camera's focal lengths and centre, in pixels; needed to write a depth image as a mesh (FX, FY, CX, CY).
@@ -722,16 +723,16 @@ def restore(
         remove_outliers: Drop the points of a cloud that lie on no surface.
         normals: Give a cloud consistently oriented normals.
         view: The direction that the scanner looked in (X, Y, Z).
-        tolerance: Epsilon: the RMS error, in units of the noise, at which a patch's code is complete; more smooths more.
-        rounds: J: rounds of restoration, with the dictionary updated between them.
+        tolerance: How far a patch may stay from the scan, in multiples of the noise; more smooths more.
+        rounds: How often the scan is restored, with the dictionary updated in between.
         hole_patch_size: Pixels along the large patches that fill a depth image's holes.
         hole_atoms: Atoms in the dictionary that fills a depth image's holes.
         preset: paper gives the values of Mahmoudi and Sapiro, with patches scaled by their largest value and not by the noise.
         patch_size: Pixels along a patch.
         atoms: Atoms in the dictionary.
-        penalty: Lambda: the price of a code's size while learning.
-        sparsity: L: the most atoms in one patch's code.
-        power: t: heights are raised to this power before they are coded.
+        penalty: While learning, more gives simpler codes and smoother atoms.
+        sparsity: The most atoms that describe one patch; fewer smooth more.
+        power: Heights are raised to this power before they are coded; more favours steep steps.
         resolution: Pixels to an edge of the mesh, where it is projected.
         iterations: How often learning codes the patches and updates the atoms.
         intrinsics: The depth camera's focal lengths and centre, in pixels; needed to write a depth image as a mesh (FX, FY, CX, CY).
@@ -819,16 +820,16 @@ def restore_depth(
         method: trained uses a dictionary trained on clean shapes; local and global learn one from the scan itself; auto is trained unless a setting of theirs is given.
         dictionary: A dictionary from the train command, or for the local and global methods from the learn command.
         view: The direction that the scanner looked in (X, Y, Z).
-        tolerance: Epsilon: the RMS error, in units of the noise, at which a patch's code is complete; more smooths more.
-        rounds: J: rounds of restoration, with the dictionary updated between them.
+        tolerance: How far a patch may stay from the scan, in multiples of the noise; more smooths more.
+        rounds: How often the scan is restored, with the dictionary updated in between.
         hole_patch_size: Pixels along the large patches that fill a depth image's holes.
         hole_atoms: Atoms in the dictionary that fills a depth image's holes.
         preset: paper gives the values of Mahmoudi and Sapiro, with patches scaled by their largest value and not by the noise.
         patch_size: Pixels along a patch.
         atoms: Atoms in the dictionary.
-        penalty: Lambda: the price of a code's size while learning.
-        sparsity: L: the most atoms in one patch's code.
-        power: t: heights are raised to this power before they are coded.
+        penalty: While learning, more gives simpler codes and smoother atoms.
+        sparsity: The most atoms that describe one patch; fewer smooth more.
+        power: Heights are raised to this power before they are coded; more favours steep steps.
         resolution: Pixels to an edge of the mesh, where it is projected.
         iterations: How often learning codes the patches and updates the atoms.
         intrinsics: The depth camera's focal lengths and centre, in pixels; needed to write a depth image as a mesh (FX, FY, CX, CY).
@@ -920,16 +921,16 @@ def restore_file(
         remove_outliers: Drop the points of a cloud that lie on no surface.
         normals: Give a cloud consistently oriented normals.
         view: The direction that the scanner looked in (X, Y, Z).
-        tolerance: Epsilon: the RMS error, in units of the noise, at which a patch's code is complete; more smooths more.
-        rounds: J: rounds of restoration, with the dictionary updated between them.
+        tolerance: How far a patch may stay from the scan, in multiples of the noise; more smooths more.
+        rounds: How often the scan is restored, with the dictionary updated in between.
         hole_patch_size: Pixels along the large patches that fill a depth image's holes.
         hole_atoms: Atoms in the dictionary that fills a depth image's holes.
         preset: paper gives the values of Mahmoudi and Sapiro, with patches scaled by their largest value and not by the noise.
         patch_size: Pixels along a patch.
         atoms: Atoms in the dictionary.
-        penalty: Lambda: the price of a code's size while learning.
-        sparsity: L: the most atoms in one patch's code.
-        power: t: heights are raised to this power before they are coded.
+        penalty: While learning, more gives simpler codes and smoother atoms.
+        sparsity: The most atoms that describe one patch; fewer smooth more.
+        power: Heights are raised to this power before they are coded; more favours steep steps.
         resolution: Pixels to an edge of the mesh, where it is projected.
         iterations: How often learning codes the patches and updates the atoms.
         intrinsics: The depth camera's focal lengths and centre, in pixels; needed to write a depth image as a mesh (FX, FY, CX, CY).
@@ -1018,16 +1019,16 @@ def upsample(
         align_corners: Keep the first pixel's centre where it is, and not the image's outline.
         method: trained uses a dictionary trained on clean shapes; global learns one from the image itself; auto is trained unless a setting of that method is given.
         view: The direction that the scanner looked in (X, Y, Z).
-        tolerance: Epsilon: the RMS error, in units of the noise, at which a patch's code is complete; more smooths more.
-        rounds: J: rounds of restoration, with the dictionary updated between them.
+        tolerance: How far a patch may stay from the scan, in multiples of the noise; more smooths more.
+        rounds: How often the scan is restored, with the dictionary updated in between.
         hole_patch_size: Pixels along the large patches that fill a depth image's holes.
         hole_atoms: Atoms in the dictionary that fills a depth image's holes.
         preset: paper gives the values of Mahmoudi and Sapiro, with patches scaled by their largest value and not by the noise.
         patch_size: Pixels along a patch.
         atoms: Atoms in the dictionary.
-        penalty: Lambda: the price of a code's size while learning.
-        sparsity: L: the most atoms in one patch's code.
-        power: t: heights are raised to this power before they are coded.
+        penalty: While learning, more gives simpler codes and smoother atoms.
+        sparsity: The most atoms that describe one patch; fewer smooth more.
+        power: Heights are raised to this power before they are coded; more favours steep steps.
         resolution: Pixels to an edge of the mesh, where it is projected.
         iterations: How often learning codes the patches and updates the atoms.
         intrinsics: The depth camera's focal lengths and centre, in pixels; needed to write a depth image as a mesh (FX, FY, CX, CY).
@@ -1101,16 +1102,16 @@ def upsample_depth(
         align_corners: Keep the first pixel's centre where it is, and not the image's outline.
         method: trained uses a dictionary trained on clean shapes; global learns one from the image itself; auto is trained unless a setting of that method is given.
         view: The direction that the scanner looked in (X, Y, Z).
-        tolerance: Epsilon: the RMS error, in units of the noise, at which a patch's code is complete; more smooths more.
-        rounds: J: rounds of restoration, with the dictionary updated between them.
+        tolerance: How far a patch may stay from the scan, in multiples of the noise; more smooths more.
+        rounds: How often the scan is restored, with the dictionary updated in between.
         hole_patch_size: Pixels along the large patches that fill a depth image's holes.
         hole_atoms: Atoms in the dictionary that fills a depth image's holes.
         preset: paper gives the values of Mahmoudi and Sapiro, with patches scaled by their largest value and not by the noise.
         patch_size: Pixels along a patch.
         atoms: Atoms in the dictionary.
-        penalty: Lambda: the price of a code's size while learning.
-        sparsity: L: the most atoms in one patch's code.
-        power: t: heights are raised to this power before they are coded.
+        penalty: While learning, more gives simpler codes and smoother atoms.
+        sparsity: The most atoms that describe one patch; fewer smooth more.
+        power: Heights are raised to this power before they are coded; more favours steep steps.
         resolution: Pixels to an edge of the mesh, where it is projected.
         iterations: How often learning codes the patches and updates the atoms.
         intrinsics: The depth camera's focal lengths and centre, in pixels; needed to write a depth image as a mesh (FX, FY, CX, CY).
@@ -1186,16 +1187,16 @@ def upsample_file(
         align_corners: Keep the first pixel's centre where it is, and not the image's outline.
         method: trained uses a dictionary trained on clean shapes; global learns one from the image itself; auto is trained unless a setting of that method is given.
         view: The direction that the scanner looked in (X, Y, Z).
-        tolerance: Epsilon: the RMS error, in units of the noise, at which a patch's code is complete; more smooths more.
-        rounds: J: rounds of restoration, with the dictionary updated between them.
+        tolerance: How far a patch may stay from the scan, in multiples of the noise; more smooths more.
+        rounds: How often the scan is restored, with the dictionary updated in between.
         hole_patch_size: Pixels along the large patches that fill a depth image's holes.
         hole_atoms: Atoms in the dictionary that fills a depth image's holes.
         preset: paper gives the values of Mahmoudi and Sapiro, with patches scaled by their largest value and not by the noise.
         patch_size: Pixels along a patch.
         atoms: Atoms in the dictionary.
-        penalty: Lambda: the price of a code's size while learning.
-        sparsity: L: the most atoms in one patch's code.
-        power: t: heights are raised to this power before they are coded.
+        penalty: While learning, more gives simpler codes and smoother atoms.
+        sparsity: The most atoms that describe one patch; fewer smooth more.
+        power: Heights are raised to this power before they are coded; more favours steep steps.
         resolution: Pixels to an edge of the mesh, where it is projected.
         iterations: How often learning codes the patches and updates the atoms.
         intrinsics: The depth camera's focal lengths and centre, in pixels; needed to write a depth image as a mesh (FX, FY, CX, CY).
@@ -1342,9 +1343,9 @@ def learn(
         preset: paper gives the values of Mahmoudi and Sapiro, with patches scaled by their largest value and not by the noise.
         patch_size: Pixels along a patch.
         atoms: Atoms in the dictionary.
-        penalty: Lambda: the price of a code's size while learning.
-        sparsity: L: the most atoms in one patch's code.
-        power: t: heights are raised to this power before they are coded.
+        penalty: While learning, more gives simpler codes and smoother atoms.
+        sparsity: The most atoms that describe one patch; fewer smooth more.
+        power: Heights are raised to this power before they are coded; more favours steep steps.
         resolution: Pixels to an edge of the mesh, where it is projected.
         iterations: How often learning codes the patches and updates the atoms.
         threads: How many to use; by default one for each core.
@@ -1365,10 +1366,45 @@ def learn(
     return learned(job, scans, target, atlas, progress)
 
 
+def teach(
+    scans: Scan | Sequence[Scan],
+    target: FilePath,
+    *,
+    models: Scan | Sequence[Scan] | None = None,
+    steps: int = 700,
+    seed: int = 0,
+    dictionary: FilePath | None = None,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> Report:
+    """Teach the denoiser a scanner's noise, from scans of a flat board or of known objects.
+
+    Args:
+        scans: Meshes, as files or pairs of vertices and faces: of flat boards, or of the `models`.
+        target: The file to write. It is replaced whole, or on any error left as it was.
+        models: For each scan a clean mesh that it lies on. A folder of scans takes a folder with meshes of their names.
+        steps: How long to teach; the default takes a few minutes.
+        seed: The same scans, settings and seed give the same dictionary.
+        dictionary: A dictionary to start from, in place of the built-in one.
+        threads: How many to use; by default one for each core.
+        progress: Gets the share that is done, from 0 to 1. Raising cancels.
+    """
+    job = Job(
+        "teach",
+        threads=threads,
+        steps=steps,
+        seed=seed,
+        dictionary=dictionary,
+    )
+    return taught(job, scans, target, models, progress)
+
+
 def convert(
     source: FilePath,
     target: FilePath,
     *,
+    up: Literal["auto", "y", "z"] = "auto",
+    unit: Literal["auto", "um", "mm", "cm", "m", "in", "ft"] = "auto",
     intrinsics: Numbers | None = None,
     depth_unit: float = 1.0,
     threads: int | None = None,
@@ -1379,6 +1415,8 @@ def convert(
     Args:
         source: The file to read.
         target: The file to write. It is replaced whole, or on any error left as it was.
+        up: The axis that points up in the input, or in the output if the input declares its own.
+        unit: The unit of length in the input, or in the output if the input declares its own.
         intrinsics: The depth camera's focal lengths and centre, in pixels; needed to write a depth image as a mesh (FX, FY, CX, CY).
         depth_unit: The length of one unit of depth in the mesh; 0.001 turns millimetres into metres.
         threads: How many to use; by default one for each core.
@@ -1387,6 +1425,8 @@ def convert(
     job = Job(
         "convert",
         threads=threads,
+        up=up,
+        unit=unit,
         intrinsics=intrinsics,
         depth_unit=depth_unit,
     )
