@@ -247,7 +247,7 @@ fn a_dictionary_survives_its_file_and_a_damaged_one_is_refused_with_the_reason()
 }
 
 #[test]
-fn a_small_ring_and_lone_triangles_are_left_alone() {
+fn a_small_ring_is_cleaned_only_if_noisy_and_lone_triangles_are_left_alone() {
     let place = |v: u32| {
         let (round, tube) =
             (f64::from(v / 6) * std::f64::consts::TAU / 12.0, f64::from(v % 6) * std::f64::consts::TAU / 6.0);
@@ -259,6 +259,8 @@ fn a_small_ring_and_lone_triangles_are_left_alone() {
     };
     let ring = Mesh { positions: (0..72).map(place).collect(), triangles: (0..72).flat_map(cell).collect() };
     assert_eq!(denoised(&ring), ring);
+    let noisy = ring.noisy(0.1);
+    assert!(mean(&denoised(&noisy).angles_to(&ring)) < 0.9 * mean(&noisy.angles_to(&ring)));
     let mut rng = ChaCha8Rng::seed_from_u64(6);
     for _ in 0..20 {
         let scraps = Mesh { positions: (0..6).map(|_| rng.random()).collect(), triangles: vec![[0, 1, 2], [3, 4, 5]] };
