@@ -79,13 +79,16 @@ def look_at(path, placing, has_all_uvs=True):
     assert torus_error(points) < 0.06
     uvs = np.array([corner.uv for corner in mesh.uv_layers[0].data])
     corners = points[[corner.vertex_index for corner in mesh.loops]]
-    assert np.abs(uvs - ramp(corners))[(corners[:, 0] > 0.5) | has_all_uvs].mean() < 0.01
+    names = np.array([mesh.materials[face.material_index].name for face in mesh.polygons for _ in face.vertices])
+    is_mapped = (names == "Stone") | (names == "Paint") & has_all_uvs
+    assert np.abs(uvs - ramp(corners))[is_mapped].mean() < 0.01
+    assert set(names[corners[:, 0] > 0.8]) <= {"Stone", "Stone_filled"} and set(names[corners[:, 0] < -0.8]) == {
+        "Paint"
+    }
     materials = {material.name: material for material in mesh.materials}
     assert np.allclose(base_colour(materials["Paint"]).default_value[:3], (0.8, 0.1, 0.1), atol=0.01)
     assert tuple(base_colour(materials["Stone"]).links[0].from_node.image.size) == PICTURE_SIZE
-    for face in mesh.polygons:
-        side = points[list(face.vertices), 0].mean()
-        assert abs(side) < 0.5 or mesh.materials[face.material_index].name == ("Stone" if side > 0 else "Paint")
+    assert "Stone_filled" not in materials or base_colour(materials["Stone_filled"]).links[0].from_node.image.size[0]
     _, welded = np.unique(points.round(5), axis=0, return_inverse=True)
     parents = {thing.name: thing.parent and thing.parent.name for thing in bpy.context.scene.objects}
     return Seen(parents, points, [welded[list(face.vertices)].tolist() for face in mesh.polygons])

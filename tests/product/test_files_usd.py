@@ -1,5 +1,6 @@
 """USD that Pixar's library writes and judges."""
 
+import io
 import json
 import zipfile
 
@@ -7,7 +8,7 @@ import numpy as np
 import pytest
 import trimesh
 from PIL import Image
-from pxr import Gf, Sdf, Usd, UsdGeom, UsdUtils, UsdValidation
+from pxr import Gf, Sdf, Usd, UsdGeom, UsdShade, UsdUtils, UsdValidation
 from support import COMMAND, is_closed, noisy_torus, succeed, torus_cloud, torus_error, torus_normals
 
 POINTS, QUADS = noisy_torus(40, 0.15)
@@ -143,6 +144,13 @@ def changed(before, after):
     return {key[0].rpartition(".")[2] for key in before | after if before.get(key) != after.get(key)}
 
 
+def complaints(stage):
+    validators = UsdValidation.ValidationRegistry().GetOrLoadAllValidators()
+    # usd-core comes without the definitions of the standard shaders.
+    context = UsdValidation.ValidationContext([it for it in validators if "Sdr" not in it.GetMetadata().name])
+    return [error.GetMessage() for error in context.Validate(stage)]
+
+
 def scanmend(operation, source, target, *flags):
     target.parent.mkdir(exist_ok=True)
     return json.loads(succeed(COMMAND, operation, source, "-o", target, "--json", *flags).stdout)["notes"]
@@ -232,10 +240,7 @@ def test_a_new_file_passes_usds_own_checks(tmp_path, suffix):
     trimesh.Trimesh(POINTS, QUADS[:, :3], visual=look, process=False).export(source := tmp_path / "2 stones.obj")
     scanmend("convert", source, result := tmp_path / f"out/a{suffix}", "--up", "z", "--unit", "cm")
     stage = Usd.Stage.Open(str(result))
-    validators = UsdValidation.ValidationRegistry().GetOrLoadAllValidators()
-    # usd-core comes without the definitions of the standard shaders.
-    context = UsdValidation.ValidationContext([it for it in validators if "Sdr" not in it.GetMetadata().name])
-    assert [error.GetMessage() for error in context.Validate(stage)] == []
+    assert complaints(stage) == []
     (mesh,) = (UsdGeom.Mesh(prim) for prim in stage.Traverse() if prim.IsA(UsdGeom.Mesh))
     up, expected = ("Y", POINTS[:, [0, 2, 1]] * [1, 1, -1]) if suffix == ".usdz" else ("Z", POINTS)
     assert (UsdGeom.GetStageUpAxis(stage), UsdGeom.GetStageMetersPerUnit(stage)) == (up, 0.01)
@@ -264,3 +269,28 @@ def test_a_batch_takes_usd_and_leaves_its_grey_texture_alone(tmp_path):
     for name in "usda", "usdc":
         assert changed(*(tmp_path / side / name / f"scene.{name}" for side in ("in", "out"))) >= {"points"}
         assert len({(tmp_path / side / name / "maps/stone.png").read_bytes() for side in ("in", "out")}) == 1
+
+
+@pytest.mark.parametrize(("given", "wanted"), [(".usdz", ".usdz"), (".usda", ".usda"), (".usdc", ".usdz")])
+def test_a_filled_hole_is_painted(tmp_path, given, wanted):
+    look = trimesh.visual.TextureVisuals(uv=ramp(POINTS), image=Image.new("RGB", (64, 64), (200, 40, 90)))
+    faces = HOLED[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)
+    trimesh.Trimesh(POINTS, faces, visual=look, process=False).export(tmp_path / "a.obj")
+    scanmend("convert", tmp_path / "a.obj", source := tmp_path / f"a{given}")
+    scanmend("fill", source, result := tmp_path / f"out/b{wanted}")
+    stage = Usd.Stage.Open(str(result))
+    assert complaints(stage) == []
+    (mesh,) = (prim for prim in stage.Traverse() if prim.IsA(UsdGeom.Mesh))
+    (subset,) = UsdShade.MaterialBindingAPI(mesh).GetMaterialBindSubsets()
+    uvs = np.array(UsdGeom.PrimvarsAPI(mesh).GetPrimvar("st").ComputeFlattened()).reshape(-1, 3, 2)
+    assert list(subset.GetIndicesAttr().Get()) == list(range(len(faces), len(uvs)))
+    assert np.allclose(uvs[: len(faces)], ramp(POINTS)[faces], atol=1e-6)
+    surface = UsdShade.MaterialBindingAPI(subset).ComputeBoundMaterial()[0].ComputeSurfaceSource()[0]
+    file = UsdShade.Shader(surface.GetInput("diffuseColor").GetConnectedSource()[0]).GetInput("file").Get()
+    name = file.path.removeprefix("./")
+    image = np.array(
+        Image.open(io.BytesIO(((zipfile.Path(result) if wanted == ".usdz" else result.parent) / name).read_bytes()))
+    )
+    u, v = uvs[len(faces) :].mean(axis=1).T
+    texels = image[((1 - v) * image.shape[0]).astype(int), (u * image.shape[1]).astype(int), :3]
+    assert "filled" in name and np.abs(texels - np.array([200, 40, 90])).max() <= 2

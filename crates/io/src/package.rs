@@ -80,8 +80,13 @@ impl<'a> Package<'a> {
         if bytes.len() as u64 == size { Ok(bytes) } else { Err(within(&"it has not the size that it declares")) }
     }
 
-    /// The package with other content in some entries.
-    pub fn rewrite(&mut self, replaced: &HashMap<usize, Vec<u8>>, packing: Packing) -> Result<Vec<u8>, Fault> {
+    /// The package with other content in some entries, and with `added` ones.
+    pub fn rewrite(
+        &mut self,
+        replaced: &HashMap<usize, Vec<u8>>,
+        added: &[(String, Vec<u8>)],
+        packing: Packing,
+    ) -> Result<Vec<u8>, Fault> {
         let mut writer = ZipWriter::new(Cursor::new(Vec::new()));
         for index in 0..self.names.len() {
             let read = (packing == Packing::Aligned && !replaced.contains_key(&index)).then(|| self.read(index));
@@ -92,6 +97,9 @@ impl<'a> Package<'a> {
                 None => writer.raw_copy_file(entry),
             }
             .map_err(damaged)?;
+        }
+        for (name, bytes) in added {
+            add(&mut writer, name, bytes, Default::default(), packing).map_err(damaged)?;
         }
         Ok(writer.finish().map_err(damaged)?.into_inner())
     }

@@ -67,7 +67,7 @@ pub(super) fn rewrite(scene: &Scene, source: Source, change: &Change, output: &m
     }
     output.notes.extend(change.group().map(|_| "the new faces are in no group, as 3MF has none within a mesh".into()));
     output.notes.extend(scene.has_special.then(|| format!("passed over: {SPECIAL}")));
-    package.rewrite(&replaced, Packing::Deflated)
+    package.rewrite(&replaced, &[], Packing::Deflated)
 }
 
 /// 3MF allows no empty object, so those that are `gone` are removed, with all that refers to them.

@@ -24,10 +24,20 @@ const CARRIED: [&str; 10] =
 /// One kind of primvar, from each instance that has it.
 type Column<'a> = Vec<(&'a Instance, Primvar<'a>)>;
 
-pub(super) fn attributes(scene: &Scene, source: Source) -> Result<Attributes, Fault> {
+/// Where the materials and UVs of the attributes come from.
+#[derive(Default)]
+pub(super) struct Bindings {
+    /// Of each material. That of a bare colour is empty.
+    pub paths: Vec<String>,
+    /// For each instance, its primvar.
+    pub uv_names: Vec<Option<String>>,
+}
+
+pub(super) fn attributes(scene: &Scene, source: Source) -> Result<(Attributes, Bindings), Fault> {
     let (stage, mesh, mut found) = (Stage::new(&scene.layer), source.mesh, Attributes::default());
     let mut package = scene.container.is_packed.then(|| Package::open(source.bytes)).transpose()?;
-    let uv_names = materials(scene, &stage, mesh, package.as_mut(), &mut found);
+    let mut bindings = Bindings::default();
+    let uv_names = materials(scene, &stage, mesh, package.as_mut(), &mut found, &mut bindings.paths);
     let (mut normals, mut uvs, mut colours) = (Column::new(), Column::new(), Column::new());
     let mut fields = Vec::<Column>::new();
     for (instance, uv_name) in scene.instances.iter().zip(uv_names) {
@@ -38,10 +48,12 @@ pub(super) fn attributes(scene: &Scene, source: Source) -> Result<Attributes, Fa
         };
         let is_primvar = |it: &Primvar| scene.layer.specs[it.spec].name() != it.name;
         normals.extend(take(&|it| it.numbers(3).filter(|_| it.name == "normals").map(|_| is_primvar(it).into())));
-        uvs.extend(take(&|it| {
+        let own_uvs = take(&|it| {
             let marks = [Some(it.name) == uv_name, it.name == "st", it.type_name.starts_with("texCoord")];
             it.numbers(2).and(marks.iter().rev().rposition(|&mark| mark)).map(|rank| rank as u8)
-        }));
+        });
+        bindings.uv_names.push(own_uvs.as_ref().map(|(_, primvar)| primvar.name.into()));
+        uvs.extend(own_uvs);
         colours.extend(take(&|it| {
             it.numbers(3)
                 .or(it.numbers(4))
@@ -87,7 +99,7 @@ pub(super) fn attributes(scene: &Scene, source: Source) -> Result<Attributes, Fa
         .extend(scene.layer.specs.iter().any(|spec| spec.variant().is_some()).then(|| "other variants".into()));
     let others = drawn.types.iter().filter(|name| !CARRIED.contains(&name.as_str()));
     found.left_out.extend(others.map(|name| format!("{} prims", printable(name))));
-    Ok(found)
+    Ok((found, bindings))
 }
 
 /// For each vertex if all have it so, and else for each corner.
@@ -126,6 +138,7 @@ fn materials<'a>(
     mesh: &Mesh,
     mut package: Option<&mut Package>,
     found: &mut Attributes,
+    paths: &mut Vec<String>,
 ) -> Vec<Option<&'a str>> {
     let (mut items, mut known, mut of_face) = (Vec::new(), HashMap::default(), vec![ABSENT; mesh.polygons.len()]);
     let mut uv_names = vec![None; scene.instances.len()];
@@ -142,6 +155,7 @@ fn materials<'a>(
             let (number, name) = *known.entry(path).or_insert_with(|| {
                 let (material, name) = stage.material(path, package.as_deref_mut(), found);
                 items.push(material);
+                paths.push(path.into());
                 (items.len() as u32 - 1, name)
             });
             *uv_name = uv_name.or(name);
@@ -160,6 +174,7 @@ fn materials<'a>(
         if let Some(colour) = colour.filter(|colour| colour.width == 3 && colour.len() == 1 && own.contains(&ABSENT)) {
             let [red, green, blue] = colour.element(0);
             own.iter_mut().filter(|slot| **slot == ABSENT).for_each(|slot| *slot = items.len() as u32);
+            paths.push(String::new());
             items.push(Material {
                 name: format!("colour{}", items.len()),
                 colour: [red, green, blue, 1.0],

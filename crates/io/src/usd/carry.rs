@@ -188,7 +188,7 @@ fn mix<const N: usize>(
 }
 
 /// A primvar that has indices keeps them, and loses the values that they no longer use.
-fn store(primvar: &Primvar, mut picks: Vec<Pick>, put: impl Fn(usize, &mut Vec<u8>), layer: &mut Layer) {
+pub(super) fn store(primvar: &Primvar, mut picks: Vec<Pick>, put: impl Fn(usize, &mut Vec<u8>), layer: &mut Layer) {
     if let Some((spec, _)) = primvar.indices {
         let keeps_all = layer.specs[primvar.spec].get("unauthoredValuesIndex").is_some();
         let mut slots =

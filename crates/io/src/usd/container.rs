@@ -4,7 +4,7 @@ use std::{borrow::Cow, collections::BTreeSet};
 
 use foldhash::HashMap;
 
-use super::{assets, binary, layer::Layer, text};
+use super::{assets, binary, layer::Layer, rewrite::Edited, text};
 use crate::{
     error::{Fault, printable},
     format::Format,
@@ -65,13 +65,13 @@ impl Container {
         &self,
         source: Source,
         original: &Layer,
-        edited: Option<Layer>,
+        edited: Option<Edited>,
         output: &mut Output,
     ) -> Result<Vec<u8>, Fault> {
         let mut package = self.is_packed.then(|| Package::open(source.bytes)).transpose()?;
-        let (is_changed, mut layer) = (edited.is_some(), edited.unwrap_or_else(|| original.clone()));
-        let (packs, mut files) = (output.format == Format::Usdz, Vec::new());
-        let names = assets::names(&mut layer);
+        let (is_changed, packs) = (edited.is_some(), output.format == Format::Usdz);
+        let (mut layer, mut files) = edited.unwrap_or_else(|| (original.clone(), Vec::new()));
+        let names = assets::names(&mut original.clone());
         let renamed = match (&mut package, packs) {
             (Some(_), true) if !is_changed => return Ok(source.bytes.into()),
             (Some(_), true) => HashMap::default(),
@@ -98,8 +98,15 @@ impl Container {
         if !left_out.is_empty() {
             output.notes.push(format!("left out between text and binary USD: {}", Vec::from_iter(left_out).join(", ")));
         }
+        files.sort();
+        files.dedup();
         match (package, packs) {
-            (Some(mut package), true) => package.rewrite(&HashMap::from_iter([(0, bytes)]), Packing::Aligned),
+            (Some(mut package), true) => {
+                let root = &package.names[0];
+                files.retain(|file| package.find(root, &file.0).is_none());
+                files.iter_mut().for_each(|file| file.0.insert_str(0, &root[..root.rfind('/').map_or(0, |at| at + 1)]));
+                package.rewrite(&HashMap::from_iter([(0, bytes)]), &files, Packing::Aligned)
+            }
             (None, true) => pack(bytes, files),
             (_, false) => Ok(bytes),
         }

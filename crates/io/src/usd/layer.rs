@@ -43,6 +43,7 @@ pub(super) struct Spec {
     pub children: Vec<usize>,
     /// Where the closing brace of a prim or variant is in a text file.
     pub end: usize,
+    parent: usize,
     by_element: HashMap<Word, usize>,
 }
 
@@ -57,7 +58,15 @@ pub(super) struct Layer {
 
 impl Spec {
     pub fn new(kind: Kind, element: Word) -> Self {
-        Self { kind, element, fields: Vec::new(), children: Vec::new(), end: 0, by_element: HashMap::default() }
+        Self {
+            kind,
+            element,
+            fields: Vec::new(),
+            children: Vec::new(),
+            end: 0,
+            parent: ROOT,
+            by_element: HashMap::default(),
+        }
     }
 
     pub fn get(&self, name: &str) -> Option<&Value> {
@@ -100,6 +109,13 @@ impl Spec {
         self
     }
 
+    /// Replaces the value of a field, if it has that.
+    pub fn change(&mut self, name: &str, value: Value) {
+        if let Some(field) = self.fields.iter_mut().find(|field| &*field.name == name) {
+            (field.value, field.is_changed) = (value, true);
+        }
+    }
+
     pub fn is_animated(&self) -> bool {
         matches!(self.get("timeSamples"), Some(Value::Samples(samples)) if samples.len() > 1)
     }
@@ -138,7 +154,7 @@ impl Layer {
             let (number, element) = (self.specs.len(), Word::from(element));
             self.specs[parent].children.push(number);
             self.specs[parent].by_element.insert(element.clone(), number);
-            self.specs.push(Spec::new(kind, element));
+            self.specs.push(Spec { parent, ..Spec::new(kind, element) });
             number
         })
     }
@@ -172,6 +188,16 @@ impl Layer {
     /// The same, with its value from the attribute at `path`.
     pub fn connect(&mut self, prim: usize, declaration: &str, path: &str) {
         self.declare(prim, declaration).set("connectionPaths", path_list(path));
+    }
+
+    /// The path of a prim, as a relationship names it: without its variants.
+    pub fn path_of(&self, spec: usize) -> String {
+        let Spec { kind, element, parent, .. } = &self.specs[spec];
+        match kind {
+            Kind::Root => String::new(),
+            Kind::Prim => format!("{}/{element}", self.path_of(*parent)),
+            _ => self.path_of(*parent),
+        }
     }
 
     /// The spec at an absolute path.

@@ -7,7 +7,9 @@ mod carry;
 mod container;
 mod layer;
 mod material;
+mod network;
 mod numbers;
+mod painting;
 mod primvar;
 mod reindex;
 mod rewrite;
@@ -37,7 +39,7 @@ const CENTIMETRE: f64 = 0.01;
 
 impl layout::Layout for scene::Scene {
     fn attributes(&self, source: Source) -> Result<Attributes, Fault> {
-        attributes::attributes(self, source)
+        Ok(attributes::attributes(self, source)?.0)
     }
 
     fn conventions(&self) -> Conventions {
@@ -54,7 +56,7 @@ impl layout::Layout for scene::Scene {
     }
 
     fn rewrite(&self, source: Source, change: &Change, output: &mut Output) -> Result<Vec<u8>, Fault> {
-        let edited = (!change.is_nothing()).then(|| rewrite::edit(self, change, &mut output.notes));
+        let edited = (!change.is_nothing()).then(|| rewrite::edit(self, source, change, output)).transpose()?;
         self.container.rewrite(source, &self.layer, edited, output)
     }
 }

@@ -7,6 +7,7 @@ use foldhash::HashSet;
 use super::{
     carry::{Follower, Pick, carry, picked},
     layer::Layer,
+    painting::Painter,
     reindex::Reindex,
     scene::{Instance, Scene},
     stage::{Prim, Stage},
@@ -14,11 +15,17 @@ use super::{
 };
 use crate::{
     change::{Change, Part, leaders},
+    error::Fault,
+    layout::Source,
     movement::bounds,
-    vector::Vector,
+    output::Output,
+    vector::{Vector, is_finite},
 };
 
-pub(super) fn edit(scene: &Scene, change: &Change, notes: &mut Vec<String>) -> Layer {
+/// A changed layer, and the new files that it names and that a package is to hold.
+pub(super) type Edited = (Layer, Vec<(String, Vec<u8>)>);
+
+pub(super) fn edit(scene: &Scene, source: Source, change: &Change, output: &mut Output) -> Result<Edited, Fault> {
     let (stage, mut layer) = (Stage::new(&scene.layer), scene.layer.clone());
     let parts = change.parts(&Vec::from_iter(scene.instances.iter().map(|instance| instance.extent.clone())));
     let leaders = leaders(&parts, |number| scene.shape(&scene.instances[number]).points);
@@ -47,11 +54,22 @@ pub(super) fn edit(scene: &Scene, change: &Change, notes: &mut Vec<String>) -> L
         }
     }
     carry(followers, change, &mut layer);
+    // A scale near zero can make local coordinates of any size.
+    if stored.iter().zip(change.positions).any(|(&stored, &wanted)| is_finite(wanted) && !is_finite(stored)) {
+        return Err(Fault("the result is too large for the type of its points".into()));
+    }
+    let mut painter = Painter::new(scene, &stage, source, change, output)?;
+    if let Some(painter) = &mut painter {
+        for (number, instance) in leaders.into_values().map(|number| (number, &scene.instances[number])) {
+            painter.paint(&scene.shape(instance).prim, (number, instance, &parts[number]), &mut layer, output);
+        }
+    }
+    let notes = &mut output.notes;
     notes.extend(change.movement().rounding_note("32-bit coordinates", |vertex| stored[vertex]));
     if !scene.drawn.passed_over.is_empty() {
         notes.push(format!("passed over: {}", Vec::from_iter(scene.drawn.passed_over.iter().copied()).join(", ")));
     }
-    layer
+    Ok((layer, painter.map_or(Vec::new(), |painter| painter.files)))
 }
 
 /// Sets the points and their extent. `stored` gets the positions as the file holds them.
@@ -98,7 +116,7 @@ fn add_normals(stage: &Stage, prim: &Prim, (instance, part): (&Instance, &Part),
 }
 
 /// The spec that holds a prim's points, so that all instances have what is added to it.
-fn owner(stage: &Stage, prim: &Prim) -> usize {
+pub(super) fn owner(stage: &Stage, prim: &Prim) -> usize {
     let points = stage.attribute(prim, "points").map(|found| found.0);
     *prim.opinions.iter().find(|&&spec| stage.layer.specs[spec].child(".points") == points).expect("one gave them")
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::{
     container,
     layer::{Layer, ROOT, identifier},
-    material::name_texture,
+    network::name_texture,
     value::{Value, code},
 };
 use crate::{
@@ -131,16 +131,7 @@ impl Writer<'_> {
             if faces.len() == piece.faces.len() {
                 return self.layer.bind(prim, path);
             }
-            let subset = self.layer.define(prim, "GeomSubset", path.rsplit('/').next().unwrap_or_default());
-            self.layer.assign(
-                prim,
-                "uniform token subsetFamily:materialBind:familyType",
-                Value::token("nonOverlapping"),
-            );
-            self.layer.assign(subset, "uniform token elementType", Value::token("face"));
-            self.layer.assign(subset, "uniform token familyName", Value::token("materialBind"));
-            self.layer.assign(subset, "int[] indices", Value::indices(faces));
-            self.layer.bind(subset, path);
+            self.layer.define_subset(prim, path.rsplit('/').next().unwrap_or_default(), faces, path);
         }
     }
 }

@@ -92,6 +92,9 @@ impl<'a> Unpacker<'a> {
                 if self.tables.minor < 7 { cursor.index()? as usize } else { cursor.count()? }
             }
         };
+        if code == code::SPECIFIER && (!is_inline || is_array || mark as u32 > 2) {
+            return Err(damaged("a prim is neither defined, overridden nor a class"));
+        }
         if let Some(like) = Numbers::empty(code, is_array) {
             return Ok(Value::Numbers(match mark {
                 _ if is_inline && !is_array => inline(&like, (mark as u32).to_le_bytes()),

@@ -127,13 +127,14 @@ impl Scanner<'_> {
         let Some(known) = known().find(|known| known.keyword == keyword) else {
             return self.other_metadatum(spec, keyword, edit);
         };
+        let start = self.at + self.rest().len() - self.rest().trim_ascii_start().len();
         let value = match known.code {
             code @ (code::TOKEN_LIST..=code::INT64_LIST | code::PAYLOAD_LIST) => {
                 Value::list(code, edit, self.items(code)?)
             }
             code => self.value(Some((code, known.is_array)))?,
         };
-        spec.set(known.field, value);
+        spec.set_at(known.field, value, start..self.at);
         Ok(())
     }
 
