@@ -207,7 +207,7 @@ def test_the_untouched_output_of_version_1_is_the_batch_s_own(version_1):
     tally = version_1()
     assert (tally["done"] + tally["skipped"], list(failed(tally))) == (2, ["broken.obj"])
     for row in rows(Path("out")):
-        assert list(row) == list(old[row["file"]]) and row["holes_filled"] == old[row["file"]]["holes_filled"]
+        assert list(row)[:15] == list(old[row["file"]]) and row["holes_filled"] == old[row["file"]]["holes_filled"]
     assert "\ng patch\n" in Path("out/a.obj").read_text() and version_1()["skipped"] == 2
     scan("in/a.obj")
     assert version_1()["done"] == 1

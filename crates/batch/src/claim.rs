@@ -16,7 +16,7 @@ use crate::{Batch, Error, Item, STATE_FOLDER, about};
 
 const FORMAT_VERSION: u32 = 1;
 pub const NOT_OURS: &str = "exists and no batch made it";
-pub const EDITED: &str = "has been changed since a batch wrote it";
+const EDITED: &str = "has been changed since a batch wrote it";
 pub const REMEDY: &str = "move it away, or ask to overwrite";
 
 #[derive(Serialize, Deserialize)]
@@ -67,6 +67,15 @@ impl Standing {
         same.map_or(Self::Edited, Self::Written)
     }
 
+    /// Why it is the user's, if it is.
+    pub fn cause(&self) -> Option<&'static str> {
+        match self {
+            Self::Absent | Self::Written(_) => None,
+            Self::Edited => Some(EDITED),
+            Self::Foreign => Some(NOT_OURS),
+        }
+    }
+
     pub fn written(self) -> Option<Written> {
         if let Self::Written(written) = self { Some(written) } else { None }
     }
@@ -96,8 +105,9 @@ pub fn is_result(output: &Path, name: &OsStr) -> bool {
 impl Batch {
     /// Of a file in the input folder, or with an empty name of the folder itself.
     pub(crate) fn place(&self, name: &OsStr) -> Place {
-        let path = resolved(&self.input).join(name);
-        let from_output = pathdiff::diff_paths(&path, resolved(&self.output)).unwrap_or_else(|| path.clone());
+        let [input, output] = self.resolved.get_or_init(|| [&self.input, &self.output].map(|folder| resolved(folder)));
+        let path = input.join(name);
+        let from_output = pathdiff::diff_paths(&path, output).unwrap_or_else(|| path.clone());
         let from_output = from_output.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
         Place { path: path.to_string_lossy().into(), from_output }
     }
@@ -123,12 +133,10 @@ impl Batch {
     pub(crate) fn obstacle(&self, item: &Item, standing: &Standing) -> Option<String> {
         let cause = match standing {
             _ if self.options.overwrite => return None,
-            Standing::Absent => return None,
             Standing::Written(written) if self.is_from(item, written) => return None,
             Standing::Written(Written { source: Some(source), .. }) => &format!("is the result of {}", source.path),
             Standing::Written(_) => "is the result of a scan with other contents",
-            Standing::Edited => EDITED,
-            Standing::Foreign => NOT_OURS,
+            _ => standing.cause()?,
         };
         Some(format!("{} {cause}: {REMEDY}", self.output.join(&item.output).display()))
     }

@@ -6,19 +6,23 @@
 #![forbid(unsafe_code)]
 
 mod claim;
+mod flags;
 mod memory;
+mod pictures;
 mod plan;
 mod record;
 mod report;
 mod report_files;
+mod review;
+mod row;
 mod schedule;
 mod side_files;
-mod thumbnail;
 mod walk;
 mod work;
 
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::sync::mpsc::channel;
 
 use scanmend_geometry::Context;
@@ -71,6 +75,8 @@ pub struct Batch {
     /// As the user gave them, for messages.
     input: PathBuf,
     output: PathBuf,
+    /// Where the two really lie, once that has been asked.
+    resolved: OnceLock<[PathBuf; 2]>,
     options: Options,
     /// In bytes.
     budget: f64,
@@ -99,6 +105,7 @@ impl Batch {
             recipe,
             input: input.into(),
             output: output.into(),
+            resolved: OnceLock::new(),
             options,
             budget,
         })

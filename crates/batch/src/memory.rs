@@ -26,7 +26,9 @@ impl Batch {
             return None;
         }
         let (needed, room) = (memory_needed(self.recipe.jobs(), item.bytes, self.size_bound(item)), Room::now());
-        let lane = costs::overhead(1) + if room.limit == Limit::AddressSpace { LANE_ADDRESS_SPACE } else { 0.0 };
+        let lane = costs::overhead(1)
+            + costs::PREVIEW
+            + if room.limit == Limit::AddressSpace { LANE_ADDRESS_SPACE } else { 0.0 };
         Some(needed.max((needed + lane) / room.bytes * self.budget))
     }
 

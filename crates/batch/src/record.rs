@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
+use crate::review::Review;
 use crate::side_files::named_by;
 use crate::{Batch, Item, STATE_FOLDER};
 
@@ -36,11 +37,13 @@ pub struct Finished {
     pub largest_move: f64,
     pub holes_filled: usize,
     pub holes_left: usize,
-    /// Whether an operation, rather than the format, had something to note.
+    /// Whether a step left something undone.
     pub left_undone: bool,
     pub notes: Vec<String>,
     /// The picture's hash.
     pub thumbnail: Option<u64>,
+    /// `None` in an older record.
+    pub review: Option<Review>,
 }
 
 /// Tells whether a scan, and the files that it names, still have the contents that they had.
@@ -64,9 +67,13 @@ pub struct Content {
     hash: String,
 }
 
+fn hexadecimal(hash: u128) -> String {
+    format!("{hash:032x}")
+}
+
 impl Content {
     pub fn of(bytes: &[u8]) -> Self {
-        Self { bytes: bytes.len() as u64, hash: format!("{:032x}", xxh3_128(bytes)) }
+        Self { bytes: bytes.len() as u64, hash: hexadecimal(xxh3_128(bytes)) }
     }
 
     pub fn read(path: &Path) -> io::Result<Self> {
@@ -119,7 +126,7 @@ impl FileStamp {
         while let count @ 1.. = io::Read::read(&mut file, &mut buffer)? {
             hasher.update(&buffer[..count]);
         }
-        let content = Content { bytes: metadata.len(), hash: format!("{:032x}", hasher.digest128()) };
+        let content = Content { bytes: metadata.len(), hash: hexadecimal(hasher.digest128()) };
         Ok(Self { content, times: times(&metadata) })
     }
 
@@ -131,9 +138,9 @@ impl FileStamp {
     }
 }
 
-/// What to call the record, claim and thumbnail of an output: a name that is safe in any path or page.
+/// What to call the record, claim and pictures of an output: a name that is safe in any path or page.
 pub fn key(name: &OsStr) -> String {
-    format!("{:032x}", xxh3_128(name.as_encoded_bytes()))
+    hexadecimal(xxh3_128(name.as_encoded_bytes()))
 }
 
 fn record_path(output: &Path, name: &OsStr) -> PathBuf {

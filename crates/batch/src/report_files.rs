@@ -7,9 +7,10 @@ use scanmend_io::replace_file;
 use serde::Deserialize;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::claim::{EDITED, NOT_OURS, REMEDY, Standing, Written, claimed};
+use crate::claim::{REMEDY, Standing, Written, claimed};
 use crate::record::Content;
-use crate::report::{Row, embedded, spreadsheet};
+use crate::report::embedded;
+use crate::row::{RunColumns, spreadsheet};
 use crate::{Batch, Error, Failure};
 
 pub const REPORTS: [&str; 3] = ["report.json", "report.html", "report.csv"];
@@ -22,8 +23,7 @@ impl Batch {
         let (mut kept, mut free) = (Vec::new(), Vec::new());
         for ((name, bytes), standing) in REPORTS.into_iter().zip(contents).zip(self.standing_reports()) {
             let path = self.output.join(name);
-            if matches!(standing, Standing::Edited | Standing::Foreign) && !self.options.overwrite {
-                let cause = if matches!(standing, Standing::Edited) { EDITED } else { NOT_OURS };
+            if let Some(cause) = standing.cause().filter(|_| !self.options.overwrite) {
                 let error = format!("it {cause}, so it is not brought up to date: {REMEDY}");
                 kept.push(Failure { file: path.display().to_string(), error });
             } else {
@@ -65,11 +65,11 @@ impl Batch {
 fn untouched([json, page, table]: &[String; 3]) -> [bool; 3] {
     #[derive(Deserialize)]
     struct BatchReport {
-        rows: Vec<Row>,
+        rows: Vec<RunColumns>,
     }
     let gives_table = |json: &str| {
         let rows = serde_json::from_str::<BatchReport>(json).map(|report| report.rows);
-        rows.is_ok_and(|rows| spreadsheet(&rows).is_ok_and(|bytes| bytes == table.as_bytes()))
+        rows.is_ok_and(|rows| spreadsheet(rows.iter().map(RunColumns::for_spreadsheet)) == table.as_bytes())
     };
     let in_page = page
         .split_once(r#"type="application/json">"#)

@@ -9,10 +9,10 @@ use serde::Serialize;
 use walkdir::{DirEntry, WalkDir};
 
 use crate::claim::is_result;
+use crate::pictures::PICTURES;
 use crate::record::Times;
 use crate::report_files::REPORTS;
 use crate::side_files::{is_photo, is_picture, named_by};
-use crate::thumbnail::PICTURES;
 use crate::{Batch, Error, Item, Plan, STATE_FOLDER};
 
 /// A file or folder under the input folder that a batch does not take.

@@ -1,14 +1,12 @@
-//! One file of a batch, from its input to its output, thumbnail and record.
+//! One file of a batch, from its input to its output, pictures and record.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::time::Instant;
 
-use scanmend_core::report::Figure;
-use scanmend_geometry::{Context, OrientedMesh, boundary_loops};
+use scanmend_geometry::Context;
 use scanmend_io::Encoded;
-use scanmend_job::FileRun;
-use scanmend_picture::Change;
+use scanmend_job::{FileRun, up_of};
 
 use crate::claim::Written;
 use crate::memory::{PIXEL, VERTEX};
@@ -83,31 +81,7 @@ impl Batch {
         let (written, unsaved) = run.mend(self.recipe.jobs(), context)?;
         self.save(item, unsaved.encoded, inputs, context)?;
         let stamp = Stamp::of(&output).map_err(about(&output))?;
-
-        let (change, report) = (run.change(&written), &written.report);
-        let thumbnail = self.keep_thumbnail(item, &context.install(|| change.thumbnail()))?;
-        let mut moves = change.displacements();
-        let vertices = moves.len();
-        moves.retain(|length| length.is_finite());
-        let holes_left = match (report.values(Figure::HolesLeft).next_back(), &change) {
-            (Some(count), _) => count as usize,
-            (None, Change::Geometry { after, .. }) if !after.triangles.is_empty() => {
-                context.install(|| boundary_loops(&OrientedMesh::new(after.positions, after.triangles)).0.len())
-            }
-            _ => 0,
-        };
-        Ok(Finished {
-            output: stamp,
-            vertices,
-            mean_edge: report.values(Figure::MeanEdge).next(),
-            noise: report.values(Figure::Noise).next(),
-            mean_move: moves.iter().sum::<f64>() / moves.len().max(1) as f64,
-            largest_move: moves.iter().copied().fold(0.0, f64::max),
-            holes_filled: report.values(Figure::HolesFilled).sum::<f64>() as usize,
-            holes_left,
-            left_undone: !report.undone.is_empty(),
-            notes: report.notes(),
-            thumbnail: Some(thumbnail),
-        })
+        let (change, up) = (run.change(&written), up_of(&run.document));
+        Ok(self.review(item, stamp, (&change, up), &written.report, &context.span(1.0, 1.0))?)
     }
 }

@@ -109,10 +109,6 @@ pub fn run(
 ) -> anyhow::Result<Closing> {
     let (job, preview) = (job(operation, flags)?, flags.get_one::<PathBuf>("preview"));
     let [input, output] = ["input", "output"].map(|name| flags.get_one::<PathBuf>(name).expect("clap requires it"));
-    if let Some(preview) = preview {
-        let is_png = preview.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png"));
-        anyhow::ensure!(is_png, "{}: a preview's name must end in .png", preview.display());
-    }
     let run = FileRun::open_with_preview(input, output, preview.map(PathBuf::as_path), context)?;
     let (written, unsaved) = run.mend(&[job], context)?;
     terminal.begin_writing();

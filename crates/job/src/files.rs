@@ -7,12 +7,13 @@ use scanmend_core::operation::DepthOutcome;
 use scanmend_core::parameters::{Conversion, UpAxis};
 use scanmend_core::report::Report;
 use scanmend_geometry::depth::{Camera, DepthImage};
-use scanmend_geometry::{Chain, Context, Input, InputKind, Remap};
+use scanmend_geometry::{Chain, Context, Input, InputKind};
 use scanmend_io::{Document, Edited, Encoded, Format, Frame, Up, check_target, replace_file};
 use scanmend_picture::{Change, Shape};
 
 use crate::footprint::writing_bytes;
 use crate::overwriting::{check_unnamed, is_same_file};
+use crate::preview::{check_preview, origins, up_of};
 use crate::{Error, Job, check_apart, check_spares, memory_needed, read};
 
 /// An input that has been read, and an output that can be written.
@@ -42,19 +43,6 @@ enum After {
         origins: Option<Vec<[f64; 3]>>,
     },
     Depth(DepthImage),
-}
-
-/// Where each of a result's vertices lay on the input; NaN for one that fills a hole.
-fn origins(input: &[[f64; 3]], remap: &Remap) -> Vec<[f64; 3]> {
-    let mut places = remap.transfer_to_vertices(input.as_flattened(), 3).as_chunks().0.to_vec();
-    let (standing, added) = remap.triangles.split_at(remap.triangles.len() - remap.added_triangles);
-    let mut is_added = vec![false; places.len()];
-    added.as_flattened().iter().for_each(|&vertex| is_added[vertex as usize] = !remap.is_from_points());
-    standing.as_flattened().iter().for_each(|&vertex| is_added[vertex as usize] = false);
-    (remap.old_vertices..places.len())
-        .filter(|&vertex| is_added[vertex])
-        .for_each(|vertex| places[vertex] = [f64::NAN; 3]);
-    places
 }
 
 /// Each job with its share of the progress.
@@ -91,8 +79,7 @@ impl<'a> FileRun<'a> {
         }
         if let Some(preview) = preview {
             check_apart(preview, output)?;
-            check_spares(preview, &[input])?;
-            check_target(preview)?;
+            check_preview(preview, &[input])?;
         }
         Ok(Self { input, output, preview, document: read(input, context)? })
     }
@@ -122,7 +109,7 @@ impl<'a> FileRun<'a> {
         written.report.remarks.extend_from_slice(&encoded.notes);
         let preview = self.preview.map(|path| {
             check_unnamed(path, self.output, &encoded)?;
-            self.change(&written).preview(context).map_err(Error::about(path))
+            self.change(&written).preview(up_of(&self.document), context).map_err(Error::about(path))
         });
         let preview = preview.transpose()?;
         Ok((written, Unsaved { encoded, preview }))

@@ -10,6 +10,7 @@ use scanmend_core::parameters::{Kind, Parameter, Parameters, Value};
 use scanmend_core::registry;
 use scanmend_geometry::depth::{Camera, DepthImage};
 use scanmend_geometry::{Context, Input, InputKind};
+use serde_json::json;
 use xxhash_rust::xxh3::xxh3_128;
 
 use crate::Error;
@@ -165,6 +166,21 @@ impl Job {
 
     pub(crate) fn copy_settings(&self, options: &mut dyn Parameters) -> Result<(), scanmend_geometry::Error> {
         self.changed.iter().try_for_each(|(name, kept)| options.set(name, kept.value()))
+    }
+
+    /// Its `operation`, and the `settings` that are not at their defaults. A file is given by its name.
+    pub fn described(&self) -> serde_json::Value {
+        let shown = |kept: &Kept| match kept {
+            Kept::Number(number) => json!(number),
+            Kept::Numbers(numbers) => json!(numbers),
+            Kept::Text(text) => json!(text),
+            // An operation reads one file, which is the first source; a recipe is added after it.
+            Kept::File(_) => json!(self.sources.first().and_then(|path| Some(path.file_name()?.to_string_lossy()))),
+        };
+        let is_flag = |name| parameter(self.parameters(), name).is_ok_and(|parameter| parameter.kind == Kind::Flag);
+        let settings =
+            self.changed.iter().map(|(name, kept)| (name, if is_flag(name) { json!(true) } else { shown(kept) }));
+        json!({ "operation": self.operation.name, "settings": settings.collect::<serde_json::Value>() })
     }
 
     /// Differs between two jobs whenever their results might.

@@ -7,26 +7,13 @@ use scanmend_core::learn::{Atlas, Collection, Options, atlas};
 use scanmend_core::memory::{self, Size, Work, costs};
 use scanmend_core::report::{Figure, Report};
 use scanmend_core::stored::Stored;
-use scanmend_geometry::depth::DepthImage;
-use scanmend_geometry::{Context, Input, three_digits};
+use scanmend_geometry::{Context, three_digits};
 use scanmend_io::{Format, check_target, replace_file};
 
-use crate::{Error, check_apart, check_reading, check_spares, read};
+use crate::{Error, Scan, check_apart, check_reading, check_spares};
 
 /// The share of the progress that goes to reading scans and cutting patches.
 const COLLECTING: f64 = 0.3;
-
-pub enum Scan<'a> {
-    File(&'a Path),
-    Geometry(Input<'a>),
-    Depth(&'a DepthImage),
-}
-
-impl<'a> Scan<'a> {
-    fn file(&self) -> Option<&'a Path> {
-        if let Self::File(path) = self { Some(path) } else { None }
-    }
-}
 
 fn refuse(path: &Path, why: &str) -> Error {
     Error::Content { path: path.into(), cause: scanmend_geometry::Error::Unsuitable(why.into()) }
@@ -102,25 +89,19 @@ pub fn learn<'a>(
 }
 
 fn collect(collection: &mut Collection, scan: &Scan, context: &Context) -> Result<(), Error> {
-    let added = |collection: &mut Collection, image: Option<&DepthImage>, input: &Input| match image {
+    let opened = scan.open(context)?;
+    opened.check_measurable()?;
+    let mut add = || match opened.depth() {
         Some(image) => {
             memory::check(costs::overhead(context.threads()) + Work::Published.bytes(Size::of_image(image)))?;
             collection.add_depth(image, context)
         }
         None => {
-            memory::check_run(input, context, |size| Work::Published.bytes(size))?;
-            collection.add(input, context)
+            memory::check_run(&opened.input(), context, |size| Work::Published.bytes(size))?;
+            collection.add(&opened.input(), context)
         }
     };
-    match scan {
-        Scan::Geometry(input) => Ok(added(collection, None, input)?),
-        Scan::Depth(image) => Ok(added(collection, Some(image), &Input::default())?),
-        Scan::File(path) => {
-            let document = read(path, context)?;
-            document.check_measurable()?;
-            added(collection, document.depth(), &document.input()).map_err(Error::about(path))
-        }
-    }
+    add().map_err(|cause| scan.blame(cause))
 }
 
 /// Draws a dictionary of any kind: a file, or a built-in one by its name; without one, that for meshes.

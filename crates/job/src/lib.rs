@@ -3,25 +3,33 @@
 #![forbid(unsafe_code)]
 
 mod analysis;
+mod comparing;
 mod files;
 mod footprint;
+mod info;
 mod job;
 mod learning;
 mod named_files;
 mod overwriting;
+mod preview;
 mod recipe;
 mod training;
+mod scan;
 
 use std::path::{Path, PathBuf};
 
+pub use comparing::{Compared, Heatmap, compare};
 pub use files::{FileRun, Unsaved, Written};
 pub use footprint::{check_reading, memory_needed, read, reading_bytes};
+pub use info::{Info, info};
 pub use job::{Job, parameter, set_file};
-pub use learning::{Learned, Scan, draw_atlas, learn};
+pub use learning::{Learned, draw_atlas, learn};
 pub use named_files::{Reach, named_by};
 pub use overwriting::{check_apart, check_spares};
+pub use preview::{Preview, up_of};
 pub use recipe::{Recipe, Step};
 pub use training::TrainingFiles;
+pub use scan::Scan;
 
 /// Each message is one line, and names the file if there is one.
 #[derive(Debug, thiserror::Error)]
@@ -43,6 +51,10 @@ pub enum Error {
 }
 
 impl Error {
+    pub(crate) fn unsuitable(why: String) -> Self {
+        scanmend_geometry::Error::Unsuitable(why).into()
+    }
+
     /// Gives a failure the name of the file that it is about.
     pub fn about(path: &Path) -> impl Fn(scanmend_geometry::Error) -> Self {
         move |cause| Self::Content { path: path.into(), cause }

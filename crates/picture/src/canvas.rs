@@ -1,6 +1,8 @@
 //! Pixels, lettering and PNG.
 
-pub const BACKGROUND: [f64; 3] = [1.0; 3];
+use scanmend_geometry::Point;
+
+const BACKGROUND: [f64; 3] = [1.0; 3];
 const INK: [f64; 3] = [0.15; 3];
 /// The font's letters are 8 pixels square, drawn this many times as large.
 const LETTER_SCALE: usize = 2;
@@ -10,8 +12,33 @@ pub struct Canvas {
     pixels: Vec<[u8; 3]>,
 }
 
+/// A square of a canvas.
+#[derive(Clone, Copy)]
+pub struct Panel {
+    pub left: usize,
+    pub top: usize,
+    pub side: usize,
+    /// Samples along each side of a pixel.
+    pub oversampling: usize,
+}
+
+impl Panel {
+    pub fn samples(self) -> usize {
+        self.side * self.oversampling
+    }
+
+    /// This one and the next two to its right.
+    pub fn row(self) -> [Self; 3] {
+        [0, 1, 2].map(|place| Self { left: self.left + place * self.side, ..self })
+    }
+}
+
 fn eight_bits(colour: [f64; 3]) -> [u8; 3] {
     colour.map(|channel| (channel * 255.0 + 0.5) as u8)
+}
+
+fn square(side: usize) -> impl Iterator<Item = (usize, usize)> {
+    (0..side).flat_map(move |y| (0..side).map(move |x| (x, y)))
 }
 
 /// A PNG of grey levels, row by row from the top.
@@ -28,13 +55,30 @@ impl Canvas {
         self.pixels[y * self.width + x] = eight_bits(colour);
     }
 
+    /// `colour` gives that of the sample in a column and a row from the top, or `None` for the background.
+    pub fn paint(
+        &mut self,
+        Panel { left, top, side, oversampling }: Panel,
+        colour: impl Fn(usize, usize) -> Option<Point>,
+    ) {
+        for (x, y) in square(side) {
+            let samples = square(oversampling).map(|(dx, dy)| colour(oversampling * x + dx, oversampling * y + dy));
+            let sum: Point = samples.map(|sample| sample.unwrap_or(BACKGROUND.into())).sum();
+            self.set(left + x, top + y, (sum / oversampling.pow(2) as f64).into());
+        }
+    }
+
+    pub fn get(&self, x: usize, y: usize) -> Point {
+        self.pixels[y * self.width + x].map(|channel| f64::from(channel) / 255.0).into()
+    }
+
     /// `text` is ASCII, and must fit.
     pub fn write_centred(&mut self, text: &str, middle: usize, top: usize) {
         let size = 8 * LETTER_SCALE;
         for (place, letter) in text.bytes().enumerate() {
             let (left, rows) =
                 (middle - text.len() * size / 2 + place * size, font8x8::legacy::BASIC_LEGACY[usize::from(letter)]);
-            for (x, y) in (0..size).flat_map(|y| (0..size).map(move |x| (x, y))) {
+            for (x, y) in square(size) {
                 if rows[y / LETTER_SCALE] >> (x / LETTER_SCALE) & 1 == 1 {
                     self.set(left + x, top + y, INK);
                 }

@@ -1,19 +1,17 @@
 //! A depth-buffered, flat-shaded view of a mesh or a cloud.
 
-use std::ops::Range;
+use scanmend_geometry::raster::{Fragment, rasterise};
+use scanmend_geometry::{Context, Point, Triangle, area_normal, corners};
 
-use scanmend_geometry::{Point, Triangle, area_normal, corners};
-
-use crate::canvas::{BACKGROUND, Canvas};
+use crate::Shape;
+use crate::canvas::{Canvas, Panel};
 use crate::view::View;
-use crate::{Cancelled, Shape};
 
-/// Samples along each side of a pixel.
-pub const OVERSAMPLING: usize = 2;
 /// From the upper left, low enough to show bumps.
 const LIGHT: Point = Point::new(-0.48, 0.56, 0.675);
-/// In samples: what keeps one that lies on an edge from being missed.
-const ROUNDING: f64 = 1e-6;
+/// A cloud's dots would cover the picture about this many times.
+const DOT_COVER: f64 = 5.0;
+const WIDEST_DOT: usize = 36;
 
 #[derive(Clone, Copy)]
 struct Sample {
@@ -23,10 +21,13 @@ struct Sample {
     vertex: u32,
 }
 
+const EMPTY: Sample = Sample { depth: f32::NEG_INFINITY, light: 0.0, vertex: 0 };
+
 pub struct Raster {
     side: usize,
+    near: f32,
     /// Rows from the bottom up.
-    samples: Vec<Option<Sample>>,
+    samples: Vec<Sample>,
 }
 
 /// Back faces are lit as front ones, since scans are often wound either way.
@@ -35,93 +36,59 @@ pub fn brightness(normal: Point) -> f64 {
 }
 
 impl Raster {
-    /// It is left unfinished once `cancelled` returns true.
-    pub fn new(view: &View, &Shape { positions, triangles }: &Shape, pixels: usize, cancelled: Cancelled) -> Self {
-        let side = pixels * OVERSAMPLING;
-        let mut raster = Self { side, samples: vec![None; side * side] };
-        let points: Vec<Point> = positions.iter().map(|&position| view.project(position) * side as f64).collect();
-        triangles
-            .iter()
-            .take_while(|_| !cancelled())
-            .for_each(|triangle| raster.fill(corners(&points, triangle), triangle));
+    /// `side` is in samples. It is left unfinished if the run is cancelled.
+    pub fn new(view: &View, &Shape { positions, triangles }: &Shape, side: usize, context: &Context) -> Self {
+        let mut raster = Self { side, near: (view.near * side as f64) as f32, samples: vec![EMPTY; side * side] };
+        let points: Vec<Point> =
+            positions.iter().map(|&position| view.project(position.into()) * side as f64).collect();
+        for triangle in triangles.iter().take_while(|_| !context.is_cancelled()) {
+            raster.fill(corners(&points, triangle), triangle);
+        }
         if triangles.is_empty() {
-            for (point, vertex) in points.iter().zip(0..).filter(|(point, _)| point.sum().is_finite()) {
-                let sample =
-                    Sample { depth: point.z as f32, light: (point.z / side as f64).clamp(0.3, 1.0) as f32, vertex };
-                for (dx, dy) in (0..3).flat_map(|dx| (0..3).map(move |dy| (dx, dy))) {
-                    raster.keep_nearer(
-                        (point.x as usize).min(side - 3) + dx,
-                        (point.y as usize).min(side - 3) + dy,
-                        sample,
-                    );
-                }
-            }
+            raster.dot(&points);
         }
         raster
     }
 
-    fn keep_nearer(&mut self, x: usize, y: usize, sample: Sample) {
-        let slot = &mut self.samples[y * self.side + x];
-        if slot.is_none_or(|seen| seen.depth < sample.depth) {
-            *slot = Some(sample);
+    /// Squares that just cover the surface. Having no normals, they are shaded by how far the dots round them stand
+    /// in front: Boucheny's eye-dome lighting.
+    fn dot(&mut self, points: &[Point]) {
+        let side = self.side;
+        let inside = || points.iter().zip(0..).filter(|(at, _)| at.xy().iter().all(|x| (0.0..side as f64).contains(x)));
+        let width = ((side as f64 * (DOT_COVER / inside().count() as f64).sqrt()) as usize).clamp(2, WIDEST_DOT);
+        for (point, vertex) in inside() {
+            let span = |at: f64| (at as usize).saturating_sub(width / 2)..(at as usize + width.div_ceil(2)).min(side);
+            for (x, y) in span(point.y).flat_map(|y| span(point.x).map(move |x| (x, y))) {
+                self.keep_nearer(y * side + x, Sample { depth: point.z as f32, light: 0.0, vertex });
+            }
+        }
+        for own in 0..side * side {
+            let others = [own + width, own.wrapping_sub(width), own + width * side, own.wrapping_sub(width * side)];
+            let others = others.into_iter().filter_map(|other| self.samples.get(other));
+            let rise: f32 = others.map(|other| (other.depth - self.samples[own].depth).max(0.0)).sum();
+            self.samples[own].light = 0.25 + 0.75 / (1.0 + 0.35 * rise / width as f32);
         }
     }
 
-    fn fill(&mut self, [a, b, c]: [Point; 3], triangle: &Triangle) {
-        let normal = area_normal([a, b, c]);
-        let light = brightness(normal) as f32;
-        for (x, y) in near_triangle([a, b, c], self.side) {
-            let [p, q, r] = [a, b, c].map(|corner| corner.xy() - nalgebra::Vector2::new(x as f64, y as f64));
-            let shares = Point::new(q.perp(&r), r.perp(&p), p.perp(&q)) / normal.z;
-            if shares.iter().all(|&share| share >= 0.0) {
-                let depth = shares.dot(&Point::new(a.z, b.z, c.z)) as f32;
-                self.keep_nearer(x, y, Sample { depth, light, vertex: triangle[shares.imax()] });
-            }
+    fn keep_nearer(&mut self, place: usize, sample: Sample) {
+        let slot = &mut self.samples[place];
+        if slot.depth < sample.depth && sample.depth < self.near {
+            *slot = sample;
         }
+    }
+
+    fn fill(&mut self, corners: [Point; 3], triangle: &Triangle) {
+        let light = brightness(area_normal(corners)) as f32;
+        rasterise(corners, [self.side; 2], |Fragment { pixel, depth, barycentric }| {
+            self.keep_nearer(pixel, Sample { depth: depth as f32, light, vertex: triangle[barycentric.imax()] });
+        });
     }
 
     /// `colour` gives each vertex's.
-    pub fn paint(&self, canvas: &mut Canvas, [left, top]: [usize; 2], colour: impl Fn(usize) -> [f64; 3]) {
-        let pixels = self.side / OVERSAMPLING;
-        for (x, y) in (0..pixels).flat_map(|y| (0..pixels).map(move |x| (x, y))) {
-            let lit = |k: usize| match self.samples
-                [(OVERSAMPLING * y + k / OVERSAMPLING) * self.side + OVERSAMPLING * x + k % OVERSAMPLING]
-            {
-                Some(sample) => Point::from(colour(sample.vertex as usize)) * f64::from(sample.light),
-                None => BACKGROUND.into(),
-            };
-            let count = OVERSAMPLING * OVERSAMPLING;
-            canvas.set(left + x, top + pixels - 1 - y, ((0..count).map(lit).sum::<Point>() / count as f64).into());
-        }
-    }
-}
-
-/// The samples that a triangle may cover, row by row. The box round a long, thin one is mostly empty.
-fn near_triangle([a, b, c]: [Point; 3], side: usize) -> impl Iterator<Item = (usize, usize)> {
-    let span = move |low: f64, high: f64| low.ceil() as usize..((high + 1.0) as usize).min(side);
-    let columns = move |y: f64| -> Range<usize> {
-        let (mut left, mut right) = (f64::INFINITY, f64::NEG_INFINITY);
-        for [from, to] in [[a, b], [b, c], [c, a]] {
-            let share = (y - from.y) / (to.y - from.y);
-            if (0.0..=1.0).contains(&share) {
-                let x = from.x + share * (to.x - from.x);
-                (left, right) = (left.min(x), right.max(x));
-            }
-        }
-        span(left - ROUNDING, right + ROUNDING)
-    };
-    let rows = span(a.y.min(b.y).min(c.y), a.y.max(b.y).max(c.y));
-    rows.flat_map(move |y| columns(y as f64).map(move |x| (x, y)))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_triangle_costs_its_area_and_not_its_box() {
-        let samples = |corners: [[f64; 2]; 3]| near_triangle(corners.map(|[x, y]| Point::new(x, y, 0.0)), 1200).count();
-        assert_eq!(samples([[0.0, 0.0], [10.0, 0.0], [0.0, 10.0]]), 66);
-        assert_eq!(samples([[0.0, 0.0], [1000.0, 1000.0], [1000.5, 1000.0]]), 1001);
+    pub fn paint(&self, canvas: &mut Canvas, panel: Panel, colour: impl Fn(usize) -> [f64; 3]) {
+        canvas.paint(panel, |x, y| {
+            let Sample { depth, light, vertex } = self.samples[(self.side - 1 - y) * self.side + x];
+            (depth > EMPTY.depth).then(|| Point::from(colour(vertex as usize)) * f64::from(light))
+        });
     }
 }

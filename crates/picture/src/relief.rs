@@ -3,13 +3,38 @@
 use scanmend_geometry::Point;
 use scanmend_geometry::depth::DepthImage;
 
-use crate::canvas::{BACKGROUND, Canvas};
-use crate::raster::{OVERSAMPLING, brightness};
+use crate::canvas::{Canvas, Panel};
+use crate::raster::brightness;
+use crate::view::ZOOMS;
 
 /// The slope at which the result's typical step between pixels is drawn.
 const TYPICAL_SLOPE: f64 = 0.5;
 /// The share of a panel that the image spans.
 const SPAN: f64 = 0.94;
+/// The place that changed most is sought among this many along each side.
+const CELLS: usize = 12;
+/// A close-up is about this many pixels wide.
+const CLOSE_UP_PIXELS: f64 = 120.0;
+
+/// The part of an image that a panel shows.
+pub struct Window {
+    /// In shares of the image's width and height.
+    centre: [f64; 2],
+    zoom: f64,
+}
+
+/// The whole image, and a close-up of where `change`, which weighs each pixel, is largest.
+pub fn windows(&DepthImage { width, height, .. }: &DepthImage, change: impl Fn(usize) -> f64) -> [Window; 2] {
+    let mut sums = [0.0; CELLS * CELLS];
+    for pixel in 0..width * height {
+        sums[pixel / width * CELLS / height * CELLS + pixel % width * CELLS / width] += change(pixel);
+    }
+    let peak = (0..sums.len()).max_by(|&a, &b| sums[a].total_cmp(&sums[b])).expect("there are cells");
+    let zoom = (width.max(height) as f64 / CLOSE_UP_PIXELS).clamp(ZOOMS[0], ZOOMS[1]);
+    let centre = [peak % CELLS, peak / CELLS]
+        .map(|cell| ((cell as f64 + 0.5) / CELLS as f64).clamp(0.5 / zoom, 1.0 - 0.5 / zoom));
+    [Window { centre: [0.5; 2], zoom: SPAN }, Window { centre, zoom }]
+}
 
 pub struct Relief<'a> {
     image: &'a DepthImage,
@@ -71,24 +96,17 @@ impl<'a> Relief<'a> {
     }
 
     /// `colour` gives each pixel's.
-    pub fn paint(&self, canvas: &mut Canvas, [left, top]: [usize; 2], side: usize, colour: impl Fn(usize) -> [f64; 3]) {
+    pub fn paint(&self, canvas: &mut Canvas, panel: Panel, window: &Window, colour: impl Fn(usize) -> [f64; 3]) {
         let DepthImage { width, height, .. } = *self.image;
-        let samples = (side * OVERSAMPLING) as f64;
-        let pixel = |sample: usize, size: usize| {
-            let place = ((sample as f64 + 0.5) / samples - 0.5) * width.max(height) as f64 / SPAN + size as f64 / 2.0;
+        let pixel = |sample: usize, size: usize, centre: f64| {
+            let offset = (sample as f64 + 0.5) / panel.samples() as f64 - 0.5;
+            let place = offset * width.max(height) as f64 / window.zoom + centre * size as f64;
             if place < 0.0 { size } else { place as usize }
         };
-        for (x, y) in (0..side).flat_map(|y| (0..side).map(move |x| (x, y))) {
-            let lit = |k: usize| {
-                let column = pixel(OVERSAMPLING * x + k % OVERSAMPLING, width);
-                let row = pixel(OVERSAMPLING * y + k / OVERSAMPLING, height);
-                match depth(self.image, column, row).is_nan() {
-                    true => BACKGROUND.into(),
-                    false => Point::from(colour(row * width + column)) * self.light(column, row),
-                }
-            };
-            let count = OVERSAMPLING * OVERSAMPLING;
-            canvas.set(left + x, top + y, ((0..count).map(lit).sum::<Point>() / count as f64).into());
-        }
+        canvas.paint(panel, |x, y| {
+            let (column, row) = (pixel(x, width, window.centre[0]), pixel(y, height, window.centre[1]));
+            let is_known = !depth(self.image, column, row).is_nan();
+            is_known.then(|| Point::from(colour(row * width + column)) * self.light(column, row))
+        });
     }
 }

@@ -19,16 +19,16 @@ fn ending(hash: u64) -> String {
 
 impl Item {
     /// Relative to the output folder. A record of version 1 has no `hash`.
-    pub(crate) fn thumbnail(&self, hash: Option<u64>) -> String {
+    pub(crate) fn picture(&self, hash: Option<u64>) -> String {
         format!("{PICTURES}/{}{}", key(&self.output), hash.map_or(".png".into(), ending))
     }
 }
 
 impl Batch {
     /// Returns the picture's hash.
-    pub(crate) fn keep_thumbnail(&self, item: &Item, picture: &[u8]) -> Result<u64, Error> {
+    pub(crate) fn keep_picture(&self, item: &Item, picture: &[u8]) -> Result<u64, Error> {
         let (hash, folder) = (xxh3_64(picture), self.output.join(PICTURES));
-        let path = self.output.join(item.thumbnail(Some(hash)));
+        let path = self.output.join(item.picture(Some(hash)));
         if path.symlink_metadata().is_err() {
             fs::create_dir_all(&folder).map_err(about(&folder))?;
             replace_file(&path, picture, &|| false)?;
@@ -38,7 +38,7 @@ impl Batch {
 
     /// Deletes the earlier pictures of the files that now have `current` ones, unless they have
     /// been edited or are `protected`.
-    pub(crate) fn clear_thumbnails(&self, current: &HashSet<&str>, protected: &HashSet<PathBuf>) {
+    pub(crate) fn clear_pictures(&self, current: &HashSet<&str>, protected: &HashSet<PathBuf>) {
         let file_of = |name: &str| name.rsplit_once('-').map(|(file, _)| file.to_owned());
         let redrawn: HashSet<_> = current.iter().filter_map(|name| file_of(name)).collect();
         for entry in fs::read_dir(self.output.join(PICTURES)).into_iter().flatten().flatten() {
