@@ -32,7 +32,7 @@ enum Action {
     /// For a cluster: list the items, do one, or write the report.
     Plan,
     Work(Item),
-    BatchReport {
+    Report {
         skipped: usize,
         #[serde(default)]
         lost: Vec<(Item, String)>,
@@ -61,6 +61,6 @@ pub fn serve([input, output]: [&Path; 2], request: &str, context: &Context) -> R
             json!({ "to_do": plan.to_do.iter().map(entry).collect::<Vec<_>>(), "skipped": plan.finished.len(), "fingerprint": batch.fingerprint() })
         }
         Action::Work(item) => json!({ "error": batch.work(&item, context)? }),
-        Action::BatchReport { skipped, lost } => json!(batch.report(&batch.plan()?, skipped, &lost)?),
+        Action::Report { skipped, lost } => json!(batch.report(&batch.plan()?, skipped, &lost)?),
     })
 }

@@ -2,6 +2,7 @@
 
 use scanmend_geometry::depth::{DepthImage, Grid};
 use scanmend_geometry::{Attribute, Error, Input, Wedges, exact_key};
+use scanmend_job::Scan;
 
 use crate::arrays::HostArray;
 use crate::faces::{Faces, Triangulation};
@@ -74,6 +75,15 @@ impl Inputs {
 
     pub fn triangulate(&self) -> Result<Triangulation, Failure> {
         self.faces.triangulate(self.positions()?)
+    }
+
+    /// None for a depth image.
+    pub fn faces_of_scan(&self) -> Result<Triangulation, Failure> {
+        if self.depth.is_some() { Ok(Triangulation::default()) } else { self.triangulate() }
+    }
+
+    pub fn scan<'a>(&'a self, faces: &'a Triangulation) -> Result<Scan<'a>, Failure> {
+        self.depth.as_ref().map_or_else(|| self.with(faces).map(Scan::Geometry), |image| Ok(Scan::Depth(image)))
     }
 
     pub fn with<'a>(&'a self, faces: &'a Triangulation) -> Result<Input<'a>, Failure> {

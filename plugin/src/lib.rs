@@ -4,11 +4,13 @@
 //! point to what the function says.
 #![expect(clippy::missing_safety_doc)]
 
+mod added;
 mod arrays;
 mod batch;
 mod describe;
 mod faces;
 mod inputs;
+mod inspecting;
 mod job;
 mod outputs;
 mod painting;
@@ -53,8 +55,8 @@ pub unsafe extern "C" fn scanmend_describe(buffer: *mut c_char, capacity: usize)
     unsafe { give_text(&describe::description().to_string(), buffer, capacity) }
 }
 
-/// Makes a job for the named operation, or for "learn", "teach" or "convert". Unless `job` is null it gets a
-/// job even on failure, to read the message from and to free.
+/// Makes a job for the named operation, or for "learn", "teach", "convert", "info" or "compare".
+/// Unless `job` is null it gets a job even on failure, to read the message from and to free.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn scanmend_job_new(operation: *const c_char, job: *mut *mut ScanmendJob) -> ScanmendStatus {
     // SAFETY: the host's promise about both pointers.
@@ -133,7 +135,8 @@ pub unsafe extern "C" fn scanmend_job_set_text(
     unsafe { with_state(job, |state| state.set(text(name)?, Value::Text(text(value)?))) }
 }
 
-/// Sets a parameter of kind "file", and reads the file now.
+/// Sets a parameter of kind "file", and reads the file now. Or names a file for runs to write: an
+/// operation's "preview", or the "heatmap" of "compare".
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn scanmend_job_set_file(
     job: *mut ScanmendJob,
@@ -224,7 +227,7 @@ pub unsafe extern "C" fn scanmend_job_set_image(
     }
 }
 
-/// Gives a "learn" or "teach" job a file to learn from. With a null `path` it takes the inputs that were set,
+/// Gives a "learn", "teach", "info" or "compare" job a file. With a null `path` it takes the inputs that were set,
 /// and leaves them empty for the next scan.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn scanmend_job_add_scan(job: *mut ScanmendJob, path: *const c_char) -> ScanmendStatus {
@@ -403,6 +406,21 @@ pub unsafe extern "C" fn scanmend_job_figure(
 ) -> ScanmendStatus {
     // SAFETY: the host's promise about all three pointers.
     unsafe { with_state(job, |state| give(state.figure(text(name)?)?, value)) }
+}
+
+/// Gives all figures of the last run, as a JSON object. It is empty if there was none, or while the job runs.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn scanmend_job_figures(job: *const ScanmendJob, buffer: *mut c_char, capacity: usize) -> usize {
+    let mut figures = String::from("{}");
+    let read = |state: &mut State| {
+        figures = state.figures().to_string();
+        Ok(())
+    };
+    // SAFETY: the host's promise about both pointers.
+    unsafe {
+        with_state(job, read);
+        give_text(&figures, buffer, capacity)
+    }
 }
 
 unsafe fn with_state(job: *const ScanmendJob, work: impl FnOnce(&mut State) -> Result<(), Failure>) -> ScanmendStatus {

@@ -8,6 +8,7 @@ use scanmend_geometry::{Attribute, Error, NONE, Remap, normals};
 
 use crate::arrays::HostArray;
 use crate::faces::Triangulation;
+use crate::inspecting::Findings;
 use crate::painting::Painting;
 use crate::status::Failure;
 
@@ -37,6 +38,7 @@ const OF_DEPTH: [&str; 4] = ["depth", "intrinsics", "positions", "triangles"];
 pub enum Made {
     Geometry(Box<Geometry>),
     Depth(DepthImage, Camera),
+    Findings(Findings),
     File,
 }
 
@@ -85,6 +87,7 @@ impl Made {
         let (image, camera) = match self {
             Self::Geometry(geometry) => return geometry.output(name),
             Self::Depth(image, camera) => (image, camera),
+            Self::Findings(findings) => return findings.output(name),
             Self::File => return Err(Failure::argument("a run on files has no outputs")),
         };
         Ok(match name {
@@ -101,7 +104,7 @@ impl Made {
         match self {
             Self::Geometry(made) => made.remap.grid.as_ref().map_or([0; 2], |grid| [grid.columns, grid.rows]),
             Self::Depth(image, _) => [image.width, image.height],
-            Self::File => [0; 2],
+            Self::Findings(_) | Self::File => [0; 2],
         }
     }
 

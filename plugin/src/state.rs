@@ -11,11 +11,12 @@ use scanmend_core::report::Report;
 use scanmend_core::{learn, memory};
 use scanmend_geometry::depth::Camera;
 use scanmend_geometry::{Context, Error, Input, InputKind, Remap};
-use scanmend_job::{FileRun, Job, Scan};
+use scanmend_job::{FileRun, Job, Preview};
 
+use crate::added::Added;
 use crate::describe::{CONVERT, LEARN, TEACH};
-use crate::faces::Triangulation;
 use crate::inputs::Inputs;
+use crate::inspecting::{COMPARE, INFO, Inspecting};
 use crate::job::Callback;
 use crate::outputs::{Geometry, Made, Output};
 use crate::status::Failure;
@@ -31,11 +32,7 @@ enum Work {
     Learn(learn::Options, Vec<Added>),
     /// With the scans, and their models.
     Teach(Teaching, Vec<Added>, Vec<Added>),
-}
-
-enum Added {
-    File(PathBuf),
-    Arrays(Box<(Inputs, Triangulation)>),
+    Inspect(Inspecting, Vec<Added>),
 }
 
 #[derive(Default)]
@@ -44,6 +41,7 @@ pub struct State {
     pub threads: Option<usize>,
     pub callback: Option<Callback>,
     pub inputs: Inputs,
+    preview: Option<PathBuf>,
     result: Option<(Made, Report)>,
     /// It holds for as long as only the strength and the weights change.
     pub analysis: Option<Displacement>,
@@ -59,7 +57,7 @@ impl Work {
 
     fn options(&mut self) -> Result<(&'static [Parameter], &mut dyn Parameters), Failure> {
         Ok(match self {
-            Self::None => return Err(self.cannot("take parameters")),
+            Self::None | Self::Inspect(..) => return Err(self.cannot("take parameters")),
             Self::Mend(job) => (job.parameters(), job),
             Self::Convert(options) => (Conversion::PARAMETERS, options),
             Self::Learn(options, _) => (learn::Options::PARAMETERS, options),
@@ -70,9 +68,11 @@ impl Work {
 
 impl State {
     pub fn choose(&mut self, operation: &str) -> Result<(), Failure> {
-        let known = OPERATIONS.iter().map(|each| each.name).chain([LEARN, TEACH, CONVERT]);
+        let known = OPERATIONS.iter().map(|each| each.name).chain([LEARN, TEACH, CONVERT, INFO, COMPARE]);
         self.work = match operation {
             LEARN => Work::Learn(learn::Options::default(), Vec::new()),
+            INFO => Work::Inspect(Inspecting::Info { no_noise: false }, Vec::new()),
+            COMPARE => Work::Inspect(Inspecting::Compare { heatmap: None }, Vec::new()),
             TEACH => Work::Teach(Teaching::default(), Vec::new(), Vec::new()),
             CONVERT => Work::Convert(Conversion::default()),
             _ => Work::Mend(Job::new(operation).map_err(|_| Error::unknown("operation", operation, known))?),
@@ -81,11 +81,22 @@ impl State {
     }
 
     pub fn set(&mut self, name: &str, value: Value) -> Result<(), Failure> {
+        if let Work::Inspect(inspecting, _) = &mut self.work {
+            return inspecting.set(name, value);
+        }
         self.analysis.take_if(|_| name != "strength");
         Ok(self.work.options()?.1.set(name, value)?)
     }
 
     pub fn set_file(&mut self, name: &str, path: &Path) -> Result<(), Failure> {
+        match &mut self.work {
+            Work::Inspect(inspecting, _) => return inspecting.set_file(name, path),
+            Work::Mend(_) if name == "preview" => {
+                self.preview = Some(path.into());
+                return Ok(());
+            }
+            _ => {}
+        }
         self.analysis = None;
         let (declared, options) = self.work.options()?;
         scanmend_job::set_file(options, scanmend_job::parameter(declared, name)?, path)?;
@@ -98,8 +109,8 @@ impl State {
     }
 
     pub fn add_scan(&mut self, path: Option<&Path>) -> Result<(), Failure> {
-        let (Work::Learn(_, scans) | Work::Teach(_, scans, _)) = &mut self.work else {
-            return Err(self.work.cannot("learn"));
+        let (Work::Learn(_, scans) | Work::Teach(_, scans, _) | Work::Inspect(_, scans)) = &mut self.work else {
+            return Err(self.work.cannot("take scans"));
         };
         scans.push(Added::new(path, &mut self.inputs)?);
         Ok(())
@@ -137,11 +148,31 @@ impl State {
         }
     }
 
+    /// On the scans that were added, and on the inputs if one more is needed.
+    fn inspect(&mut self, context: &Context) -> Result<String, Failure> {
+        let Work::Inspect(inspecting, added) = &mut self.work else { return Err(self.work.cannot("inspect")) };
+        let added = std::mem::take(added);
+        let mut scans = added.iter().map(Added::scan).collect::<Result<Vec<_>, _>>()?;
+        let faces;
+        if scans.len() < inspecting.scans() {
+            faces = self.inputs.faces_of_scan()?;
+            scans.push(self.inputs.scan(&faces)?);
+        }
+        let (findings, report) = inspecting.run(&scans, context)?;
+        Ok(self.keep(Made::Findings(findings), report))
+    }
+
     pub fn run_on_arrays(&mut self, context: &Context) -> Result<String, Failure> {
+        let preview = match &self.work {
+            Work::Inspect(..) => return self.inspect(context),
+            Work::Mend(job) => self.preview.as_ref().map(|path| Preview::open(path, job.sources())).transpose()?,
+            _ => None,
+        };
         let (made, report) = match (&self.work, &self.inputs.depth) {
             (Work::Mend(job), Some(image)) => {
                 let mut outcome = job.run_on_depth(image, Camera::default(), context)?;
                 outcome.report.remarks.extend(job.idle_settings(InputKind::DepthImage));
+                preview.map(|preview| preview.save_depth(image, &outcome.image, context)).transpose()?;
                 (Made::Depth(outcome.image, outcome.camera), outcome.report)
             }
             (Work::Mend(job), None) => {
@@ -153,6 +184,9 @@ impl State {
                     None => job.run(&input, context),
                 }?;
                 report.remarks.extend(job.idle_settings(input.kind()));
+                preview
+                    .map(|preview| preview.save_geometry(&input, &positions, remap.as_ref(), context))
+                    .transpose()?;
                 let input_positions = input.positions.to_vec();
                 let unchanged =
                     || Remap { grid: input.grid.cloned(), ..Remap::unchanged(input_positions.len(), input.triangles) };
@@ -181,7 +215,8 @@ impl State {
     pub fn run_on_file(&mut self, input: &Path, output: &Path, context: &Context) -> Result<String, Failure> {
         let report = match &self.work {
             Work::Mend(job) => {
-                FileRun::open(input, output, context)?.finish(std::slice::from_ref(job), context)?.report
+                let run = FileRun::open_with_preview(input, output, self.preview.as_deref(), context)?;
+                run.finish(std::slice::from_ref(job), context)?.report
             }
             Work::Convert(options) => {
                 let run = FileRun::open(input, output, context)?;
@@ -236,30 +271,20 @@ impl State {
         }
     }
 
+    pub fn figures(&self) -> serde_json::Value {
+        let of_report = self.result.iter().flat_map(|(_, report)| &report.figures);
+        match &self.result {
+            Some((Made::Findings(findings), _)) => findings.figures.clone(),
+            _ => of_report.map(|&(figure, value)| (figure.name(), value)).collect(),
+        }
+    }
+
     pub fn figure(&self, name: &str) -> Result<f64, Failure> {
+        if let Made::Findings(findings) = self.made()? {
+            return findings.figure(name);
+        }
         let figures = &self.result()?.1.figures;
         let unknown = || Error::unknown("figure", name, figures.iter().map(|figure| figure.0.name()));
         Ok(figures.iter().rfind(|figure| figure.0.name() == name).ok_or_else(unknown)?.1)
-    }
-}
-
-impl Added {
-    /// Without a path it takes the inputs.
-    fn new(path: Option<&Path>, inputs: &mut Inputs) -> Result<Self, Failure> {
-        if let Some(path) = path {
-            return Ok(Self::File(path.into()));
-        }
-        let faces = if inputs.depth.is_some() { Triangulation::default() } else { inputs.triangulate()? };
-        Ok(Self::Arrays(Box::new((std::mem::take(inputs), faces))))
-    }
-
-    fn scan(&self) -> Result<Scan<'_>, Failure> {
-        Ok(match self {
-            Self::File(path) => Scan::File(path),
-            Self::Arrays(arrays) => match &arrays.0.depth {
-                Some(image) => Scan::Depth(image),
-                None => Scan::Geometry(arrays.0.with(&arrays.1)?),
-            },
-        })
     }
 }

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from plyfile import PlyData
-from support import COMMAND, SAMPLE, noisy_torus, run, succeed, write_obj
+from support import COMMAND, SAMPLE, depth_scene, noisy_torus, punched_torus, run, succeed, write_obj
 
 
 def test_compare_gives_the_figures_and_colours_by_distance(tmp_path):
@@ -88,3 +88,74 @@ def test_compare_hints_at_other_units_but_not_for_a_part_of_the_model(tmp_path):
     assert figures["a_to_b"]["mean"] == pytest.approx(gaps.mean(), rel=1e-5)
     part = write_obj(tmp_path / "part.obj", points, faces[:3])
     assert succeed(COMMAND, "compare", part, metres).stderr == ""
+
+
+def test_a_preview_faces_a_hole_on_either_side_and_holds_all_that_was_added(tmp_path):
+    points, quads = noisy_torus(sigma=0)
+    for side in (0, 2.8, 0), (0, -2.8, 0), (-2.8, 0, 0), (2, 0, -0.8):
+        holed = quads[np.linalg.norm(points[quads].mean(axis=1) - side, axis=1) > 0.5]
+        write_obj(tmp_path / "in.obj", points, holed)
+        succeed(COMMAND, "fill", "in.obj", "-o", "out.obj", "--preview", "look.png", cwd=tmp_path)
+        heat = np.asarray(Image.open(tmp_path / "look.png"), int)[56:656, 1200:]
+        assert (heat[..., [0, 2]].min(axis=2) > 2 * heat[..., 1]).sum() > 2500
+        assert heat[[0, -1]].min() == heat[:, [0, -1]].min() == 255
+
+
+@pytest.mark.parametrize("axes", [[0, 1, 2], [1, 2, 0]])
+def test_a_preview_stands_a_tower_on_its_ground(tmp_path, axes):
+    x, y = np.indices((21, 21)).reshape(2, -1) - 10
+    quads = [(v, v + 21, v + 22, v + 1) for v in range(420) if v % 21 < 20]
+    write_obj(tmp_path / "in.obj", np.column_stack([x, y, 40 * (np.hypot(x, y) < 2)])[:, axes], quads)
+    succeed(COMMAND, "denoise", "in.obj", "-o", "out.obj", "--strength", 0, "--preview", "look.png", cwd=tmp_path)
+    widths = (np.asarray(Image.open(tmp_path / "look.png"))[56:656, :600].min(axis=2) < 255).sum(axis=1)
+    assert 0 < 3 * widths[:200].max() < widths[400:].max()
+
+
+def test_python_s_info_is_the_command_s_and_finds_each_fault_among_the_polygons(scanmend, tmp_path):
+    points, quads = noisy_torus(sigma=0.05)
+    count, (a, b) = len(points), quads[900, :2]
+    crumb, needle = [(9, 0, 0), (9, 0.1, 0), (9, 0, 0.1)], [(0, 2, 0.7), (0.01, 2.01, 0.9), (0.03, 2.02, 0.9)]
+    points = np.vstack([points, crumb, 1.1 * points[[a]], np.add(needle, 0.03)])
+    faces = [*quads[1:].tolist(), [count, count + 1, count + 2], [a, b, count + 3], [count + 4, count + 5, count + 6]]
+    path = write_obj(tmp_path / "dirty.obj", points, faces)
+    of_file, of_arrays = scanmend.info(path), scanmend.info(points, faces, no_noise=True)
+    assert of_file.figures == json.loads(succeed(COMMAND, "info", path, "--json").stdout)
+    assert of_file.figures["noise"] > 0 and of_arrays.figures.pop("noise") is None
+    assert of_arrays.figures.items() <= of_file.figures.items() and "clean" in of_arrays.summary
+    for found in of_file.faults, of_arrays.faults:
+        assert found["holes"].vertices.tolist() == sorted(quads[0]) and found["holes"].edges.shape == (4, 2)
+        assert found["debris"].faces.tolist() == [len(faces) - 3, len(faces) - 1]
+        assert np.sort(found["non_manifold"].edges).tolist() == [sorted([a, b])]
+        assert len(faces) - 1 in found["self_intersections"].faces and len(found["self_intersections"].faces) < 5
+    assert scanmend.info(points, no_noise=True).figures["kind"] == "point cloud"
+    assert scanmend.info_depth([[1, 0], [2, 3]], no_noise=True).figures["hole_pixels"] == 1
+    with pytest.raises(scanmend.FileError, match="absent"):
+        scanmend.info(tmp_path / "absent.ply")
+
+
+def test_python_compares_arrays_files_and_depth_images(scanmend, tmp_path):
+    points, faces = noisy_torus()
+    small, large = (write_obj(tmp_path / f"{scale}.obj", points * scale, faces) for scale in (1, 1.1))
+    apart = scanmend.compare((points, faces), large)
+    assert apart.figures == json.loads(succeed(COMMAND, "compare", small, large, "--json").stdout)
+    scanmend.compare(small, large, heatmap=tmp_path / "heat.ply")
+    assert np.allclose(PlyData.read(tmp_path / "heat.ply")["vertex"]["quality"], apart.distances)
+    job = scanmend.Job("compare").set_mesh(points).add_scan().set_mesh(np.add(points, 1e-3)).start()
+    assert np.allclose(scanmend.Comparison.of(job).distances, 3**0.5 * 1e-3)
+    assert job.figure("a_to_b.mean") == pytest.approx(3**0.5 * 1e-3)
+    assert scanmend.compare_depth([[1, 2]], [[4, 0]]).figures["difference"]["largest"] == 3
+    with pytest.raises(scanmend.ArgumentError, match="overwrite"):
+        scanmend.compare(tmp_path / "heat.ply", large, heatmap=tmp_path / "heat.ply")
+
+
+def test_python_draws_the_command_s_preview_from_arrays_and_files(scanmend, tmp_path):
+    mesh, (_, depth) = punched_torus(), depth_scene()
+    path, pictures = write_obj(tmp_path / "in.obj", *mesh), [tmp_path / f"{k}.png" for k in range(4)]
+    succeed(COMMAND, "fill", path, "-o", tmp_path / "out.obj", "--preview", pictures[0])
+    scanmend.fill_file(path, tmp_path / "out.obj", preview=pictures[1])
+    scanmend.fill(*mesh, preview=pictures[2])
+    assert pictures[0].read_bytes() == pictures[1].read_bytes() == pictures[2].read_bytes()
+    scanmend.fill_depth(depth, preview=pictures[3])
+    assert Image.open(pictures[3]).size == Image.open(pictures[0]).size
+    with pytest.raises(scanmend.InputError, match="must end in"):
+        scanmend.fill(*mesh, preview=path)

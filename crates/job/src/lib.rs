@@ -13,8 +13,8 @@ mod named_files;
 mod overwriting;
 mod preview;
 mod recipe;
-mod training;
 mod scan;
+mod training;
 
 use std::path::{Path, PathBuf};
 
@@ -28,8 +28,8 @@ pub use named_files::{Reach, named_by};
 pub use overwriting::{check_apart, check_spares};
 pub use preview::{Preview, up_of};
 pub use recipe::{Recipe, Step};
-pub use training::TrainingFiles;
 pub use scan::Scan;
+pub use training::TrainingFiles;
 
 /// Each message is one line, and names the file if there is one.
 #[derive(Debug, thiserror::Error)]

@@ -19,6 +19,13 @@ from ._errors import Error as Error
 from ._errors import FileError as FileError
 from ._errors import InputError as InputError
 from ._faces import Polygons as Polygons
+from ._inspection import Comparison as Comparison
+from ._inspection import Fault as Fault
+from ._inspection import Info as Info
+from ._inspection import compare as compare
+from ._inspection import compare_depth as compare_depth
+from ._inspection import info as info
+from ._inspection import info_depth as info_depth
 from ._job import Job as Job
 from ._job import Report as Report
 from ._learning import atlas as atlas

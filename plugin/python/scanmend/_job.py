@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import json
 import math
 import os
 import threading
@@ -24,10 +25,11 @@ from ._settings import FilePath, Setting, file_parameters, plain, plain_settings
 Progress = Callable[[float], object]
 
 POLL_SECONDS = 0.05
+FAULTS = ("holes", "debris", "non_manifold", "self_intersections")
 # The outputs that hold reals, and those with more than one value in a row.
-REALS = {"noise", "positions", "normals", "blend_weights", "depth", "intrinsics", "painted_uvs"}
+REALS = {"distances", "noise", "positions", "normals", "blend_weights", "depth", "intrinsics", "painted_uvs"}
 WIDTHS = {"positions": 3, "triangles": 3, "normals": 3, "blend_vertices": 3, "blend_weights": 3, "intrinsics": 4}
-WIDTHS |= {"painted_uvs": 2, "painted_pixels": 4}
+WIDTHS |= {"painted_uvs": 2, "painted_pixels": 4} | {f"{fault}.edges": 2 for fault in FAULTS}
 # For each domain of `carry`, an output that has as many rows.
 ROWS_LIKE = {"corners": b"corners", "corner_normals": b"corners", "face_normals": b"face_sizes"}
 
@@ -121,7 +123,7 @@ class Job:
         return self
 
     def add_scan(self, path: FilePath | None = None) -> Job:
-        """Gives a "learn" or "teach" job a file to learn from, or without a path the arrays that were set last."""
+        """Gives a "learn", "teach", "info" or "compare" job a file, or without a path the arrays that were set last."""
         self._call("add_scan", None if path is None else encoded(path))
         return self
 
@@ -228,6 +230,10 @@ class Job:
         value = ctypes.c_double()
         self._call("figure", encoded(name), ctypes.byref(value))
         return value.value
+
+    def figures(self) -> dict[str, Any]:
+        """All of them."""
+        return dict(json.loads(read_text(partial(library().scanmend_job_figures, self._handle))))
 
     def _start(self, function: Callable[..., int], *arguments: bytes | None) -> Job:
         def run() -> None:

@@ -41,6 +41,7 @@ _SIGNATURES: dict[str, tuple[Any, list[Any]]] = {
     "job_read_output": (c_int, _ARRAY),
     "job_output_size": (c_int, [c_void_p, c_void_p, c_void_p]),
     "job_carry": (c_int, [*_ARRAY, c_void_p, c_size_t]),
+    "job_figures": (c_size_t, [c_void_p, c_void_p, c_size_t]),
     "job_paint": (c_int, [c_void_p, c_void_p, c_size_t, c_void_p, c_size_t, c_void_p, c_size_t, c_size_t]),
     "job_figure": (c_int, [c_void_p, c_char_p, c_void_p]),
 }

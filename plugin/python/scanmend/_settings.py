@@ -19,7 +19,9 @@ Plain = Union[float, str, list[float]]
 
 
 def file_parameters(operation: str) -> set[str]:
-    return {parameter.name for parameter in describe(operation).parameters if parameter.kind == "file"}
+    """Those that it reads, and those that it writes beside its result."""
+    declared = () if operation in ("info", "compare") else describe(operation).parameters
+    return {"preview", "heatmap", *(parameter.name for parameter in declared if parameter.kind == "file")}
 
 
 def plain(name: str, value: Any) -> Plain:

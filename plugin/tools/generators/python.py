@@ -51,6 +51,7 @@ MODELS = Argument(
     "Scan | Sequence[Scan] | None = None",
     "For each scan a clean mesh that it lies on. A folder of scans takes a folder with meshes of their names",
 )
+PREVIEW = Argument("preview", "FilePath | None = None", "A PNG file to draw before, after and the displacement in")
 LAST = [
     Argument("threads", "int | None = None", "How many to use; by default one for each core"),
     Argument("progress", "Progress | None = None", "Gets the share that is done, from 0 to 1. Raising cancels"),
@@ -118,7 +119,7 @@ class Function:
 
 def functions(operation: Declaration) -> list[Function]:
     name, about, declared = operation["name"], operation["help"], operation["parameters"]
-    parameters = list(map(keyword, declared))
+    parameters = [*map(keyword, declared), *([] if name in ("convert", "learn", "teach") else [PREVIEW])]
     body = "return job.start_file(source, target).wait(progress)"
     on_files = Function(f"{name}_file", f"{about}, from file to file", [SOURCE, TARGET], [], parameters, "Report", body)
     if name == "convert":
@@ -148,7 +149,7 @@ def functions(operation: Declaration) -> list[Function]:
         body += '    return (job.output(), job.output("normals")) if normals else job.output()'
         returns = "NDArray[Any] | tuple[NDArray[Any], NDArray[Any]]"
         on_arrays = replace(on_arrays, summary=f"{summary} the vertices, and any normals", returns=returns, body=body)
-    for_depth = [keyword(each) for each in declared if each["section"] != "cloud"]
+    for_depth = [keyword(each) for each in declared if each["section"] != "cloud"] + [PREVIEW]
     body = "return mended_depth(job, depth, progress)"
     on_depth = Function(f"{name}_depth", f"{summary} the depth image", [DEPTH], [], for_depth, "NDArray[Any]", body)
     return [on_arrays, on_depth, on_files]
