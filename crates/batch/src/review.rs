@@ -1,7 +1,7 @@
 //! What the report says about one result: its figures, its flags and its pictures.
 
-use scanmend_core::inspect::{SurfaceInspection, inspect};
-use scanmend_core::memory::{self, costs};
+use scanmend_core::inspect::{SurfaceInspection, measure};
+use scanmend_core::memory::{self, Work, costs};
 use scanmend_core::report::{Figure, Report};
 use scanmend_geometry::{Context, Input, Point, Surface, enclosed_volume};
 use scanmend_picture::{Change, Shape};
@@ -38,7 +38,9 @@ fn inspected(&Shape { positions, triangles }: &Shape, context: &Context) -> Resu
     if triangles.is_empty() {
         return Ok(None);
     }
-    Ok(inspect(&Input { positions, triangles, ..Input::default() }, context)?.surface)
+    let input = Input { positions, triangles, ..Input::default() };
+    memory::check_run(&input, context, |size| Work::Inspect.bytes(size))?;
+    Ok(Some(measure(&input, context)?))
 }
 
 fn volume(shape: &Shape) -> Option<f64> {
