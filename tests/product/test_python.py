@@ -125,3 +125,22 @@ def test_calls_run_side_by_side_and_in_forked_children(scanmend):
     with multiprocessing.get_context("fork").Pool(2) as pool:
         results += pool.starmap_async(scanmend.denoise, [(POINTS, QUADS)] * 2).get(120)
     assert len(results) == 4 and all((result == expected).all() for result in results)
+
+
+def test_a_kept_analysis_is_dropped_when_the_arrays_or_the_dictionary_change_or_after_a_cancel(scanmend, tmp_path):
+    def run(**keywords):
+        job = kept.start(points, QUADS, strength=0.5, **keywords)
+        job.wait()
+        assert (job.output() == scanmend.denoise(points, QUADS, strength=0.5, **keywords)).all()
+        return job
+
+    kept, points, own = scanmend.KeptAnalysis(), POINTS.copy(), tmp_path / "own.safetensors"
+    first = run(quality="fast")
+    assert run(quality="fast") is first
+    first.cancel()
+    assert run(quality="fast") is not first
+    points[5] *= 1.01
+    run(quality="fast")
+    for name in "fast", "meshes":
+        own.write_bytes((ROOT / f"tests/fixtures/dictionaries-1/{name}.safetensors").read_bytes())
+        run(dictionary=own)

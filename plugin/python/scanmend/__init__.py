@@ -28,6 +28,7 @@ from ._inspection import info as info
 from ._inspection import info_depth as info_depth
 from ._job import Job as Job
 from ._job import Report as Report
+from ._kept import KeptAnalysis as KeptAnalysis
 from ._learning import atlas as atlas
 from ._operations import *  # noqa: F403
 from ._operations import __version__ as __version__
