@@ -49,6 +49,18 @@ def punched_torus(sigma=0.0):
     return points[used], renumbered.reshape(-1, 4)
 
 
+def faulty_torus():
+    """With two holes, a fin, a spike through the tube and a loose quad. Also gives the fin's edge, and the spike."""
+    points, quads = punched_torus(0.05)
+    count, edge = len(points), quads[len(quads) // 4, :2]
+    spike = int(np.linalg.norm(points - [0, -MAJOR, MINOR], axis=1).argmin())
+    points[spike, 2] = -1.5 * MINOR
+    fin = points[edge[::-1]] + 0.2 * torus_normals(points[edge[::-1]])
+    loose = np.array([[0, 0, 3], [0.1, 0, 3], [0.1, 0.1, 3], [0, 0.1, 3]])
+    added = [[*edge, count, count + 1], range(count + 2, count + 6)]
+    return np.vstack([points, fin, loose]).astype(np.float32).astype(float), np.vstack([quads, added]), edge, spike
+
+
 def torus_cloud(strays=0):
     """Noisy points that are exact in 32 bits. The strays come first, and lie far off."""
     rng = np.random.default_rng(3)

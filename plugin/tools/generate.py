@@ -30,6 +30,7 @@ def generated_files() -> dict[str, str]:
         "plugin/python/scanmend/_operations.py": python.module(description["version"], operations),
         f"{ASSET}/DialogScript": houdini.dialog_script(in_hosts),
         f"{ASSET}/Help": houdini.help_card(in_hosts),
+        f"{ASSET}/Tools.shelf": houdini.shelf(in_hosts),
         "docs/reference.md": reference.page(operations),
     }
 

@@ -37,9 +37,11 @@ def defaults(asset):
 
 @pytest.fixture
 def cook(asset, defaults):
-    def run(geometry, **parms):
+    def run(geometry, again=None, **parms):
+        """`again` is a node from an earlier cook."""
         assert parms.keys() <= defaults.keys()
         hou._current = hou.SopNode(geometry, defaults | parms)
+        hou._current._cached = again._cached if again else {}
         exec((asset / "PythonCook").read_text(), {})
         return hou._current
 

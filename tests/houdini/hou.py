@@ -118,8 +118,11 @@ class Edge:
 
 
 class PointGroup:
-    def __init__(self, members):
-        self._members = members
+    def __init__(self, members, groups=None, name=None):
+        self._members, self._groups, self._name = members, groups, name
+
+    def destroy(self):
+        del self._groups[self._name]
 
     def points(self):
         return tuple(map(Point, self._members))
@@ -237,15 +240,36 @@ class Geometry:
     def edgeGroups(self):
         return tuple(map(EdgeGroup, self._groups["edge"].values()))
 
+    def findPointGroup(self, name):
+        return self._found(PointGroup, "point", name)
+
+    def findEdgeGroup(self, name):
+        return self._found(EdgeGroup, "edge", name)
+
     def findPrimGroup(self, name):
-        return PrimGroup(self._groups["prim"][name]) if name in self._groups["prim"] else None
+        return self._found(PrimGroup, "prim", name)
+
+    def createPointGroup(self, name):
+        return self._created(PointGroup, "point", name)
+
+    def createEdgeGroup(self, name):
+        return self._created(EdgeGroup, "edge", name)
 
     def createPrimGroup(self, name):
-        if name in self._groups["prim"]:
+        return self._created(PrimGroup, "prim", name)
+
+    def _found(self, kind, owner, name):
+        groups = self._groups[owner]
+        return kind(groups[name], groups, name) if name in groups else None
+
+    def _created(self, kind, owner, name):
+        if name in self._groups[owner]:
             raise OperationFailed("The group exists")
-        return PrimGroup(self._groups["prim"].setdefault(name, []))
+        return kind(self._groups[owner].setdefault(name, []))
 
     def addAttrib(self, type, name, default_value, transform_as_normal=False):
+        if not name.isidentifier():
+            raise OperationFailed("Invalid name")
         self._attribs[type][name] = Attrib([default_value] * self._count(type))
 
     def point(self, index):
@@ -366,6 +390,13 @@ class OpNodeTypeCategory:
 class SopNode:
     def __init__(self, geometry, parms):
         self._geometry, self._parms, self._warnings, self._messages = copy.deepcopy(geometry), parms, [], []
+        self._cached = {}
+
+    def cachedUserData(self, name):
+        return self._cached.get(name)
+
+    def setCachedUserData(self, name, value):
+        self._cached[name] = value
 
     def geometry(self):
         return self._geometry

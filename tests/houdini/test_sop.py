@@ -2,13 +2,15 @@
 
 import json
 import re
+import sys
+from unittest.mock import Mock, patch
 from xml.etree import ElementTree
 
 import hou
 import numpy as np
 import pytest
 from scans import CLOCKWISE, POINTS, QUADS, scan, values
-from support import ROOT, SAMPLE, by_the_command, torus_error, torus_normals
+from support import ROOT, SAMPLE, by_the_command, faulty_torus, noisy_torus, torus_error, torus_normals
 
 
 def moved(node):
@@ -77,6 +79,8 @@ def test_normals_are_refreshed_on_their_own_side_and_hard_edges_stay_hard(cook):
     [
         ({"group": "absent"}, "not a group of points"),
         ({"mask": "P"}, "one float"),
+        ({"noise_attribute": "P"}, "choose another name"),
+        ({"displacement_attribute": "two words"}, "cannot be the name"),
         ({"mask": "holes"}, "NaN"),
         ({"denoise_strength": 50.0}, "from 0 to 10"),
         ({"denoise_dictionary": str(SAMPLE)}, "not a usable dictionary"),
@@ -107,6 +111,63 @@ def test_a_node_of_settings_version_1_keeps_its_meaning(cook, defaults, tmp_path
     assert (values(cook(scan(), denoise_method="trained", denoise_atoms=32)) == values(cook(scan()))).all()
 
 
+def test_a_new_strength_or_mask_takes_the_kept_analysis_and_anything_else_does_not(cook):
+    def analysis(node):
+        return node.cachedUserData("scanmend_analysis").job
+
+    geometry = scan(rough=POINTS[:, 0])
+    node = cook(geometry)
+    first = analysis(node)
+    for parms in {"denoise_strength": 0.4}, {"mask": "rough"}:
+        assert (values(cook(geometry, node, **parms)) == values(cook(geometry, **parms))).all()
+        assert analysis(node) is first
+    turned = CLOCKWISE.copy()
+    turned[0] = np.roll(turned[0], 1)
+    for other, parms in (scan(POINTS * 2), {}), (scan(faces=turned), {}), (geometry, {"denoise_surface": "hard"}):
+        node = cook(geometry)
+        assert (values(cook(other, node, **parms)) == values(cook(other, **parms))).all()
+    assert cook(geometry, node, operation="fill").cachedUserData("scanmend_analysis") is None
+
+
+def test_it_writes_how_far_points_moved_and_their_noise(cook):
+    clean = noisy_torus(sigma=0)[0]
+    points = np.where(POINTS[:, :1] > 0, POINTS, clean)
+    node = cook(scan(points), displacement_attribute="moved", noise_attribute="noise")
+    assert np.allclose(values(node, "moved")[:, 0], np.linalg.norm(values(node) - points, axis=1))
+    noise, true = values(node, "noise")[:, 0], np.linalg.norm(POINTS - clean, axis=1)
+    assert noise[POINTS[:, 0] > 1].mean() == pytest.approx(np.sqrt((true**2).mean()), rel=0.5)
+    assert noise[POINTS[:, 0] < -1].mean() < 0.3 * noise[POINTS[:, 0] > 1].mean()
+
+
+def test_check_groups_the_faults_and_clean_leaves_the_groups_empty(cook):
+    points, quads, edge, spike = faulty_torus()
+    geometry = scan(points, quads[:, [0, 3, 2, 1]])
+    geometry._prims.insert(0, ("Poly", False, [0, 1]))
+    node = cook(geometry, operation="check")
+    groups = node.geometry()._groups
+    assert (values(node) == points).all() and groups["prim"]["scanmend_debris"] == [len(quads)]
+    assert groups["edge"]["scanmend_non_manifold"] == [frozenset(edge)]
+    assert set(np.flatnonzero((quads == spike).any(axis=1)) + 1) < set(groups["prim"]["scanmend_self_intersections"])
+    rims = points[groups["point"]["scanmend_holes"], 0]
+    assert rims.min() < -2.5 and rims.max() > 2.5 and groups["edge"]["scanmend_holes"]
+
+    cleaned = cook(node.geometry(), operation="clean", fault_groups=1, displacement_attribute="moved")
+    groups = cleaned.geometry()._groups
+    assert sum(map(len, groups.values())) == 6 and not any(any(each.values()) for each in groups.values())
+    assert 0 < np.median(values(cleaned, "moved")) < 0.05
+
+
+def test_each_operation_has_a_tab_menu_entry(asset, defaults):
+    tokens = re.search(r'name "operation".*?menu \{(.*?)\}', (asset / "DialogScript").read_text(), re.DOTALL)[1]
+    made = {}
+    for tool in ElementTree.parse(asset / "Tools.shelf").iter("tool"):
+        with patch.dict(sys.modules, soptoolutils=(tools := Mock())):
+            exec(tool.find("script").text, {"kwargs": {}})
+        made[tools.genericTool.return_value.setParms.call_args.args[0]["operation"]] = tool.get("label")
+    assert made == {token: f"Scanmend {label}" for token, label in re.findall(r'"(.*?)" "(.*?)"', tokens)}
+    assert {"clean", "check"} < made.keys() and defaults["operation"] == "denoise"
+
+
 def test_settings_are_hidden_where_they_have_no_effect(asset):
     hidden = dict(
         re.findall(r'name "(\w+)"(?:(?!name ").)*?hidewhen "(.*?)"', (asset / "DialogScript").read_text(), re.DOTALL)
@@ -128,5 +189,4 @@ def test_the_asset_is_whole(asset, defaults):
         first, *rows = (folder / "Sections.list").read_text().splitlines()
         assert first == '""'
         assert {row.split("\t")[0] for row in rows} == {path.name for path in folder.iterdir()} - {"Sections.list"}
-    assert "genericTool" in ElementTree.parse(asset / "Tools.shelf").find("tool/script").text
     assert set(re.findall(r"#id: (\w+)", (asset / "Help").read_text())) == defaults.keys() - {"settings_version"}

@@ -1,4 +1,4 @@
-"""The SOP's parameter interface and help card."""
+"""The SOP's parameter interface, Tab-menu entries and help card."""
 
 from __future__ import annotations
 
@@ -12,6 +12,14 @@ SUMMARY = "Restores a 3D scan, and keeps its attributes and its other primitives
 SETTINGS_VERSION = 2
 # A hidden parameter, by which the others are hidden where they have no effect.
 HAS_FACES = 'nprims(opinputpath(".", 0)) > 0'
+# Saved nodes that were left at the default follow it.
+FIRST_OPERATION = "denoise"
+CHECK: Declaration = {
+    "name": "check",
+    "label": "Check",
+    "help": "Change nothing, and put the faults into groups",
+    "parameters": [],
+}
 METHODS = ("auto", "trained", "local", "global")
 UNSET = {"automatic": ". {} is automatic", "length": ". 0 leaves it unset", "numbers": ". All 0 is automatic"}
 
@@ -25,7 +33,7 @@ class Parm:
     default: str = ""
     extras: tuple[str, ...] = ()
     size: int = 1
-    is_folded: bool = False
+    folder: str = ""
 
 
 def quoted(text: str) -> str:
@@ -76,7 +84,23 @@ def declared(operation: str, parameter: Declaration) -> Parm:
     return replace(parm, type=stored, default=f"{parameter.get('default', unset):g}", extras=(hidden, slider))
 
 
+def output_parms() -> list[Parm]:
+    moved = "A float point attribute to write how far each point moved to; empty writes none"
+    noise = "A float point attribute to write the size of the noise at each point to; empty writes none"
+    faults = (
+        "Put the holes, debris, non-manifold edges and self-intersections that are left into groups named scanmend_KIND"
+    )
+    moves = "hidewhen " + quoted("{ operation != denoise operation != restore operation != clean }")
+    parms = [
+        Parm("displacement_attribute", "Displacement Attribute", moved, extras=(moves,)),
+        Parm("noise_attribute", "Noise Attribute", noise, extras=(only_for("denoise"),)),
+        Parm("fault_groups", "Fault Groups", faults, "toggle", "0", ("hidewhen " + quoted("{ operation == check }"),)),
+    ]
+    return [replace(parm, folder="Outputs") for parm in parms]
+
+
 def visible_parms(operations: list[Declaration]) -> list[Parm]:
+    operations = [*operations, CHECK]
     choices = menu({operation["name"]: operation["label"] for operation in operations})
     helps = ". ".join(f"{operation['label']}: {operation['help']}" for operation in operations)
     group_types = menu({"points": "Points", "prims": "Primitives"})
@@ -84,15 +108,18 @@ def visible_parms(operations: list[Declaration]) -> list[Parm]:
         Parm("group", "Group", "The part that may move or gain faces; empty means all. The rest still guides it"),
         Parm("grouptype", "Group Type", "What the group holds", default="points", extras=group_types),
         Parm("mask", "Mask Attribute", "A float point attribute that scales each move, from 0 (pinned) to 1"),
-        Parm("operation", "Operation", helps, default=operations[0]["name"], extras=choices),
+        Parm("operation", "Operation", helps, default=FIRST_OPERATION, extras=choices),
         file_parm("learn", "output", "Output", "The dictionary to write whenever the node cooks", "write"),
         file_parm("learn", "atlas", "Atlas", "A PNG to draw its atoms in", "write"),
         *(
-            replace(declared(operation["name"], parameter), is_folded=parameter["section"] == "method")
+            replace(
+                declared(operation["name"], parameter), folder="Method Settings" * (parameter["section"] == "method")
+            )
             for operation in operations
             for parameter in operation["parameters"]
             if not parameter["depth_only"]
         ),
+        *output_parms(),
     ]
 
 
@@ -119,9 +146,36 @@ def dialog_script(operations: list[Declaration]) -> str:
         version,
         Parm("has_faces", "Has Faces", about, "integer", HAS_FACES, ("invisible",)),
     ]
-    shown, folded = ("".join(block(parm) for parm in parms if parm.is_folded == fold) for fold in (False, True))
-    folder = '    groupcollapsible {\n        name "method_settings"\n        label "Method Settings"\n\n'
-    return head + shown + folder + indent(folded, "    ") + "    }\n}\n"
+    blocks = {
+        name: "".join(block(parm) for parm in parms if parm.folder == name)
+        for name in ("", "Outputs", "Method Settings")
+    }
+    return head + blocks.pop("") + "".join(folder(*each) for each in blocks.items()) + "}\n"
+
+
+def folder(label: str, blocks: str) -> str:
+    names = f"        name {quoted(label.lower().replace(' ', '_'))}\n        label {quoted(label)}\n\n"
+    return "    groupcollapsible {\n" + names + indent(blocks, "    ") + "    }\n"
+
+
+def tool(operation: Declaration) -> str:
+    name = "$HDA_DEFAULT_TOOL" if operation["name"] == FIRST_OPERATION else f"scanmend_{operation['name']}"
+    return f"""  <tool name="{name}" label="Scanmend {operation["label"]}" icon="$HDA_ICON">
+    <toolSubmenu>Scanmend</toolSubmenu>
+    <toolMenuContext name="network"><contextOpType>$HDA_TABLE_AND_NAME</contextOpType></toolMenuContext>
+    <toolMenuContext name="viewer"><contextNetType>SOP</contextNetType></toolMenuContext>
+    <script scriptType="python"><![CDATA[import soptoolutils
+node = soptoolutils.genericTool(kwargs, "$HDA_NAME")
+node.setParms({{"operation": "{operation["name"]}"}})
+node.setName("scanmend_{operation["name"]}1", unique_name=True)]]></script>
+  </tool>
+"""
+
+
+def shelf(operations: list[Declaration]) -> str:
+    """A Tab-menu entry for each operation."""
+    tools = "".join(map(tool, [*operations, CHECK]))
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n<shelfDocument>\n  <!-- {WARNING} -->\n{tools}</shelfDocument>\n'
 
 
 def help_card(operations: list[Declaration]) -> str:
@@ -136,7 +190,7 @@ def help_card(operations: list[Declaration]) -> str:
 
 """{SUMMARY}"""
 
-Connect a polygon mesh or a point cloud. The node judges the noise and the holes itself; its info window says what it found.
+Connect a polygon mesh or a point cloud. The node judges the noise and the holes itself; its info window says what it found. Denoise keeps its analysis, so a new strength or mask cooks at once.
 
 New points and polygons come last, with attributes and groups from their surroundings. Curves, polygon soups, volumes and packed primitives pass through: unpack or convert them first.
 

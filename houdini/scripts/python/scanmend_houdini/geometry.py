@@ -38,6 +38,11 @@ class Topology:
     # Which of Houdini's corners each of the polygons' corners is.
     sources: NDArray[Any]
 
+    @property
+    def corners(self) -> tuple[NDArray[Any], ...]:
+        """All that was read."""
+        return self.points, self.prims, self.places, self.on_polygon
+
 
 def read_floats(data: bytes, width: int) -> NDArray[Any]:
     return np.frombuffer(data, np.float64).reshape(-1, width)
@@ -47,7 +52,12 @@ def read_positions(geometry: hou.Geometry) -> NDArray[Any]:
     return read_floats(geometry.pointFloatAttribValuesAsString("P", hou.numericData.Float64), 3)
 
 
-def read_topology(geometry: hou.Geometry) -> Topology:
+def is_one_float(attrib: hou.Attrib | None) -> bool:
+    return attrib is not None and attrib.size() == 1 and attrib.dataType() == hou.attribData.Float
+
+
+def read_topology(geometry: hou.Geometry, earlier: Topology | None = None) -> Topology:
+    """Gives `earlier` if that still holds, which is quicker to see than to work out."""
     if not geometry.intrinsicValue("vertexcount"):
         none = np.empty(0, np.int32)
         return Topology(none, none, none, np.empty(0, bool), scanmend.Polygons(none, none), none)
@@ -59,6 +69,8 @@ def read_topology(geometry: hou.Geometry) -> Topology:
         for name in ("point", "prim", "place", "closed")
     )
     on_polygon = closed != 0
+    if earlier and all(map(np.array_equal, (points, prims, places, on_polygon), earlier.corners)):
+        return earlier
     corners = np.flatnonzero(on_polygon)
     sizes = np.bincount(prims[corners])
     size, start = sizes[prims[corners]], (np.cumsum(sizes) - sizes)[prims[corners]]

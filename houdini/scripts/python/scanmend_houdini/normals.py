@@ -39,11 +39,10 @@ class Normals:
 
     def __init__(self, geometry: hou.Geometry, before: Topology, used: NDArray[Any], job: scanmend.Job) -> None:
         self.geometry, self.fresh = geometry, {}
-        is_from_points = (job.output("source_faces") < 0).any()
         for owner, rows in rows_of(before, used).items():
             if not is_vector(getattr(geometry, f"find{owner.title()}Attrib")("N")):
                 continue
-            if owner == "point" or not is_from_points:
+            if owner == "point" or not (job.output("source_faces") < 0).any():
                 self.fresh[owner] = job.carry(DOMAINS[owner], self.read(owner)[rows])
             elif owner == "prim":
                 self.fresh[owner] = job.carry("face_normals", np.empty((0, 3)))

@@ -11,7 +11,10 @@ from typing import Any, cast
 import hou
 import numpy as np
 
+import scanmend
+
 from .geometry import read_floats, read_positions, read_topology
+from .sop import ANALYSIS
 
 SIDE, FAR = 30, 5e6
 # The first corners of the quads that a hole lacks.
@@ -142,9 +145,24 @@ def a_bad_setting_is_an_error_on_the_node() -> bool:
     )
 
 
+def a_new_strength_takes_the_kept_analysis() -> bool:
+    node, before = cooked(rough_grid()), read_positions(rough_grid())
+    kept, whole = node.cachedUserData(ANALYSIS), read_positions(node.geometry()) - before
+    node.setParms({"denoise_strength": 0.5})
+    half = read_positions(node.geometry()) - before
+    return bool(kept and node.cachedUserData(ANALYSIS) is kept and np.median(np.abs(2 * half - whole)) < 1e-3)
+
+
+def displacement_noise_and_faults_are_written() -> bool:
+    names = {"displacement_attribute": "moved", "noise_attribute": "noise"}
+    geometry = cooked(rough_grid(hole=True), fault_groups=True, **names).geometry()
+    has_values = all(max(geometry.pointFloatAttribValues(name)) > 0.1 for name in names.values())
+    return bool(has_values and geometry.findEdgeGroup("scanmend_holes").edges())
+
+
 def the_tab_menu_and_the_help_card_know_the_node() -> bool:
     definition = cooked(rough_grid()).type().definition()
-    return bool(definition.tools() and "@parameters" in definition.embeddedHelp())
+    return bool(len(definition.tools()) > len(scanmend.operations()) and "@parameters" in definition.embeddedHelp())
 
 
 CHECKS: list[Callable[[], bool]] = [
@@ -157,6 +175,8 @@ CHECKS: list[Callable[[], bool]] = [
     a_cloud_loses_its_strays_gains_normals_and_becomes_a_mesh,
     positions_keep_64_bits,
     a_bad_setting_is_an_error_on_the_node,
+    a_new_strength_takes_the_kept_analysis,
+    displacement_noise_and_faults_are_written,
     the_tab_menu_and_the_help_card_know_the_node,
 ]
 

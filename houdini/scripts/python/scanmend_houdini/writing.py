@@ -15,6 +15,14 @@ from .normals import Normals, rows_of, write_cloud_normals
 from .rebuild import NewPolygons, add_points, changed_faces
 
 
+def write_moves(geometry: hou.Geometry, topology: Topology, used: NDArray[Any], job: scanmend.Job) -> None:
+    """For a mesh whose points only moved, as for each new strength."""
+    normals = Normals(geometry, topology, used, job)
+    geometry.setPointFloatAttribValuesFromString("P", job.output().tobytes(), hou.numericData.Float64)
+    if normals.fresh:
+        normals.write(topology, used, np.arange(len(topology.polygons.sizes)))
+
+
 def write_result(
     geometry: hou.Geometry, topology: Topology, used: NDArray[Any], job: scanmend.Job, settings: dict[str, Any]
 ) -> None:
