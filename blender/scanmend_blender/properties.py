@@ -30,9 +30,13 @@ def path_property(**names: str) -> Any:
     return PROPS.StringProperty(**names, subtype="FILE_PATH", options=relative)
 
 
-def is_set(parameter: scanmend.Parameter, stored: Any) -> bool:
+def default_of(parameter: scanmend.Parameter) -> Any:
     default = {"number": parameter.default, "flag": False, "choice": next(iter(parameter.choices), None)}
-    return bool(value_of(parameter, stored) != default.get(parameter.kind))
+    return default.get(parameter.kind)
+
+
+def is_set(parameter: scanmend.Parameter, stored: Any) -> bool:
+    return bool(value_of(parameter, stored) != default_of(parameter))
 
 
 def blender_property(parameter: scanmend.Parameter) -> Any:
@@ -70,3 +74,19 @@ def value_of(parameter: scanmend.Parameter, stored: Any) -> Any:
     if parameter.kind == "file":
         stored = bpy.path.abspath(stored)
     return None if parameter.kind not in ("number", "flag") and stored in ("", parameter.unset) else stored
+
+
+def values_of(operation: scanmend.Operation, stored: dict[str, Any]) -> dict[str, Any]:
+    """The library's settings, from the properties that are `stored`."""
+    return {
+        each.name: value_of(each, stored[each.name]) if each.name in stored else default_of(each)
+        for each in shown(operation)
+    }
+
+
+def set_properties(operation: scanmend.Operation, settings: Any) -> dict[str, Any]:
+    """Those that are not at their defaults, as plain values."""
+    stored = ((each, getattr(settings, each.name)) for each in shown(operation))
+    return {
+        each.name: list(value) if each.kind == "numbers" else value for each, value in stored if is_set(each, value)
+    }

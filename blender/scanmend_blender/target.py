@@ -10,9 +10,13 @@ from numpy.typing import NDArray
 
 import scanmend
 
-from .attributes import LAYOUTS, read, read_corners, read_groups, read_positions, spread
+from .attributes import LAYOUTS, read, read_corners, read_positions, read_seams
+from .modes import limiting_group, mode_weights, readable, within_group
 
-OBJECT_TYPES = ("MESH", "POINTCLOUD")
+ONLY_READ = ("info", "learn", "teach")
+# The operations that merge vertices, but not across seams.
+MERGING = ("repair", "simplify", "clean")
+NEED_FACES = ("fill", "repair", "simplify", *ONLY_READ)
 # Where Blender's PLY importer puts a cloud's.
 CLOUD_NORMALS = "normal"
 # An object squashed further than this along one axis has lost its shape.
@@ -39,87 +43,126 @@ def has_attribute(data: Any, name: str, kind: str, domain: str) -> bool:
 
 
 def may_rebuild(operation: str, settings: dict[str, Any]) -> bool:
-    return operation not in ("denoise", "learn") or bool(settings.get("remove_outliers"))
+    return operation not in ("denoise", *ONLY_READ) or bool(settings.get("remove_outliers"))
 
 
 def kind_of(thing: Any) -> str:
     return "mesh" if thing.type == "MESH" and len(thing.data.polygons) else "point cloud"
 
 
-def reason_to_skip(thing: Any, operation: str, editing: bool, settings: dict[str, Any]) -> str | None:
-    data, lengths = thing.data, np.linalg.eigvalsh(stretch_of(thing))
-    has_faces, vertex_group, group = len(read_corners(data)), settings.get("vertex_group"), settings.get("group", "")
-    if operation not in ("reconstruct", "learn") and (not data.is_editable or data.override_library):
+def makes_a_mesh(operation: str, kind: str) -> bool:
+    """In a new object, from points alone."""
+    return operation == "reconstruct" or (operation == "clean" and kind == "point cloud")
+
+
+def reason_to_skip(thing: Any, data: Any, operation: str, mode: str, settings: dict[str, Any]) -> str | None:
+    lengths, kind = np.linalg.eigvalsh(stretch_of(thing)), kind_of(thing)
+    vertex_group, group = settings.get("vertex_group"), settings.get("group", "")
+    edits, rebuilds = operation not in ONLY_READ and not makes_a_mesh(operation, kind), may_rebuild(operation, settings)
+    if edits and (not thing.data.is_editable or thing.data.override_library):
         return "is linked from another file: make its mesh local first"
-    if not len(read_positions(data)):
+    if thing.use_dynamic_topology_sculpting:
+        return "is being sculpted with Dyntopo, which keeps the mesh to itself: switch that off first"
+    if not len(data.vertices if thing.type == "MESH" else data.points):
         return "is empty"
-    if not has_faces and operation in ("fill", "learn"):
+    if kind != "mesh" and operation in NEED_FACES:
         return "has no faces: reconstruct a mesh from it first"
-    if operation in ("fill", "restore", "upsample") and any(each.type == "MULTIRES" for each in thing.modifiers):
-        return "has a Multiresolution modifier, whose detail cannot follow new faces: apply it first"
-    if unknown := [
-        each for each in data.attributes if each.data_type not in LAYOUTS and may_rebuild(operation, settings)
-    ]:
+    if edits and any(each.type == "MULTIRES" for each in thing.modifiers):
+        if rebuilds:
+            return "has a Multiresolution modifier, whose detail cannot follow new faces: apply it first"
+        if mode == "SCULPT" or settings.get("live"):
+            return "has a Multiresolution modifier, which holds the sculpt mask and must come first: apply it"
+    if unknown := [each for each in data.attributes if each.data_type not in LAYOUTS and rebuilds]:
         return f'has the attribute "{unknown[0].name}", whose type {unknown[0].data_type} this scanmend cannot carry'
     if lengths[0] <= FLATTEST * lengths[2]:
         return "is scaled to nothing along an axis"
     if vertex_group and vertex_group not in thing.vertex_groups:
         return f'has no vertex group "{vertex_group}"'
+    if mode == "PAINT_WEIGHT" and not thing.vertex_groups:
+        return "has no vertex group: paint where to work first"
     if group in thing.vertex_groups.keys() + data.attributes.keys() and not has_attribute(
         data, group, "BOOLEAN", "FACE"
     ):
         return f'already uses the name "{group}": choose another group'
-    if editing and not read(data.vertices, "select", bool).any():
-        return "has no selected vertices"
+    if (weights := mode_weights(data, mode)) is not None and not weights.any():
+        return "is wholly masked" if mode == "SCULPT" else "has no selected vertices"
     return None
-
-
-def read_weights(thing: Any, editing: bool, vertex_group: str) -> NDArray[Any] | None:
-    weights = read(thing.data.vertices, "select", bool) if editing else None
-    if not vertex_group:
-        return weights
-    in_group = spread(read_groups(thing)[vertex_group], len(thing.data.vertices))
-    return in_group if weights is None else in_group * weights
 
 
 class Target:
     """Copies of one object's arrays. It keeps no reference to Blender's data, which undo would break."""
 
-    def __init__(self, thing: Any, operation: str, editing: bool, settings: dict[str, Any]) -> None:
-        data, is_mesh = thing.data, thing.type == "MESH"
-        self.name, self.identity = thing.name, (thing.session_uid, data.session_uid)
-        self.is_reconstructed = operation == "reconstruct"
+    def __init__(self, thing: Any, data: Any, operation: str, mode: str, settings: dict[str, Any]) -> None:
+        """`data` is the object's, or a copy that can be read. `mode` is the one whose selection counts."""
+        self.name, self.identity = thing.name, (thing.session_uid, thing.data.session_uid)
+        self.is_reconstructed = makes_a_mesh(operation, kind_of(thing))
+        self.only_moves = not may_rebuild(operation, settings)
         self.positions, corners = read_positions(data), read_corners(data)
         starts = read(data.polygons, "loop_start", np.int32) if len(corners) else corners
         self.polygons = scanmend.Polygons(corners, np.diff(starts, append=np.int32(len(corners))))
-        self.weights = read_weights(thing, editing, settings.get("vertex_group", ""))
+        self.weights = mode_weights(data, mode)
+        self.group = limiting_group(thing, mode, settings.get("vertex_group", ""))
+        # A group alone is the live modifier's mask as it stands.
+        if self.weights is not None or not settings.get("live"):
+            self.weights = within_group(data, self.weights, self.group)
+        self.seams = read_seams(data, self.polygons.sizes) if operation in MERGING and len(corners) else (None, None)
         self.stretch = stretch_of(thing)
         self.turn = world_matrix(thing) @ np.linalg.inv(self.stretch)
+        self.origin = np.array(thing.matrix_world.translation, np.float64)
         if np.allclose(self.stretch, np.eye(3), rtol=0, atol=1e-6):  # a rotation, rounded to 32 bits
             self.stretch = np.eye(3)
         # With shape keys, what is seen is the reference key, which a script can leave unlike `position`.
-        keys = data.shape_keys if is_mesh else None
+        keys = data.shape_keys if thing.type == "MESH" else None
         self.true_shape = (
             read(keys.reference_key.data, "co", np.float32, 3) if keys else self.positions
         ) @ self.stretch
         has_normals = not len(corners) and has_attribute(data, CLOUD_NORMALS, "FLOAT_VECTOR", "POINT")
-        self.refreshes_normals = has_normals and settings.get("normals") is False
+        self.refreshes_normals = has_normals and settings.get("normals") is False and not settings.get("live")
+        self.refreshes_normals &= not self.is_reconstructed
+
+    def in_the_world(self) -> NDArray[Any]:
+        return np.asarray(self.true_shape @ self.turn.T + self.origin)
 
     def load(self, job: scanmend.Job) -> scanmend.Job:
-        return job.set_mesh(self.true_shape, None if self.is_reconstructed else self.polygons, self.weights)
+        job.set_mesh(self.true_shape, None if self.is_reconstructed else self.polygons, self.weights)
+        return job.set_seams(*self.seams)
 
     def own_values(self, values: dict[str, Any]) -> dict[str, Any]:
         """The parameters, as they hold for this object."""
         own: dict[str, Any] = {"normals": True} if self.refreshes_normals else {}
         return {**values, **own, **({"view": values["view"] @ self.turn} if values.get("view") else {})}
 
-    def find_unchanged(self) -> Any:
+    def changed(self) -> Refusal:
+        return Refusal(f"{self.name} changed during the run, so the result was dropped")
+
+    def find(self) -> Any:
         objects: Any = (each for each in bpy.data.objects if each.data)
         thing = next((each for each in objects if (each.session_uid, each.data.session_uid) == self.identity), None)
-        if (
-            thing is None
-            or read_positions(thing.data).tobytes() != self.positions.tobytes()
-            or not np.array_equal(read_corners(thing.data), self.polygons.corners)
-        ):
-            raise Refusal(f"{self.name} changed during the run, so the result was dropped")
+        if thing is None:
+            raise self.changed()
         return thing
+
+    def find_unchanged(self) -> Any:
+        data = (thing := self.find()).data
+        same_bits = np.array_equal(read_positions(data).view(np.int32), self.positions.view(np.int32))
+        if not (same_bits and np.array_equal(read_corners(data), self.polygons.corners)):
+            raise self.changed()
+        return thing
+
+
+def read_targets(
+    things: list[Any], operation: str, mode: str, settings: dict[str, Any]
+) -> tuple[list[Target], list[str]]:
+    """Also gives a line on each object that was skipped."""
+    targets, skipped = [], []
+    layer: Any = bpy.context.view_layer
+    layer.update()  # or a script's last change of scale is not yet in the matrices
+    for each in things:
+        with readable(each) as data:
+            if reason := reason_to_skip(each, data, operation, mode, settings):
+                skipped.append(f"{each.name} {reason}")
+            else:
+                targets.append(Target(each, data, operation, mode, settings))
+    if not targets:
+        raise Refusal("; ".join(skipped))
+    return targets, skipped

@@ -10,12 +10,11 @@ from numpy.typing import NDArray
 
 import scanmend
 
+from . import heat_map
 from .attributes import read, read_attribute, write_attribute
 from .painting import Painter
 from .rebuild import Rebuild
 from .target import CLOUD_NORMALS, Target
-
-DISPLACEMENT = "scanmend_displacement"
 
 
 def new_object(context: Any, source: Any, suffix: str) -> Any:
@@ -54,11 +53,12 @@ class Moves:
 
     def __init__(self, target: Target, job: scanmend.Job) -> None:
         self.target, self.job, self.result = target, job, job.output()
-        self.inverse, self.old = np.linalg.inv(target.stretch), len(self.result) - len(job.output("blend_vertices"))
-        self.reshaped = not (
-            len(self.result) == self.old == len(target.positions)
-            and np.array_equal(job.output("corners"), target.polygons.corners)
-        )
+        self.inverse, self.old, self.reshaped = np.linalg.inv(target.stretch), len(self.result), False
+        # To have the faces listed takes longer than a new strength does.
+        if not target.only_moves:
+            self.old -= len(job.output("blend_vertices"))
+            is_whole = len(self.result) == self.old == len(target.positions)
+            self.reshaped = not (is_whole and np.array_equal(job.output("corners"), target.polygons.corners))
         origins = job.carry("vertices", target.true_shape) if self.reshaped else target.true_shape
         self.seen = np.nan_to_num(self.result - origins, copy=False)  # a loose vertex may be NaN
         self.local = self.seen @ self.inverse
@@ -101,7 +101,8 @@ def write_result(context: Any, source: Any, target: Target, job: scanmend.Job, s
     if not len(corners) and len(normals := job.output("normals")):
         write_cloud_normals(data, target, normals, touched)
     if settings["store_displacement"]:
-        write_attribute(data, DISPLACEMENT, "FLOAT", "POINT", np.linalg.norm(moves.seen, axis=1))
+        write_attribute(data, heat_map.DISPLACEMENT, "FLOAT", "POINT", np.linalg.norm(moves.seen, axis=1))
+    heat_map.last_moves[data.session_uid] = positions, moves.seen
     if not in_place:
         finish_new_mesh(data)
     (data.update if thing.type == "MESH" else data.update_tag)()

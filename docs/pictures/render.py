@@ -1,4 +1,4 @@
-"""Denoises the sample with the Blender extension, and renders the pictures in this folder.
+"""Mends the sample with the Blender extension, and renders the pictures in this folder.
 
 Usage: render.py ZIP, with a Python that has bpy.
 """
@@ -11,8 +11,14 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 HERE = Path(__file__).resolve().parent
-SPACING, TILT, PANEL_PIXELS = 3.1, 0.85, 520
+SPACING, TILT = 3.1, 0.85
+# Where the raw scan gets holes, and how wide, and where it gets debris.
+HOLES = [((0.75, -0.65, 0.4), 0.2), ((-0.95, -0.3, 0.4), 0.14), ((0.1, 1.0, 0.4), 0.17)]
+DEBRIS = [(-1.2, 1.1, 0.3), (1.25, 1.1, 0.1), (0.1, 0.0, 0.1), (-1.2, -1.2, 0.2), (1.3, -1.1, -0.2)]
+ORANGE = (1, 0.25, 0.02, 1)
 
 
 def add_sample(bpy: Any, place: int) -> Any:
@@ -23,27 +29,55 @@ def add_sample(bpy: Any, place: int) -> Any:
     return thing
 
 
-def show_displacement(bpy: Any, thing: Any) -> None:
-    material = bpy.data.materials.new("Displacement")
+def add_raw_scan(bpy: Any, place: int) -> Any:
+    """The sample, with holes and floating scraps."""
+    import bmesh
+
+    thing = add_sample(bpy, place)
+    edited: Any = bmesh.new()
+    edited.from_mesh(thing.data)
+    lost = [v for v in edited.verts if any(np.linalg.norm(np.subtract(v.co, at)) < radius for at, radius in HOLES)]
+    bmesh.ops.delete(edited, geom=lost, context="VERTS")
+    rng = np.random.default_rng(0)
+    for at in DEBRIS:
+        scrap: Any = bmesh.ops.create_icosphere(edited, subdivisions=1, radius=0.04)
+        for vertex in scrap["verts"]:
+            vertex.co = np.add(vertex.co, at) + rng.normal(0, 0.012, 3)
+    edited.to_mesh(thing.data)
+    return thing
+
+
+def show_colours(bpy: Any, thing: Any, attribute: str) -> None:
+    material = bpy.data.materials.new(attribute)
     material.use_nodes = True
     tree = material.node_tree
-    moved, scale, ramp = (tree.nodes.new(f"ShaderNode{kind}") for kind in ("Attribute", "MapRange", "ValToRGB"))
-    moved.attribute_name, scale.inputs["From Max"].default_value = "scanmend_displacement", 0.03
-    ramp.color_ramp.elements[0].color, ramp.color_ramp.elements[1].color = (0.1, 0.3, 0.8, 1), (1, 0.35, 0.02, 1)
-    tree.links.new(moved.outputs["Fac"], scale.inputs["Value"])
-    tree.links.new(scale.outputs[0], ramp.inputs[0])
-    tree.links.new(ramp.outputs[0], tree.nodes["Principled BSDF"].inputs["Base Color"])
+    colours = tree.nodes.new("ShaderNodeAttribute")
+    colours.attribute_name = attribute
+    tree.links.new(colours.outputs["Color"], tree.nodes["Principled BSDF"].inputs["Base Color"])
     thing.data.materials.append(material)
 
 
-def render(bpy: Any, name: str, panels: int) -> None:
-    scene = bpy.context.scene
-    bpy.ops.object.camera_add(location=((panels - 1) * SPACING / 2, 0, 10))
+def show_faults(bpy: Any, thing: Any) -> None:
+    """In the colour of Edit Mode's selection."""
+    colours = np.tile([0.8, 0.8, 0.8, 1], (len(thing.data.vertices), 1))
+    for kind in "holes", "debris":
+        bpy.ops.scanmend.select_faults(kind=kind)
+        bpy.ops.object.mode_set(mode="OBJECT")
+        colours[[vertex.select for vertex in thing.data.vertices]] = ORANGE
+    thing.data.color_attributes.new("Faults", "FLOAT_COLOR", "POINT").data.foreach_set("color", colours.ravel())
+    show_colours(bpy, thing, "Faults")
+
+
+def render(bpy: Any, name: str, panel_pixels: int) -> None:
+    """The meshes, side by side. They are then deleted."""
+    scene, meshes = bpy.context.scene, [each for each in bpy.data.objects if each.type == "MESH"]
+    bpy.ops.object.camera_add(location=((len(meshes) - 1) * SPACING / 2, 0, 10))
     scene.camera = bpy.context.object
-    scene.camera.data.type, scene.camera.data.ortho_scale = "ORTHO", panels * SPACING
-    scene.render.resolution_x, scene.render.resolution_y = panels * PANEL_PIXELS, int(0.8 * PANEL_PIXELS)
+    scene.camera.data.type, scene.camera.data.ortho_scale = "ORTHO", len(meshes) * SPACING
+    scene.render.resolution_x, scene.render.resolution_y = len(meshes) * panel_pixels, int(0.8 * panel_pixels)
     scene.render.filepath = str(HERE / name)
     bpy.ops.render.render(write_still=True)
+    bpy.data.batch_remove(meshes)
 
 
 def main(bpy: Any, archive: str) -> None:
@@ -62,11 +96,26 @@ def main(bpy: Any, archive: str) -> None:
     add_sample(bpy, 0)
     add_sample(bpy, 1)
     bpy.ops.scanmend.denoise()
-    render(bpy, "before-after.png", 2)
-    third = add_sample(bpy, 2)
-    bpy.ops.scanmend.denoise(store_displacement=True)
-    show_displacement(bpy, third)
-    render(bpy, "displacement.png", 3)
+    render(bpy, "before-after.png", 520)
+
+    show_faults(bpy, add_raw_scan(bpy, 0))
+    add_raw_scan(bpy, 1)
+    bpy.ops.scanmend.clean()
+    add_raw_scan(bpy, 2)
+    bpy.ops.scanmend.clean(faces=1000)
+    render(bpy, "clean.png", 300)
+
+    add_sample(bpy, 0)
+    bpy.ops.scanmend.denoise(live=True, strength=0.4)
+    for place in 1, 2:
+        thing = add_sample(bpy, place)
+        mask = thing.vertex_groups.new()
+        for vertex in thing.data.vertices:
+            mask.add([vertex.index], 0.5 + 2 * vertex.co.x, "REPLACE")
+        bpy.ops.scanmend.denoise(live=True, vertex_group=mask.name)
+    bpy.ops.scanmend.heat_map()
+    show_colours(bpy, thing, "scanmend_heat_map")
+    render(bpy, "modifier.png", 300)
 
 
 if __name__ == "__main__":

@@ -1,50 +1,81 @@
-"""Times the operator against the Python call on the same million vertices.
+"""Times Denoise in Blender on a million vertices: a first run, the redo panel, the modifier and local work.
 
-Usage: python -m benchmarks.blender_speed ZIP, with a Python that has bpy.
+Usage: python -m benchmarks.blender_speed ZIP [--processor], with a Python that has bpy.
 """
 
 from __future__ import annotations
 
+import importlib
 import os
 import sys
 import tempfile
-import time
-from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-SIDE, RUNS = 1000, 3
+from .host_timing import RUNS, SIDE, STRENGTHS, noisy_sheet, seconds, show
+
+SELECTED = 500
 
 
-def seconds(work: Callable[[], object]) -> float:
-    began = time.perf_counter()
-    work()
-    return time.perf_counter() - began
+class Race:
+    def __init__(self, bpy: Any, archive: str) -> None:
+        bpy.ops.wm.read_homefile(use_empty=True)
+        bpy.ops.extensions.package_install_files(filepath=archive, repo="user_default", enable_on_install=True)
+        self.bpy, self.extension = bpy, importlib.import_module("bl_ext.user_default.scanmend")
+        self.points, self.quads = noisy_sheet()
+        bpy.ops.mesh.primitive_grid_add(x_subdivisions=SIDE - 1, y_subdivisions=SIDE - 1)
+        self.thing = bpy.context.object
+        self.near = np.argsort(np.linalg.norm(self.points[:, :2] - SIDE / 2, axis=1))[:SELECTED]
 
-
-def race(bpy: Any, archive: str) -> None:
-    bpy.ops.wm.read_homefile(use_empty=True)
-    bpy.ops.extensions.package_install_files(filepath=archive, repo="user_default", enable_on_install=True)
-    import scanmend
-
-    bpy.ops.mesh.primitive_grid_add(x_subdivisions=SIDE - 1, y_subdivisions=SIDE - 1, size=SIDE - 1)
-    mesh = bpy.context.object.data
-    points, quads = np.empty((SIDE * SIDE, 3), np.float32), np.empty((len(mesh.polygons), 4), np.int32)
-    mesh.vertices.foreach_get("co", points.ravel())
-    mesh.loops.foreach_get("vertex_index", quads.ravel())
-    points[:, 2] = 5 * np.sin(points[:, 0] / 20) + np.random.default_rng(0).normal(0, 0.2, len(points))
-    call, operator = [], []
-    for _ in range(RUNS):
-        mesh.vertices.foreach_set("co", points.ravel())
-        mesh.update()
+    def denoise(self, mode: str = "OBJECT", *, first: bool = True, **settings: Any) -> float:
+        """From the scan as it was, as after the redo panel's undo, until the scene is up to date."""
+        bpy = self.bpy
+        self.thing.data.attributes["position"].data.foreach_set("vector", self.points.ravel())
+        self.thing.data.update()
+        bpy.ops.object.mode_set(mode=mode)
         bpy.context.view_layer.update()
-        call.append(seconds(lambda: scanmend.denoise(points, quads)))
-        operator.append(seconds(bpy.ops.scanmend.denoise))
-    print(f"Python {min(call):.2f} s, operator {min(operator):.2f} s, ratio {min(operator) / min(call):.2f}")
+        if first:
+            self.extension.forget_meshes()
+        taken = seconds(lambda: (bpy.ops.scanmend.denoise(**settings), bpy.context.view_layer.update()))
+        bpy.ops.object.mode_set(mode="OBJECT")
+        return taken
+
+    def select(self, vertices: Any) -> None:
+        mesh, chosen = self.thing.data, np.isin(np.arange(len(self.points)), vertices)
+        for elements in mesh.edges, mesh.polygons:
+            elements.foreach_set("select", np.zeros(len(elements), bool))
+        mesh.vertices.foreach_set("select", chosen)
+
+    def slide(self, strength: float) -> None:
+        self.extension.modifier.put(self.thing.modifiers[0], "Strength", strength)
+        self.bpy.context.view_layer.update()
+
+    def run(self) -> None:
+        import scanmend
+
+        call = min(seconds(lambda: scanmend.denoise(self.points, self.quads)) for _ in range(RUNS))
+        whole = min(self.denoise() for _ in range(RUNS))
+        show("the Python call", call)
+        show("the operator", whole, call, "the Python call")
+        show("a new strength in the redo panel", min(self.denoise(first=False, strength=s) for s in STRENGTHS), whole)
+
+        self.select(np.arange(len(self.points)))
+        edited = self.denoise("EDIT")
+        show("all vertices in Edit Mode", edited)
+        self.select(self.near)
+        show(f"{SELECTED} vertices in Edit Mode", min(self.denoise("EDIT") for _ in range(RUNS)), edited, "all there")
+        self.thing.vertex_groups.new().add(self.near.tolist(), 1, "REPLACE")
+        show(f"{SELECTED} vertices in Weight Paint Mode", min(self.denoise("WEIGHT_PAINT") for _ in range(RUNS)), whole)
+
+        show("adding the modifier", self.denoise(live=True), whole)
+        show("a new strength on the modifier", min(seconds(partial(self.slide, each)) for each in STRENGTHS))
+        self.extension.modifier.put(self.thing.modifiers[0], "Mask", self.thing.vertex_groups[0].name)
+        show("the same with a mask", min(seconds(partial(self.slide, each)) for each in STRENGTHS))
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as profile:
         os.environ["BLENDER_USER_RESOURCES"] = profile
-        race(__import__("bpy"), os.path.abspath(sys.argv[1]))
+        Race(__import__("bpy"), os.path.abspath(sys.argv[1])).run()

@@ -9,12 +9,12 @@ from support import built
 PROFILE = tempfile.TemporaryDirectory()
 os.environ["BLENDER_USER_RESOURCES"] = PROFILE.name
 
+import bpy  # noqa: E402  # which also makes bmesh importable
+
 
 @pytest.fixture(scope="session")
 def extension():
     """The built zip, installed into the empty profile."""
-    import bpy
-
     assert not importlib.util.find_spec("scanmend"), "the package must come from the zip"
     bpy.ops.extensions.package_install_files(
         filepath=str(built("*blender*.zip")), repo="user_default", enable_on_install=True
@@ -25,6 +25,4 @@ def extension():
 
 @pytest.fixture(autouse=True)
 def empty_scene(extension):
-    import bpy
-
     bpy.ops.wm.read_homefile(use_empty=True)

@@ -6,6 +6,7 @@ from pathlib import Path
 import bpy
 import numpy as np
 import pytest
+from scanner_support import ball, errors, moire, view
 from scene import POINTS, QUADS, add_object, add_scan, all_but_positions, coordinates, dress, seen
 from support import SAMPLE, built, by_the_command, succeed, torus_error, torus_normals
 
@@ -39,6 +40,44 @@ def test_a_learned_dictionary_serves_the_local_method(tmp_path):
     assert not moved(thing).any() and bpy.data.images.load(files["atlas"]).size[0] > 32
     bpy.ops.scanmend.denoise(method="local", dictionary=files["output"])
     assert torus_error(seen(thing)) < 0.6 * torus_error(POINTS)
+
+
+def test_teaching_takes_a_board_or_scans_that_lie_on_the_active_model(tmp_path):
+    output = str(tmp_path / "own.safetensors")
+    scan, model = view(ball, moire, side=48), view(ball, side=52)
+    thing = add_scan("Ball", *scan)
+    with pytest.raises(RuntimeError, match="Ball: it is not a scan of one flat board"):
+        bpy.ops.scanmend.teach(output=output)
+    with pytest.raises(RuntimeError, match="then their clean model"):
+        bpy.ops.scanmend.teach(output=output, sample="model")
+    truth = add_scan("Model", model[0] - [0, 0, 16], model[1])
+    with pytest.raises(RuntimeError, match=r"Ball: .*align them"):
+        bpy.ops.scanmend.teach(output=output, sample="model")
+    truth.location.z = 16
+    bpy.ops.scanmend.teach(output=output, sample="model", steps=1)
+    truth.select_set(False)
+    bpy.ops.scanmend.denoise(dictionary=output)
+    assert (errors(ball, seen(thing), scan[1]) < errors(ball, *scan)).all()
+
+
+def test_the_redo_panel_reuses_the_analysis_until_the_mesh_or_another_setting_changes(extension):
+    def redo(**settings):
+        bpy.ops.ed.undo()
+        bpy.ops.scanmend.denoise("EXEC_DEFAULT", True, **settings)
+        (kept,) = extension.run.analyses.values()
+        return kept.job
+
+    import scanmend
+
+    add_scan()
+    bpy.ops.ed.undo_push()
+    bpy.ops.ed.undo_push()
+    first = redo(strength=1)
+    assert redo(strength=0.4) is first
+    assert np.allclose(seen(bpy.context.object), scanmend.denoise(POINTS, QUADS, strength=0.4), atol=1e-6)
+    assert (hard := redo(surface="hard")) is not first
+    bpy.ops.ed.undo_push()
+    assert redo(surface="hard") is not hard
 
 
 def test_blender_python_and_the_command_agree(tmp_path):
