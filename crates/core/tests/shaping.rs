@@ -118,6 +118,25 @@ fn a_cube_stays_exactly_a_cube() {
 }
 
 #[test]
+fn low_roofs_and_folded_sheets_keep_their_flat_faces() {
+    for rise in [0.03, 0.2, 0.33] {
+        let eaves = [[-2.0, -1.0, 0.0], [2.0, -1.0, 0.0], [2.0, 1.0, 0.0], [-2.0, 1.0, 0.0]];
+        let roof = |half_ridge: f64| Mesh {
+            positions: eaves.into_iter().chain([[-half_ridge, 0.0, rise], [half_ridge, 0.0, rise]]).collect(),
+            triangles: vec![[0, 1, 5], [0, 5, 4], [1, 2, 5], [2, 3, 4], [2, 4, 5], [3, 0, 4], [0, 2, 1], [0, 3, 2]],
+        };
+        for half_ridge in [0.0, 1.0, 1.999] {
+            let height = |p: &Point| rise * (1.0 - p.y.abs()).min((2.0 - p.x.abs()) / (2.0 - half_ridge));
+            let fine = upsampled(&roof(half_ridge), 4).points();
+            assert!(fine.iter().all(|p| p.z.min(height(p) - p.z).abs() < 1e-6), "{rise} {half_ridge}");
+        }
+        let zigzag = |x: f64| rise * (x.rem_euclid(2.0) - 1.0).abs();
+        let fine = upsampled(&Mesh::square(14).mapped(|p| p + Point::z() * zigzag(p.x)), 4).points();
+        assert!(fine.iter().all(|p| (p.z - zigzag(p.x)).abs() < 1e-6), "{rise}");
+    }
+}
+
+#[test]
 fn a_prism_of_many_sides_becomes_a_cylinder_with_flat_ends() {
     const SIDES: u32 = 16;
     let ring = |z: f64| {

@@ -7,7 +7,7 @@ use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 use scanmend_core::operation::Task;
 use scanmend_core::upsample::Options;
-use scanmend_geometry::{Context, Error, Point, area_normal};
+use scanmend_geometry::{Context, Error, Input, Point, area_normal};
 use shapes::{Mesh, largest, mean};
 use soundness::run;
 
@@ -128,4 +128,28 @@ fn too_much_is_refused_with_its_size_and_threads_do_not_matter() {
     assert!(matches!(refusal, Error::NoRoom { count, .. } if count == 1e6 * sphere.triangles.len() as f64));
     assert!(matches!(to_length(1e-30).run(&sphere.input(), &context), Err(Error::NoRoom { .. })));
     assert_eq!(to_length(0.4).run(&sphere.input(), &context).unwrap(), run(&to_length(0.4), &sphere, None).1);
+}
+
+#[test]
+fn quads_become_straight_grids_of_quads_whose_corner_values_stay_in_place() {
+    let trapezoids = Mesh::square(4).mapped(|p| Point::new(p.x * (1.0 + 0.4 * p.y), p.y, 0.0));
+    // The last two triangles are faces of their own.
+    let polygons: Vec<u32> = (0..18).map(|triangle| triangle / 2 + u32::from(triangle == 17)).collect();
+    let input = Input { polygons: Some(&polygons), ..trapezoids.input() };
+    let outcome = by_factor(3).run(&input, &Context::new(Some(1)).unwrap()).unwrap();
+    let remap = outcome.remap.unwrap();
+    assert!(remap.fits(16, 18) && remap.quads.len() == 8 * 9 && remap.triangles.len() == 18 * 9);
+    let fine = Mesh { positions: outcome.positions, triangles: remap.triangles.clone() };
+    assert!(fine.open_edges() == 36 && (fine.area() - trapezoids.area()).abs() < 1e-9);
+    for point in remap.quads.iter().flat_map(|&triangle| fine.faces()[triangle as usize]) {
+        let steps = Point::new(point.x / (1.0 + 0.4 * point.y), point.y, 0.0) * 3.0;
+        assert!((steps - steps.map(f64::round)).norm() < 1e-9, "{point}");
+    }
+    // Each quad has a chart of its own.
+    let uvs = |mesh: &Mesh, sources: &[u32]| -> Vec<f64> {
+        let of_face = |(face, &source): ([Point; 3], &u32)| face.map(|p| [p.x + f64::from(source / 2), p.y]);
+        mesh.faces().into_iter().zip(sources).flat_map(of_face).flatten().collect()
+    };
+    let carried = remap.transfer_to_corners(&trapezoids.triangles, &uvs(&trapezoids, &Vec::from_iter(0..18)), 2);
+    assert!(carried.iter().zip(uvs(&fine, &remap.source_faces)).all(|(got, due)| (got - due).abs() < 1e-5));
 }

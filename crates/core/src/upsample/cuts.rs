@@ -5,6 +5,7 @@ use rayon::prelude::*;
 use scanmend_geometry::{Input, Point, area_normal, corners, weld};
 
 use super::pattern::Division;
+use super::quads::Quad;
 
 /// Keeps an edge of exactly one and a half lengths, as grids have, from going either way by rounding.
 const TIE_BREAK: f64 = 1e-4;
@@ -14,20 +15,36 @@ pub struct Cuts<'a> {
     input: &'a Input<'a>,
     factor: usize,
     edge_length: Option<f64>,
-    twins: Vec<u32>,
+    representatives: Vec<u32>,
     /// For the first vertex at each position, whether all those there are selected.
     is_selected: Vec<bool>,
+    /// For each side, whether it is the diagonal of a quad that stays quads. Empty if there are only triangles.
+    is_diagonal: Vec<bool>,
 }
 
 impl<'a> Cuts<'a> {
     pub fn new(input: &'a Input<'a>, factor: usize, edge_length: Option<f64>) -> Self {
-        let twins = weld(input.positions, &[]).representatives;
-        let mut is_selected = vec![true; twins.len()];
+        let representatives = weld(input.positions, &[]).representatives;
+        let mut is_selected = vec![true; representatives.len()];
         if let Some(weights) = input.weights {
             let unselected = input.triangles.as_flattened().iter().filter(|&&vertex| weights[vertex as usize] == 0.0);
-            unselected.for_each(|&vertex| is_selected[twins[vertex as usize] as usize] = false);
+            unselected.for_each(|&vertex| is_selected[representatives[vertex as usize] as usize] = false);
         }
-        Self { input, factor, edge_length, twins, is_selected }
+        let mut cuts = Self { input, factor, edge_length, representatives, is_selected, is_diagonal: Vec::new() };
+        let diagonals = |face: usize| {
+            let grid = cuts.grid(face);
+            [0, 1, 2].map(|corner| grid.is_some_and(|(quad, _)| !quad.sides.contains(&(3 * face + corner))))
+        };
+        let faces = (0..input.polygons.map_or(0, <[u32]>::len)).into_par_iter();
+        cuts.is_diagonal = faces.flat_map_iter(diagonals).collect();
+        cuts
+    }
+
+    /// The quad that `face` is a half of, and the pieces of its sides 0 and 1, if the opposite sides have as many.
+    pub fn grid(&self, face: usize) -> Option<(Quad, [u32; 2])> {
+        let quad = Quad::of(self.input, face)?;
+        let [a, b, c, d] = quad.sides.map(|side| self.pieces(side));
+        (a == c && b == d).then_some((quad, [a, b]))
     }
 
     pub fn ends(&self, side: usize) -> [u32; 2] {
@@ -53,6 +70,9 @@ impl<'a> Cuts<'a> {
     /// Exact for a factor, and within a few per cent for a short edge length.
     pub fn expected_triangles(&self) -> f64 {
         let of_face = |(face, triangle): (usize, &[u32; 3])| {
+            if let Some((quad, _)) = self.grid(face) {
+                return self.wanted(quad.sides[0]) * self.wanted(quad.sides[1]);
+            }
             let [a, b, c] = [0, 1, 2].map(|corner| self.wanted(3 * face + corner));
             let by_area = self.edge_length.filter(|_| self.are_selected(triangle)).map_or(0.0, |length| {
                 area_normal(corners(self.input.positions, triangle).map(Point::from)).norm()
@@ -72,13 +92,13 @@ impl<'a> Cuts<'a> {
         let key = |[a, b]: [u32; 2]| u64::from(a.min(b)) << 32 | u64::from(a.max(b));
         let entry = |side: u32| {
             let ends = self.ends(side as usize);
-            (key(ends.map(|end| self.twins[end as usize])), key(ends), side)
+            (key(ends.map(|end| self.representatives[end as usize])), key(ends), side)
         };
         let mut sides: Vec<_> =
             (0..count).into_par_iter().filter(|&side| self.pieces(side as usize) > 1).map(entry).collect();
         sides.par_sort_unstable();
         let has_collapsed = |side: u32| {
-            let [a, b, c] = corners(&self.twins, &self.input.triangles[side as usize / 3]);
+            let [a, b, c] = corners(&self.representatives, &self.input.triangles[side as usize / 3]);
             a == b || b == c || c == a
         };
         let mut leaders: Vec<[u32; 2]> = (0..count).map(|side| [side; 2]).collect();
@@ -93,7 +113,7 @@ impl<'a> Cuts<'a> {
 
     fn wanted(&self, side: usize) -> f64 {
         match self.edge_length {
-            _ if !self.are_selected(&self.ends(side)) => 1.0,
+            _ if self.is_diagonal.get(side) == Some(&true) || !self.are_selected(&self.ends(side)) => 1.0,
             Some(length) => (self.length(side) / length + TIE_BREAK).round().max(1.0),
             None => self.factor as f64,
         }
@@ -101,7 +121,7 @@ impl<'a> Cuts<'a> {
 
     fn are_selected(&self, vertices: &[u32]) -> bool {
         self.input.weights.is_none()
-            || vertices.iter().all(|&vertex| self.is_selected[self.twins[vertex as usize] as usize])
+            || vertices.iter().all(|&vertex| self.is_selected[self.representatives[vertex as usize] as usize])
     }
 
     fn length(&self, side: usize) -> f64 {

@@ -1,13 +1,14 @@
-//! Divides the triangles of a mesh, and lifts the new vertices onto the curved surface.
+//! Divides the triangles and quads of a mesh, and lifts the new vertices onto the curved surface.
 
 use rayon::prelude::*;
 use scanmend_geometry::memory::check_room;
-use scanmend_geometry::{Blend, Context, Error, Input, Point, Remap, Triangle};
+use scanmend_geometry::{Blend, Context, Error, Input, Place, Point, Remap, Triangle, corners};
 
 use super::Options;
 use super::curved::Curved;
 use super::cuts::Cuts;
 use super::pattern::Pattern;
+use super::quads::Quad;
 use crate::memory::costs;
 use crate::operation::Outcome;
 use crate::report::{Figure, Report};
@@ -23,6 +24,9 @@ struct Block {
     blends: Vec<Blend>,
     triangles: Vec<Triangle>,
     source_faces: Vec<u32>,
+    /// As in a [`Remap`], but counted from the block's first triangle.
+    quads: Vec<u32>,
+    places: Vec<(u32, [Place; 3])>,
 }
 
 /// Upsamples a mesh that has passed [`Input::check`].
@@ -66,9 +70,7 @@ struct Divider<'a> {
 impl<'a> Divider<'a> {
     fn new(input: &'a Input<'a>, cuts: Cuts<'a>, curved: Curved) -> Self {
         let mut divider = Self { input, leaders: cuts.leaders(), cuts, curved, starts: Vec::new() };
-        let made = |face: usize| {
-            divider.made_on_sides(3 * face..3 * face + 3) + divider.cuts.division(face).inner_count() as u32
-        };
+        let made = |face: usize| divider.made_on_sides(3 * face..3 * face + 3) + divider.made_within(face);
         let counts: Vec<u32> = (0..input.triangles.len()).into_par_iter().map(made).collect();
         divider.starts.push(input.positions.len() as u32);
         counts.iter().enumerate().for_each(|(face, count)| divider.starts.push(divider.starts[face] + count));
@@ -93,8 +95,10 @@ impl<'a> Divider<'a> {
         for wave in blocks.chunks(WAVE) {
             context.report(wave[0][0] as f64 / faces as f64)?;
             for block in wave.par_iter().map(|ends| self.divide(ends[0]..ends[1])).collect::<Vec<_>>() {
-                let nearest = |blend: &Blend| blend.vertices[nalgebra::Vector3::from(blend.weights).imax()];
-                remap.source_vertices.extend(block.blends.iter().map(nearest));
+                let first = remap.triangles.len() as u32;
+                remap.quads.extend(block.quads.iter().map(|triangle| first + triangle));
+                remap.places.extend(block.places.iter().map(|&(triangle, places)| (first + triangle, places)));
+                remap.source_vertices.extend(block.blends.iter().map(Blend::nearest_vertex));
                 positions.extend(block.positions);
                 remap.blends.extend(block.blends);
                 remap.triangles.extend(block.triangles);
@@ -104,37 +108,95 @@ impl<'a> Divider<'a> {
         Ok(remap)
     }
 
+    /// The same as [`Cuts::grid`], unless the quad stays whole.
+    fn grid(&self, face: usize) -> Option<(Quad, [u32; 2])> {
+        self.cuts.grid(face).filter(|(_, pieces)| *pieces != [1, 1])
+    }
+
+    /// Those within a quad are made by its first triangle.
+    fn made_within(&self, face: usize) -> u32 {
+        match self.grid(face) {
+            Some((quad, [n, m])) => u32::from(face == quad.first()) * (n - 1) * (m - 1),
+            None => self.cuts.division(face).inner_count() as u32,
+        }
+    }
+
+    /// Gives the vertex so many steps along a side, short of its end.
+    fn side_vertices(&self, side: usize, pieces: u32) -> impl Fn(u32) -> u32 + use<> {
+        let (from, leader) = (self.cuts.ends(side)[0], self.leaders[side][0] as usize);
+        let first = self.starts[leader / 3] + self.made_on_sides(leader / 3 * 3..leader);
+        let is_along = self.cuts.ends(leader)[0] == from;
+        move |step| if step == 0 { from } else { first + if is_along { step } else { pieces - step } - 1 }
+    }
+
     fn divide(&self, faces: std::ops::Range<usize>) -> Block {
         let (mut block, mut pattern, mut vertices) = (Block::default(), Pattern::default(), Vec::new());
         for face in faces {
             let division = self.cuts.division(face);
             vertices.clear();
             for (side, pieces) in (3 * face..).zip(division.pieces) {
-                let ([from, to], leader) = (self.cuts.ends(side), self.leaders[side][0] as usize);
-                let first = self.starts[leader / 3] + self.made_on_sides(leader / 3 * 3..leader);
-                let is_along = self.cuts.ends(leader)[0] == from;
-                vertices.push(from);
-                vertices.extend((1..pieces).map(|step| first + if is_along { step } else { pieces - step } - 1));
-                for step in (1..pieces).filter(|_| leader == side) {
+                let [from, to] = self.cuts.ends(side);
+                vertices.extend((0..pieces).map(self.side_vertices(side, pieces)));
+                for step in (1..pieces).filter(|_| self.leaders[side][0] as usize == side) {
                     let share = step as f32 / pieces as f32;
                     block.positions.push(self.on_side(side, step, pieces).into());
                     block.blends.push(Blend { vertices: [from, to, from], weights: [1.0 - share, share, 0.0] });
                 }
             }
-            division.lay_out(&mut pattern);
-            vertices.extend(self.starts[face + 1] - pattern.inner.len() as u32..self.starts[face + 1]);
-            for &place in &pattern.inner {
-                block.positions.push((self.flat(face, place) + self.curved.offset(face, place)).into());
-                block
-                    .blends
-                    .push(Blend { vertices: self.input.triangles[face], weights: place.map(|share| share as f32) });
+            if let Some((quad, pieces)) = self.grid(face) {
+                self.divide_quad(face, quad, pieces, &mut block);
+            } else {
+                division.lay_out(&mut pattern);
+                vertices.extend(self.starts[face + 1] - pattern.inner.len() as u32..self.starts[face + 1]);
+                pattern.inner.iter().for_each(|&place| self.add_inner_vertex(face, place, &mut block));
+                block.triangles.extend(pattern.triangles.iter().map(|triangle| corners(&vertices, triangle)));
             }
-            block
-                .triangles
-                .extend(pattern.triangles.iter().map(|triangle| triangle.map(|point| vertices[point as usize])));
             block.source_faces.resize(block.triangles.len(), face as u32);
         }
         block
+    }
+
+    fn add_inner_vertex(&self, face: usize, place: [f64; 3], block: &mut Block) {
+        block.positions.push((self.flat(face, place) + self.curved.offset(face, place)).into());
+        block.blends.push(Blend { vertices: self.input.triangles[face], weights: place.map(|share| share as f32) });
+    }
+
+    /// Adds the cells whose middles lie in `face`.
+    fn divide_quad(&self, face: usize, quad: Quad, [n, m]: [u32; 2], block: &mut Block) {
+        let places = quad.places(self.input);
+        let at = |i: f64, j: f64| places(i / f64::from(n), j / f64::from(m));
+        if face == quad.first() {
+            for (i, j) in (1..m).flat_map(|j| (1..n).map(move |i| (i, j))) {
+                let (half, place) = at(i.into(), j.into());
+                self.add_inner_vertex(half, place, block);
+            }
+        }
+        let first_inner = self.starts[quad.first() + 1] - (n - 1) * (m - 1);
+        let along = [0, 1, 2, 3].map(|k| self.side_vertices(quad.sides[k], [n, m][k % 2]));
+        let corner = |[i, j]: [u32; 2]| {
+            let vertex = match (i, j) {
+                (_, 0) if i < n => along[0](i),
+                _ if i == n && j < m => along[1](j),
+                (1.., _) if j == m => along[2](n - i),
+                (0, _) => along[3](m - j),
+                _ => first_inner + (j - 1) * (n - 1) + i - 1,
+            };
+            let (half, place) = at(i.into(), j.into());
+            // Rounding must not take a place off its side, or give the far corner a share.
+            let weights = place.map(|share| if share < 1e-12 { 0.0 } else { share as f32 });
+            (vertex, Place { triangle: half as u32, weights })
+        };
+        let cells = (0..m).flat_map(|j| (0..n).map(move |i| (i, j)));
+        for (i, j) in cells.filter(|&(i, j)| at(f64::from(i) + 0.5, f64::from(j) + 0.5).0 == face) {
+            let [a, b, c, d] = [[i, j], [i + 1, j], [i + 1, j + 1], [i, j + 1]].map(corner);
+            block.quads.push(block.triangles.len() as u32);
+            for half in [[a, b, c], [a, c, d]] {
+                if half.iter().any(|(_, place)| place.triangle as usize != face) {
+                    block.places.push((block.triangles.len() as u32, half.map(|(_, place)| place)));
+                }
+                block.triangles.push(half.map(|(vertex, _)| vertex));
+            }
+        }
     }
 
     /// The same to the bit from every side with these ends' positions.

@@ -5,6 +5,7 @@ pub mod curved;
 mod cuts;
 mod mesh;
 mod pattern;
+mod quads;
 
 use scanmend_geometry::depth::{Camera, DepthImage};
 use scanmend_geometry::{Context, Error, Input, InputKind};

@@ -7,22 +7,22 @@ use super::flats::flat_faces;
 
 /// Faces within 60° of an edge's own may be the same smooth surface.
 const SMOOTH_COSINE: f64 = 0.5 + 1e-6;
-/// On a circle, an edge's middle rises by an eighth of its height over the next face's plane.
+/// On a circle, an edge's midpoint rises by an eighth of its height over the next face's plane.
 const MOST_BULGE: f64 = 0.25;
 /// Bounds the work beside the hub of a huge fan.
 pub const LONGEST_FAN: usize = 32;
 const IN_LINE: f64 = 1.0 - 1e-8;
-/// A patch's normal stays within 70° of its triangle's.
+/// A curved triangle's normal stays within 70° of its triangle's.
 const FOLDED_COSINE: f64 = 0.35;
 const UNFOLDING_ROUNDS: usize = 12;
 
-/// The `wanted` moves of a halved mesh's vertices, as far as they are allowed.
-pub fn within_reason(surface: &Surface, wanted: &[Offset]) -> Vec<Offset> {
+/// The `wanted` moves of a midpoint subdivision's vertices, as far as they are allowed.
+pub fn limit_moves(surface: &Surface, wanted: &[Offset]) -> Vec<Offset> {
     let normal = |face: &Triangle| area_normal(corners(&surface.points, face)).try_normalize(0.0).unwrap_or_default();
     let normals: Vec<Point> = surface.triangles.par_iter().map(normal).collect();
     let is_flat = flat_faces(surface, &normals);
-    let allowed = |middle: usize| {
-        let mut ends = surface.rings[middle].iter().map(|&end| end as usize).filter(|&end| surface.pinned[end]);
+    let allowed = |midpoint: usize| {
+        let mut ends = surface.rings[midpoint].iter().map(|&end| end as usize).filter(|&end| surface.pinned[end]);
         let ends = [ends.next()?, ends.next()?];
         let edge = surface.points[ends[1]] - surface.points[ends[0]];
         let along = edge.try_normalize(0.0)?;
@@ -31,14 +31,14 @@ pub fn within_reason(surface: &Surface, wanted: &[Offset]) -> Vec<Offset> {
             let mut others = surface.rings[end].iter().take(LONGEST_FAN).map(|&other| other as usize);
             others.any(|other| {
                 let cosine = (surface.points[other] - surface.points[end]).normalize().dot(&along);
-                other != middle && surface.on_border[other] && cosine.abs() > IN_LINE
+                other != midpoint && surface.on_border[other] && cosine.abs() > IN_LINE
             })
         };
-        if surface.on_border[middle] && ends.into_iter().any(in_line) {
+        if surface.on_border[midpoint] && ends.into_iter().any(in_line) {
             return None;
         }
-        let own = &surface.vertex_faces[middle][..surface.vertex_faces[middle].len().min(LONGEST_FAN)];
-        let mut by: Point = wanted[middle].cast();
+        let own = &surface.vertex_faces[midpoint][..surface.vertex_faces[midpoint].len().min(LONGEST_FAN)];
+        let mut by: Point = wanted[midpoint].cast();
         by -= along * along.dot(&by);
         let mut planes = own.iter().filter(|&&face| is_flat[face as usize]).map(|&face| normals[face as usize]);
         if let Some(plane) = planes.next() {
@@ -58,10 +58,11 @@ pub fn within_reason(surface: &Surface, wanted: &[Offset]) -> Vec<Offset> {
     moves.map(|vertex| if surface.pinned[vertex] { None } else { allowed(vertex) }.unwrap_or_default()).collect()
 }
 
-/// Shortens the moves of the patches that fold. `faces` holds each one's corners, then its middles.
+/// Shortens the moves of the curved triangles that fold. `faces` holds each one's corners, then its midpoints.
 pub fn unfold(surface: &Surface, faces: Vec<[Triangle; 2]>, moves: &mut [Offset]) {
-    let is_folded = |[ends, middles]: &[Triangle; 2], moves: &[Offset]| {
-        let (ends, bulges) = (corners(&surface.points, ends), corners(moves, middles).map(|by| by.cast::<f64>() * 4.0));
+    let is_folded = |[ends, midpoints]: &[Triangle; 2], moves: &[Offset]| {
+        let (ends, bulges) =
+            (corners(&surface.points, ends), corners(moves, midpoints).map(|by| by.cast::<f64>() * 4.0));
         let flat = area_normal(ends).normalize();
         (0..3).any(|corner| {
             let (next, last) = ((corner + 1) % 3, (corner + 2) % 3);
@@ -77,6 +78,6 @@ pub fn unfold(surface: &Surface, faces: Vec<[Triangle; 2]>, moves: &mut [Offset]
             break;
         }
         let share = if round < UNFOLDING_ROUNDS { 0.75 } else { 0.0 };
-        folded.as_flattened().iter().for_each(|&middle| moves[middle as usize] *= share);
+        folded.as_flattened().iter().for_each(|&midpoint| moves[midpoint as usize] *= share);
     }
 }

@@ -1,7 +1,7 @@
 //! The curved surface that a coarse mesh stands for.
 //!
-//! The trained passes move the middle of each edge. Each triangle then becomes the quadratic patch
-//! through its corners and middles, so neighbours meet exactly, at whatever angle they like.
+//! The trained passes move the midpoint of each edge. Each face then becomes the quadratic triangle
+//! through its corners and midpoints, so neighbours meet exactly, at whatever angle they like.
 
 mod flats;
 mod guards;
@@ -12,13 +12,13 @@ use crate::dictionaries::DictionaryKind;
 use crate::model::{Dictionary, MidpointSubdivision, Run, TILE_VERTICES, in_tiles, later_shares};
 use crate::stored::Stored;
 
-/// In degrees: a region has settled if no face of the halved mesh is farther from a corner's normal.
-const SETTLED_BEND: f32 = 2.0;
+/// In degrees: a region is done early if no face of the midpoint subdivision is farther from a corner's normal.
+const EARLY_EXIT_BEND: f32 = 2.0;
 
 #[derive(Default)]
 pub struct Curved {
-    middles: Vec<Triangle>,
-    /// Of the halved mesh's vertices, in `unit`s.
+    midpoints: Vec<Triangle>,
+    /// Of the midpoint subdivision's vertices, in `unit`s.
     moves: Vec<Offset>,
     unit: f64,
 }
@@ -31,29 +31,32 @@ impl Curved {
             return Ok(Self::default());
         }
         context.install(|| {
-            let MidpointSubdivision { surface, middles } = MidpointSubdivision::new(input.positions, input.triangles)?;
+            let MidpointSubdivision { surface, middles: midpoints } =
+                MidpointSubdivision::new(input.positions, input.triangles)?;
             if surface.points.is_empty() {
                 return Ok(Self::default());
             }
             let run = |tile: &Surface, _: Option<&[u32]>, context: &Context| lift(tile, &dictionary, context);
             let mut moves =
-                guards::within_reason(&surface, &in_tiles(&surface, TILE_VERTICES, &context.span(0.0, 0.9), run)?);
+                guards::limit_moves(&surface, &in_tiles(&surface, TILE_VERTICES, &context.span(0.0, 0.9), run)?);
             context.report(0.95)?;
             let place = |vertex: u32| surface.index_of_input[vertex as usize];
-            let faces = input.triangles.iter().zip(&middles).map(|(face, &middles)| [face.map(place), middles]);
+            let faces = input.triangles.iter().zip(&midpoints).map(|(face, &midpoints)| [face.map(place), midpoints]);
             guards::unfold(&surface, faces.filter(|face| !face.as_flattened().contains(&NONE)).collect(), &mut moves);
-            Ok(Self { middles, moves, unit: surface.unit })
+            Ok(Self { midpoints, moves, unit: surface.unit })
         })
     }
 
     /// From a place in a flat input triangle to the surface.
     pub fn offset(&self, face: usize, barycentric: [f64; 3]) -> Point {
-        let middles = self.middles.get(face).into_iter().flatten().zip(MidpointSubdivision::shares(barycentric));
-        middles.filter_map(|(&middle, share)| Some(self.moves.get(middle as usize)?.cast() * (share * self.unit))).sum()
+        let midpoints = self.midpoints.get(face).into_iter().flatten().zip(MidpointSubdivision::shares(barycentric));
+        midpoints
+            .filter_map(|(&midpoint, share)| Some(self.moves.get(midpoint as usize)?.cast() * (share * self.unit)))
+            .sum()
     }
 }
 
-/// The moves that the passes give the vertices of a halved mesh.
+/// The moves that the passes give the vertices of a midpoint subdivision.
 fn lift(surface: &Surface, dictionary: &Dictionary, context: &Context) -> Result<Vec<Offset>, Error> {
     let (passes, early) = (&dictionary.passes, dictionary.stop(0));
     let (mut run, share) = (Run::new(surface), early as f64 / passes.len() as f64);
@@ -61,7 +64,7 @@ fn lift(surface: &Surface, dictionary: &Dictionary, context: &Context) -> Result
     let rest = context.span(share, 1.0);
     let finish =
         |mut run: Run| run.advance(passes, early..passes.len(), |done| rest.report(done)).map(|()| run.moves());
-    let Some(tile) = run.unfinished(SETTLED_BEND) else { return finish(run) };
+    let Some(tile) = run.unfinished(EARLY_EXIT_BEND) else { return finish(run) };
     let mut moves = run.moves();
     if !tile.own.is_empty() {
         for ((vertex, share), late) in later_shares(&tile).zip(finish(run.on_part(&tile.surface, &tile.members))?) {
