@@ -10,11 +10,11 @@ use std::sync::atomic::AtomicBool;
 use nalgebra::Matrix3;
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
-use scanmend_core::fill::{Options, Survey, draft, survey};
+use scanmend_core::fill::{Options, Survey, fill_mesh, initial_fill, survey};
 use scanmend_core::operation::{Outcome, Task};
 use scanmend_core::parameters::Holes;
 use scanmend_core::report::Figure;
-use scanmend_geometry::{Context, Error, Point, area_normal};
+use scanmend_geometry::{Context, Error, OrientedMesh, Point, area_normal};
 use shapes::Mesh;
 use soundness::run;
 
@@ -92,16 +92,16 @@ fn randomly_punched_meshes_close_without_cuts() {
 }
 
 #[test]
-fn the_starting_guess_is_even_and_continues_a_sphere() {
+fn the_initial_fill_is_even_and_continues_a_sphere() {
     let punched = Mesh::sphere(20.0).without(ball(20.0, 0.0, 0.0, 7.0));
-    let draft = draft(&punched.input(), &Holes::default(), &Context::new(Some(1)).unwrap()).unwrap();
-    let [hole] = &draft.holes[..] else { panic!("there is one hole") };
+    let initial = initial_fill(&punched.input(), &Holes::default(), &Context::new(Some(1)).unwrap()).unwrap();
+    let [hole] = &initial.caps[..] else { panic!("there is one hole") };
     // A flat lid would be 1.2 too low.
-    assert!(draft.points[hole.points.clone()].iter().all(|point| (point.norm() - 20.0).abs() < 0.1));
+    assert!(initial.points[hole.points.clone()].iter().all(|point| (point.norm() - 20.0).abs() < 0.1));
     let missing = Mesh::sphere(20.0).triangles.len() - punched.triangles.len();
     assert!((0.8..1.3).contains(&(hole.triangles.len() as f64 / missing as f64)));
-    for triangle in &draft.triangles[hole.triangles.clone()] {
-        let [a, b, c] = triangle.map(|vertex| draft.points[vertex as usize]);
+    for triangle in &initial.triangles[hole.triangles.clone()] {
+        let [a, b, c] = triangle.map(|vertex| initial.points[vertex as usize]);
         assert!(
             [(b - a).angle(&(c - a)), (a - b).angle(&(c - b)), (a - c).angle(&(b - c))]
                 .iter()
@@ -134,9 +134,7 @@ fn a_winding_hole_with_islands_in_a_sheet_is_covered_once() {
 #[test]
 fn outer_borders_are_told_from_holes() {
     let count = |mesh: Mesh| {
-        let Survey { holes, outer_borders } = Context::new(Some(1))
-            .unwrap()
-            .install(|| survey(&mut scanmend_geometry::OrientedMesh::new(&mesh.positions, &mesh.triangles)));
+        let Survey { holes, outer_borders } = survey(&mut OrientedMesh::new(&mesh.positions, &mesh.triangles));
         (holes.len(), outer_borders.len())
     };
     let sphere = Mesh::sphere(8.0);
@@ -163,6 +161,56 @@ fn all_closes_open_scans_behind_them() {
         assert_uncut(&filled, scan.triangles.len());
         assert!(filled.faces().iter().map(|[a, b, c]| a.dot(&b.cross(c))).sum::<f64>() > 6.0);
     }
+}
+
+#[test]
+fn a_level_cut_gets_a_flat_cap_through_noise_and_teeth_and_at_any_slope() {
+    let toothed = tube(90, 40).mapped(|p| p + Point::z() * 0.6 * (1.7 * p.x + 2.3 * p.y).sin());
+    let cone = tube(60, 30).mapped(|p| Point::new(p.x * (1.0 + 0.1 * p.z), p.y * (1.0 + 0.1 * p.z), p.z));
+    let shaken = |sigma: f64| tube(90, 40).mapped(|p| p + Point::z() * sigma * (91.0 * p.x + 57.0 * p.y).sin());
+    for open in [shaken(0.007), shaken(0.14), toothed, cone] {
+        let lowest = open.points().iter().map(|p| p.z).fold(0.0, f64::min);
+        let new = fill(&open).0.points().split_off(open.positions.len());
+        let middle: Vec<f64> = new.iter().filter(|p| p.z < 15.0 && p.xy().norm() < 7.0).map(|p| p.z).collect();
+        assert!(middle.len() > 50 && middle.iter().all(|z| (z - lowest).abs() < 0.1), "{middle:?}");
+    }
+}
+
+#[test]
+fn an_object_whose_sides_curve_in_to_the_ground_stands_flat() {
+    let rounded = |p: Point| p * 16.0 / (p.xy().norm().powi(6) + (0.7 * p.z).powi(6)).powf(1.0 / 6.0);
+    let open = Mesh::sphere(20.0).mapped(rounded).without(|p| p.z < -21.8);
+    let lowest = |mesh: &Mesh| mesh.faces().as_flattened().iter().map(|p| p.z).fold(0.0, f64::min);
+    // The whole shape reaches to -22.86.
+    assert!((lowest(&fill(&open).0) - lowest(&open)).abs() < 0.05);
+}
+
+#[test]
+fn all_gives_a_scan_of_the_ground_a_thin_flat_base() {
+    let height = |p: Point| 8.0 * (-(p.xy().add_scalar(-15.0)).norm_squared() / 20.0).exp() + (0.4 * p.x).sin();
+    let is_outside = |p: Point| p.xy().add_scalar(-15.0).norm() > 12.0 + (0.9 * p.x).sin();
+    let ground = Mesh::square(31).without(is_outside).mapped(|p| p + Point::z() * height(p));
+    let (filled, _) = fill_with(&ground, Holes { all: true, ..Holes::default() }, None);
+    filled.assert_closed_manifold();
+    assert_uncut(&filled, ground.triangles.len());
+    let lowest = filled.faces().as_flattened().iter().map(|p| p.z).fold(0.0, f64::min);
+    let base = filled.without(|middle| middle.z > lowest + 1e-9).area();
+    assert!(lowest > -2.0 && base > 0.97 * ground.mapped(|p| p - Point::z() * p.z).area(), "{lowest} {base}");
+}
+
+#[test]
+fn all_fails_if_an_opening_stays_and_the_partial_result_lists_it() {
+    let rod = Mesh::cuboid([1, 1, 60]).mapped(|p| p + Point::new(0.4, 0.3, -5.2));
+    let pierced = Mesh::sphere(8.0).without(|p| p.z > 7.0).without(ball(8.0, 0.0, 0.0, 2.0)).joined(&rod);
+    let (holes, context) = (Holes { all: true, ..Holes::default() }, Context::new(Some(1)).unwrap());
+    let filled = fill_mesh(&pierced.input(), &holes, None, &context).unwrap();
+    let [left] = &filled.left[..] else { panic!("{:?}", filled.left) };
+    assert!(
+        filled_and_left(&filled.outcome) == [1.0, 1.0]
+            && left.vertices.iter().all(|&v| pierced.positions[v as usize][2] > 6.0)
+    );
+    let error = Options { holes, ..Options::default() }.run(&pierced.input(), &context).unwrap_err();
+    assert!(error.to_string().contains(&left.reason), "{error}");
 }
 
 #[test]
@@ -251,11 +299,11 @@ fn soups_fins_cracks_and_bad_winding_do_not_stop_it() {
 #[test]
 fn a_long_rim_gets_triangles_that_grow_inward() {
     let cup = tube(3000, 3).mapped(|p| Point::new(p.x, p.y, 0.0) * (1.0 - p.z / 477.0));
-    let draft = draft(&cup.input(), &Holes::default(), &Context::new(Some(1)).unwrap()).unwrap();
+    let initial = initial_fill(&cup.input(), &Holes::default(), &Context::new(Some(1)).unwrap()).unwrap();
     let filled =
-        Mesh { positions: draft.points.iter().map(|&point| point.into()).collect(), triangles: draft.triangles };
+        Mesh { positions: initial.points.iter().map(|&point| point.into()).collect(), triangles: initial.triangles };
     // At the rim's density there would be 800,000.
-    assert!(draft.holes[0].points.len() < 30_000 && filled.open_edges() == 3000);
+    assert!(initial.caps[0].points.len() < 30_000 && filled.open_edges() == 3000);
     assert!(filled.face_normals().iter().all(|normal| normal.z > 0.999));
 }
 

@@ -1,17 +1,15 @@
 //! What each kind of dictionary is taught with, and for how long.
 
-use rand::RngExt;
 use rand::rngs::ChaCha8Rng;
 use scanmend_core::dictionaries::DictionaryKind;
-use scanmend_core::fill;
 use scanmend_core::model::{Dictionary, Layout};
-use scanmend_core::parameters::Holes;
 use scanmend_core::patch::Reach::{self, Near, Wide, Widest};
-use scanmend_geometry::{Context, Error, Input};
+use scanmend_geometry::{Context, Error};
 
+use crate::hole_samples::HoleSamples;
 use crate::mesh_samples::{MeshSamples, SAMPLE_VERTICES};
-use crate::sample::{Sample, arrays};
-use crate::synthesis::{Coarsenings, DataPool, Punched, Shape};
+use crate::sample::Sample;
+use crate::synthesis::{Coarsenings, DataPool, Shape};
 
 /// Wide enough that a sample's middle is out of sight of its border.
 pub const MESH_VERTICES: usize = 1200;
@@ -69,7 +67,7 @@ fn on_levels(levels: &[usize], atoms: usize) -> Layout {
 pub enum Curriculum {
     Meshes(MeshSamples),
     Clouds(DataPool),
-    Holes(DataPool),
+    Holes(HoleSamples),
     Upsampling(Coarsenings),
 }
 
@@ -82,7 +80,7 @@ impl Curriculum {
                 Self::Meshes(MeshSamples::new(data_pool))
             }
             DictionaryKind::Clouds => Self::Clouds(data_pool),
-            DictionaryKind::Holes => Self::Holes(data_pool),
+            DictionaryKind::Holes => Self::Holes(HoleSamples::new(data_pool, options.steps, options.seed, stop)),
             DictionaryKind::Upsampling => {
                 Self::Upsampling(Coarsenings::build(&data_pool, 2 * count, options.seed, stop))
             }
@@ -125,32 +123,11 @@ impl Curriculum {
         match self {
             Self::Meshes(samples) => samples.sample(SAMPLE_VERTICES[index], rng),
             Self::Clouds(data_pool) => Ok(Sample::of_cloud(&data_pool.cloud(CLOUD_POINTS, rng))),
-            Self::Holes(data_pool) => loop {
-                if let Some(sample) = data_pool.punched(rng).and_then(|hole| hole_lesson(&hole, so_far, context, rng)) {
-                    break Ok(sample);
-                }
-            },
+            Self::Holes(samples) => Ok(samples.sample(so_far, context, rng)),
             Self::Upsampling(pairs) => {
                 let (coarse, fine) = pairs.draw(rng);
                 Sample::of_coarse(&coarse, &fine)
             }
         }
     }
-}
-
-/// Filling runs the passes on one surface after another. The sample is the first, or at times the second.
-fn hole_lesson(punched: &Punched, so_far: &Dictionary, context: &Context, rng: &mut ChaCha8Rng) -> Option<Sample> {
-    let Punched { holed, selection, truth, missing } = punched;
-    let positions = &arrays(&holed.positions);
-    let input =
-        Input { positions, triangles: &holed.triangles, weights: Some(selection), grid: None, ..Input::default() };
-    let draft = fill::draft(&input, &Holes::default(), &context.quiet()).ok()?;
-    let [hole] = &draft.holes[..] else { return None };
-    let (mut runs_left, mut last) = (if rng.random_bool(0.35) { 2 } else { 1 }, None);
-    // The error only ends the rehearsal early.
-    let _ = fill::rehearse(&draft, hole, &mut |surface| {
-        (runs_left, last) = (runs_left - 1, Some(surface.clone()));
-        Ok(so_far.run(surface, |_| if runs_left == 0 { Err(Error::Cancelled) } else { Ok(()) })?.moves())
-    });
-    Some(Sample::of_hole(last?, truth, missing))
 }

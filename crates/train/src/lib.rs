@@ -10,6 +10,7 @@ pub mod depth;
 mod divergence;
 mod error;
 pub mod fine_tuning;
+mod hole_samples;
 mod learner;
 mod mesh_samples;
 mod optimiser;

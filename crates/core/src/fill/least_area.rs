@@ -5,7 +5,7 @@ use std::collections::BinaryHeap;
 
 use scanmend_geometry::{Point, Triangle, area_normal};
 
-use super::rim::Rim;
+use super::boundary::Boundary;
 
 /// The search takes cubic time, so longer polygons are first cut down to this.
 pub const MOST_CORNERS: usize = 120;
@@ -70,37 +70,38 @@ pub fn least_area(
     triangles
 }
 
-/// Spans any rim, though not always without folds.
-pub fn span_in_space(rim: &Rim) -> Vec<Triangle> {
-    let mut polygon = bridged(rim);
+/// Spans any boundary, though not always without folds.
+pub fn triangulate_in_space(boundary: &Boundary) -> Vec<Triangle> {
+    let mut polygon = bridged(boundary);
     let edges = polygon.iter().zip(polygon.iter().cycle().skip(1));
-    let mut beside: Vec<Point> = edges.map(|(&a, &b)| rim.beside.get(&[a, b]).copied().unwrap_or_default()).collect();
-    let mut triangles = clip_ears(rim, &mut polygon, &mut beside);
-    let points: Vec<Point> = polygon.iter().map(|&vertex| rim.points[vertex as usize]).collect();
-    let rest = least_area(&points, &beside, 1.0, |a, b| rim.bars(polygon[a], polygon[b]));
+    let mut beside: Vec<Point> =
+        edges.map(|(&a, &b)| boundary.beside.get(&[a, b]).copied().unwrap_or_default()).collect();
+    let mut triangles = clip_ears(boundary, &mut polygon, &mut beside);
+    let points: Vec<Point> = polygon.iter().map(|&vertex| boundary.points[vertex as usize]).collect();
+    let rest = least_area(&points, &beside, 1.0, |a, b| boundary.bars(polygon[a], polygon[b]));
     triangles.extend(rest.iter().map(|triangle| triangle.map(|corner| polygon[corner as usize])));
     triangles
 }
 
-/// The rim as one polygon, which goes out to each island and back by the shortest way.
-fn bridged(rim: &Rim) -> Vec<u32> {
-    let mut polygon = rim.loops[0].clone();
-    let mut is_pier = vec![false; rim.points.len()];
-    for shore in &rim.loops[1..] {
+/// The boundary as one polygon, which goes out to each island and back by the shortest way.
+fn bridged(boundary: &Boundary) -> Vec<u32> {
+    let mut polygon = boundary.loops[0].clone();
+    let mut is_pier = vec![false; boundary.points.len()];
+    for island in &boundary.loops[1..] {
         let length = |&(a, b): &(usize, usize)| {
-            let (a, b) = (polygon[a] as usize, shore[b] as usize);
+            let (a, b) = (polygon[a] as usize, island[b] as usize);
             // A second bridge from one vertex might leave on the wrong side of the first.
-            (rim.points[a] - rim.points[b]).norm_squared() + if is_pier[a] { BARRED_COST } else { 0.0 }
+            (boundary.points[a] - boundary.points[b]).norm_squared() + if is_pier[a] { BARRED_COST } else { 0.0 }
         };
-        let landings = (0..shore.len()).step_by(shore.len().div_ceil(MOST_CORNERS));
+        let landings = (0..island.len()).step_by(island.len().div_ceil(MOST_CORNERS));
         let ways = (0..polygon.len()).flat_map(|a| landings.clone().map(move |b| (a, b)));
         let (from, to) = ways.min_by(|a, b| length(a).total_cmp(&length(b))).expect("loops have vertices");
         let pier = polygon[from];
-        (is_pier[pier as usize], is_pier[shore[to] as usize]) = (true, true);
-        let mut detour: Vec<u32> = shore[to..].iter().chain(&shore[..to]).copied().collect();
-        // An island that touches the rim needs no bridge.
-        if pier != shore[to] {
-            detour = [&[pier], &detour[..], &[shore[to]]].concat();
+        (is_pier[pier as usize], is_pier[island[to] as usize]) = (true, true);
+        let mut detour: Vec<u32> = island[to..].iter().chain(&island[..to]).copied().collect();
+        // An island that touches the boundary needs no bridge.
+        if pier != island[to] {
+            detour = [&[pier], &detour[..], &[island[to]]].concat();
         }
         polygon.splice(from..from, detour);
     }
@@ -108,15 +109,15 @@ fn bridged(rim: &Rim) -> Vec<u32> {
 }
 
 /// Cuts off the smallest corners, those that point into the surface first, until few are left.
-fn clip_ears(rim: &Rim, polygon: &mut Vec<u32>, beside: &mut Vec<Point>) -> Vec<Triangle> {
+fn clip_ears(boundary: &Boundary, polygon: &mut Vec<u32>, beside: &mut Vec<Point>) -> Vec<Triangle> {
     let count = polygon.len();
     let mut links: Vec<Option<[usize; 2]>> =
         (0..count).map(|k| Some([(k + count - 1) % count, (k + 1) % count])).collect();
     let ear = |corner: usize, [before, after]: [usize; 2], beside: &[Point]| {
-        let points = [before, corner, after].map(|k| rim.points[polygon[k] as usize]);
+        let points = [before, corner, after].map(|k| boundary.points[polygon[k] as usize]);
         let normal = area_normal(points).try_normalize(0.0).unwrap_or_default();
         let fold = 1.0 - normal.dot(&(beside[before] + beside[corner])) / 2.0;
-        let barred = if rim.bars(polygon[before], polygon[after]) { BARRED_COST } else { 0.0 };
+        let barred = if boundary.bars(polygon[before], polygon[after]) { BARRED_COST } else { 0.0 };
         let cost = (points[2] - points[0]).norm() * (1.0 + 8.0 * fold.powi(4)) + barred;
         (Reverse(cost.to_bits()), corner, [before, after])
     };
@@ -129,7 +130,7 @@ fn clip_ears(rim: &Rim, polygon: &mut Vec<u32>, beside: &mut Vec<Point>) -> Vec<
             continue;
         }
         let triangle = [before, corner, after].map(|k| polygon[k]);
-        let normal = area_normal(triangle.map(|vertex| rim.points[vertex as usize])).try_normalize(0.0);
+        let normal = area_normal(triangle.map(|vertex| boundary.points[vertex as usize])).try_normalize(0.0);
         let blended = normal.unwrap_or_default() + beside[before] + beside[corner];
         beside[before] = blended.try_normalize(0.0).unwrap_or_default();
         triangles.push(triangle);

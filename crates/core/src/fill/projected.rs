@@ -1,10 +1,13 @@
-//! Spans a rim by the constrained Delaunay triangulation of its shadow on a plane.
+//! Triangulates loops in space by the constrained Delaunay triangulation of their shadow on a plane.
 
 use scanmend_geometry::{Point, Triangle};
 use spade::handles::FixedVertexHandle;
 use spade::{ConstrainedDelaunayTriangulation, HasPosition, Point2, Triangulation, mitigate_underflow};
 
-use super::rim::Rim;
+use super::boundary::edges_of;
+
+/// Enough for the smoothing to reach a sixth of the way round a long loop.
+pub const UNTANGLING_ROUNDS: usize = 24;
 
 type Shadow = ConstrainedDelaunayTriangulation<Corner>;
 
@@ -24,18 +27,23 @@ pub fn plane_axes(normal: &Point) -> Option<[Point; 2]> {
     Some([first, normal.cross(&first)])
 }
 
-/// Where the shadow crosses itself it is smoothed, ever more widely, for up to `rounds` rounds.
-pub fn span_projected(rim: &Rim, rounds: usize) -> Option<Vec<Triangle>> {
-    let [right, up] = plane_axes(&rim.facing)?;
-    let mut flat: Vec<Point> =
-        rim.points[..rim.count].iter().map(|p| Point::new(p.dot(&right), p.dot(&up), 0.0)).collect();
+/// Where the shadow crosses itself it is smoothed, ever more widely, for up to `rounds` rounds. Gives it,
+/// in the plane through the origin, and the triangles to the left of the `loops` as seen against `normal`.
+pub fn triangulate_shadow(
+    points: &[Point],
+    loops: &[Vec<u32>],
+    normal: &Point,
+    rounds: usize,
+) -> Option<(Vec<Point>, Vec<Triangle>)> {
+    let [right, up] = plane_axes(normal)?;
+    let mut flat: Vec<Point> = points.iter().map(|p| Point::new(p.dot(&right), p.dot(&up), 0.0)).collect();
     for round in 0..=rounds {
         let corners = flat.iter().zip(0..).map(|(p, vertex)| Corner(mitigate_underflow(Point2::new(p.x, p.y)), vertex));
         let mut shadow = Shadow::bulk_load(corners.collect()).ok()?;
-        let mut handles = vec![None; rim.count];
+        let mut handles = vec![None; points.len()];
         shadow.vertices().for_each(|vertex| handles[vertex.data().1 as usize] = Some(vertex.fix()));
-        let mut tangled = vec![false; rim.count];
-        for [a, b] in rim.edges().map(|edge| edge.map(|vertex| vertex as usize)) {
+        let mut tangled = vec![false; points.len()];
+        for [a, b] in edges_of(loops).map(|edge| edge.map(|vertex| vertex as usize)) {
             if let (Some(from), Some(to)) = (handles[a], handles[b]) {
                 if shadow.try_add_constraint(from, to).len() == 1 {
                     continue;
@@ -47,12 +55,10 @@ pub fn span_projected(rim: &Rim, rounds: usize) -> Option<Vec<Triangle>> {
             (tangled[a], tangled[b]) = (true, true);
         }
         if !tangled.contains(&true) {
-            return inside(rim, &shadow, &handles);
+            return Some((flat.iter().map(|p| right * p.x + up * p.y).collect(), inside(loops, &shadow, &handles)?));
         }
         if round < rounds {
-            rim.loops
-                .iter()
-                .for_each(|vertices| smooth(vertices, &tangled, 1.3f64.powi(round as i32) as usize, &mut flat));
+            loops.iter().for_each(|vertices| smooth(vertices, &tangled, 1.3f64.powi(round as i32) as usize, &mut flat));
         }
     }
     None
@@ -74,10 +80,12 @@ fn smooth(vertices: &[u32], tangled: &[bool], reach: usize, flat: &mut [Point]) 
     }
 }
 
-/// The faces to the left of the rim; `None` if they are not fenced in by it.
-fn inside(rim: &Rim, shadow: &Shadow, handles: &[Option<FixedVertexHandle>]) -> Option<Vec<Triangle>> {
+/// The faces to the left of the loops; `None` if they are not fenced in by them.
+fn inside(loops: &[Vec<u32>], shadow: &Shadow, handles: &[Option<FixedVertexHandle>]) -> Option<Vec<Triangle>> {
     let directed = |[a, b]: [u32; 2]| shadow.get_edge_from_neighbors(handles[a as usize]?, handles[b as usize]?);
-    let mut front = rim.edges().map(directed).collect::<Option<Vec<_>>>()?;
+    let mut front = edges_of(loops).map(directed).collect::<Option<Vec<_>>>()?;
+    let mut is_own_side = vec![false; shadow.num_directed_edges()];
+    front.iter().for_each(|edge| is_own_side[edge.fix().index()] = true);
     let (mut triangles, mut seen) = (Vec::new(), vec![false; shadow.num_all_faces()]);
     while let Some(edge) = front.pop() {
         let face = edge.face().as_inner()?;
@@ -88,7 +96,7 @@ fn inside(rim: &Rim, shadow: &Shadow, handles: &[Option<FixedVertexHandle>]) -> 
         for side in face.adjacent_edges() {
             if !side.is_constraint_edge() {
                 front.push(side.rev());
-            } else if !rim.beside.contains_key(&side.vertices().map(|vertex| vertex.data().1)) {
+            } else if !is_own_side[side.fix().index()] {
                 return None;
             }
         }

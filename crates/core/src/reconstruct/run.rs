@@ -47,7 +47,8 @@ pub fn reconstruct(input: &Input, options: &Options, context: &Context) -> Resul
     let mut triangles = mesh.triangles;
     if options.close && mesh.twins.contains(&NONE) {
         let open = Input { positions: &positions, triangles: &triangles, ..Input::default() };
-        let filled = fill::fill(&open, &Holes { all: true, ..Holes::default() }, None, &context.span(0.95, 0.99))?;
+        let filled =
+            fill::fill_mesh(&open, &Holes { all: true, ..Holes::default() }, None, &context.span(0.95, 0.99))?.outcome;
         positions = filled.positions;
         triangles = filled.remap.map_or(triangles, |remap| remap.triangles);
         report = report.then(filled.report);

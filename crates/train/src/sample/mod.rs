@@ -126,13 +126,10 @@ impl Sample {
         Ok(Self::new(surface, goal))
     }
 
-    /// `surface` spans the place of `missing`, which is a part of `truth`.
-    pub fn of_hole(surface: Surface, truth: &Shape, missing: &Shape) -> Self {
-        let sample = |&face: &Triangle| {
-            let middle = missing.corners(face).iter().sum::<Point>() / 3.0;
-            ((middle - surface.origin) / surface.unit, missing.area_normal(face).norm())
-        };
-        let goal = Goal::Hole(Truth::new(truth, &surface), missing.triangles.iter().map(sample).collect());
+    /// `surface` spans the `missing` places of `truth`, each of which stands for an area.
+    pub fn of_hole(surface: Surface, truth: Arc<Closest>, missing: &[(Point, f64)]) -> Self {
+        let missing = missing.iter().map(|(place, area)| ((place - surface.origin) / surface.unit, *area)).collect();
+        let goal = Goal::Hole(Truth::shared(truth, 1.0, &surface), missing);
         Self::new(surface, goal)
     }
 

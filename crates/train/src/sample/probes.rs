@@ -16,6 +16,8 @@ const QUARTERS: [[f64; 3]; 4] = [[4.0, 1.0, 1.0], [1.0, 4.0, 1.0], [1.0, 1.0, 4.
 
 /// In local edges.
 const LEASH: f32 = 0.4;
+/// In edges: the corner of a cube stands nearer to the middle of its ring.
+const SPIKE: f32 = 0.9;
 
 /// A face whose nearest true face has a lower cosine to its corners' normals has found the far side of a wall.
 const FAR_SIDE: f32 = -0.3;
@@ -48,6 +50,8 @@ struct Balance {
     slide: f32,
     /// Likewise, of how far a vertex stands from the middle of its ring.
     unevenness: f32,
+    /// Likewise, of the square of how much farther than [`SPIKE`] it stands, in any direction.
+    spikes: f32,
     /// Of faces that collapse or turn over, beside the normal error.
     folds: f32,
 }
@@ -118,14 +122,14 @@ impl Probes {
     }
 
     pub fn of_cloud(surface: &Surface, last: &Deformed, truth: &Truth) -> Self {
-        let balance = Balance { floor: 0.012, angle: 0.0, slide: 0.12, unevenness: 0.0, folds: 0.0 };
+        let balance = Balance { floor: 0.012, angle: 0.0, slide: 0.12, unevenness: 0.0, spikes: 0.0, folds: 0.0 };
         Self::at_vertices(surface, last, truth, balance, |vertex| surface.spacing[vertex].recip()).normalised()
     }
 
     /// Each face is held to the true plane that is nearest now, and each vertex to the true surface. A face
     /// across a crease can meet both only if its corners slide onto the crease.
     pub fn of_scan(surface: &Surface, last: &Deformed, truth: &Truth) -> Self {
-        let balance = Balance { floor: 0.015, angle: 1.3, slide: 0.015, unevenness: 0.0, folds: 1.0 };
+        let balance = Balance { floor: 0.015, angle: 1.3, slide: 0.015, unevenness: 0.0, spikes: 0.0, folds: 1.0 };
         let mut all = Self::at_vertices(surface, last, truth, balance, |_| 1.0);
         let rest = Deformed::at_rest(surface);
         let smooth = surface.ring_mean(&rest.nodes.iter().map(|node| node.normal).collect::<Vec<_>>());
@@ -153,7 +157,7 @@ impl Probes {
         let around = |vertex: usize| {
             surface.vertex_faces[vertex].iter().map(|&face| area(&surface.triangles[face as usize])).sum::<f32>()
         };
-        let balance = Balance { floor: 0.003, angle: 0.5, slide: 0.03, unevenness: 0.0, folds: 0.0 };
+        let balance = Balance { floor: 0.003, angle: 0.5, slide: 0.03, unevenness: 0.0, spikes: 0.0, folds: 0.0 };
         let mut all = Self::at_vertices(surface, last, truth, balance, |vertex| around(vertex) / 12.0);
         for [ends, middles] in faces {
             for weights in QUARTERS.map(|sixths| sixths.map(|sixth| sixth / 6.0)) {
@@ -178,8 +182,11 @@ impl Probes {
     pub fn of_hole(surface: &Surface, last: &Deformed, truth: &Truth, missing: &[(Point, f64)]) -> Self {
         let is_new = |face: &Triangle| face.iter().any(|&vertex| !surface.pinned[vertex as usize]);
         let new: Vec<Triangle> = surface.triangles.iter().copied().filter(is_new).collect();
-        let balance = Balance { floor: 0.02, angle: 0.5, slide: 0.0, unevenness: 0.05, folds: 0.0 };
+        let balance = Balance { floor: 0.02, angle: 0.5, slide: 0.0, unevenness: 0.05, spikes: 1.0, folds: 0.4 };
         let mut all = Self::at_vertices(surface, last, truth, balance, |_| 0.5);
+        // The mesh may be wound against its truth, which makes a room's corner of a part's.
+        let old = surface.triangles.iter().zip(&last.area_normals).filter(|(face, _)| !is_new(face)).step_by(8);
+        let side = old.map(|(face, own)| own.dot(&truth.under(places(last, face)[0]).1)).sum::<f32>().signum();
         for face in &surface.triangles {
             if !is_new(face) {
                 all.face_normals.push(Default::default());
@@ -188,7 +195,7 @@ impl Probes {
             let middle = places(last, face).iter().sum::<Point>() / 3.0;
             let (point, normal) = truth.under(middle);
             all.probes.push(Probe::new(face.map(|vertex| (vertex, 1.0 / 3.0)), middle - point, normal, last, 0.5));
-            all.face_normals.push((normal, 1.0));
+            all.face_normals.push((normal * side, 1.0));
         }
         // A patch that cuts a corner off lies on the truth, so the truth must also lie on the patch.
         let points: Vec<Point> = last.nodes.iter().map(|node| node.position).collect();
@@ -250,6 +257,9 @@ impl Probes {
             if !surface.pinned[vertex] {
                 pay(node.moved, self.balance.slide, &mut by_move[vertex]);
                 pay(node.umbrella, self.balance.unevenness, &mut by_umbrella[vertex]);
+                let excess = node.umbrella - node.umbrella.cap_magnitude(SPIKE * surface.spacing[vertex]);
+                sideways += share * self.balance.spikes * excess.norm_squared();
+                by_umbrella[vertex] += excess * (2.0 * share * self.balance.spikes);
             }
         }
         let (angle, mut by_normal) = angle_error(surface, pose, &self.face_normals);

@@ -1,10 +1,10 @@
-//! One hole's patch and the mesh round it, at some scale.
+//! One hole's cap and the mesh round it, at some scale.
 
-use std::collections::{HashMap, HashSet, VecDeque};
+use std::collections::VecDeque;
 
-use scanmend_geometry::{Csr, NONE, Point, Triangle, area_normal, corners};
+use scanmend_geometry::{Csr, Map, NONE, Point, Triangle, area_normal, corners};
 
-use crate::fill::{Draft, DraftHole};
+use crate::fill::{CapRanges, InitialFill};
 
 /// Rounds of averaging that spread a coarser level's moves over this one.
 const SPREADING_ROUNDS: usize = 5;
@@ -12,10 +12,10 @@ const SPREADING_ROUNDS: usize = 5;
 pub struct Level {
     pub points: Vec<Point>,
     pub is_new: Vec<bool>,
-    /// At the finest level the patch's come first.
+    /// At the finest level the cap's come first.
     pub triangles: Vec<Triangle>,
-    pub patch_triangles: usize,
-    /// Each vertex's index in the next finer level, or in the draft.
+    pub cap_triangles: usize,
+    /// Each vertex's index in the next finer level, or in the initial fill.
     sources: Vec<u32>,
     pub rings: Csr,
 }
@@ -32,17 +32,17 @@ impl Level {
             );
         });
         let (points, is_new) = sources.iter().map(|&source| (points[source as usize], is_new(source as usize))).unzip();
-        Self { points, is_new, triangles, patch_triangles: 0, sources, rings }
+        Self { points, is_new, triangles, cap_triangles: 0, sources, rings }
     }
 
     /// With so many `rings` of old triangles, which `vertex_faces` lists.
-    pub fn round(draft: &Draft, vertex_faces: &Csr, hole: &DraftHole, rings: u32) -> Self {
-        let (mut local, mut taken) = (HashMap::new(), HashSet::new());
+    pub fn round(initial: &InitialFill, vertex_faces: &Csr, hole: &CapRanges, rings: u32) -> Self {
+        let (mut local, mut taken) = (Map::default(), Map::default());
         let (mut sources, mut triangles, mut reached) = (Vec::new(), Vec::new(), 0);
         let mut faces: Vec<u32> = hole.triangles.clone().map(|face| face as u32).collect();
         for _ in 0..=rings {
             for &face in &faces {
-                triangles.push(draft.triangles[face as usize].map(|vertex| {
+                triangles.push(initial.triangles[face as usize].map(|vertex| {
                     *local.entry(vertex).or_insert_with(|| {
                         sources.push(vertex);
                         sources.len() as u32 - 1
@@ -50,17 +50,17 @@ impl Level {
                 }));
             }
             let around = sources[reached..].iter().flat_map(|&vertex| &vertex_faces[vertex as usize]);
-            faces = around.copied().filter(|&face| taken.insert(face)).collect();
+            faces = around.copied().filter(|&face| taken.insert(face, ()).is_none()).collect();
             reached = sources.len();
         }
-        let level = Self::new(sources, &draft.points, |vertex| vertex >= draft.old_points, triangles);
-        Self { patch_triangles: hole.triangles.len(), ..level }
+        let level = Self::new(sources, &initial.points, |vertex| vertex >= initial.old_points, triangles);
+        Self { cap_triangles: hole.triangles.len(), ..level }
     }
 
-    /// The new points with their indices, and the patch's triangles, in the draft's terms.
-    pub fn into_patch(self) -> (Vec<(u32, Point)>, Vec<Triangle>) {
+    /// The new points with their indices, and the cap's triangles, in the initial fill's terms.
+    pub fn into_cap(self) -> (Vec<(u32, Point)>, Vec<Triangle>) {
         let new = (0..self.points.len()).filter(|&vertex| self.is_new[vertex]);
-        let triangles = self.triangles[..self.patch_triangles].iter().map(|face| corners(&self.sources, face));
+        let triangles = self.triangles[..self.cap_triangles].iter().map(|face| corners(&self.sources, face));
         (new.map(|vertex| (self.sources[vertex], self.points[vertex])).collect(), triangles.collect())
     }
 
@@ -84,7 +84,7 @@ impl Level {
         self.steps_from(false).into_iter().max().unwrap_or(0)
     }
 
-    /// The triangles of the patch and of so many rings beyond its rim.
+    /// The triangles of the cap and of so many rings beyond its boundary.
     pub fn within(&self, rings: u32) -> Vec<Triangle> {
         let steps = self.steps_from(true);
         self.triangles

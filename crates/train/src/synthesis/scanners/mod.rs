@@ -83,9 +83,20 @@ impl Scan {
     pub fn random(sources: &Sources, vertices: usize, rng: &mut ChaCha8Rng) -> Self {
         let percentages = [(Scanner::Fusion, 37), (Scanner::Poisson, 36), (Scanner::Segmentation, 27)];
         let scanner = percentages.choose_weighted(rng, |(_, share)| *share).expect("the shares are positive").0;
+        Self::of(sources, vertices, scanner, Subject::choose, rng)
+    }
+
+    /// The same with this scanner, of what `subject` draws.
+    pub fn of(
+        sources: &Sources,
+        vertices: usize,
+        scanner: Scanner,
+        subject: impl Fn(&mut ChaCha8Rng) -> Subject,
+        rng: &mut ChaCha8Rng,
+    ) -> Self {
         // Some draws leave only scraps. Generated objects need no source, so the loop ends whatever the sources are.
         loop {
-            if let Some(scan) = Self::attempt(sources, vertices, scanner, Subject::choose(rng), rng) {
+            if let Some(scan) = Self::attempt(sources, vertices, scanner, subject(rng), rng) {
                 return scan;
             }
         }

@@ -1,4 +1,4 @@
-//! Smooths out the crumples that the passes can leave deep in a hole, out of sight of its rim.
+//! Smooths out the crumples that the passes can leave deep in a hole, out of sight of its boundary.
 
 use scanmend_geometry::{Point, area_normal, corners};
 
@@ -10,14 +10,14 @@ const LEAST_AGREEMENT: f64 = 0.5;
 const LEAST_COSINE: f64 = 0.2;
 const MOST_ROUNDS: usize = 60;
 
-pub fn iron(level: &mut Level) {
+pub fn untangle(level: &mut Level) {
     let count = level.points.len();
-    let patch: Vec<_> = level.triangles.iter().filter(|face| corners(&level.is_new, face).contains(&true)).collect();
+    let cap: Vec<_> = level.triangles.iter().filter(|face| corners(&level.is_new, face).contains(&true)).collect();
     let mut is_crumpled = vec![false; count];
     for _ in 0..MOST_ROUNDS {
         let normal = |face: &&_| area_normal(corners(&level.points, face)).try_normalize(0.0).unwrap_or_default();
-        let normals: Vec<Point> = patch.iter().map(normal).collect();
-        let corners = || patch.iter().zip(&normals).flat_map(|(face, normal)| face.map(|v| (v as usize, normal)));
+        let normals: Vec<Point> = cap.iter().map(normal).collect();
+        let corners = || cap.iter().zip(&normals).flat_map(|(face, normal)| face.map(|v| (v as usize, normal)));
         let mut sums = vec![(Point::zeros(), 0.0); count];
         corners().for_each(|(vertex, normal)| sums[vertex] = (sums[vertex].0 + normal, sums[vertex].1 + 1.0));
         is_crumpled.fill(false);
@@ -50,7 +50,7 @@ mod tests {
         let is_new = |vertex: usize| roof[vertex].xy().iter().all(|at| (1.0..14.0).contains(at));
         let mut level = Level::new((0..15 * 15).collect(), &roof, is_new, triangles);
         level.points[7 * 15 + 4] += Point::new(2.0, 0.0, 1.0);
-        iron(&mut level);
+        untangle(&mut level);
         assert!(level.triangles.iter().all(|face| area_normal(corners(&level.points, face)).z > 0.0));
         assert!(level.points.iter().zip(&roof).all(|(after, before)| before.x < 9.0 || after == before));
     }
