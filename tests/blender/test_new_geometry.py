@@ -160,3 +160,12 @@ def test_reconstruct_makes_a_coloured_object_in_the_cloud_s_place(kind):
     assert torus_error(seen(made) * [1, 1, 4]) < torus_error(points)
     assert colour_error(made) < 0.3 and made.data.color_attributes.active_color.name == "Col"
     assert (attribute(cloud, "position") == points / [1, 1, 4]).all()
+
+
+def test_simplify_keeps_the_uv_seam_the_materials_and_the_attributes():
+    thing = charted(*noisy_torus(sigma=0))
+    bpy.ops.scanmend.simplify(faces=400)
+    points, (side, uv) = seen(thing), chart(thing)
+    assert len(polygons(thing)) <= 400 and is_closed(polygons(thing)) and not thing.data.validate()
+    assert np.abs(attribute(thing, "UVMap") - uv).max() < 0.1 and (attribute(thing, "material_index") == side).all()
+    assert np.abs(attribute(thing, "confidence") - points[:, 1]).max() < 0.1

@@ -103,3 +103,9 @@ def test_reconstruct_replaces_the_points_with_a_coloured_mesh_that_faces_outward
     assert np.linalg.det(after[faces]).sum() < 0, "Houdini winds clockwise"
     assert np.abs(4 * values(node, "Cd") - after).max() < 0.3
     assert np.median((values(node, "N") * torus_normals(after)).sum(axis=1)) > 0.98
+
+
+def test_simplify_keeps_the_uv_seam_the_materials_and_the_groups(cook):
+    node = cook(dressed(*noisy_torus(sigma=0)), operation="simplify", simplify_faces=400)
+    assert len(polygons(node)) <= 400 and is_closed(polygons(node))
+    check_dressing(node, 0.1)

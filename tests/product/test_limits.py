@@ -43,6 +43,7 @@ def assert_refused(done, name):
     [
         "denoise mesh.ply -o out.ply",
         "fill mesh.ply -o out.ply",
+        "simplify mesh.ply -o out.ply",
         "convert mesh.ply -o out.glb",
         "info mesh.ply",
         "compare mesh.ply mesh.ply",

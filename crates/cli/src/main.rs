@@ -33,6 +33,7 @@ Examples:
   scanmend denoise scan.ply -o scan.clean.ply --preview scan.preview.png
   scanmend restore holed.obj -o whole.obj
   scanmend reconstruct points.xyz -o mesh.ply
+  scanmend simplify scan.obj -o light.glb --faces 20000
   scanmend batch denoise scans -o clean
   scanmend compare scan.ply scan.clean.ply
 

@@ -5,7 +5,7 @@
 use scanmend_geometry::Error;
 
 use crate::operation::Operation;
-use crate::{clean, denoise, fill, reconstruct, restore, upsample};
+use crate::{clean, denoise, fill, reconstruct, restore, simplify, upsample};
 
 pub static OPERATIONS: &[Operation] = &[
     denoise::OPERATION,
@@ -15,6 +15,7 @@ pub static OPERATIONS: &[Operation] = &[
     reconstruct::OPERATION,
     clean::repairing::OPERATION,
     clean::OPERATION,
+    simplify::OPERATION,
 ];
 
 pub fn operation(name: &str) -> Result<&'static Operation, Error> {

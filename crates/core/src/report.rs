@@ -56,6 +56,9 @@ figures! {
     FirstError = "first_error",
     /// The same afterwards.
     Error = "error",
+    /// Of a simplified mesh.
+    Triangles = "triangles",
+    Tolerance = "tolerance",
     /// That a dictionary was learned from.
     Patches = "patches",
     FirstObjective = "first_objective",

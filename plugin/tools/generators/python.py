@@ -36,6 +36,8 @@ class Argument:
 
 VERTICES = Argument("vertices", "ArrayLike", "Of shape (n, 3). The result is float32 if these are, and else float64")
 FACES = Argument("faces", "Faces | None = None", "An array of shape (m, 3) or (m, k), a list of lists, or `Polygons`")
+# For an operation that has a setting called faces.
+POLYGONS = replace(FACES, name="polygons")
 WEIGHTS = Argument(
     "weights", "ArrayLike | None = None", "Each vertex's share of its move; at 0 nothing moves or is added"
 )
@@ -92,7 +94,8 @@ class Function:
             return "".join(f"    {each.name}: {each.annotation},\n" for each in arguments)
 
         keywords = lines(self.keywords + self.parameters + LAST)
-        return f"def {self.name}(\n{lines(self.positional)}    *,\n{keywords}) -> {self.returns}:"
+        positional = lines(self.positional) + "    /,\n" * (POLYGONS in self.positional)
+        return f"def {self.name}(\n{positional}    *,\n{keywords}) -> {self.returns}:"
 
     def overloads(self) -> str:
         """Asking for normals makes the answer a pair."""
@@ -138,6 +141,10 @@ def functions(operation: Declaration) -> list[Function]:
     on_arrays = Function(
         name, f"{summary} vertices and faces", [VERTICES, FACES], [WEIGHTS, GRID], parameters, "Result", body
     )
+    if any(each.name == FACES.name for each in parameters):
+        on_arrays = replace(on_arrays, positional=[VERTICES, POLYGONS], body=body.replace(FACES.name, POLYGONS.name))
+    if name == "simplify":
+        return [on_arrays, on_files]
     if name == "reconstruct":
         body = "return result_of(job.set_mesh(points, None, weights), None, progress)"
         return [

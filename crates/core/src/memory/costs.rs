@@ -72,6 +72,7 @@ pub enum Work {
     Reconstruct,
     /// Without the caps of what it cuts out.
     Repair,
+    Simplify,
     /// What an operation that adds elements holds of them, by the size of its result.
     Enlarged,
     /// The same for an image, by the local and global methods.
@@ -101,6 +102,8 @@ impl Work {
             (Self::Inspect, Mesh) => (380.0, 0.0, 0.0),
             (Self::Repair, Mesh) => (560.0, 0.0, 0.0),
             (Self::Repair, _) => (0.0, 0.0, 0.0),
+            (Self::Simplify, Mesh) => (900.0, 0.0, 0.0),
+            (Self::Simplify, _) => (0.0, 0.0, 0.0),
             (Self::Fill, Mesh) => (380.0, 0.0, 0.0),
             (Self::Inspect, _) => (70.0, 0.0, 0.0),
             (Self::Compare, DepthImage) => (4.0, 0.0, 0.0),

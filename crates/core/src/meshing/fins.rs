@@ -1,6 +1,6 @@
 //! Cuts off parts that are too thin to show two sides.
 //!
-//! The tip of a sharp wedge is a single sheet. The cells on one side of it count as inside, though they
+//! The tip of a sharp wedge is a single layer. The cells on one side of it count as inside, though they
 //! are in the air, and so they stand under a tent of long facets that would leave the mesh open.
 
 use rayon::prelude::*;
@@ -13,7 +13,7 @@ use super::space::Space;
 const MOST_LOST: f64 = 0.08;
 /// A tent's area over that of the surface under it. The lid of a hole in an object is far smaller.
 const LEAST_TENT: f64 = 0.4;
-/// A belief that later mending does not undo lightly.
+/// A belief that unpinching does not undo lightly.
 const SURE: f32 = 10.0;
 const ROUNDS: usize = 4;
 

@@ -15,8 +15,8 @@ pub fn beliefs(space: &Space, signs: &[f32]) -> Vec<f32> {
     let cells = || (0..space.sides.len()).into_par_iter();
     let slots = |cell: usize| [0, 1, 2, 3].map(|k| 4 * cell + k);
     let votes_of = |cell: usize| {
-        // A cell between two open sheets may be behind one and before the other. Only the sheet on
-        // which it has a facet can lose by a wrong label, so that sheet decides.
+        // A cell between two open layers may be behind one and before the other. Only the layer on
+        // which it has a facet can lose by a wrong label, so that layer decides.
         let short = slots(cell).map(|slot| space.is_short(slot));
         let lone = short.iter().filter(|&&short| short).count() == 1;
         let sign = |k: usize| signs.get(space.delaunay.cells[cell][k] as usize).unwrap_or(&1.0);

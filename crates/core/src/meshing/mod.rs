@@ -2,23 +2,22 @@
 //!
 //! Those facets form a closed, oriented surface that does not cross itself, however wrong a normal
 //! may be. Facets too long for the local spacing are then left out, which is what opens an open scan,
-//! and the small gaps that this leaves are mended.
+//! and the small gaps that this leaves are closed.
 
-mod delaunay;
 mod fins;
-pub mod groups;
+mod gaps;
 mod labels;
-mod mend;
+mod manifold;
 pub mod mesh;
 mod orientation;
 mod space;
 pub mod support;
-mod tidy;
 
 use rayon::prelude::*;
+use scanmend_geometry::half_edge::HalfEdgeMesh;
 
 use crate::cloud::samples::Sample;
-use mesh::{Mesh, Vertex};
+use mesh::Mesh;
 use scanmend_geometry::{Context, Error, NONE, Triangle};
 use space::Space;
 use support::Support;
@@ -39,31 +38,31 @@ pub fn first_mesh(sites: &[Sample], context: &Context) -> Result<Mesh, Error> {
         return Ok(closed);
     }
     context.report(0.9)?;
-    tidy::trim_flaps(&mut space, &beliefs, &signs);
-    tidy::unpinch(&space, &mut beliefs);
-    tidy::trim_flaps(&mut space, &beliefs, &signs);
-    let mesh = mend::mended(boundary(&space, &beliefs));
-    if mesh.triangles.is_empty() {
+    manifold::trim_flaps(&mut space, &beliefs, &signs);
+    manifold::unpinch(&space, &mut beliefs);
+    manifold::trim_flaps(&mut space, &beliefs, &signs);
+    let mesh = gaps::without_gaps(boundary(&space, &beliefs));
+    if mesh.face_count() == 0 {
         return Err(Error::Unsuitable("the points do not lie on a surface".into()));
     }
     Ok(mesh)
 }
 
-/// Fins are given up only if that closes the mesh. In an open scan, they are sheets like any other.
+/// Fins are given up only if that closes the mesh. In an open scan, they are layers like any other.
 fn closed_without_fins(space: &Space, mut beliefs: Vec<f32>) -> Option<Mesh> {
     if !fins::strike_tents(space, &mut beliefs) {
         return None;
     }
-    tidy::unpinch(space, &mut beliefs);
-    Some(mend::mended(boundary(space, &beliefs))).filter(|mesh| !mesh.twins.is_empty() && !mesh.twins.contains(&NONE))
+    manifold::unpinch(space, &mut beliefs);
+    Some(gaps::without_gaps(boundary(space, &beliefs))).filter(|mesh| mesh.face_count() > 0 && mesh.is_closed())
 }
 
 /// The first mesh's triangles that `samples` support, over the sites themselves.
-/// In a mended gap, some have no area.
+/// In a closed gap, some have no area.
 pub fn triangles_on(sites: &[Sample], samples: &[Sample], context: &Context) -> Result<Vec<Triangle>, Error> {
     let mut mesh = first_mesh(sites, context)?;
     Support::new(samples).remove_unsupported(&mut mesh);
-    Ok(mesh.triangles.iter().map(|triangle| triangle.map(|vertex| mesh.vertices[vertex as usize].site)).collect())
+    Ok(mesh.faces().map(|face| mesh.corners(face, &mesh.sites)).collect())
 }
 
 fn boundary(space: &Space, beliefs: &[f32]) -> Mesh {
@@ -86,6 +85,8 @@ fn boundary(space: &Space, beliefs: &[f32]) -> Mesh {
         Some(3 * face_of_slot[exit] + corner as u32)
     };
     let twins = (0..3 * triangles.len()).into_par_iter().map(|edge| twin(edge).unwrap_or(NONE)).collect();
-    let vertex = |(sample, site): (&Sample, u32)| Vertex { position: sample.position, spacing: sample.spacing, site };
-    Mesh { vertices: space.sites.iter().zip(0..).map(vertex).collect(), triangles, twins }
+    let (connectivity, originals) = HalfEdgeMesh::with_twins(space.sites.len(), triangles, twins);
+    let (points, spacings) =
+        originals.iter().map(|&site| (space.sites[site].position, space.sites[site].spacing)).unzip();
+    Mesh { connectivity, points, spacings, sites: originals.into_iter().map(|site| site.0).collect() }
 }

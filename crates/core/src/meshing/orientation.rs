@@ -9,7 +9,7 @@ use scanmend_geometry::Point;
 
 use super::space::Space;
 
-/// A sheet whose normals have a mean at least this long was seen from one side.
+/// A component whose normals have a mean at least this long was seen from one side.
 const ONE_SIDED: f64 = 0.5;
 
 /// Two nodes, and how surely their signs are equal (above 0) or opposite.
@@ -17,7 +17,7 @@ type Link = (u32, u32, f32);
 /// A node's group, and its sign within it.
 type Place = (u32, f32);
 
-/// Integrals over a sheet. `height` is that of the position along the normal.
+/// Integrals over a component. `height` is that of the position along the normal.
 #[derive(Clone, Default)]
 struct Moments {
     area: f64,
@@ -29,20 +29,20 @@ struct Moments {
 /// 1 or -1 for each site.
 pub fn outward_signs(space: &Space) -> Vec<f32> {
     let outside = space.sites.len() as u32;
-    // Short edges settle each sheet. Only then do long ones, which may pass an open sheet's rim,
-    // settle the sheets against each other and against the far corners.
+    // Short edges orient each component. Only then do long ones, which may pass an open component's border,
+    // orient the components against each other and against the far corners.
     let (mut near, mut far): (Vec<Link>, Vec<Link>) = (0..outside)
         .into_par_iter()
         .flat_map_iter(|site| links_of(space, site))
         .partition(|&(a, b, _)| space.stretch(a, b) <= 1.0);
     near.par_iter_mut().for_each(|(a, b, weight)| *weight /= 0.1 + space.stretch(*a, *b).powi(2));
-    let sheets = join(space.sites.len() + 1, near);
-    regroup(&mut far, &sheets);
-    let whole = join(sheets.len(), far);
-    let sign = |&(sheet, sign): &Place| sign * whole[sheet as usize].1;
-    let outward = sign(&sheets[outside as usize]);
-    let mut signs: Vec<f32> = sheets[..outside as usize].iter().map(|place| sign(place) * outward).collect();
-    face_the_scanner(space, &sheets, &mut signs);
+    let components = join(space.sites.len() + 1, near);
+    regroup(&mut far, &components);
+    let whole = join(components.len(), far);
+    let sign = |&(component, sign): &Place| sign * whole[component as usize].1;
+    let outward = sign(&components[outside as usize]);
+    let mut signs: Vec<f32> = components[..outside as usize].iter().map(|place| sign(place) * outward).collect();
+    face_the_scanner(space, &components, &mut signs);
     signs
 }
 
@@ -124,11 +124,11 @@ fn regroup(links: &mut Vec<Link>, places: &[Place]) {
 
 /// A scan from one side has no inside, and its pieces hide each other. They all face the way that the
 /// largest does: up the z axis if it lies across that axis, and otherwise the way that it bulges.
-fn face_the_scanner(space: &Space, sheets: &[Place], signs: &mut [f32]) {
-    let count = sheets.iter().map(|&(sheet, _)| sheet as usize + 1).max().unwrap_or(0);
+fn face_the_scanner(space: &Space, components: &[Place], signs: &mut [f32]) {
+    let count = components.iter().map(|&(component, _)| component as usize + 1).max().unwrap_or(0);
     let mut sums = vec![Moments::default(); count];
-    for ((site, &(sheet, _)), &sign) in space.sites.iter().zip(sheets).zip(signs.iter()) {
-        let (area, sum) = (f64::from(site.spacing).powi(2), &mut sums[sheet as usize]);
+    for ((site, &(component, _)), &sign) in space.sites.iter().zip(components).zip(signs.iter()) {
+        let (area, sum) = (f64::from(site.spacing).powi(2), &mut sums[component as usize]);
         let normal = (site.normal * sign).cast() * area;
         sum.area += area;
         sum.normal += normal;
@@ -140,8 +140,8 @@ fn face_the_scanner(space: &Space, sheets: &[Place], signs: &mut [f32]) {
     let Some(mut view) = facing(largest) else { return };
     let bulge = largest.height - view.dot(&largest.position);
     view *= if view.z.abs() > ONE_SIDED { view.z } else { bulge }.signum();
-    for (sign, &(sheet, _)) in signs.iter_mut().zip(sheets) {
-        if facing(&sums[sheet as usize]).is_some_and(|normal| normal.dot(&view) < 0.0) {
+    for (sign, &(component, _)) in signs.iter_mut().zip(components) {
+        if facing(&sums[component as usize]).is_some_and(|normal| normal.dot(&view) < 0.0) {
             *sign = -*sign;
         }
     }

@@ -1,16 +1,15 @@
 //! Space cut into cells, and the side of each site's tangent plane that its cells lie on.
 //!
 //! A cell's ball is empty, so it lies beside the surface and its centre shows on which side
-//! (Amenta and Bern 1999). That fails between sheets that are closer than their sites. There, an edge
-//! that runs from one sheet to the other shows the side instead.
+//! (Amenta and Bern 1999). That fails between layers that are closer than their sites. There, an edge
+//! that runs from one layer to the other shows the side instead.
 
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
-use scanmend_geometry::{Context, Error, Offset, Point};
+use scanmend_geometry::delaunay::Delaunay;
+use scanmend_geometry::{Context, Csr, Error, Offset, Point};
 
-use super::delaunay::Delaunay;
-use super::groups::Groups;
 use crate::cloud::samples::Sample;
 
 /// In spacings. Among millions of points strewn at random, the widest gap takes an edge of about 6.
@@ -18,7 +17,7 @@ const LONGEST_EDGE: f64 = 8.0;
 /// In spacings. It gives a ball to four sites on one circle, as a grid has them.
 const JITTER: f64 = 1e-3;
 /// Balls, with radii in spacings, and edges, with sines to both tangent planes, from where they
-/// begin to count as between two sheets to where they wholly do.
+/// begin to count as between two layers to where they wholly do.
 const BALL_IN_WALL: [f32; 2] = [5.0, 2.5];
 const EDGE_THROUGH_WALL: [f32; 2] = [0.25, 0.6];
 
@@ -26,7 +25,7 @@ pub struct Space<'a> {
     pub sites: &'a [Sample],
     pub delaunay: Delaunay,
     /// For each site, its slots.
-    pub stars: Groups,
+    pub stars: Csr,
     /// For each cell, from its first corner to the centre of its ball.
     centres: Vec<Offset>,
     /// For each slot: 1 if the cell is surely where the corner's normal points, -1 if surely behind.
@@ -44,7 +43,7 @@ impl<'a> Space<'a> {
         let mut jitter = || Point::from_fn(|_, _| rng.random_range(-JITTER..JITTER));
         let points = sites.iter().map(|site| site.position + jitter() * f64::from(site.spacing)).collect();
         let delaunay = Delaunay::new(points, &context.span(0.0, 0.8))?;
-        let stars = Groups::new(sites.len(), delaunay.cells.as_flattened().iter().copied());
+        let stars = Csr::grouped(sites.len(), delaunay.cells.as_flattened().iter().copied());
         let centres = delaunay.cells.par_iter().map(|cell| centre(cell.map(|k| delaunay.points[k as usize]))).collect();
         let mut space = Self { sites, delaunay, stars, centres, sides: Vec::new(), short_facets: Vec::new() };
         (space.sides, space.short_facets) =
@@ -91,7 +90,7 @@ impl<'a> Space<'a> {
             };
             let along = (points[b] - points[a]).normalize().cast::<f32>();
             let (out, back, facing) = (from.normal.dot(&along), -to.normal.dot(&along), from.normal.dot(&to.normal));
-            // On one bent sheet, this product is positive.
+            // On one bent layer, this product is positive.
             if out * back * facing < 0.0 {
                 let sine = out.abs().min(back.abs()) * facing.abs();
                 for (corner, sign) in [(a, out), (b, back)] {

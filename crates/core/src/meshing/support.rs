@@ -1,9 +1,10 @@
-//! Removes the triangles that no point supports, from pieces that are open anyway.
+//! Removes the triangles that no point supports, from components that are open anyway.
 
 use rayon::prelude::*;
 use scanmend_geometry::NONE;
+use scanmend_geometry::half_edge::HalfEdge;
 
-use super::mesh::{Mesh, next, previous};
+use super::mesh::Mesh;
 use crate::cloud::neighbours::Tree;
 use crate::cloud::samples::Sample;
 
@@ -24,36 +25,35 @@ impl<'a> Support<'a> {
 
     /// If any face went, returns each face's new index, or [`NONE`].
     pub fn remove_unsupported(&self, mesh: &mut Mesh) -> Option<Vec<u32>> {
-        let is_border = |&edge: &usize| mesh.twin(edge).is_none();
-        let borders: Vec<usize> = (0..mesh.twins.len()).filter(is_border).collect();
+        let borders: Vec<HalfEdge> = mesh.vertices().filter_map(|vertex| mesh.border_from(vertex)).collect();
         if borders.is_empty() {
             return None;
         }
-        let in_hole = |&edge: &usize| self.spans_space(mesh, edge, HOLE_RADIUS);
-        let mut suspects: Vec<usize> = (0..mesh.twins.len()).into_par_iter().filter(in_hole).collect();
+        let in_hole = |&edge: &HalfEdge| self.spans_space(mesh, edge, HOLE_RADIUS);
+        let mut suspects: Vec<HalfEdge> = mesh.par_half_edges().filter(in_hole).collect();
         if !suspects.is_empty() {
-            let rims = mesh.piece_totals(|face| (3 * face..3 * face + 3).filter(is_border).count() as f64);
-            suspects.retain(|edge| rims[edge / 3] > 0.0);
+            let is_open = mesh.in_open_component();
+            suspects.retain(|edge| is_open[edge.face()]);
         }
         suspects.extend(borders);
-        let mut keep = vec![true; mesh.triangles.len()];
+        let mut keep = vec![true; mesh.face_slots()];
         while let Some(edge) = suspects.pop() {
-            if keep[edge / 3] && self.spans_space(mesh, edge, BORDER_RADIUS) {
-                keep[edge / 3] = false;
-                suspects.extend([edge, next(edge), previous(edge)].into_iter().filter_map(|side| mesh.twin(side)));
+            if keep[edge.face()] && self.spans_space(mesh, edge, BORDER_RADIUS) {
+                keep[edge.face()] = false;
+                suspects.extend(edge.face().half_edges().into_iter().filter_map(|side| mesh.twin(side)));
             }
         }
         (keep.contains(&false) && keep.contains(&true)).then(|| {
-            let (first, second) = (mesh.retain(&keep), mesh.drop_crumbs());
+            let (first, second) = (mesh.retain(|face| keep[face]), mesh.drop_small_components());
             first.iter().map(|&face| *second.get(face as usize).unwrap_or(&NONE)).collect()
         })
     }
 
     /// Whether no point is within `radius` spacings of an edge's middle.
-    fn spans_space(&self, mesh: &Mesh, edge: usize, radius: f64) -> bool {
-        let [from, to] = [mesh.from(edge), mesh.to(edge)].map(|end| mesh.vertices[end as usize]);
-        let (middle, radius) =
-            ((from.position + to.position) / 2.0, radius * f64::from(from.spacing + to.spacing) / 2.0);
+    fn spans_space(&self, mesh: &Mesh, edge: HalfEdge, radius: f64) -> bool {
+        let [from, to] = mesh.ends(edge);
+        let middle = (mesh.points[from] + mesh.points[to]) / 2.0;
+        let radius = radius * f64::from(mesh.spacings[from] + mesh.spacings[to]) / 2.0;
         let is_far = |nearest: u32| (self.samples[nearest as usize].position - middle).norm() > radius;
         mesh.along(edge).norm() > 1.5 * radius && self.tree.find(&middle, 1).all(is_far)
     }

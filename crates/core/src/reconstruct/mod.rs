@@ -1,16 +1,7 @@
-//! Meshes a point cloud by dictionary learning (Xiong and others 2014).
-//!
-//! The vertices are the dictionary, and a point's barycentric coordinates are its sparse code.
+//! Meshes a point cloud: a first mesh through some of the points, which dictionary learning then fits to all.
 
-mod coding;
-mod contact;
-mod decimate;
-mod energy;
-mod flips;
-mod guard;
 mod learn;
 mod run;
-mod update;
 
 use scanmend_geometry::depth::{Camera, DepthImage};
 use scanmend_geometry::{Context, Error, Input};

@@ -3,11 +3,12 @@
 use rayon::prelude::*;
 use scanmend_geometry::{Blend, Context, Error, Input, NONE, Point, Remap, three_digits};
 
-use super::learn::{Learned, learn};
-use super::{Options, decimate};
+use super::Options;
+use super::learn::{decimate, learn};
 use crate::cloud::passes;
 use crate::cloud::prepared::PreparedCloud;
 use crate::cloud::samples::Samples;
+use crate::fitting::Learned;
 use crate::meshing::mesh::Mesh;
 use crate::meshing::support::Support;
 use crate::operation::Outcome;
@@ -39,13 +40,13 @@ pub fn reconstruct(input: &Input, options: &Options, context: &Context) -> Resul
     let support = Support::new(&samples);
     context.report(0.7)?;
     support.remove_unsupported(&mut mesh);
-    decimate::decimate(&mut mesh, vertices, &context.span(0.7, 0.73))?;
-    let learned = learn(&mut mesh, &support, &options.learning, &context.span(0.73, 0.95))?;
+    decimate(&mut mesh, vertices, &context.span(0.7, 0.73))?;
+    let (learned, uncoded) = learn(&mut mesh, &support, &options.learning, &context.span(0.73, 0.95))?;
 
-    let mut report = report(&cloud, &mesh, &learned, noise);
-    let mut positions: Vec<[f64; 3]> = mesh.vertices.iter().map(|vertex| cloud.position(&vertex.position)).collect();
-    let mut triangles = mesh.triangles;
-    if options.close && mesh.twins.contains(&NONE) {
+    let mut report = report(&cloud, &mesh, &learned, uncoded, noise);
+    let mut positions: Vec<[f64; 3]> = mesh.points.iter().map(|point| cloud.position(point)).collect();
+    let mut triangles: Vec<_> = mesh.triangles().collect();
+    if options.close && !mesh.is_closed() {
         let open = Input { positions: &positions, triangles: &triangles, ..Input::default() };
         let filled =
             fill::fill_mesh(&open, &Holes { all: true, ..Holes::default() }, None, &context.span(0.95, 0.99))?.outcome;
@@ -81,27 +82,26 @@ fn blends(cloud: &PreparedCloud, Support { samples, tree }: &Support, positions:
     positions.par_iter().map(blend).collect()
 }
 
-fn report(cloud: &PreparedCloud, mesh: &Mesh, learned: &Learned, noise: f64) -> Report {
+fn report(cloud: &PreparedCloud, mesh: &Mesh, learned: &Learned, uncoded: usize, noise: f64) -> Report {
     let [first_error, error] = learned.error.map(|error| error * cloud.unit);
-    let shape = if mesh.twins.contains(&NONE) { "an open" } else { "a closed" };
+    let shape = if mesh.is_closed() { "a closed" } else { "an open" };
     let summary = format!(
         "made {shape} mesh of {} vertices from {} points; its mean distance to them went from {} to {}",
-        mesh.vertices.len(),
+        mesh.points.len(),
         cloud.points.len(),
         three_digits(first_error),
         three_digits(error),
     );
     let figures = vec![
         (Figure::Noise, noise),
-        (Figure::UnusedPoints, (cloud.strays() + learned.uncoded) as f64),
+        (Figure::UnusedPoints, (cloud.strays() + uncoded) as f64),
         (Figure::Rounds, learned.rounds as f64),
         (Figure::FirstEnergy, learned.energy[0]),
         (Figure::Energy, learned.energy[1]),
         (Figure::FirstError, first_error),
         (Figure::Error, error),
     ];
-    let left_out = (100 * learned.uncoded > cloud.points.len()).then(|| {
-        format!("{} points were left out: they lie on parts too thin or too small for their spacing", learned.uncoded)
-    });
+    let left_out = (100 * uncoded > cloud.points.len())
+        .then(|| format!("{uncoded} points were left out: they lie on parts too thin or too small for their spacing"));
     Report { undone: left_out.into_iter().collect(), ..Report::new(summary, figures) }
 }

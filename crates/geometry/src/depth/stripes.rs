@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use super::DepthImage;
 use super::noise::median;
+use crate::conjugate_gradients;
 
 /// The fewest pixels in a row, and the fewest such rows, that can tell stripes from shape.
 const LEAST_PIXELS: usize = 16;
@@ -21,6 +22,7 @@ const STRONGEST: f64 = 25.0;
 const STRONGEST_SHARE: f64 = 0.03;
 /// The fourth power of the angular frequency at which a wave is half kept: a period of 27 rows.
 const CUT_OFF: f64 = 3e-3;
+const SOLVER_STEPS: usize = 600;
 
 pub fn without_stripes(image: &DepthImage, noise: &DepthImage) -> DepthImage {
     let level = noise.values.iter().map(|&level| f64::from(level)).sum::<f64>() / noise.values.len() as f64;
@@ -87,25 +89,8 @@ fn row_offsets(image: &DepthImage, noise: f64, strongest: f64) -> DVector<f64> {
         sums
     };
     // The least offsets that have these bends. A second time, it lets still less of the shape through.
-    let fit = |bends| solved(|offsets| spread_back(bends_of(offsets)) + offsets * CUT_OFF, spread_back(bends));
+    let system = |offsets: &DVector<f64>| spread_back(bends_of(offsets)) + offsets * CUT_OFF;
+    let fit = |bends| conjugate_gradients(system, DVector::clone, spread_back(bends), SOLVER_STEPS, 1e-14);
     let mean = rows.iter().map(|(_, bends)| bends[0]).sum::<f64>() / rows.len() as f64;
     fit(bends_of(&fit(rows.iter().map(|(_, bends)| bends[0] - mean).collect())))
-}
-
-/// By conjugate gradients, for a positive definite `system`.
-fn solved(system: impl Fn(&DVector<f64>) -> DVector<f64>, mut rest: DVector<f64>) -> DVector<f64> {
-    const MOST_STEPS: usize = 600;
-    let (mut solution, mut direction, goal) = (&rest * 0.0, rest.clone(), 1e-14 * rest.norm_squared());
-    for _ in 0..MOST_STEPS {
-        let square = rest.norm_squared();
-        if square <= goal {
-            break;
-        }
-        let image = system(&direction);
-        let step = square / direction.dot(&image);
-        solution += &direction * step;
-        rest -= image * step;
-        direction = &rest + direction * (rest.norm_squared() / square);
-    }
-    solution
 }

@@ -15,6 +15,7 @@
 mod building;
 mod edits;
 mod indices;
+mod seams;
 
 pub use building::Renumbering;
 pub use indices::{Face, HalfEdge, Vertex};
@@ -176,20 +177,18 @@ impl HalfEdgeMesh {
         !self.vertices().any(|vertex| self.is_on_border(vertex))
     }
 
-    /// A seam is an edge that is never flipped, and that stays marked through every edit.
-    #[inline]
-    pub fn is_seam(&self, edge: HalfEdge) -> bool {
-        self.seams.get(edge.0 as usize) == Some(&true)
-    }
-
-    #[inline]
-    pub fn is_border_or_seam(&self, edge: HalfEdge) -> bool {
-        self.is_border(edge) || self.is_seam(edge)
-    }
-
-    pub fn set_seam(&mut self, edge: HalfEdge) {
-        self.seams.resize(self.twins.len(), false);
-        self.join(Some(edge), self.twin(edge), true);
+    /// The half-edges of each border, in turn.
+    pub fn boundary_loops(&self) -> Vec<Vec<HalfEdge>> {
+        let mut seen = vec![false; self.vertex_slots()];
+        let from = |start: HalfEdge| {
+            let edges = std::iter::successors(Some(start), |&edge| Some(self.next_on_border(edge)));
+            edges.take_while(|&edge| !std::mem::replace(&mut seen[self.from(edge)], true)).collect::<Vec<_>>()
+        };
+        self.vertices()
+            .filter_map(|vertex| self.border_from(vertex))
+            .map(from)
+            .filter(|edges| !edges.is_empty())
+            .collect()
     }
 
     /// The half-edges that leave a vertex, one in each of its faces: anticlockwise, and from the border if there is one.

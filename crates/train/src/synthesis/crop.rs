@@ -8,9 +8,10 @@ use rand::rngs::ChaCha8Rng;
 use rand::seq::IndexedRandom;
 use scanmend_geometry::{Components, sides};
 
-use super::adjacency::Adjacency;
+use super::edges::edges_of;
 use super::field::Field;
 use super::{Shape, Vector};
+use scanmend_geometry::Csr;
 
 /// The cosine of 20 degrees, the shallowest dihedral that counts as a crease.
 const CREASE_FLATNESS: f64 = 0.94;
@@ -18,17 +19,17 @@ const CREASE_FLATNESS: f64 = 0.94;
 /// A non-empty mesh without unused vertices, with what cropping needs cached.
 pub struct Croppable {
     shape: Shape,
-    adjacency: Adjacency,
+    vertex_faces: Csr,
     creases: Vec<u32>,
     mean_edge: f64,
 }
 
 impl Croppable {
     pub fn new(shape: Shape) -> Self {
-        let adjacency = Adjacency::new(&shape);
-        let edges = adjacency.edges(&shape);
+        let vertex_faces = Csr::vertex_faces(shape.positions.len(), &shape.triangles);
+        let edges = edges_of(&shape);
         let creases = edges.iter().filter(|e| e.flatness(&shape) < CREASE_FLATNESS).map(|e| e.ends[0]).collect();
-        Self { mean_edge: shape.mean_edge(), shape, adjacency, creases }
+        Self { mean_edge: shape.mean_edge(), shape, vertex_faces, creases }
     }
 
     /// One vertex of each crease edge.
@@ -103,7 +104,7 @@ impl Croppable {
         while piece.positions.len() < vertices.max(1)
             && let Some(Reverse((_, vertex))) = front.pop()
         {
-            for &face in self.adjacency.around(vertex) {
+            for &face in &self.vertex_faces[vertex as usize] {
                 if std::mem::replace(&mut taken[face as usize], true) {
                     continue;
                 }

@@ -3,11 +3,11 @@
 //! Re-triangulating is slow and adding noise is fast, so a [`DataPool`] of clean meshes is built once
 //! and every [`Example`] is a freshly cropped, posed and corrupted piece of one of them.
 
-mod adjacency;
 mod clouds;
 mod coarsenings;
 pub(crate) mod crop;
 mod decimate;
+mod edges;
 pub(crate) mod field;
 mod marching_cubes;
 pub(crate) mod modelled;

@@ -7,9 +7,9 @@ use rand::RngExt;
 use rand::rngs::ChaCha8Rng;
 use rand::seq::IndexedRandom;
 use rand_distr::StandardNormal;
-use scanmend_geometry::Closest;
+use scanmend_geometry::{Closest, Csr};
 
-use super::adjacency::Adjacency;
+use super::edges::edges_of;
 use super::field::{Field, log_uniform};
 use super::scanners::{Scan, Subject};
 use super::shape::unit;
@@ -63,12 +63,12 @@ impl Punch {
             let distance = (self.squeeze * (point - piece.positions[self.centre])).norm() / self.edge;
             distance + self.raggedness * self.waves.at(point) < self.radius - 0.5 && may_go(vertex)
         };
-        let adjacency = Adjacency::new(piece);
+        let vertex_faces = Csr::vertex_faces(piece.positions.len(), &piece.triangles);
         let (mut is_gone, mut front) = (vec![false; piece.positions.len()], vec![self.centre as u32]);
         while let Some(vertex) = front.pop() {
             if !is_gone[vertex as usize] && is_inside(vertex as usize) {
                 is_gone[vertex as usize] = true;
-                front.extend(adjacency.around(vertex).iter().flat_map(|&face| piece.triangles[face as usize]));
+                front.extend(vertex_faces[vertex as usize].iter().flat_map(|&face| piece.triangles[face as usize]));
             }
         }
         let (gone, triangles): (Vec<[u32; 3]>, Vec<_>) =
@@ -76,9 +76,9 @@ impl Punch {
         let mut selection = vec![0.0; is_gone.len()];
         gone.as_flattened().iter().for_each(|&vertex| selection[vertex as usize] = 1.0);
         let gone = Shape { positions: piece.positions.clone(), triangles: gone }.retain(|_| true);
-        let is_disc = gone.positions.len() + gone.triangles.len() == Adjacency::new(&gone).edges(&gone).len() + 1;
+        let is_disc = gone.positions.len() + gone.triangles.len() == edges_of(&gone).len() + 1;
         let is_selected = |&vertex: &u32| selection[vertex as usize] > 0.0;
-        let meets_border = adjacency.edges(piece).iter().any(|e| e.is_border() && e.ends.iter().any(is_selected));
+        let meets_border = edges_of(piece).iter().any(|e| e.is_border() && e.ends.iter().any(is_selected));
         if !is_disc || meets_border || 2 * gone.triangles.len() > triangles.len() {
             return None;
         }

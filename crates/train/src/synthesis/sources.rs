@@ -6,9 +6,9 @@ use rayon::prelude::*;
 use scanmend_geometry::median;
 
 use super::Shape;
-use super::adjacency::Adjacency;
 use super::crop::Croppable;
 use super::decimate::{Decimation, decimate};
+use super::edges::edges_of;
 
 /// The size of a source's coarse copy, from which low-poly versions are quick to make.
 const COARSE_TRIANGLES: f64 = 8000.0;
@@ -65,7 +65,7 @@ impl Sources {
 
 /// In degrees.
 fn dihedral_angles(shape: &Shape) -> Vec<f64> {
-    let edges = Adjacency::new(shape).edges(shape);
+    let edges = edges_of(shape);
     edges.iter().filter(|e| !e.is_border()).map(|e| e.flatness(shape).clamp(-1.0, 1.0).acos().to_degrees()).collect()
 }
 

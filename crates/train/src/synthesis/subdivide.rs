@@ -1,6 +1,6 @@
 //! One-to-four subdivision.
 
-use super::adjacency::Adjacency;
+use super::edges::edges_of;
 use super::{Shape, Vector};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -16,7 +16,7 @@ pub fn subdivide(shape: Shape, scheme: Scheme, times: usize) -> Shape {
 }
 
 fn split(shape: &Shape, scheme: Scheme) -> Shape {
-    let edges = Adjacency::new(shape).edges(shape);
+    let edges = edges_of(shape);
     let mut positions = shape.positions.clone();
     let mut rings = vec![(Vector::zeros(), 0.0_f64, false); positions.len()];
     for edge in &edges {
@@ -61,6 +61,6 @@ mod tests {
     #[test]
     fn loop_rounds_off_every_crease() {
         let fine = subdivide(cube(), Scheme::Loop, 4);
-        assert!(Adjacency::new(&fine).edges(&fine).iter().all(|e| e.flatness(&fine) > 0.95));
+        assert!(edges_of(&fine).iter().all(|e| e.flatness(&fine) > 0.95));
     }
 }

@@ -5,15 +5,17 @@ use std::collections::BinaryHeap;
 
 use nalgebra::Vector2;
 
-use super::adjacency::Adjacency;
+use scanmend_geometry::Csr;
+
 use super::{Shape, Vector};
 
 /// Each vertex's direction and distance along the surface from the middle: the discrete exponential map
 /// (Schmidt and others 2006). What is not connected to the middle lies on it.
 pub fn unfolded(shape: &Shape) -> Vec<Vector2<f64>> {
-    let (points, normals, adjacency) = (&shape.positions, shape.vertex_normals(), Adjacency::new(shape));
+    let (points, normals) = (&shape.positions, shape.vertex_normals());
+    let vertex_faces = Csr::vertex_faces(points.len(), &shape.triangles);
     let ring = |vertex: usize| {
-        let corners = adjacency.around(vertex as u32).iter().flat_map(|&face| shape.triangles[face as usize]);
+        let corners = vertex_faces[vertex].iter().flat_map(|&face| shape.triangles[face as usize]);
         corners.map(|other| other as usize).filter(move |&other| other != vertex)
     };
     let tangent = |along: Vector, vertex: usize| {

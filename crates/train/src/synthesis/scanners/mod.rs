@@ -21,9 +21,9 @@ use scanmend_geometry::{Closest, Nearest};
 pub use objects::Subject;
 
 use super::Shape;
-use super::adjacency::Adjacency;
 use super::crop::{Croppable, largest_component};
 use super::decimate::{Decimation, decimate};
+use super::edges::edges_of;
 use super::field::log_uniform;
 use super::pose::{direction, rotation};
 use super::sources::Sources;
@@ -148,7 +148,7 @@ impl Scan {
 }
 
 fn off_the_border(scan: &Shape, object: &Shape, thickness: f32) -> Shape {
-    let edges = Adjacency::new(object).edges(object);
+    let edges = edges_of(object);
     let along = edges.iter().filter(|edge| edge.is_border()).flat_map(|edge| {
         let [from, to] = edge.ends.map(|vertex| object.positions[vertex as usize]);
         let parts = (to - from).norm().ceil().max(1.0);

@@ -1,19 +1,18 @@
 //! Clears away what would keep the labels' boundary from being a manifold.
 
 use rayon::prelude::*;
-use scanmend_geometry::corners;
+use scanmend_geometry::{corners, unit_normal};
 
 use super::labels::is_surface;
-use super::mesh::unit_normal;
 use super::space::Space;
 
-const MENDING_ROUNDS: usize = 12;
+const UNPINCHING_ROUNDS: usize = 12;
 /// A facet stands in the air if it is this long, as a share of the longest allowed, and meets a
 /// corner's normal at less than this cosine.
 const FLAP_STRETCH: f32 = 0.35;
 const FLAP_COSINE: f32 = 0.3;
 
-/// Where open sheets end or branch, the boundary goes on through the air. This rules out such flaps
+/// Where open layers end or branch, the boundary goes on through the air. This rules out such flaps
 /// from their free edges inward, so it cannot open a closed surface.
 pub fn trim_flaps(space: &mut Space, beliefs: &[f32], signs: &[f32]) {
     let edges = |space: &Space, slot: usize| {
@@ -46,7 +45,7 @@ pub fn unpinch(space: &Space, beliefs: &mut [f32]) {
     let sites = space.sites.len();
     let mut suspects: Vec<usize> =
         (0..sites).into_par_iter().filter(|&site| is_pinched(space, beliefs, site)).collect();
-    for _ in 0..MENDING_ROUNDS {
+    for _ in 0..UNPINCHING_ROUNDS {
         for site in std::mem::take(&mut suspects) {
             if !is_pinched(space, beliefs, site) {
                 continue;

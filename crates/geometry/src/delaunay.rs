@@ -3,7 +3,8 @@
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 use robust::{Coord3D, insphere, orient3d};
-use scanmend_geometry::{Context, Error, NONE, Point, Triangle};
+
+use crate::{Context, Error, NONE, Point, Triangle};
 
 /// The corners of the facet opposite each corner, counterclockwise from outside.
 const FACETS: [[usize; 3]; 4] = [[1, 2, 3], [0, 3, 2], [0, 1, 3], [0, 2, 1]];
@@ -177,7 +178,7 @@ impl Delaunay {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use scanmend_geometry::{area_normal, corners};
+    use crate::{area_normal, corners};
 
     #[test]
     fn cells_fill_space_and_their_balls_are_empty_even_on_a_lattice() {

@@ -1,0 +1,59 @@
+//! Keeps faces from passing through each other, in thin walls, narrow gaps and sharp creases.
+
+use rayon::prelude::*;
+use scanmend_geometry::half_edge::{Face, HalfEdgeMesh, Vertex};
+use scanmend_geometry::intersections::cross;
+use scanmend_geometry::{Csr, Point, Triangle, area_normal};
+
+use crate::cloud::neighbours::Tree;
+
+const NEAREST: usize = 12;
+/// Surface that faces within 60° of the same way is the same side of a wall.
+const SAME_SIDE_COSINE: f64 = 0.5;
+
+/// For each vertex, the vertices near it that face another way. It holds until vertices are renumbered.
+pub struct CollisionCandidates(Csr);
+
+impl CollisionCandidates {
+    pub fn new(mesh: &HalfEdgeMesh, points: &[Point]) -> Self {
+        let normal = |vertex: Vertex| {
+            let sum: Point = mesh.outgoing(vertex).map(|edge| area_normal(mesh.corners(edge.face(), points))).sum();
+            sum.try_normalize(0.0).unwrap_or_default()
+        };
+        let normals: Vec<Point> = mesh.par_vertex_slots().map(normal).collect();
+        let used: Vec<Vertex> = mesh.vertices().collect();
+        let tree = Tree::new(used.iter().map(|&vertex| &points[vertex]));
+        Self(Csr::of_sets(normals.len(), |own, list| {
+            if mesh.has_vertex(Vertex(own as u32)) {
+                let near = tree.find(&points[own], NEAREST).map(|index| used[index as usize]);
+                let turned = near.filter(|&other| normals[own].dot(&normals[other]) < SAME_SIDE_COSINE);
+                list.extend(turned.map(|other| other.0));
+            }
+        }))
+    }
+
+    /// The faces that a triangle would pass through, with each vertex where `at` puts it.
+    pub fn crossed_by(
+        &self,
+        mesh: &HalfEdgeMesh,
+        triangle: Triangle,
+        at: impl Fn(u32) -> Point,
+    ) -> impl Iterator<Item = Face> {
+        let near = triangle.iter().flat_map(|&vertex| &self.0[vertex as usize]);
+        let mut faces: Vec<Face> =
+            near.flat_map(|&other| mesh.outgoing(Vertex(other))).map(|edge| edge.face()).collect();
+        faces.sort_unstable();
+        faces.dedup();
+        let own = triangle.map(&at);
+        let (low, high) = (own[0].inf(&own[1]).inf(&own[2]), own[0].sup(&own[1]).sup(&own[2]));
+        faces.into_iter().filter(move |&face| {
+            let corners = mesh.triangle(face);
+            // Faces on one edge can only fold, which is tested apart.
+            if corners.iter().filter(|corner| triangle.contains(corner)).count() > 1 {
+                return false;
+            }
+            let other @ [a, b, c] = corners.map(&at);
+            a.inf(&b).inf(&c) <= high && low <= a.sup(&b).sup(&c) && cross(&own, &other)
+        })
+    }
+}

@@ -1,0 +1,121 @@
+//! Gives a mesh fewer faces: quadric decimation, then dictionary learning that fits the result to the input.
+
+mod crossings;
+mod fit;
+mod original;
+mod reduce;
+mod tolerance;
+mod transfer;
+
+use original::Original;
+use reduce::{Goal, Reduced};
+use scanmend_geometry::depth::{Camera, DepthImage};
+use scanmend_geometry::{Context, Error, Input, three_digits};
+
+use crate::memory::{Size, Work};
+use crate::operation::{DepthOutcome, Operation, Outcome, Task};
+use crate::parameters::{Kind, Scope, parameters};
+use crate::report::{Figure, Report};
+
+/// Of the root of the surface's area: about a pixel where the model fills a screen.
+const USUAL_TOLERANCE: f64 = 1.0 / 2000.0;
+
+pub static OPERATION: Operation = Operation {
+    name: "simplify",
+    label: "Simplify",
+    help: "Give a mesh fewer faces, and keep its shape, seams, borders and creases",
+    parameters: Options::PARAMETERS,
+    steps: Scope::ALL,
+    new_task: || Box::new(Options::default()),
+};
+
+parameters! {
+    #[derive(Debug, Clone)]
+    pub struct Options in Main {
+        /// The most triangles that the result may have
+        faces("Faces"): Option<usize> = Kind::Automatic { least: 1.0, most: 1e9, whole: true },
+        /// How far the result may lie from the input; with neither setting, about 1/2000 of the model's size
+        tolerance("Tolerance"): Option<f64> = Kind::Length,
+    }
+}
+
+impl Task for Options {
+    fn run(&self, input: &Input, context: &Context) -> Result<Outcome, Error> {
+        self.check()?;
+        input.check()?;
+        if input.triangles.is_empty() {
+            return Err(Error::NoFaces);
+        }
+        context.install(|| simplify(input, self, context))
+    }
+
+    fn run_on_depth(&self, _: &DepthImage, _: &Context) -> Result<DepthOutcome, Error> {
+        Err(Error::Unsuitable("this is a depth image; restore it with --intrinsics to a .ply or .obj file".into()))
+    }
+
+    fn memory(&self, size: Size) -> f64 {
+        Work::Simplify.bytes(size)
+    }
+
+    fn camera(&self) -> Camera {
+        Camera::default()
+    }
+
+    fn uses_wedges(&self) -> bool {
+        true
+    }
+}
+
+fn simplify(input: &Input, options: &Options, context: &Context) -> Result<Outcome, Error> {
+    let given = input.triangles.len();
+    let unchanged = |report| Outcome { positions: input.positions.to_vec(), report, ..Outcome::default() };
+    if options.faces.is_some_and(|most| given <= most) {
+        context.report(1.0)?;
+        return Ok(unchanged(report(given, given, [0.0; 2], None)));
+    }
+    let original = Original::new(input, &context.span(0.0, 0.1))?;
+    let usual = USUAL_TOLERANCE * original.area.sqrt() * original.unit;
+    let tolerance = options.tolerance.or(options.faces.is_none().then_some(usual));
+    let goal = Goal { faces: options.faces.unwrap_or(0), tolerance: tolerance.map(|length| length / original.unit) };
+    let Reduced { mesh, survivors, error, was_watched } = reduce::reduce(&original, goal, &context.span(0.1, 0.97))?;
+
+    let mut report = report(given, mesh.face_count(), error.map(|error| error * original.unit), tolerance);
+    if let Some(most) = options.faces.filter(|&most| mesh.face_count() > most) {
+        report.undone.push(format!("{most} faces cannot be reached {}", obstacle(input, &original, goal, was_watched)));
+    } else if 2 * mesh.face_count() > given && original.is_mostly_seams() {
+        report.remarks.push(format!("few faces can go {}", obstacle(input, &original, goal, was_watched)));
+    }
+    let outcome = if mesh.face_count() == given {
+        unchanged(report)
+    } else {
+        let (positions, remap) = transfer::remapped(input, &original, &mesh, &survivors);
+        Outcome { positions, remap: Some(remap), normals: None, report }
+    };
+    context.report(1.0)?;
+    Ok(outcome)
+}
+
+fn report(given: usize, faces: usize, [first_error, error]: [f64; 2], tolerance: Option<f64>) -> Report {
+    let within = tolerance.map_or(String::new(), |length| format!(", with a tolerance of {}", three_digits(length)));
+    let summary = match faces == given {
+        true => format!("kept all {given} triangles{within}"),
+        false => {
+            format!("went from {given} to {faces} triangles, at a mean distance of {}{within}", three_digits(error))
+        }
+    };
+    let mut figures =
+        vec![(Figure::Triangles, faces as f64), (Figure::FirstError, first_error), (Figure::Error, error)];
+    figures.extend(tolerance.map(|length| (Figure::Tolerance, length)));
+    Report::new(summary, figures)
+}
+
+/// The likeliest reason why no more faces can go.
+fn obstacle(input: &Input, original: &Original, goal: Goal, was_watched: bool) -> &'static str {
+    match () {
+        () if original.is_mostly_seams() => "while the seams stay: most edges part UVs, normals or materials",
+        () if goal.tolerance.is_some() => "within the tolerance",
+        () if input.weights.is_some_and(|weights| weights.contains(&0.0)) => "within the selection",
+        () if was_watched => "without faces passing through each other, or a part, hole or seam going",
+        () => "while every part, hole, seam and non-manifold edge stays; repair and fill the mesh first",
+    }
+}
