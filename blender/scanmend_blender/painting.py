@@ -59,7 +59,8 @@ def read_pixels(image: Any) -> NDArray[Any] | None:
 
 def new_image(name: str, pixels: NDArray[Any], like: Any) -> Any:
     """Packed, so that it is saved with the scene."""
-    image: Any = bpy.data.images.new(name, *pixels.shape[1::-1], alpha=True, float_buffer=like.is_float)
+    rows, columns = pixels.shape[:2]
+    image: Any = bpy.data.images.new(name, columns, rows, alpha=True, float_buffer=like.is_float)
     if like.colorspace_settings.is_data or not like.is_float:
         image.colorspace_settings.name = like.colorspace_settings.name
     image.pixels.foreach_set((pixels[::-1].astype(np.float32).ravel() / 255) ** (2 if like.is_float else 1))

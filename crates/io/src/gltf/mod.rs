@@ -4,6 +4,7 @@ mod accessor;
 mod asset;
 mod attributes;
 mod compression;
+mod images;
 mod nodes;
 mod painting;
 mod removal;

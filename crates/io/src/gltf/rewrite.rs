@@ -1,14 +1,13 @@
 //! Copies a glTF file with the arrays replaced that changed.
 
-use std::path::Path;
-
 use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 
 use super::{
     accessor::{Array, Store, Target},
-    asset::{Asset, address, file_name, list},
+    asset::{file_name, list},
     attributes::uv_name,
+    images::relocate_images,
     painting::Painter,
     removal::remove_primitives,
     rows::{Kind, Painted, Row, Rows},
@@ -18,7 +17,6 @@ use crate::{
     change::Change,
     colour::{to_linear, to_srgb},
     error::Fault,
-    folder::{Folder, Found, PICTURES, picture_kind},
     format::Format,
     layout::Source,
     normals,
@@ -73,24 +71,6 @@ pub(super) fn rewrite(source: Source, layout: &Layout, change: &Change, output: 
     remove_primitives(&mut asset, rows.indices.iter().filter(|(_, indices)| indices.is_empty()).map(|entry| entry.0));
     relocate_images(&mut asset, source.folder, changes_packing && output.format == Format::Glb, output);
     asset.write(output)
-}
-
-/// A GLB that is made from a glTF takes its pictures in.
-fn relocate_images(asset: &mut Asset, folder: &Folder, embeds: bool, output: &mut Output) {
-    for number in 0..list(&asset.json["images"]).len() {
-        let Some(name) = asset.json["images"][number]["uri"].as_str().and_then(file_name) else { continue };
-        if let Some(Found::Own(file)) = folder.find(Path::new(""), &name, PICTURES).filter(|_| embeds)
-            && let Ok(bytes) = folder.load(&file)
-            && let Some((media_type, _)) = picture_kind(&bytes)
-        {
-            let view = asset.push_view(bytes.into_owned());
-            let image = &mut asset.json["images"][number];
-            image.as_object_mut().map(|image| image.remove("uri"));
-            (image["bufferView"], image["mimeType"]) = (view.into(), media_type.into());
-        } else if let Some(name) = output.relocate(folder, &name) {
-            asset.json["images"][number]["uri"] = address(&name);
-        }
-    }
 }
 
 type Name<'a> = (Option<usize>, &'a str);
