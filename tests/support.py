@@ -113,3 +113,11 @@ def obj_faces(path):
 def by_the_command(folder, points, faces, *flags, operation="denoise"):
     succeed(COMMAND, operation, write_obj(folder / "given.obj", points, faces), "-o", folder / "result.obj", *flags)
     return obj_points(folder / "result.obj")
+
+
+def damaged_torus():
+    """Its first face and three vertices are debris, and ten of its quads are wound the wrong way."""
+    points, quads = noisy_torus(sigma=0.1)
+    speck = np.array([[0, 0, 2], [0.0625, 0, 2], [0, 0.0625, 2]])
+    faces = [quad[::-1] if 500 <= number < 510 else quad for number, quad in enumerate((quads + 3).tolist())]
+    return np.vstack([speck, points]), [[0, 1, 2], *faces]

@@ -3,7 +3,16 @@
 import hou
 import numpy as np
 from scans import scan, values
-from support import by_the_command, is_closed, noisy_torus, punched_torus, torus_cloud, torus_error, torus_normals
+from support import (
+    by_the_command,
+    damaged_torus,
+    is_closed,
+    noisy_torus,
+    punched_torus,
+    torus_cloud,
+    torus_error,
+    torus_normals,
+)
 
 
 def polygons(node):
@@ -79,6 +88,29 @@ def test_upsample_splits_creases_and_edge_groups_with_their_edges(cook):
     leaving = [(face[k], face[(k + 1) % 3]) for face in faces for k in range(3)]
     creased = {leaving[row] for row in np.flatnonzero(values(node, "creaseweight", "vertex"))}
     assert first ^ second == {a, b} and creased == {(a, middle), (middle, b)}
+
+
+def test_repair_drops_debris_and_turns_quads_with_their_uvs_and_normals(cook):
+    points, faces = damaged_torus()
+    faces = [face[::-1] for face in faces]
+    geometry = scan(points, faces, id=np.arange(len(points)))
+    corners = points[np.concatenate(faces)]
+    geometry._attribs["vertex"]["uv"] = hou.Attrib(corners[:, :2])
+    geometry._attribs["prim"]["N"] = hou.Attrib([np.cross(*(points[it[2:0:-1]] - points[it[0]])) for it in faces])
+    node = cook(geometry, operation="repair")
+    after, quads = values(node), np.array(polygons(node))
+    assert (after == points[3:]).all() and (values(node, "id")[:, 0] == np.arange(3, len(points))).all()
+    assert quads.shape == (len(faces) - 1, 4) and (values(node, "uv", "vertex") == after[quads.ravel(), :2]).all()
+    outward = torus_normals(after[quads].mean(axis=1))
+    clockwise = np.cross(after[quads[:, 2]] - after[quads[:, 0]], after[quads[:, 1]] - after[quads[:, 0]])
+    assert ((clockwise * outward).sum(axis=1) > 0).all() and ((values(node, "N", "prim") * outward).sum(1) > 0).all()
+
+
+def test_simplify_keeps_the_seam_and_dresses_what_is_left(cook):
+    node = cook(dressed(*noisy_torus(40, sigma=0)), operation="simplify", simplify_faces=600)
+    assert is_closed(polygons(node)) and len(polygons(node)) <= 600
+    assert len(values(node)) == len(np.unique(np.concatenate(polygons(node))))
+    check_dressing(node, 0.15)
 
 
 def test_a_cloud_loses_its_strays_and_gains_normals(cook):
