@@ -9,8 +9,9 @@ from support import COMMAND, succeed
 from texture_support import colour_errors, textured_torus
 
 
-def write_scan(folder, picture="skin.png", grain=0):
+def write_scan(folder, picture="skin.png", grain=0, noise=0):
     points, quads, uvs, image = textured_torus(grain)
+    points = points + noise * 0.2 * np.random.default_rng(1).normal(size=points.shape)
     Image.fromarray(image).save(folder / picture, quality=95)
     Image.new("L", (8, 8), 77).save(folder / "shine.png")
     (folder / "a.mtl").write_text(f"newmtl skin\nNs 12\nmap_Kd {picture}\nmap_Ks shine.png\nnorm shine.png\n")
@@ -85,3 +86,12 @@ def test_arrays_keep_to_the_rim_s_texels_until_they_are_painted(scanmend):
     assert scanmend.paint(result.job, uvs, np.zeros(len(quads), int), [None]) is None
     with pytest.raises(scanmend.ArgumentError, match="corners for UVs"):
         scanmend.paint(result.job, uvs[1:], np.zeros(len(quads), int), [image])
+
+
+@pytest.mark.parametrize("flags", [[], ["--faces", 1500]])
+def test_clean_paints_the_holes_that_it_fills(tmp_path, flags):
+    source = write_scan(tmp_path, noise=0.05)
+    succeed(COMMAND, "clean", source, "-o", tmp_path / "b.glb", *flags)
+    errors = errors_by_material(tmp_path / "b.glb")
+    assert np.abs(errors["skin"]).mean() < 2 and np.abs(errors["skin_filled"]).mean() < 4
+    assert max(np.abs(each).max() for each in errors.values()) < 30

@@ -42,6 +42,12 @@ WEIGHTS = Argument(
     "weights", "ArrayLike | None = None", "Each vertex's share of its move; at 0 nothing moves or is added"
 )
 GRID = Argument("grid", "ArrayLike | None = None", "For a range scan, each sample's vertex or -1, in rows and columns")
+SEAMS = Argument(
+    "seams",
+    "ArrayLike | None = None",
+    "A row for each corner, such as its UVs; vertices are not merged where they differ",
+)
+MERGING = ("repair", "simplify", "clean")
 DEPTH = Argument("depth", "ArrayLike", "Of shape (rows, columns). Zero, NaN and infinity are holes")
 SOURCE = Argument("source", "FilePath", "The file to read")
 TARGET = Argument("target", "FilePath", "The file to write. It is replaced whole, or on any error left as it was")
@@ -141,6 +147,9 @@ def functions(operation: Declaration) -> list[Function]:
     on_arrays = Function(
         name, f"{summary} vertices and faces", [VERTICES, FACES], [WEIGHTS, GRID], parameters, "Result", body
     )
+    if name in MERGING:
+        body = body.replace("grid)", "grid).set_seams(seams)")
+        on_arrays = replace(on_arrays, keywords=[WEIGHTS, GRID, SEAMS], body=body)
     if any(each.name == FACES.name for each in parameters):
         on_arrays = replace(on_arrays, positional=[VERTICES, POLYGONS], body=body.replace(FACES.name, POLYGONS.name))
     if name == "simplify":

@@ -9,6 +9,9 @@ use super::Vector;
 
 pub fn outcome(document: &Document, random: &mut ChaCha8Rng) -> Edited {
     let (old, triangles) = (document.positions(), document.triangles());
+    if old.is_empty() {
+        return Edited::default();
+    }
     let is_finite = |position: &Vector| position.iter().all(|value| value.is_finite());
     let lift = if random.random_bool(0.6) { 0.01 } else { 0.0 };
     let lifted = |at: Vector| if is_finite(&at) { [at[0], at[1], at[2] + lift * (at[0] % 3.0)] } else { at };
