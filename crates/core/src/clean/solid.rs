@@ -12,6 +12,8 @@ use crate::report::{Figure, Report, counted};
 const MARGINS: [usize; 6] = [0, 0, 1, 1, 2, 0];
 /// Rims of more vertices than this are widened again only if that has just helped.
 const SHORT_RIMS: usize = 200;
+/// No more than this share of the area is cut out to make caps fit: a volume keeps it all.
+const MOST_CUT: f64 = 0.015;
 /// Single precision holds a mesh that lies within so many of its own sizes from the origin.
 const NEAR_ORIGIN: f64 = 100.0;
 
@@ -81,7 +83,7 @@ fn cap(steps: &mut Steps, holes: &Holes, context: &Context) -> Result<Capped, Er
 
 /// Repairs and caps in turn, until a pass finds no fault. Counts the caps; `None` if faults stay.
 fn mend(steps: &mut Steps, holes: &Holes, mut left: Vec<u32>, context: &Context) -> Result<Option<usize>, Error> {
-    let mut openings = 0;
+    let (mut openings, mut cut_share) = (0, 0.0);
     for (round, margin) in MARGINS.into_iter().enumerate() {
         let stage = context.span(1.0 - 0.5f64.powi(round as i32), 1.0 - 0.5f64.powi(round as i32 + 1));
         let (input, pass) = (steps.input(), Pass { margin, widened: &left, ..steps.pass(Intersections::Undo) });
@@ -93,7 +95,8 @@ fn mend(steps: &mut Steps, holes: &Holes, mut left: Vec<u32>, context: &Context)
         };
         let (counts, is_settled) = (repaired.counts, repaired.change.is_none());
         steps.take(repaired);
-        if counts.crossing_faces > 0 || counts.is_heap {
+        cut_share += counts.cut_share;
+        if counts.crossing_faces > 0 || counts.is_heap || cut_share > MOST_CUT {
             break;
         } else if is_settled && counts.open_edges == 0 {
             return Ok(Some(openings));

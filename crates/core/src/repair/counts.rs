@@ -2,7 +2,7 @@
 
 use crate::report::{Figure, Report, counted};
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Counts {
     /// Removed parts that were no fins.
     pub parts: usize,
@@ -20,6 +20,8 @@ pub struct Counts {
     pub uncrossed_faces: usize,
     /// What was cut out for that.
     pub cut_faces: usize,
+    /// Its share of the area.
+    pub cut_share: f64,
     pub lacks_ground: bool,
     /// This and the rest tell the state after a pass.
     pub small_parts_kept: usize,
@@ -48,6 +50,7 @@ impl Counts {
             turned_faces: self.turned_faces + next.turned_faces,
             uncrossed_faces: self.uncrossed_faces + next.uncrossed_faces,
             cut_faces: self.cut_faces + next.cut_faces,
+            cut_share: self.cut_share + next.cut_share,
             lacks_ground: self.lacks_ground || next.lacks_ground,
             crossing_faces: searched.crossing_faces,
             is_heap: searched.is_heap,

@@ -53,6 +53,10 @@ impl Draft {
         self.mesh.vertex_faces[vertex as usize].iter().copied().filter(|&face| self.exists(face))
     }
 
+    pub fn area(&self) -> f64 {
+        self.faces().map(|face| self.mesh.normal(face).norm() / 2.0).sum()
+    }
+
     pub fn open_sides(&self, face: u32) -> usize {
         self.mesh.across[face as usize].iter().filter(|&&other| other == NONE).count()
     }

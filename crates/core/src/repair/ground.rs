@@ -94,7 +94,7 @@ fn find(draft: &Draft) -> Option<(Plane, f64)> {
 
 /// The tangent planes of faces, evenly by area.
 fn samples(draft: &Draft) -> Vec<Plane> {
-    let step = draft.faces().map(|face| draft.mesh.normal(face).norm()).sum::<f64>() / SAMPLES as f64;
+    let step = 2.0 * draft.area() / SAMPLES as f64;
     let (mut samples, mut owed) = (Vec::new(), 0.5);
     let mut rng = rand::rngs::ChaCha8Rng::seed_from_u64(0);
     for face in draft.faces() {

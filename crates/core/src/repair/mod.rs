@@ -106,10 +106,11 @@ pub fn repair(input: &Input, options: &Options, pass: Pass, context: &Context) -
 
     let mut doomed = undo_intersections(&mut draft, pass, &mut counts, &context.span(0.35, 0.85))?;
     doomed.extend(pass.widened.iter().flat_map(|&vertex| draft.faces_at(draft.mesh.representatives[vertex as usize])));
+    let area = if doomed.is_empty() { 0.0 } else { draft.area() };
     let (rims, cut) = trim::cut_out(&mut draft, doomed, pass.margin);
     if cut > 0 {
-        counts.cut_faces = cut;
-        counts.cut_faces += trim::remove_cut_off(&mut draft, &rims);
+        counts.cut_faces = cut + trim::remove_cut_off(&mut draft, &rims);
+        counts.cut_share = 1.0 - draft.area() / area;
     }
     counts.broken_faces += manifold::separate(&mut draft, &junctions);
     let mut pinches = manifold::non_manifold_vertices(&draft);

@@ -7,13 +7,17 @@ use rayon::prelude::*;
 use scanmend_geometry::intersections::{Face, crossing_pairs};
 use scanmend_geometry::remap::RemapBuilder;
 use scanmend_geometry::{
-    Components, Context, Error, Input, Map, NONE, OrientedMesh, Point, Remap, area_normal, bounds, corners, memory,
+    Components, Context, Error, Input, Map, NONE, OrientedMesh, Point, Remap, area_normal, bounds, corners, median,
+    memory,
 };
 
 use super::contour::contour;
 use super::sources::Sources;
 
-/// The surface passes through about one cell for each face that it had, within these limits.
+/// A cell is this share of a typical edge wide, unless the surface would then pass through more than so many for
+/// each of its faces, or through a number outside these limits.
+const CELL: f64 = 0.7;
+const CELLS_PER_FACE: f64 = 8.0;
 const CELLS: [f64; 2] = [100_000.0, 3_000_000.0];
 const MOST_CELLS_ACROSS: f64 = 1000.0;
 const BYTES_PER_CELL: f64 = 900.0;
@@ -49,12 +53,15 @@ pub fn rebuild(
     let mut faces: Vec<Face> =
         faulty.iter().map(|&face| corners(&mesh.points, &mesh.triangles[face as usize])).collect();
     let area = |faces: &[Face]| faces.iter().map(|&face| area_normal(face).norm() / 2.0).sum::<f64>();
-    let cells = (faces.len() as f64).clamp(CELLS[0], CELLS[1]);
-    let clearance = BASE * (area(&faces) / cells).sqrt();
+    let finest = CELL * median(faces.iter().map(|[a, b, _]| (a - b).norm()).collect());
+    let count_cells =
+        |area: f64| (area / finest.powi(2)).min(CELLS_PER_FACE * faulty.len() as f64).clamp(CELLS[0], CELLS[1]);
+    let clearance = BASE * (area(&faces) / count_cells(area(&faces))).sqrt();
     holes.iter().for_each(|rim| faces.extend(cone(rim.iter().map(|edge| edge.map(|end| mesh.points[end as usize])))));
     let lowest = lowest_points(mesh, outer_borders);
     outer_borders.iter().zip(lowest).for_each(|(rim, lowest)| faces.extend(base(mesh, rim, lowest, clearance)));
     let (low, high) = bounds(faces.iter().flatten().copied());
+    let cells = count_cells(area(&faces));
     let cell = (area(&faces) / cells).sqrt().max((high - low).max() / MOST_CELLS_ACROSS);
     if !cell.is_normal() || area(&faces[..faulty.len()]) == 0.0 {
         return Ok(None);
