@@ -1,6 +1,6 @@
 //! Makes a closed, outward manifold that does not cross itself: with caps if they will do, and else from a volume.
 
-use scanmend_geometry::{Context, Error, Input, OrientedMesh, Point, bounds, three_digits};
+use scanmend_geometry::{Context, Error, Input, OrientedMesh, bounds, three_digits};
 
 use super::steps::Steps;
 use crate::fill;
@@ -28,6 +28,7 @@ pub fn close(steps: &mut Steps, group: Option<&String>, context: &Context) -> Re
         (steps.counts, capped) = (counts, capped + more);
         steps.adopt(outcome);
     } else {
+        steps.chain.push(as_stored(&steps.input()), None, None);
         steps.repair(steps.pass(Intersections::Ignore), &context.span(0.6, 0.62))?;
         let input = steps.input();
         let mut mesh = OrientedMesh::new(input.positions, input.triangles);
@@ -50,7 +51,7 @@ pub fn close(steps: &mut Steps, group: Option<&String>, context: &Context) -> Re
     steps.push(change);
     (steps.counts, steps.is_solid) = (steps.counts.then(counts), true);
     let volume = repair::volume(&OrientedMesh::new(steps.input().positions, steps.input().triangles));
-    if volume <= 0.0 {
+    if volume <= 0.0 || volume.is_nan() {
         return Err(failure("it encloses no volume"));
     }
     if capped > 0 {
@@ -87,7 +88,7 @@ fn mend(steps: &mut Steps, holes: &Holes, mut left: Vec<u32>, context: &Context)
     for (round, margin) in MARGINS.into_iter().enumerate() {
         let stage = context.span(1.0 - 0.5f64.powi(round as i32), 1.0 - 0.5f64.powi(round as i32 + 1));
         let (input, pass) = (steps.input(), Pass { margin, widened: &left, ..steps.pass(Intersections::Undo) });
-        let stored = Input { positions: &as_stored(input.positions), ..input };
+        let stored = Input { positions: &as_stored(&input), ..input };
         let repaired = match repair::repair(&stored, steps.options, pass, &stage.span(0.0, 0.5)) {
             // Widening has left no face.
             Err(Error::Unsuitable(_)) => break,
@@ -111,8 +112,8 @@ fn mend(steps: &mut Steps, holes: &Holes, mut left: Vec<u32>, context: &Context)
 }
 
 /// Rounded as STL and glTF hold them, since a solid must still be one in its file.
-fn as_stored(positions: &[[f64; 3]]) -> Vec<[f64; 3]> {
-    let (low, high) = bounds(positions.iter().map(|&position| Point::from(position)));
+fn as_stored(&Input { positions, triangles, .. }: &Input) -> Vec<[f64; 3]> {
+    let (low, high) = bounds(triangles.as_flattened().iter().map(|&vertex| positions[vertex as usize].into()));
     let size = (high - low).max();
     let fits = low.amax().max(high.amax()) < NEAR_ORIGIN * size && (1e-20..1e20).contains(&size);
     positions.iter().map(|position| position.map(|x| if fits { f64::from(x as f32) } else { x })).collect()

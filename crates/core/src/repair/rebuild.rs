@@ -63,7 +63,7 @@ pub fn rebuild(
     let (low, high) = bounds(faces.iter().flatten().copied());
     let cells = count_cells(area(&faces));
     let cell = (area(&faces) / cells).sqrt().max((high - low).max() / MOST_CELLS_ACROSS);
-    if !cell.is_normal() || area(&faces[..faulty.len()]) == 0.0 {
+    if !cell.is_normal() || area(&faces[..faulty.len()]) < cell * cell {
         return Ok(None);
     }
     let origin = low - Point::from(PADDING) * cell;
