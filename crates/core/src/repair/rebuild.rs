@@ -25,6 +25,8 @@ const BYTES_PER_CELL: f64 = 900.0;
 const PADDING: [f64; 3] = [4.318_309_9, 4.414_213_6, 4.577_215_7];
 /// In cells: how far below the scan its base lies.
 const BASE: f64 = 2.0;
+/// In cells: farther from the input, the surface is new, and is painted as a cap is.
+const UNSEEN: f64 = 1.5;
 
 pub struct Rebuilt {
     pub positions: Vec<[f64; 3]>,
@@ -91,9 +93,12 @@ pub fn rebuild(
             let key = [triangle[k], sources.piece(source)];
             *vertices.entry(key).or_insert_with(|| builder.add_vertex(position, places[k]))
         });
-        match places == nearest.map(|(place, _)| place) || distance > 1.0 {
-            true => builder.replace(source.triangle, own, places),
-            false => builder.cover(source.triangle, own),
+        if distance > UNSEEN {
+            builder.add(source.triangle, own);
+        } else if places == nearest.map(|(place, _)| place) {
+            builder.replace(source.triangle, own, places);
+        } else {
+            builder.cover(source.triangle, own);
         }
     }
     let (positions, remap) = builder.finish();
