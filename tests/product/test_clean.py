@@ -41,9 +41,10 @@ def test_info_names_the_step_that_makes_a_scan_printable(tmp_path):
     before = info(source)
     assert [before[name] for name in ("debris", "holes", "watertight", "printable")] == [1, 2, False, False]
     assert "clean --solid" in before["next"]
-    succeed(COMMAND, "clean", source, "-o", tmp_path / "b.stl", "--solid")
+    succeed(COMMAND, "clean", source, "-o", tmp_path / "b.stl", "--solid", "--faces", 2000)
     after = info(tmp_path / "b.stl")
     assert [after[name] for name in ("parts", "self_intersections", "printable", "next")] == [1, 0, True, None]
+    assert after["triangles"] <= 2000
 
 
 def test_a_solid_that_cannot_be_made_fails_and_writes_nothing(tmp_path):

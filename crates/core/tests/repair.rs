@@ -187,10 +187,17 @@ fn clean_closes_and_smooths_a_scan_alike_at_any_thread_count() {
 }
 
 #[test]
-fn a_solid_of_an_open_scan_is_closed() {
+fn a_solid_of_an_open_scan_stands_on_a_flat_base() {
     let (result, _) = run(&solid(), &Mesh::hills(24).noisy(0.05));
     result.welded().assert_closed_manifold();
     assert!(volume(&result) > 0.0 && !crosses_itself(&result));
+    let faces = result.faces();
+    let down = faces.iter().map(|&face| area_normal(face)).max_by(|a, b| a.norm().total_cmp(&b.norm()));
+    let flat = |up: Point| {
+        faces.iter().map(|&face| area_normal(face)).filter(|own| own.angle(&up) < 1e-3).sum::<Point>().norm() / 2.0
+    };
+    let widest = faces.iter().step_by(7).map(|&face| area_normal(face)).chain(down).map(flat).fold(0.0, f64::max);
+    assert!(widest > 0.9 * 23.0 * 23.0, "{widest}");
 }
 
 #[test]
@@ -227,9 +234,9 @@ fn what_has_no_area_makes_no_solid() {
 }
 
 #[test]
-fn a_cloud_becomes_a_solid() {
+fn a_cloud_becomes_a_light_solid() {
     let cloud = Mesh { triangles: Vec::new(), ..Mesh::sphere(12.0).noisy(0.05) };
-    let (result, _) = run(&solid(), &cloud);
+    let (result, _) = run(&clean::Options { faces: Some(300), ..solid() }, &cloud);
     result.welded().assert_closed_manifold();
-    assert!((volume(&result) / 7238.0 - 1.0).abs() < 0.03 && !crosses_itself(&result));
+    assert!(result.triangles.len() <= 300 && (volume(&result) / 7238.0 - 1.0).abs() < 0.03 && !crosses_itself(&result));
 }

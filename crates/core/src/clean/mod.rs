@@ -13,7 +13,7 @@ use crate::operation::{DepthOutcome, Operation, Outcome, Task};
 use crate::parameters::{Holes, Kind, Method, Scope, parameters};
 use crate::repair::{self, Origin};
 use crate::report::{Report, counted};
-use crate::{fill, reconstruct, restore};
+use crate::{fill, reconstruct, restore, simplify};
 
 pub static OPERATION: Operation = Operation {
     name: "clean",
@@ -31,6 +31,8 @@ parameters! {
     pub struct Options in Main {
         /// Make a closed solid that can be printed, with a flat base where the scan is open; or else fail
         solid("Printable solid" for SHAPES): bool = Kind::Flag,
+        /// The most triangles that the result may have
+        faces("Faces" for SHAPES): Option<usize> = Kind::Automatic { least: 1.0, most: 1e9, whole: true },
         ..repair: repair::Options,
         ..restore for (Scope::MESHES.or(Scope::DEPTH_IMAGES)): restore::Options,
     }
@@ -39,7 +41,7 @@ parameters! {
 impl Options {
     fn clean(&self, input: &Input, context: &Context) -> Result<Outcome, Error> {
         let mut steps = Steps::new(*input, &self.repair);
-        let (is_cloud, end) = (input.triangles.is_empty(), if self.solid { 0.6 } else { 1.0 });
+        let (is_cloud, end) = (input.triangles.is_empty(), if self.solid || self.faces.is_some() { 0.6 } else { 1.0 });
         let stage = |from: f64, to: f64| context.span(from * end, to * end);
         let mut reports = Vec::new();
         if is_cloud {
@@ -66,8 +68,17 @@ impl Options {
         }
         steps.untangle(&stage(0.85, 1.0))?;
 
+        let simplifies_from = if self.solid { 0.8 } else { end };
         if self.solid {
-            reports.push(solid::close(&mut steps, self.restore.holes.group.as_ref(), &context.span(end, 1.0))?);
+            let last = if self.faces.is_some() { simplifies_from } else { 1.0 };
+            reports.push(solid::close(&mut steps, self.restore.holes.group.as_ref(), &context.span(end, last))?);
+        }
+        if self.faces.is_some() {
+            let lighter = simplify::Options { faces: self.faces, tolerance: None };
+            reports.push(steps.run(&lighter, &context.span(simplifies_from, 0.97))?);
+            if self.solid {
+                solid::close(&mut steps, self.restore.holes.group.as_ref(), &context.span(0.97, 1.0))?;
+            }
         }
         context.report(1.0)?;
         Ok(steps.finish(reports, usize::from(is_cloud)))
@@ -116,7 +127,10 @@ impl Task for Options {
     fn memory(&self, size: Size) -> f64 {
         match size.kind {
             InputKind::DepthImage => self.restore.memory(size),
-            InputKind::Mesh => self.repair.memory(size).max(2.0 * Work::Copy.bytes(size) + self.restore.memory(size)),
+            InputKind::Mesh => {
+                let lighter = self.faces.map_or(0.0, |_| simplify::Options::default().memory(size));
+                self.repair.memory(size).max(2.0 * Work::Copy.bytes(size) + self.restore.memory(size).max(lighter))
+            }
             _ => Work::Reconstruct.bytes(size),
         }
     }
@@ -130,6 +144,6 @@ impl Task for Options {
     }
 
     fn uses_wedges(&self) -> bool {
-        self.solid
+        self.solid || self.faces.is_some()
     }
 }
