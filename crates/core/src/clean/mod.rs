@@ -12,7 +12,7 @@ use crate::memory::{Size, Work};
 use crate::operation::{DepthOutcome, Operation, Outcome, Task};
 use crate::parameters::{Holes, Kind, Method, Scope, parameters};
 use crate::repair::{self, Origin};
-use crate::report::{Report, counted};
+use crate::report::{Figure, Report, counted};
 use crate::{fill, reconstruct, restore, simplify};
 
 pub static OPERATION: Operation = Operation {
@@ -73,12 +73,19 @@ impl Options {
             let last = if self.faces.is_some() { simplifies_from } else { 1.0 };
             reports.push(solid::close(&mut steps, self.restore.holes.group.as_ref(), &context.span(end, last))?);
         }
-        if self.faces.is_some() {
+        if let Some(most) = self.faces {
             let lighter = simplify::Options { faces: self.faces, tolerance: None };
-            reports.push(steps.run(&lighter, &context.span(simplifies_from, 0.97))?);
+            let mut report = steps.run(&lighter, &context.span(simplifies_from, 0.97))?;
             if self.solid {
-                solid::close(&mut steps, self.restore.holes.group.as_ref(), &context.span(0.97, 1.0))?;
+                let reached = steps.input().triangles.len();
+                let closed = solid::close(&mut steps, self.restore.holes.group.as_ref(), &context.span(0.97, 1.0))?;
+                report.figures.extend(closed.values(Figure::Volume).map(|volume| (Figure::Volume, volume)));
+                let count = steps.input().triangles.len();
+                if count > most.max(reached) {
+                    report.undone.push(format!("it has {count} faces, as with {reached} it was no solid"));
+                }
             }
+            reports.push(report);
         }
         context.report(1.0)?;
         Ok(steps.finish(reports, usize::from(is_cloud)))

@@ -56,7 +56,7 @@ parameters! {
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Pass<'a> {
     pub is_scanned: bool,
-    /// Whether to trim and to cut the ground, if that was asked for. Each happens once.
+    /// Only the first pass removes debris, trims and cuts the ground.
     pub is_first: bool,
     pub intersections: Intersections,
     /// So many rings of faces go with each cut.
@@ -163,6 +163,8 @@ fn remove_parts(draft: &mut Draft, options: &Options, pass: Pass, junctions: &[J
     let (main, mut goes) = (largest(&parts), debris(&parts));
     match options.min_size {
         _ if options.largest => goes = (0..parts.len()).map(|part| Some(part) != main).collect(),
+        // Caps and simplifying change the sizes of the parts that were found worth keeping.
+        _ if !pass.is_first && (pass.is_scanned || options.min_size.is_some()) => return,
         Some(least) => goes = parts.iter().map(|part| (part.high - part.low).norm() < least).collect(),
         None if pass.is_scanned => (),
         None => return counts.small_parts_kept = goes.iter().filter(|&&goes| goes).count(),
