@@ -7,7 +7,7 @@ import numpy as np
 from scene import add_scan, coordinates
 from support import COMMAND, is_closed, noisy_torus, succeed, torus_error
 
-OPERATIONS = {"denoise": [], "fill": [], "upsample": ["--factor", 2]}
+OPERATIONS = {"denoise": [], "fill": [], "upsample": ["--factor", 2], "simplify": ["--faces", 600], "clean": []}
 PICTURE_SIZE = (8, 4)
 
 
@@ -82,9 +82,8 @@ def look_at(path, placing, has_all_uvs=True):
     names = np.array([mesh.materials[face.material_index].name for face in mesh.polygons for _ in face.vertices])
     is_mapped = (names == "Stone") | (names == "Paint") & has_all_uvs
     assert np.abs(uvs - ramp(corners))[is_mapped].mean() < 0.01
-    assert set(names[corners[:, 0] > 0.8]) <= {"Stone", "Stone_filled"} and set(names[corners[:, 0] < -0.8]) == {
-        "Paint"
-    }
+    assert set(names[corners[:, 0] > 0.8]) <= {"Stone", "Stone_filled"}
+    assert set(names[corners[:, 0] < -0.8]) == {"Paint"}
     materials = {material.name: material for material in mesh.materials}
     assert np.allclose(base_colour(materials["Paint"]).default_value[:3], (0.8, 0.1, 0.1), atol=0.01)
     assert tuple(base_colour(materials["Stone"]).links[0].from_node.image.size) == PICTURE_SIZE
@@ -108,6 +107,8 @@ def check_round_trips(folder, suffix, **options):
         did_its_work = {
             "denoise": torus_error(after.points) < 0.7 * torus_error(before.points),
             "fill": is_closed(after.faces),
+            "simplify": len(after.faces) <= 600,
+            "clean": is_closed(after.faces) and torus_error(after.points) < 0.7 * torus_error(before.points),
             "upsample": len(after.points) > 3 * len(before.points),
         }
         assert did_its_work[operation]

@@ -281,7 +281,8 @@ def test_a_filled_hole_is_painted(tmp_path, given, wanted):
     stage = Usd.Stage.Open(str(result))
     assert complaints(stage) == []
     (mesh,) = (prim for prim in stage.Traverse() if prim.IsA(UsdGeom.Mesh))
-    (subset,) = UsdShade.MaterialBindingAPI(mesh).GetMaterialBindSubsets()
+    rest, subset = UsdShade.MaterialBindingAPI(mesh).GetMaterialBindSubsets()
+    assert list(rest.GetIndicesAttr().Get()) == list(range(len(faces)))
     uvs = np.array(UsdGeom.PrimvarsAPI(mesh).GetPrimvar("st").ComputeFlattened()).reshape(-1, 3, 2)
     assert list(subset.GetIndicesAttr().Get()) == list(range(len(faces), len(uvs)))
     assert np.allclose(uvs[: len(faces)], ramp(POINTS)[faces], atol=1e-6)

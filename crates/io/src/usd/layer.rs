@@ -41,8 +41,8 @@ pub(super) struct Spec {
     pub element: Word,
     pub fields: Vec<Field>,
     pub children: Vec<usize>,
-    /// Where the closing brace of a prim or variant is in a text file.
-    pub end: usize,
+    /// What lies between the braces of a prim or variant in a text file.
+    pub body: Range<usize>,
     parent: usize,
     by_element: HashMap<Word, usize>,
 }
@@ -63,7 +63,7 @@ impl Spec {
             element,
             fields: Vec::new(),
             children: Vec::new(),
-            end: 0,
+            body: 0..0,
             parent: ROOT,
             by_element: HashMap::default(),
         }

@@ -101,13 +101,15 @@ impl Layer {
         network.path
     }
 
-    /// Binds some of a mesh's faces to the material at a path.
-    pub fn define_subset(&mut self, mesh: usize, name: &str, faces: Vec<u32>, material: &str) {
+    /// Binds some of a mesh's faces to the material at a path, or else to that of the mesh.
+    pub fn define_subset(&mut self, mesh: usize, name: &str, faces: Vec<u32>, material: Option<&str>) {
         let subset = self.define(mesh, "GeomSubset", name);
         self.assign(subset, "uniform token elementType", Value::token("face"));
         self.assign(subset, "uniform token familyName", Value::token("materialBind"));
         self.assign(subset, "int[] indices", Value::indices(faces));
-        self.bind(subset, material);
+        if let Some(material) = material {
+            self.bind(subset, material);
+        }
         if self.specs[mesh].child(".subsetFamily:materialBind:familyType").is_none() {
             self.assign(mesh, "uniform token subsetFamily:materialBind:familyType", Value::token("nonOverlapping"));
         }

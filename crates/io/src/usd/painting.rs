@@ -143,18 +143,25 @@ impl<'a> Painter<'a> {
             layer.specs[spec].change("interpolation", Value::token("faceVarying"));
         }
         let taken: HashSet<u32> = painted.values().flatten().copied().collect();
+        let mut covered = taken.clone();
         for (_, subset) in stage.children_of_type(mesh, "GeomSubset") {
             let is_bound =
                 stage.binding(&subset).is_some() || stage.word(&subset, "familyName") == Some("materialBind");
             let Some((spec, _)) = stage.indices(&subset, "indices").filter(|_| is_bound) else { continue };
             let members = layer.specs[spec].value().and_then(Value::numbers).into_iter().flat_map(|it| it.all());
-            let rest = Value::indices(members.map(|face| face as u32).filter(|face| !taken.contains(face)));
-            layer.specs[spec].replace(rest);
+            let rest: Vec<u32> = members.map(|face| face as u32).filter(|face| !taken.contains(face)).collect();
+            covered.extend(rest.iter().copied());
+            layer.specs[spec].replace(Value::indices(rest));
         }
         let prim = owner(stage, mesh);
+        // Blender gives faces that are in no subset the first subset's material. This one inherits the mesh's.
+        let others: Vec<u32> = (0..part.faces.len() as u32).filter(|face| !covered.contains(face)).collect();
+        if !others.is_empty() {
+            layer.define_subset(prim, "scanned", others, None);
+        }
         for (material, faces) in painted {
             let path = self.define(material as usize, prim, primvar.name, layer, output);
-            layer.define_subset(prim, "filled", faces, &path);
+            layer.define_subset(prim, "filled", faces, Some(&path));
         }
     }
 

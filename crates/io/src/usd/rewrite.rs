@@ -137,7 +137,10 @@ fn set_faces(stage: &Stage, prim: &Prim, (instance, part): (&Instance, &Part), c
         let members: Vec<u32> =
             (0..).zip(&part.faces).filter(|it| faces.contains(&(*it.1 as usize))).map(|it| it.0).collect();
         if !members.is_empty() {
-            let subset = layer.define(owner(stage, prim), "GeomSubset", name);
+            let mesh = owner(stage, prim);
+            let subset = layer.define(mesh, "GeomSubset", name);
+            // In Blender a face has the material of its last subset, and this one would inherit the mesh's.
+            layer.specs[mesh].children.rotate_right(1);
             layer.assign(subset, "uniform token elementType", Value::token("face"));
             layer.assign(subset, "int[] indices", Value::indices(members));
         }

@@ -131,7 +131,7 @@ impl Writer<'_> {
             if faces.len() == piece.faces.len() {
                 return self.layer.bind(prim, path);
             }
-            self.layer.define_subset(prim, path.rsplit('/').next().unwrap_or_default(), faces, path);
+            self.layer.define_subset(prim, path.rsplit('/').next().unwrap_or_default(), faces, Some(path.as_str()));
         }
     }
 }

@@ -70,8 +70,10 @@ impl Scanner<'_> {
 
     fn body(&mut self, layer: &mut Layer, prim: usize) -> Result<(), Fault> {
         self.metadata(&mut layer.specs[prim])?;
+        self.peek();
+        let start = self.at + 1;
         self.within(*b"{}", |scanner| scanner.statement(layer, prim))?;
-        layer.specs[prim].end = self.at - 1;
+        layer.specs[prim].body = start..self.at - 1;
         Ok(())
     }
 

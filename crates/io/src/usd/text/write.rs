@@ -61,10 +61,12 @@ pub(in crate::usd) fn rewrite(
             printer.value(&field.value);
             edits.push((field.span.clone(), finish(printer)));
         }
-        for &child in spec.children.iter().filter(|&&child| child >= first_new) {
-            let (mut printer, mut writer) = (indented(spec.end), Writer { layer, left_out: &mut BTreeSet::new() });
+        let first_old = spec.children.iter().position(|&child| child < first_new).unwrap_or(0);
+        for (place, &child) in spec.children.iter().enumerate().filter(|entry| *entry.1 >= first_new) {
+            let at = if place < first_old { spec.body.start } else { spec.body.end };
+            let (mut printer, mut writer) = (indented(spec.body.end), Writer { layer, left_out: &mut BTreeSet::new() });
             printer.block(["", ""], |printer| writer.child(printer, &layer.specs[child]))?;
-            edits.push((spec.end..spec.end, finish(printer)));
+            edits.push((at..at, finish(printer)));
         }
     }
     edits.sort_by_key(|edit| edit.0.start);
