@@ -16,9 +16,11 @@ from .modes import REACH, objects_at_hand
 from .operator import TOOLS, draw_settings, kinds_at_hand, operator_id
 from .target import NEED_FACES, kind_of
 
-# Clean, then Denoise, then the others as the library lists them.
+# These come first, and then the others as the library lists them.
+LEADING = ("clean", "denoise", "repair", "fill", "simplify")
 OPERATIONS = (
-    *sorted(scanmend.operations(), key=lambda each: (each.name != "clean", each.name != "denoise")),
+    *map(scanmend.describe, LEADING),
+    *(each for each in scanmend.operations() if each.name not in LEADING),
     *map(scanmend.describe, TOOLS),
 )
 # Letters that fit into the sidebar at its usual width.

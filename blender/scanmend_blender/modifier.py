@@ -57,7 +57,7 @@ def warnings(modifier: Any) -> list[str]:
     if not stamps or not stamps.data:
         return []
     first, second = data.edges[0].vertices
-    return [nodes.STALE] * (stamps.data[0].value != np.float32(first - second + len(data.polygons)))
+    return [nodes.STALE] * bool(stamps.data[0].value != np.float32(first - second + len(data.polygons)))
 
 
 def edge_stamps(mesh: Any) -> NDArray[Any]:

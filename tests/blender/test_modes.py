@@ -84,20 +84,19 @@ def test_without_a_mask_sculpt_mode_takes_all_and_a_mode_that_chooses_nothing_sa
         bpy.ops.scanmend.denoise()
 
 
-def test_dyntopo_is_refused_and_a_group_narrows_a_selection():
-    thing = add_scan()
-    enter(thing, "SCULPT", SHARES)
+def test_dyntopo_is_refused():
+    enter(add_scan(), "SCULPT", SHARES)
     bpy.ops.sculpt.dynamic_topology_toggle()
     with pytest.raises(RuntimeError, match="Dyntopo"):
         bpy.ops.scanmend.denoise()
-    bpy.ops.sculpt.dynamic_topology_toggle()
-    bpy.ops.scanmend.denoise()
-    first = shown_in_object_mode()
-    assert ((first != POINTS).any(axis=1) == (SHARES > 0)).all()
+
+
+def test_a_group_narrows_a_selection():
+    thing = add_scan()
     thing.vertex_groups.new(name="Top").add(np.flatnonzero(POINTS[:, 2] > 0).tolist(), 1, "REPLACE")
     enter(thing, "EDIT", SHARES == 0)
     bpy.ops.scanmend.denoise(vertex_group="Top")
-    assert ((shown_in_object_mode() != first).any(axis=1) == (SHARES == 0) & (POINTS[:, 2] > 0)).all()
+    assert ((shown_in_object_mode() != POINTS).any(axis=1) == (SHARES == 0) & (POINTS[:, 2] > 0)).all()
 
 
 def test_edit_mode_works_on_edits_that_the_mesh_does_not_hold_yet():
