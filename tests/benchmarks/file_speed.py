@@ -20,12 +20,12 @@ import trimesh
 from support import COMMAND, ROOT, noisy_torus, succeed
 
 SLOW_SECONDS = 2
-SCENES = ["usda", "usdc", "usdz", "glb", "3mf"]
+SCENES = ["usda", "usdc", "usdz", "glb", "3mf", "fbx"]
 IN_BLENDER = """
 import pathlib, sys, time, exchange
 began = time.perf_counter()
 exchange.read(pathlib.Path(sys.argv[1]))
-exchange.write(pathlib.Path(sys.argv[2]))
+exchange.write(pathlib.Path(sys.argv[2]), **dict.fromkeys(sys.argv[3:], True))
 print("seconds:", time.perf_counter() - began, flush=True)
 """
 
@@ -44,13 +44,24 @@ def by_trimesh(source: Path, target: Path) -> None:
     trimesh.load_mesh(source, process=False).export(target)
 
 
-def seconds_in_blender(source: Path, target: Path) -> float:
+def seconds_in_blender(source: Path, target: Path, *options: str) -> float:
     folders = os.pathsep.join(str(ROOT / name) for name in ("tests", "tests/blender"))
-    line = ROOT / "target/venv/bin/python", "-c", IN_BLENDER, source, target
+    line = ROOT / "target/venv/bin/python", "-c", IN_BLENDER, source, target, *options
     return float(succeed(*line, env=os.environ | {"PYTHONPATH": folders}).stdout.split("seconds:")[1].split()[0])
 
 
-def seconds(tool: Callable[[Path, Path], None], source: Path, target: Path) -> float:
+def compare_draco(folder: Path) -> None:
+    """Only a mesh that changed is packed again, so scanmend's time includes filling its one hole."""
+    points, quads = noisy_torus(1582)
+    plain, packed, result = (folder / f"{name}.glb" for name in ("plain", "packed", "result"))
+    trimesh.Trimesh(points, quads[1:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3), process=False).export(plain)
+    seconds_in_blender(plain, packed, "export_draco_mesh_compression_enable")
+    ours = seconds(lambda source, target: succeed(COMMAND, "fill", source, "-o", target), packed, result)
+    theirs = seconds_in_blender(packed, result, "export_draco_mesh_compression_enable")
+    print(f"{'Draco':11} {ours:8.2f} {theirs:8.2f}", flush=True)
+
+
+def seconds(tool: Callable[[Path, Path], object], source: Path, target: Path) -> float:
     times: list[float] = []
     while len(times) < 3 and sum(times) < SLOW_SECONDS:
         began = time.perf_counter()
@@ -78,6 +89,7 @@ def main() -> None:
             ours = seconds(by_scanmend, scene, folder / "b.ply") + seconds(by_scanmend, folder / "a.ply", result)
             theirs = "" if suffix == "3mf" else f"{seconds_in_blender(scene, result):8.2f}"
             print(f"{suffix:11} {ours:8.2f}", theirs, flush=True)
+        compare_draco(folder)
 
 
 if __name__ == "__main__":

@@ -6,11 +6,12 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
 from library import rows
 from PIL import Image
 from stand_ins import preloading
-from support import COMMAND, ROOT, depth_scene, noisy_torus, run, write_obj
+from support import COMMAND, ROOT, depth_scene, noisy_torus, run, torus_cloud, write_obj
 
 REPORTS = ["report.csv", "report.html", "report.json"]
 
@@ -165,13 +166,25 @@ def test_a_refusal_leaves_nothing_behind():
     assert everything(".") == before
 
 
+def test_only_texts_that_are_tables_of_points_are_taken():
+    Path("in/out").mkdir(parents=True)
+    np.savetxt("in/wall.txt", torus_cloud())
+    np.savetxt("in/pose.txt", np.eye(4))
+    Path("in/heights.asc").write_text("ncols 3\nnrows 20\n" + "1.5 2.5 3.5\n" * 20)
+    for name in "in/readme.txt", "in/out/readme.txt":
+        Path(name).write_text("Scanned in 2 days, from 14 stations, with 3 targets.\n")
+    assert not failed(batch(target="in/out", steps=["denoise"]))
+    assert [row["file"] for row in rows(Path("in/out"))] == ["wall.txt"]
+    assert passed_over("in/out").keys() == {"heights.asc", "out", "pose.txt", "readme.txt"}
+
+
 def test_all_that_is_passed_over_is_named():
     for name in "first/a.obj", "in/a.obj", "in/drafts/b.obj", "in/._a.obj", "in/marked/c.obj":
         scan(name)
     Path("in/marked/.scanmend").mkdir()
     batch(source="first", target="in/earlier")
     scan("in/earlier/mine.obj")
-    Path("in/statue.fbx").touch()
+    Path("in/statue.abc").touch()
     Path("in/loop").symlink_to(".")
     os.mkfifo("in/pipe.obj")
     Image.new("RGB", (4, 4)).save("in/photo.png")
@@ -186,13 +199,13 @@ def test_all_that_is_passed_over_is_named():
         "out": "output folder",
         "photo.png": "colour",
         "pipe.obj": "regular",
-        "statue.fbx": "Blender",
+        "statue.abc": "Blender",
         **{f"earlier/{name}": "report" for name in [*REPORTS, "report-pictures"]},
     }
     named = passed_over("in/out")
     assert named.keys() == expected.keys() and all(expected[name] in named[name] for name in named)
     assert (tally["passed_over"], tally["other_files"]) == (len(named), 2)
-    assert "pass in/statue.fbx: FBX" in run(COMMAND, "batch", "fill", "in", "-o", "new", "--dry-run").stdout
+    assert "pass in/statue.abc: Alembic" in run(COMMAND, "batch", "fill", "in", "-o", "new", "--dry-run").stdout
 
 
 @pytest.fixture

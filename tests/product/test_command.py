@@ -98,7 +98,7 @@ def test_only_positions_change_in_an_obj_and_seams_stay_closed(tmp_path):
         ("cut.ply", SAMPLE.read_bytes()[:100_000], [], "cut.ply: "),
         ("index.obj", b"v 0 0 0\nv 1 0 0\nf 1 2 3\n", [], "index.obj: line 3"),
         ("good.ply", SAMPLE.read_bytes(), ["--view", "-1,0"], "view takes 3 finite numbers"),
-        ("model.fbx", b"Kaydara", [], "model.fbx: FBX is not supported"),
+        ("model.abc", b"Ogawa", [], "model.abc: Alembic is not supported"),
         ("line\nbreak.obj", b"", [], r"line\nbreak.obj: "),
         ("good.ply", SAMPLE.read_bytes(), ["--strength", "-1"], "strength must be from 0 to 10"),
         ("good.ply", SAMPLE.read_bytes(), ["--threads", "0"], "threads must be"),

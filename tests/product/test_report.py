@@ -37,7 +37,7 @@ def test_it_shows_names_as_text_with_pictures_and_sorts_and_filters(browser, tmp
     # The folder and the file spell a closing script tag.
     (tmp_path / "in/<").mkdir()
     (tmp_path / "in/</script><b>.obj").write_text("broken")
-    (tmp_path / "in/<b>.fbx").touch()
+    (tmp_path / "in/<b>.abc").touch()
     (tmp_path / "in" / MARKUP).write_bytes(SAMPLE.read_bytes())
     page, listed = opened(browser, tmp_path), rows(tmp_path / "out")
     assert column(page, 2) == [row["file"] for row in listed] and MARKUP in column(page, 2)
@@ -54,7 +54,7 @@ def test_it_shows_names_as_text_with_pictures_and_sorts_and_filters(browser, tmp
         )
     page.get_by_text("2 passed over").click()
     page.wait_for_selector("li")
-    assert page.locator("li span").all_text_contents() == ["<b>.fbx", "notes.txt"] and page.locator("b").count() == 0
+    assert page.locator("li span").all_text_contents() == ["<b>.abc", "notes.txt"] and page.locator("b").count() == 0
     page.get_by_label("Filter").fill("SHELF 2")
     assert sorted(column(page, 2)) == ["shelf 2/scan2.obj", "shelf 2/scan5.obj"]
 

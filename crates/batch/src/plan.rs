@@ -12,6 +12,7 @@ use walkdir::WalkDir;
 use crate::claim::{NOT_OURS, REMEDY};
 use crate::record::Times;
 use crate::report_files::REPORTS;
+use crate::side_files::why_no_table;
 use crate::walk::{PassedOver, resolved};
 use crate::{Batch, Error, STATE_FOLDER, about};
 
@@ -104,7 +105,8 @@ impl Batch {
     }
 
     fn check_output(&self, input: &Path, output: &Path) -> Result<(), Error> {
-        let holds_scans = || WalkDir::new(output).into_iter().flatten().any(|entry| Format::of(entry.path()).is_ok());
+        let is_scan = |path: &Path| Format::of(path).is_ok() && (!path.is_file() || why_no_table(path).is_none());
+        let holds_scans = || WalkDir::new(output).into_iter().flatten().any(|entry| is_scan(entry.path()));
         let is_new = !output.join(STATE_FOLDER).is_dir();
         let foreign_report =
             REPORTS.into_iter().find(|name| is_new && !self.options.overwrite && output.join(name).exists());

@@ -7,6 +7,9 @@ use std::path::{Path, PathBuf};
 use scanmend_io::{Document, Format, Holds};
 use scanmend_job::Reach;
 
+/// So many bytes at its start show whether a text is a table of points.
+const TABLE_HEAD: u64 = 64 << 10;
+
 /// Empty if the file cannot be read, which its own attempt will report.
 pub fn head(path: &Path, most: u64) -> Vec<u8> {
     let mut bytes = Vec::new();
@@ -22,6 +25,12 @@ pub fn named_by(model: &Path) -> Vec<PathBuf> {
 
 pub fn is_picture(path: &Path) -> bool {
     Format::of(path).is_ok_and(|format| format.holds() == Holds::Depth)
+}
+
+/// Why a file with a name that any text may have is no scan, if it is none.
+pub fn why_no_table(path: &Path) -> Option<String> {
+    let head = Format::of(path).is_ok_and(|format| format == Format::Txt).then(|| head(path, TABLE_HEAD))?;
+    scanmend_io::why_no_points(&head)
 }
 
 /// Whether a picture is in colour, and so holds no depth.

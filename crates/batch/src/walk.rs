@@ -12,7 +12,7 @@ use crate::claim::is_result;
 use crate::pictures::PICTURES;
 use crate::record::Times;
 use crate::report_files::REPORTS;
-use crate::side_files::{is_photo, is_picture, named_by};
+use crate::side_files::{is_photo, is_picture, named_by, why_no_table};
 use crate::{Batch, Error, Item, Plan, STATE_FOLDER};
 
 /// A file or folder under the input folder that a batch does not take.
@@ -126,7 +126,7 @@ impl Batch {
                 }
             } else if entry.file_type().is_dir() {
                 other_outputs.extend(path.join(STATE_FOLDER).is_dir().then(|| path.into()));
-            } else if let Some(reason) = unsupported(name) {
+            } else if let Some(reason) = unsupported(name).or_else(|| why_no_table(path)) {
                 plan.other_files += usize::from(chosen);
                 if chosen { plan.pass_over(name, reason) } else { plan.leave_out(name) }
             } else {

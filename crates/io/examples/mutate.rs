@@ -17,7 +17,7 @@ use std::{
 };
 
 use rand::{RngExt, SeedableRng, rngs::ChaCha8Rng};
-use samples::{IMAGES, SHAPES, Sample};
+use samples::{COMPRESSED, IMAGES, SHAPES, Sample};
 
 const MOST_KILOBYTES: u32 = 1_000_000;
 const MOST_TIME: Duration = Duration::from_secs(5);
@@ -27,7 +27,8 @@ const MOST_FAULTS: usize = 30;
 fn sound_samples() -> Vec<Sample> {
     let mut random = ChaCha8Rng::seed_from_u64(0);
     let share = |name| if matches!(name, "a.laz" | "a.e57" | "a.png" | "a.tif") { 8 } else { 100 };
-    let names = SHAPES.into_iter().chain(IMAGES).flat_map(|name| std::iter::repeat_n(name, share(name)));
+    let names =
+        SHAPES.into_iter().chain(IMAGES).chain(COMPRESSED).flat_map(|name| std::iter::repeat_n(name, share(name)));
     names.map(|name| samples::sample(name, &mut random)).collect()
 }
 

@@ -211,6 +211,15 @@ pub(crate) fn whole_channel(channel: f64, full: u16) -> u16 {
     ((channel * f64::from(full)).round() as u16).min(full)
 }
 
+/// The narrowest of the usual ranges that holds the intensities, or else their own.
+pub(crate) fn intensity_range(values: &[f64]) -> [f64; 2] {
+    let known = || values.iter().copied().filter(|value| value.is_finite());
+    let (low, high) = (known().fold(0.0, f64::min), known().fold(0.0, f64::max));
+    // The last is that of PTS files.
+    let usual = [[0.0, 1.0], [0.0, 65535.0], [-1.0, 1.0], [-2048.0, 2047.0]];
+    usual.into_iter().find(|range| range[0] <= low && high <= range[1]).unwrap_or([low, high])
+}
+
 /// Brings colours stored as whole numbers into 0 to 1. Some 16-bit fields hold only 8 bits.
 pub(crate) fn whole_colours(mut colours: Vec<Vector>) -> Vec<Vector> {
     let full = if colours.as_flattened().iter().any(|&channel| channel > 255.0) { 65535.0 } else { 255.0 };

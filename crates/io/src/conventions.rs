@@ -46,7 +46,7 @@ impl Conventions {
         use ColourSpace::{Linear, Srgb};
         match format {
             Format::Gltf | Format::Glb => Self::new(Some(Up::Y), Some(1.0), Linear),
-            Format::Las | Format::Laz => Self::new(Some(Up::Z), None, Srgb),
+            Format::Las | Format::Laz | Format::Ptx => Self::new(Some(Up::Z), None, Srgb),
             Format::E57 => Self::new(Some(Up::Z), Some(1.0), Srgb),
             // Phones show only that way up.
             Format::Usdz => Self::new(Some(Up::Y), None, Linear),
@@ -59,7 +59,7 @@ impl Conventions {
 
 /// Whether a file of this format says which frame it is in.
 fn records_frame(format: Format) -> bool {
-    format.is_usd()
+    format.is_usd() || format == Format::Fbx
 }
 
 /// Takes coordinates from one frame to another, as far as both are known.

@@ -75,7 +75,7 @@ impl Document {
         &self.remainder.as_ref().map_or(&self.mesh, |remainder| &remainder.mesh).positions
     }
 
-    /// How many points are not to be processed: LAS's withheld ones, and those that a glTF does not draw.
+    /// How many points are not to be processed: LAS's withheld ones, PCD's NaN, and those that a glTF does not draw.
     pub fn set_aside(&self) -> usize {
         self.mesh.positions.len() - self.positions().len()
     }
@@ -86,7 +86,7 @@ impl Document {
             _ if self.is_in_degrees() => {
                 "its longitude and latitude are degrees, not lengths; project the points to x, y and z first"
             }
-            Content::Shape(_) if self.positions().is_empty() => "all of its points are withheld or not drawn",
+            Content::Shape(_) if self.positions().is_empty() => "all of its points are NaN, withheld or not drawn",
             _ => return Ok(()),
         };
         Err(self.damaged(Fault(fault.into())))

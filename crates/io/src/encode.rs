@@ -145,7 +145,8 @@ impl Document {
             }
         }
         let mut encoded = self.encode_change(Change::of(whole, &without), stated, target)?;
-        encoded.notes.push(format!("left out: {} points that are withheld or not drawn", self.set_aside()));
+        let why = if remainder.reason == Reason::Unmeasured { "NaN" } else { "withheld or not drawn" };
+        encoded.notes.push(format!("left out: {} points that are {why}", self.set_aside()));
         Ok(encoded)
     }
 

@@ -27,6 +27,11 @@ pub enum Format {
     Usdc,
     Usdz,
     ThreeMf,
+    Exr,
+    Txt,
+    Pcd,
+    Ptx,
+    Fbx,
 }
 
 /// The most that a format holds. One for meshes holds bare points too, but for STL and 3MF.
@@ -58,23 +63,24 @@ const FORMATS: &[(Format, &str, &[&str], Holds)] = &[
     (Format::Usdc, "USDC", &["usdc"], Holds::Mesh),
     (Format::Usdz, "USDZ", &["usdz"], Holds::Mesh),
     (Format::ThreeMf, "3MF", &["3mf"], Holds::Mesh),
+    (Format::Exr, "EXR", &["exr"], Holds::Depth),
+    (Format::Txt, "TXT", &["txt", "asc"], Holds::Points),
+    (Format::Pcd, "PCD", &["pcd"], Holds::Points),
+    (Format::Ptx, "PTX", &["ptx"], Holds::Points),
+    (Format::Fbx, "FBX", &["fbx"], Holds::Mesh),
 ];
 
 const THROUGH_BLENDER: &str = "use the Blender add-on, or convert it to or from GLB or OBJ in Blender";
 
 /// Formats that users have and we do not read: extensions, name, and a way in.
 const FOREIGN: &[(&[&str], &str, &str)] = &[
-    (&["fbx"], "FBX", THROUGH_BLENDER),
     (&["abc"], "Alembic", THROUGH_BLENDER),
     (&["blend"], "Blender's own format", THROUGH_BLENDER),
     (&["dae"], "Collada", "convert it to or from OBJ in MeshLab"),
     (&["3ds", "wrl", "x3d"], "this mesh format", "convert it to or from OBJ or PLY in MeshLab"),
     (&["drc"], "Draco", "unpack it to PLY with draco_decoder"),
     (&["step", "stp", "iges", "igs"], "CAD geometry", "export a mesh as STL or OBJ from the CAD program"),
-    (&["pcd", "ptx"], "this cloud format", "convert it to or from PLY or E57 in CloudCompare"),
     (&["rcp", "rcs", "fls"], "this scanner format", "export E57 from the program that made it"),
-    (&["txt", "asc"], "plain text", "if it is a table of points, name it .xyz or .csv"),
-    (&["exr"], "OpenEXR", "save the depth channel as a 32-bit TIFF or a PFM"),
     (&["jpg", "jpeg"], "JPEG", "it cannot hold depth, so use the camera's 16-bit PNG or TIFF"),
     (&["zip", "gz", "7z"], "an archive", "unpack it first"),
 ];
@@ -143,7 +149,7 @@ pub(crate) fn mistaken_content(bytes: &[u8], format: Format) -> Option<String> {
         _ if text.starts_with(b"version https://git-lfs") => {
             "this is a Git LFS pointer, not a model; fetch the file with `git lfs pull`"
         }
-        _ if text.starts_with(b"Kaydara FBX") => return Some(unsupported(Path::new("a.fbx"))),
+        _ if text.starts_with(b"Ptex") => "this is a Ptex texture, not a scan",
         _ => {
             let real = signed_as(text).filter(|real| !real.is_kin_of(format))?;
             return Some(format!("the content is {}; rename the file to end in .{}", real.name(), real.extension()));
@@ -160,6 +166,9 @@ fn signed_as(bytes: &[u8]) -> Option<Format> {
         [b'L', b'A', b'S', b'F', ..] => Format::Las,
         _ if bytes.starts_with(b"#usda ") || bytes.starts_with(b"PXR-USDC") => Format::Usd,
         _ if bytes.starts_with(b"ASTM-E57") => Format::E57,
+        _ if bytes.starts_with(b"Kaydara FBX") || bytes.starts_with(b"; FBX ") => Format::Fbx,
+        _ if bytes.starts_with(b"# .PCD") => Format::Pcd,
+        [0x76, 0x2f, 0x31, 0x01, ..] => Format::Exr,
         [0x89, b'P', b'N', b'G', ..] => Format::Png,
         [b'I', b'I', 42, 0, ..] | [b'M', b'M', 0, 42, ..] => Format::Tiff,
         _ => return None,

@@ -3,9 +3,9 @@
 use scanmend_geometry::{Wedges, depth::Grid};
 
 use crate::{
-    attributes::Attributes, change::Change, conventions::Conventions, e57, error::Fault, folder::Folder,
-    format::Format, gltf, las, mesh::Mesh, movement::Movement, obj, off, output::Output, ply, polygons::Polygons,
-    set_aside::Remainder, stl, table, three_mf, usd, vector::is_finite,
+    attributes::Attributes, change::Change, conventions::Conventions, e57, error::Fault, fbx, folder::Folder,
+    format::Format, gltf, las, mesh::Mesh, movement::Movement, obj, off, output::Output, pcd, ply, polygons::Polygons,
+    ptx, set_aside::Remainder, stl, table, three_mf, usd, vector::is_finite,
 };
 
 /// A file that has been read.
@@ -100,12 +100,15 @@ pub(crate) fn read(bytes: &[u8], format: Format, folder: &Folder) -> Result<(Mes
         Format::Stl => stl::read(bytes).map(boxed),
         Format::Off => off::read(bytes).map(boxed),
         Format::Gltf | Format::Glb => gltf::read(bytes, folder).map(boxed),
-        Format::Xyz | Format::Pts | Format::Csv => table::read(bytes, format).map(boxed),
+        Format::Xyz | Format::Pts | Format::Csv | Format::Txt => table::read(bytes, format).map(boxed),
         Format::Las | Format::Laz => las::read(bytes).map(boxed),
         Format::E57 => e57::read(bytes).map(boxed),
         Format::Usd | Format::Usda | Format::Usdc | Format::Usdz => usd::read(bytes).map(boxed),
         Format::ThreeMf => three_mf::read(bytes).map(boxed),
-        Format::Png | Format::Tiff | Format::Pfm => unreachable!("depth images have no layout"),
+        Format::Pcd => pcd::read(bytes).map(boxed),
+        Format::Ptx => ptx::read(bytes).map(boxed),
+        Format::Fbx => fbx::read(bytes).map(boxed),
+        Format::Png | Format::Tiff | Format::Pfm | Format::Exr => unreachable!("depth images have no layout"),
     }
 }
 
@@ -116,11 +119,14 @@ pub(crate) fn write(model: &mut Model, output: &mut Output) -> Result<Vec<u8>, F
         Format::Stl => stl::write(model, output),
         Format::Off => Ok(off::write(model)),
         Format::Gltf | Format::Glb => gltf::write(model, output),
-        Format::Xyz | Format::Pts | Format::Csv => Ok(table::write(model, output.format)),
+        Format::Xyz | Format::Pts | Format::Csv | Format::Txt => Ok(table::write(model, output.format)),
         Format::Las | Format::Laz => las::write(model, output),
         Format::E57 => e57::write(model),
         Format::Usd | Format::Usda | Format::Usdc | Format::Usdz => usd::write(model, output),
         Format::ThreeMf => three_mf::write(model),
-        Format::Png | Format::Tiff | Format::Pfm => unreachable!("the pair of formats was checked"),
+        Format::Pcd => pcd::write(model, output),
+        Format::Ptx => ptx::write(model),
+        Format::Fbx => fbx::write(model, output),
+        Format::Png | Format::Tiff | Format::Pfm | Format::Exr => unreachable!("the pair of formats was checked"),
     }
 }

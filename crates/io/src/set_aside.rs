@@ -11,6 +11,8 @@ pub(crate) enum Reason {
     Withheld,
     /// Nothing draws them, so another format is not to show them either.
     Undrawn,
+    /// They are NaN: pixels in which the sensor saw nothing.
+    Unmeasured,
 }
 
 /// A cloud without those points.

@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use crate::{
     change::Change,
-    movement::differs,
+    movement::{Movement, differs},
     normals,
-    numbers::{self, COLOUR_DECIMALS, print_normal, print_rounded},
+    numbers::{self, COLOUR_DECIMALS, print_integer, print_normal, print_rounded, print_shortest},
     splice::{Edit, Splice},
     text::{end_line, line_end},
     vector::length,
@@ -34,6 +34,8 @@ pub(crate) struct TextRows {
     pub axes: [usize; 3],
     pub normal: Option<[usize; 3]>,
     pub uv: Option<[usize; 2]>,
+    /// The column that has a colour in its bits, and whether those are a float's.
+    pub packed_colour: Option<(usize, bool)>,
     /// Normals that the file does not have yet go after so many columns.
     pub normal_place: usize,
     pub decimals: i32,
@@ -55,15 +57,15 @@ impl TextRows {
         columns
     }
 
-    /// Copies the text up to the last row's end with the result's vertices, and with other `edits`.
-    pub fn rewrite<'a>(
-        &self,
+    /// What prints a vertex of the result in the image of a line and its cells. `movement` is in the rows' frame.
+    pub fn row_writer<'a>(
+        &'a self,
         text: &'a [u8],
-        syntax: &impl Syntax,
-        change: &Change,
-        mut edits: Vec<Edit>,
-    ) -> Splice<'a> {
-        let (movement, has_new) = (change.movement(), change.old_vertices() < change.positions.len());
+        syntax: &'a impl Syntax,
+        change: &'a Change,
+        movement: Movement<'a>,
+    ) -> impl Fn(&mut Vec<u8>, usize, Range<usize>, &[Range<usize>]) + 'a {
+        let has_new = change.old_vertices() < change.positions.len();
         let is_normal = |index: usize| self.normal.is_some_and(|axes| axes.contains(&index));
         let columns = self.columns(text, syntax, |index| has_new || is_normal(index));
         let stored = self.normal.map(|axes| gathered(&columns, axes));
@@ -71,9 +73,14 @@ impl TextRows {
         let mixed = change.mix_columns(&columns, |index| &self.names[index], self.uv.filter(|_| has_new));
         let is_whole: Vec<bool> =
             columns.iter().map(|column| !column.iter().any(|value| value.fract().abs() > 0.0)).collect();
+        let packed = self.packed_colour.filter(|_| has_new).map(|(index, is_float)| {
+            let bits = |&value: &f64| if is_float { (value as f32).to_bits() } else { value as i64 as u32 };
+            (index, is_float, change.carry_packed(columns[index].iter().map(bits)))
+        });
         let decimals = movement.decimals(self.decimals);
 
-        let put = |output: &mut Vec<u8>, vertex: usize, index: usize, old: &[u8]| {
+        let added = fresh.clone().filter(|_| stored.is_none());
+        let put = move |output: &mut Vec<u8>, vertex: usize, index: usize, old: &[u8]| {
             let among = |axes: [usize; 3]| axes.iter().position(|&axis| axis == index);
             let start = output.len();
             if let Some(axis) = among(self.axes) {
@@ -84,6 +91,13 @@ impl TextRows {
                 if differs(stored[change.source(vertex)][axis], fresh[vertex][axis]) {
                     print_normal(output, fresh[vertex][axis], length(fresh[vertex]));
                 }
+            } else if let Some((_, is_float, colours)) =
+                packed.as_ref().filter(|it| it.0 == index && change.is_new(vertex))
+            {
+                match is_float {
+                    true => print_shortest(output, f32::from_bits(colours[vertex])),
+                    false => print_integer(output, colours[vertex]),
+                }
             } else if let Some(Some(values)) = mixed.get(index).filter(|_| change.is_new(vertex))
                 && values[vertex].is_finite()
             {
@@ -93,14 +107,13 @@ impl TextRows {
             }
             if output.len() == start { output.extend_from_slice(old) } else { syntax.respell(output, start) }
         };
-        let added = fresh.as_ref().filter(|_| stored.is_none());
-        let write_row = |output: &mut Vec<u8>, vertex: usize, line: Range<usize>, cells: &[Range<usize>]| {
+        move |output: &mut Vec<u8>, vertex: usize, line: Range<usize>, cells: &[Range<usize>]| {
             let mut at = line.start;
             for (index, cell) in cells.iter().enumerate() {
                 output.extend_from_slice(&text[at..cell.start]);
                 put(output, vertex, index, &text[cell.clone()]);
                 at = cell.end;
-                if let Some(added) = added.filter(|_| index + 1 == self.normal_place.min(cells.len())) {
+                if let Some(added) = added.as_ref().filter(|_| index + 1 == self.normal_place.min(cells.len())) {
                     at = after_cell(text, cell);
                     output.extend_from_slice(&text[cell.end..at]);
                     output.resize(output.len() + self.normal_place - (index + 1), syntax.separator());
@@ -113,8 +126,42 @@ impl TextRows {
                 }
             }
             output.extend_from_slice(&text[at..line.end]);
-        };
+        }
+    }
 
+    /// Copies a text whose rows are the cells of a grid, without the new vertices. A point that was dropped
+    /// keeps its row, with `vacant` for each coordinate and `added` after its last cell.
+    pub fn rewrite_grid(
+        &self,
+        text: &[u8],
+        syntax: &impl Syntax,
+        change: &Change,
+        write_row: &impl Fn(&mut Vec<u8>, usize, Range<usize>, &[Range<usize>]),
+        [vacant, added]: [&str; 2],
+    ) -> Vec<u8> {
+        let (mut splice, mut cells) = (Splice::new(text), Vec::new());
+        for (&start, vertex) in self.starts.iter().zip(change.survivors()) {
+            let end = syntax.split(text, start, &mut cells);
+            if !change.is_new(vertex as usize) {
+                write_row(splice.replace(start..end), vertex as usize, start..end, &cells);
+                continue;
+            }
+            let axes = cells.iter().enumerate().filter(|(index, _)| self.axes.contains(index));
+            axes.for_each(|(_, cell)| splice.replace(cell.clone()).extend(vacant.bytes()));
+            cells.last().into_iter().for_each(|last| splice.replace(last.end..last.end).extend(added.bytes()));
+        }
+        splice.finish()
+    }
+
+    /// Copies the text up to the last row's end with the result's vertices, and with other `edits`.
+    pub fn rewrite<'a>(
+        &self,
+        text: &'a [u8],
+        syntax: &impl Syntax,
+        change: &Change,
+        mut edits: Vec<Edit>,
+    ) -> Splice<'a> {
+        let write_row = self.row_writer(text, syntax, change, change.movement());
         edits.sort_by_key(|(span, _)| std::cmp::Reverse(span.start));
         let (mut splice, mut cells, mut vertex, mut end) = (Splice::new(text), Vec::new(), 0, 0);
         for (row, &start) in self.starts.iter().enumerate() {

@@ -21,6 +21,9 @@ const VERTEX: f64 = 40.0;
 const FACE: f64 = 24.0;
 const LINE: f64 = 48.0;
 
+/// What writing takes for each vertex of an FBX with normals and UVs.
+const FBX_VERTEX: f64 = 600.0;
+
 /// Reads a file, unless it would not fit in memory.
 pub fn read(path: &Path, context: &Context) -> Result<Document, Error> {
     check_reading(path)?;
@@ -59,7 +62,16 @@ pub fn reading_bytes(path: &Path) -> f64 {
             Format::Stl => 1.3 * bytes,
             // The layer's arrays, and a copy of it out of its package. The reader checks for the mesh.
             Format::Usd | Format::Usda | Format::Usdc | Format::Usdz => 2.0 * bytes,
-            Format::Obj | Format::Off | Format::Xyz | Format::Pts | Format::Csv => {
+            Format::Pcd => {
+                let header = sample(0)?;
+                let declared = header
+                    .lines()
+                    .find_map(|line| line.strip_prefix(b"POINTS")?.trim_ascii().to_str().ok()?.parse().ok());
+                VERTEX * declared.filter(|&count: &f64| count <= bytes).unwrap_or(0.0)
+            }
+            // Text is first made binary, with eight bytes for a coordinate.
+            Format::Fbx if !sample(0)?.starts_with(b"Kaydara") => 3.0 * bytes,
+            Format::Obj | Format::Off | Format::Xyz | Format::Pts | Format::Csv | Format::Txt | Format::Ptx => {
                 let pieces: Vec<u8> = (0..SAMPLES).filter_map(|k| sample(length / SAMPLES * k)).flatten().collect();
                 let lines = [b"\n", b"\r"].map(|end| pieces.find_iter(end).count());
                 LINE * bytes * lines[0].max(lines[1]) as f64 / pieces.len().max(1) as f64
@@ -94,6 +106,8 @@ fn vertex_bytes(format: Format, kind: InputKind) -> [f64; 2] {
         (Format::Usda, true) => [90.0, 300.0],
         (Format::Usd | Format::Usdc | Format::Usdz, true) => [16.0, 220.0],
         (Format::ThreeMf, _) => [30.0, 500.0],
+        (Format::Fbx, true) => [20.0, 330.0],
+        (Format::Pcd, _) => [12.0, 90.0],
         (Format::Laz, _) => [8.0, 110.0],
         _ => [30.0, 110.0],
     }
@@ -107,6 +121,8 @@ pub(crate) fn writing_bytes([from, to]: [Format; 2], file: f64, [given, result]:
         InputKind::DepthImage => {
             after * (Work::Copy.bytes(Size::new(InputKind::Mesh, 1)) + vertex_bytes(to, InputKind::Mesh)[1])
         }
+        // Its arrays are unpacked, and each corner has an index into several.
+        _ if from == Format::Fbx => after * FBX_VERTEX + 2.0 * file,
         // The file is copied with new numbers in it, which in text may be longer.
         _ if from == to && given == result && from != Format::Laz && from != Format::ThreeMf && !from.is_usd() => {
             2.0 * file

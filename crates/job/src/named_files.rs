@@ -4,7 +4,7 @@
 
 use std::collections::BTreeSet;
 use std::fs::File;
-use std::io::{BufRead, BufReader, Read};
+use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
@@ -16,6 +16,9 @@ const LONGEST_STATEMENT: usize = 4096;
 const MOST_WORDS: usize = 32;
 /// Statements of an OBJ file that name no file, and may come by the million.
 const NAMELESS: [&[u8]; 8] = [b"v", b"vt", b"vn", b"f", b"l", b"g", b"o", b"usemtl"];
+
+/// An FBX names its textures after its meshes, in so many bytes at its end.
+const FBX_TAIL: i64 = 1 << 20;
 
 /// How much of a model to read.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -33,6 +36,7 @@ enum Syntax {
     Gltf,
     Glb,
     Usd,
+    Fbx,
 }
 
 impl Syntax {
@@ -44,6 +48,7 @@ impl Syntax {
             "gltf" => Some(Self::Gltf),
             "glb" => Some(Self::Glb),
             "usd" | "usda" | "usdc" => Some(Self::Usd),
+            "fbx" => Some(Self::Fbx),
             _ => None,
         }
     }
@@ -55,7 +60,12 @@ pub fn named_by(model: &Path, reach: Reach) -> Vec<PathBuf> {
         (Some(Syntax::Obj | Syntax::Ply), Reach::Start) => 16 << 10,
         _ => u64::MAX,
     };
-    open(model).map(|file| named_in(model, file.take(most))).unwrap_or_default()
+    let Some(mut file) = open(model) else { return Vec::new() };
+    if (Syntax::of(model), reach) == (Some(Syntax::Fbx), Reach::Start) {
+        // A shorter file stays at its start.
+        file.seek(SeekFrom::End(-FBX_TAIL)).ok();
+    }
+    named_in(model, file.take(most))
 }
 
 /// A pipe would lose what is read from it here.
@@ -76,6 +86,9 @@ pub(crate) fn named_in(model: &Path, content: impl BufRead) -> Vec<PathBuf> {
 
 /// The lines, or in JSON and USD the strings, that may hold a name.
 fn statements(mut content: impl BufRead, syntax: Syntax) -> BTreeSet<Vec<u8>> {
+    if syntax == Syntax::Fbx {
+        return fbx_names(content);
+    }
     if syntax == Syntax::Usd && content.fill_buf().is_ok_and(|start| start.starts_with(b"PXR")) {
         // Its words are packed, and stand last.
         let mut file = Vec::new();
@@ -118,6 +131,23 @@ fn statements(mut content: impl BufRead, syntax: Syntax) -> BTreeSet<Vec<u8>> {
         }
         piece.clear();
     }
+}
+
+/// The strings of an FBX's records `FileName` and `RelativeFilename`, in binary or in text.
+fn fbx_names(mut content: impl Read) -> BTreeSet<Vec<u8>> {
+    let (mut found, mut window) = (BTreeSet::new(), Vec::new());
+    while content.by_ref().take(1 << 20).read_to_end(&mut window).is_ok_and(|count| count > 0) {
+        for start in ["Filename", "FileName"].iter().flat_map(|record| window.find_iter(record)) {
+            let name = match &window[start + "Filename".len()..window.len().min(start + LONGEST_STATEMENT)] {
+                [b'S', low, high, 0, 0, rest @ ..] => rest.get(..u16::from_le_bytes([*low, *high]).into()),
+                [b':', rest @ ..] => rest.split_str("\"").nth(1),
+                _ => None,
+            };
+            found.extend(name.map(Vec::from));
+        }
+        window.drain(..window.len().saturating_sub(LONGEST_STATEMENT));
+    }
+    found
 }
 
 fn has_extension(text: &[u8]) -> bool {

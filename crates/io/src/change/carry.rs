@@ -29,6 +29,13 @@ impl Change<'_> {
         self.vertices().map(mean).collect()
     }
 
+    /// The same for colours that have a channel in each byte.
+    pub fn carry_packed(&self, colours: impl Iterator<Item = u32>) -> Vec<u32> {
+        let channels: Vec<[f64; 4]> = colours.map(|colour| colour.to_le_bytes().map(f64::from)).collect();
+        let packed = |channels: [f64; 4]| u32::from_le_bytes(channels.map(|channel| channel.round() as u8));
+        self.transfer_to_vertices(&channels).into_iter().map(packed).collect()
+    }
+
     /// The same for one named column, if there are new vertices and it is of a kind to be mixed.
     pub fn mix(&self, name: &str, values: &[f64]) -> Option<Vec<f64>> {
         self.remap.filter(|remap| !remap.blends.is_empty() && is_smooth(name, values))?;

@@ -12,15 +12,21 @@ pub(super) enum Holes {
     Usual(Option<f64>),
     /// Only the value that the file declares.
     Declared(f64),
+    /// The usual ones, and from this depth on: where a renderer's ray hit nothing.
+    Rendered(f64),
 }
 
 impl Holes {
+    /// Blender's is ten times as far, and others' farther still.
+    pub const BACKGROUND: f64 = 1e9;
+
     pub fn include(self, value: f64) -> bool {
         !(value as f32).is_finite()
             || match self {
                 Self::Usual(also) => {
                     value as f32 == 0.0 || value < -VAST || USUAL_MARKERS.contains(&value) || Some(value) == also
                 }
+                Self::Rendered(background) => value >= background || Self::Usual(None).include(value),
                 Self::Declared(marker) => value == marker || marker.abs() > VAST && value * marker.signum() > VAST,
             }
     }
@@ -30,6 +36,7 @@ impl Holes {
         match self {
             Self::Usual(also) => also.unwrap_or(0.0),
             Self::Declared(marker) => marker,
+            Self::Rendered(_) => 0.0,
         }
     }
 }

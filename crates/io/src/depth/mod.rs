@@ -1,5 +1,6 @@
-//! Depth images: PNG, TIFF and PFM.
+//! Depth images: PNG, TIFF, PFM and EXR.
 
+mod exr;
 mod holes;
 mod pfm;
 mod png;
@@ -60,6 +61,7 @@ pub(crate) fn read(bytes: &[u8], format: Format) -> Result<Option<Picture>, Faul
     let decoded = match format {
         Format::Png => png::read(bytes)?,
         Format::Tiff => tiff::read(bytes)?,
+        Format::Exr => exr::read(bytes)?,
         _ => Some(pfm::read(bytes)?),
     };
     let Some(Decoded { samples: mut stored, channels, holes, metadata }) = decoded else { return Ok(None) };
@@ -166,7 +168,7 @@ pub(crate) fn write(
     if is_same && !is_resized && !old.values.iter().zip(&new.values).any(|(&old, &new)| differs(old, new)) {
         return Ok(bytes.to_vec());
     }
-    if picture.channels > 1 {
+    if picture.channels > 1 && !(is_same && source == Format::Exr) {
         output.notes.push(format!("the input's {} channels were written as one", picture.channels));
     }
     if !is_same && !picture.metadata.is_empty() {
@@ -183,6 +185,7 @@ pub(crate) fn write(
             let pixel = [old.width as f64 / new.width as f64, old.height as f64 / new.height as f64];
             tiff::write(new, original, picture.holes, tiff::Resizing { pixel, offset }, output)
         }
+        Format::Exr => exr::write(new, original.map(|bytes| (bytes, old)), output),
         _ => Ok(pfm::write(new, original)),
     }
 }

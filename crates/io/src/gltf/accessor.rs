@@ -42,6 +42,12 @@ impl Array {
         Self { values: indices.iter().map(|&index| index.into()).collect(), width: 1, scalar, is_normalised: false }
     }
 
+    /// An empty one of an accessor's type.
+    pub fn like(accessor: &Value) -> Option<Self> {
+        let is_normalised = accessor["normalized"] == true;
+        Some(Self { values: Vec::new(), width: width(accessor)?, scalar: component(accessor)?, is_normalised })
+    }
+
     pub fn len(&self) -> usize {
         self.values.len() / self.width
     }
@@ -56,7 +62,7 @@ impl Array {
     }
 
     /// The stored value that stands for 1.
-    fn full(&self) -> f64 {
+    pub fn full(&self) -> f64 {
         if self.is_normalised && !self.scalar.is_float() { self.scalar.narrow(f64::INFINITY) } else { 1.0 }
     }
 
@@ -79,12 +85,16 @@ fn width(accessor: &Value) -> Option<usize> {
     vector.or((accessor["type"] == "MAT4").then_some(16))
 }
 
+pub(super) fn element_size(accessor: &Value) -> Option<usize> {
+    Some(width(accessor)? * component(accessor)?.size())
+}
+
 impl Asset {
     /// For each accessor, whether another reads any of its bytes.
     fn overlaps(&self) -> Vec<bool> {
         let accessors = list(&self.json["accessors"]);
         let span = |(number, accessor): (usize, &Value)| {
-            let size = width(accessor)? * component(accessor)?.size();
+            let size = element_size(accessor)?;
             let (view, start, stride) = self.place(accessor, size)?;
             let end = start + whole(&accessor["count"])?.checked_sub(1)? * stride + size;
             Some((view, start..end, size, stride, number))

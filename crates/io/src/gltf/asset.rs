@@ -6,7 +6,7 @@ use base64::{Engine, engine::general_purpose::STANDARD};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, percent_encode};
 use serde_json::{Value, json};
 
-use super::compression::{self, Removed};
+use super::compression::{self, Compression};
 use crate::{
     error::{Fault, quoted},
     folder::{Folder, Found},
@@ -23,6 +23,10 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'
 
 pub(super) fn list(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
+}
+
+pub(super) fn items<'a>(value: &'a mut Value, key: &str) -> impl Iterator<Item = &'a mut Value> + use<'a> {
+    value.get_mut(key).and_then(Value::as_array_mut).into_iter().flatten()
 }
 
 pub(super) fn whole(value: &Value) -> Option<usize> {
@@ -55,7 +59,7 @@ pub(super) struct Asset {
     pub is_binary: bool,
     /// A GLB's chunks of other kinds, whole.
     pub other_chunks: Vec<u8>,
-    pub compressed: Removed,
+    pub compression: Compression,
 }
 
 impl Asset {
@@ -69,8 +73,9 @@ impl Asset {
         if !asset.json["asset"]["version"].as_str().is_some_and(|version| version.starts_with('2')) {
             return Err(Fault("it does not say that it is glTF 2; export it again from Blender".into()));
         }
-        asset.compressed = compression::remove(&mut asset.json)?;
+        asset.compression = Compression::find(&mut asset.json);
         let json = &asset.json;
+        let stored = || list(&json["bufferViews"]).iter().map(|view| asset.compression.storage(view));
         let is_list =
             |value: &Value| value.is_null() || value.as_array().is_some_and(|all| all.iter().all(Value::is_object));
         if let Some(name) = ["accessors", "bufferViews", "buffers", "images", "meshes", "nodes"]
@@ -83,11 +88,14 @@ impl Asset {
             list(&json["bufferViews"]).iter().chain(list(&json["buffers"])).filter_map(|it| whole(&it["byteLength"]));
         limits::check_bytes(sizes.map(|size| size as u64).sum())?;
         let load = |(number, buffer): (usize, &Value)| {
+            if asset.compression.meshopt().is_some() && stored().all(|view| whole(&view["buffer"]) != Some(number)) {
+                return Ok(Cow::default());
+            }
             load_buffer(buffer, own.filter(|_| number == 0), folder)
                 .map_err(|cause| Fault(format!("buffer {number}: {cause}")))
         };
         let buffers = list(&json["buffers"]).iter().enumerate().map(load).collect::<Result<Vec<_>, _>>()?;
-        for (number, view) in list(&json["bufferViews"]).iter().enumerate() {
+        for (number, view) in stored().enumerate() {
             let buffer = whole(&view["buffer"]).and_then(|buffer| buffers.get(buffer));
             let data = buffer.and_then(|data| {
                 data.get(whole(&view["byteOffset"]).unwrap_or(0)..)?.get(..whole(&view["byteLength"])?)
@@ -95,6 +103,7 @@ impl Asset {
             let missing = || Fault(format!("buffer view {number} lies outside its buffer, which may be cut short"));
             asset.views.push(data.ok_or_else(missing)?.to_vec());
         }
+        compression::unpack(&mut asset)?;
         Ok(asset)
     }
 
@@ -136,14 +145,16 @@ impl Asset {
 
     /// Puts all views in one buffer: a GLB's own, inline if it was, or else a file beside the output.
     pub fn write(mut self, output: &mut Output) -> Result<Vec<u8>, Fault> {
-        output.notes.extend(self.compressed.names.iter().map(|name| format!("left out: the {name}-compressed copy")));
-        for &view in &self.compressed.views {
-            // Removing a view would renumber the others, and none may be empty.
-            self.views.get_mut(view).into_iter().for_each(|data| *data = vec![0; 4]);
-        }
-        let mut data = Vec::new();
+        compression::pack(&mut self, output)?;
+        let (mut data, mut unpacked, meshopt) = (Vec::new(), 0, self.compression.meshopt());
         for (number, bytes) in self.views.iter().enumerate() {
-            let view = &mut self.json["bufferViews"][number];
+            let mut view = &mut self.json["bufferViews"][number];
+            // A packed view lies in a second buffer, which has no content.
+            if let Some(extension) = meshopt.filter(|&extension| view["extensions"].get(extension).is_some()) {
+                (view["buffer"], view["byteOffset"]) = (1.into(), unpacked.into());
+                unpacked += whole(&view["byteLength"]).unwrap_or(0).next_multiple_of(4);
+                view = &mut view["extensions"][extension];
+            }
             (view["buffer"], view["byteOffset"], view["byteLength"]) =
                 (0.into(), data.len().into(), bytes.len().into());
             data.extend_from_slice(bytes);
@@ -162,6 +173,9 @@ impl Asset {
             output.notes.extend((!self.other_chunks.is_empty()).then(|| "left out: the GLB's custom chunks".into()));
         }
         self.json["buffers"] = json!([buffer]);
+        if let Some(extension) = meshopt.filter(|_| unpacked > 0) {
+            self.push("buffers", json!({ "byteLength": unpacked, "extensions": { extension: { "fallback": true } } }));
+        }
         if output.format == Format::Gltf {
             return Ok(format!("{:#}\n", self.json).into_bytes());
         }

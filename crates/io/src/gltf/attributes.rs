@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::{
     accessor::Array,
     asset::{Asset, file_name, inline_data, item, list, whole},
+    compression::COMPRESSIONS,
     scene::{Instance, Layout, attributes_of, mode, numbers},
     write::plain_material,
 };
@@ -115,6 +116,7 @@ pub(super) fn attributes(layout: &Layout) -> Result<Attributes, Fault> {
         .iter()
         .filter_map(Value::as_str)
         .filter(|&name| !["KHR_mesh_quantization", "KHR_texture_transform", "EXT_mesh_gpu_instancing"].contains(&name));
+    let extensions = extensions.filter(|&name| COMPRESSIONS.iter().all(|compression| compression.0 != name));
     found.left_out.extend(extensions.map(printable));
     found.left_out.extend(layout.has_undrawn_meshes().then(|| "meshes that the scene does not draw".into()));
     found.left_out.extend((list(&json["scenes"]).len() > 1).then(|| "the division into scenes".into()));

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{
-    asset::{Asset, list, whole},
+    asset::{Asset, items, list, whole},
     scene::Primitive,
 };
 
@@ -41,10 +41,6 @@ pub(super) fn remove_primitives(asset: &mut Asset, emptied: impl DoubleEndedIter
             remove_keys(&mut channel["target"], &["node"]);
         }
     }
-}
-
-fn items<'a>(value: &'a mut Value, key: &str) -> impl Iterator<Item = &'a mut Value> + use<'a> {
-    value.get_mut(key).and_then(Value::as_array_mut).into_iter().flatten()
 }
 
 fn remove_keys(value: &mut Value, keys: &[&str]) {

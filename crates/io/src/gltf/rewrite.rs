@@ -7,6 +7,7 @@ use super::{
     accessor::{Array, Store, Target},
     asset::{file_name, list},
     attributes::uv_name,
+    compression::DRACO,
     images::relocate_images,
     painting::Painter,
     removal::remove_primitives,
@@ -170,6 +171,9 @@ impl<'a> Rewrite<'a> {
         let (asset, normals) = (&self.layout.asset, self.local_normals(rows));
         let (old, mut new) = (asset.primitive(*like), asset.primitive(*like).clone());
         new.as_object_mut().map(|primitive| primitive.remove("extensions"));
+        if let Some(mark) = old["extensions"].get(DRACO) {
+            new["extensions"][DRACO] = mark.clone();
+        }
         for (target, name, index) in attributes_of(old) {
             let array = match target.is_none() && name == uv_name(&asset.json, old) {
                 true => Array::floats(uvs.clone()),

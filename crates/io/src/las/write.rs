@@ -9,7 +9,7 @@ use super::{
     take,
 };
 use crate::{
-    attributes::{Field, whole_channel},
+    attributes::{Field, intensity_range, whole_channel},
     error::Fault,
     format::Format,
     layout::Model,
@@ -101,15 +101,6 @@ pub(crate) fn write(model: &mut Model, output: &mut Output) -> Result<Vec<u8>, F
     }
     file.summarise();
     file.write(output.format == Format::Laz)
-}
-
-/// The narrowest of the usual ranges that holds the values, or else their own.
-fn intensity_range(values: &[f64]) -> [f64; 2] {
-    let known = || values.iter().copied().filter(|value| value.is_finite());
-    let (low, high) = (known().fold(0.0, f64::min), known().fold(0.0, f64::max));
-    // The last is that of PTS files.
-    let usual = [[0.0, 1.0], [0.0, 65535.0], [-1.0, 1.0], [-2048.0, 2047.0]];
-    usual.into_iter().find(|range| range[0] <= low && high <= range[1]).unwrap_or([low, high])
 }
 
 fn geo_keys(code: u16, is_geographic: bool) -> Record {

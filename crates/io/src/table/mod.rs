@@ -1,4 +1,4 @@
-//! Points as lines of text: XYZ, PTS and CSV. All three are read alike.
+//! Points as lines of text: XYZ, PTS, CSV and TXT. All are read alike.
 
 mod columns;
 mod dialect;
@@ -14,7 +14,9 @@ use crate::{
     output::Output,
     text_rows::{Syntax, after_cell, gathered},
 };
+pub(crate) use dialect::BLANKS;
 pub(crate) use read::read;
+pub use read::why_no_points;
 pub(crate) use write::write;
 
 impl layout::Layout for read::Layout {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{
     columns::{Columns, understand},
-    dialect::{Dialect, is_comment},
+    dialect::{Dialect, Row, is_comment},
 };
 use crate::{
     error::{Fault, quoted},
@@ -14,6 +14,9 @@ use crate::{
     text,
     text_rows::Syntax,
 };
+
+/// More than the rows of a camera's matrices.
+const FEWEST_POINTS: usize = 10;
 
 pub(crate) struct Layout {
     /// The text as UTF-8, if the file is UTF-16.
@@ -31,10 +34,44 @@ pub(super) struct Count {
     pub rows: Range<usize>,
 }
 
-pub(crate) fn read(bytes: &[u8], format: Format) -> Result<(Mesh, Layout), Fault> {
+/// Why a text that starts with `head` is not to be taken for a scan, if it is not. Folders of scans
+/// also hold notes, logs and cameras' matrices under such names.
+pub fn why_no_points(head: &[u8]) -> Option<String> {
+    let decoded = from_utf16(head);
+    let text = decoded.as_deref().unwrap_or(head);
+    let understood = check_not_raster(text).and_then(|()| {
+        let dialect = Dialect::detect(text)?;
+        understand(text, dialect, Format::Txt).map(|columns| (dialect, columns))
+    });
+    let (dialect, columns) = match understood {
+        Ok(found) => found,
+        Err(Fault(cause)) => return Some(format!("it is no table of points: {cause}")),
+    };
+    let is_number = |row: &Row, axis: usize| row.cells.get(axis).is_some_and(|cell| dialect.parse(cell).is_some());
+    let rows = dialect.sample(text);
+    let points = rows.iter().filter(|row| columns.rows.axes.iter().all(|&axis| is_number(row, axis))).count();
+    (points < FEWEST_POINTS || 3 * points < 2 * rows.len()).then(|| "too few of its lines are points".into())
+}
+
+fn from_utf16(bytes: &[u8]) -> Option<Vec<u8>> {
     let wide = encoding_rs::Encoding::for_bom(bytes).filter(|(encoding, _)| *encoding != encoding_rs::UTF_8);
-    let decoded = wide.map(|(encoding, _)| encoding.decode(bytes).0.into_owned().into_bytes());
+    wide.map(|(encoding, _)| encoding.decode(bytes).0.into_owned().into_bytes())
+}
+
+/// Esri's grids of heights are named `.asc` too, and their rows would pass for points.
+fn check_not_raster(text: &[u8]) -> Result<(), Fault> {
+    match text[text::start(text)..].trim_ascii_start().get(..5) {
+        Some(word) if word.eq_ignore_ascii_case(b"ncols") || word.eq_ignore_ascii_case(b"nrows") => {
+            Err(Fault("line 1: this is an Esri grid of heights; make it a TIFF with gdal_translate".into()))
+        }
+        _ => Ok(()),
+    }
+}
+
+pub(crate) fn read(bytes: &[u8], format: Format) -> Result<(Mesh, Layout), Fault> {
+    let decoded = from_utf16(bytes);
     let text = decoded.as_deref().unwrap_or(bytes);
+    check_not_raster(text)?;
     if let Some(at) = memchr::memchr(0, text.strip_suffix(b"\0").unwrap_or(text)) {
         return Err(Fault::on_line(
             text,

@@ -21,11 +21,7 @@ fn things_that_are_not_models_are_named() {
     assert_refused("a.obj", b"\xff\xfev\0 \0", "UTF-16");
     assert_refused("a.stl", "ply\nformat ascii 1.0\n", "rename the file to end in .ply");
     assert_refused("a.abc", "", "Alembic is not supported");
-    assert_refused(
-        "a.gltf",
-        r#"{"asset": {"version": "2.0"}, "extensionsRequired": ["KHR_draco_mesh_compression"]}"#,
-        "Draco",
-    );
+    assert_refused("a.fbx", "FBXHeaderExtension: {\nFBXVersion: 6100\n}", "FBX 6.1, from before 2011");
 }
 
 #[test]

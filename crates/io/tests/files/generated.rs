@@ -6,7 +6,7 @@ use scanmend_io::{Document, Format, Holds, encode_mesh};
 
 use crate::{
     Vector, assert_close, ply_columns, ply_rs,
-    samples::{IMAGES, SHAPES, Sample, damaged, exercise, outcome, read, sample},
+    samples::{COMPRESSED, IMAGES, SHAPES, Sample, damaged, exercise, outcome, read, sample},
 };
 
 /// The corners of the triangles, or else the points: what every format keeps in order.
@@ -31,7 +31,10 @@ fn generated_files_are_read_right_and_come_back_byte_for_byte() {
         let Sample { bytes, positions, triangles, .. } = sample(name, &mut random);
         let document = read(name, &bytes[..]).unwrap();
         assert_close(&geometry(document.positions(), document.triangles()), &geometry(&positions, &triangles), 1e-12);
-        assert_eq!(document.convert(&Camera::default(), name.as_ref()).unwrap().bytes, bytes);
+        // FBX is always written as binary.
+        if !bytes.starts_with(b"; FBX") {
+            assert_eq!(document.convert(&Camera::default(), name.as_ref()).unwrap().bytes, bytes);
+        }
     }
 }
 
@@ -55,7 +58,9 @@ fn every_kind_of_result_goes_from_any_format_to_any_with_its_colours() {
                 geometry(reframed.as_deref().unwrap_or(again.positions()), again.triangles()),
                 geometry(&outcome.positions, triangles),
             ];
-            if ["a.gl", "a.usd", "a.3mf"].iter().any(|start| target.starts_with(start)) && !triangles.is_empty() {
+            if ["a.gl", "a.usd", "a.3mf", "a.fbx"].iter().any(|start| target.starts_with(start))
+                && !triangles.is_empty()
+            {
                 // Its faces stand by their materials or objects.
                 (found, expected) = (sorted(found), sorted(expected));
             }
@@ -73,6 +78,7 @@ fn every_kind_of_result_goes_from_any_format_to_any_with_its_colours() {
                 assert!(
                     outcome.normals.is_none()
                         || target == "a.3mf"
+                        || target == "a.ptx"
                         || ply_columns(&ply, "vertex", ["nx"]).iter().all(|[nx]| (nx - 0.6).abs() < 1e-5)
                 );
             }
@@ -83,7 +89,7 @@ fn every_kind_of_result_goes_from_any_format_to_any_with_its_colours() {
 #[test]
 fn damaged_copies_are_refused_in_one_line_or_stay_usable() {
     let mut random = ChaCha8Rng::seed_from_u64(2);
-    for name in SHAPES.into_iter().chain(IMAGES) {
+    for name in SHAPES.into_iter().chain(IMAGES).chain(COMPRESSED) {
         let mut accepted = 0;
         for _ in 0..25 {
             let sound = sample(name, &mut random);

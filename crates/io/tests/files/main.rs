@@ -1,6 +1,8 @@
 //! The crate as a caller sees it, checked against tobj, ply-rs and exact geometry.
 
 mod beside;
+mod clouds;
+mod compressed;
 mod conventions;
 mod conversion;
 mod damaged;
@@ -8,6 +10,7 @@ mod depth;
 mod generated;
 mod normals;
 mod obj;
+mod other_parsers;
 mod packages;
 mod ply;
 mod replace;

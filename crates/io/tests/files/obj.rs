@@ -49,5 +49,5 @@ fn unfit_positions_and_formats_are_refused() {
         |positions: &[[f64; 3]], name: &str| document.encode(positions, name.as_ref()).unwrap_err().to_string();
     assert!(refusal(&[], "b.obj").contains("0 positions"));
     assert!(refusal(&[[f64::NAN; 3]], "b.obj").contains("not finite"));
-    assert!(refusal(&[[0.0; 3]], "b.fbx").contains("FBX is not supported; use the Blender"));
+    assert!(refusal(&[[0.0; 3]], "b.abc").contains("Alembic is not supported; use the Blender"));
 }

@@ -1,5 +1,8 @@
 //! Small seeded files of every format, damage to them, and results of every kind.
 
+mod clouds;
+pub mod compressed;
+mod fbx;
 mod gltf;
 mod meshes;
 mod outcomes;
@@ -14,11 +17,13 @@ pub use outcomes::outcome;
 
 pub type Vector = [f64; 3];
 
-pub const SHAPES: [&str; 16] = [
-    "a.usda", "a.usdc", "a.usdz", "a.3mf", "a.obj", "a.ply", "a.stl", "a.off", "a.gltf", "a.glb", "a.xyz", "a.pts",
-    "a.csv", "a.las", "a.laz", "a.e57",
+pub const SHAPES: [&str; 20] = [
+    "a.usda", "a.usdc", "a.usdz", "a.3mf", "a.fbx", "a.txt", "a.pcd", "a.ptx", "a.obj", "a.ply", "a.stl", "a.off",
+    "a.gltf", "a.glb", "a.xyz", "a.pts", "a.csv", "a.las", "a.laz", "a.e57",
 ];
-pub const IMAGES: [&str; 3] = ["a.png", "a.tif", "a.pfm"];
+pub const IMAGES: [&str; 4] = ["a.png", "a.tif", "a.pfm", "a.exr"];
+/// These round their positions and give them another order.
+pub const COMPRESSED: [&str; 2] = ["draco.gltf", "meshopt.gltf"];
 
 pub struct Sample {
     pub name: &'static str,
@@ -37,7 +42,7 @@ fn pick<T: Copy>(random: &mut ChaCha8Rng, choices: &[T]) -> T {
     *choices.choose(random).unwrap()
 }
 
-fn converted(name: &str, bytes: Vec<u8>, target: &str) -> Vec<u8> {
+pub fn converted(name: &str, bytes: Vec<u8>, target: &str) -> Vec<u8> {
     read(name, bytes).unwrap().convert(&Camera::default(), target.as_ref()).unwrap().bytes
 }
 
@@ -46,7 +51,11 @@ pub fn sample(name: &'static str, random: &mut ChaCha8Rng) -> Sample {
     let count = random.random_range(5..12);
     let positions: Vec<Vector> =
         (0..count).map(|_| [0; 3].map(|_| f64::from(random.random_range(-80..80)) / 8.0)).collect();
-    let faces = if matches!(name, "a.stl" | "a.3mf") || random.random_bool(0.7) { count - 2 } else { 0 };
+    let faces = if matches!(name, "a.stl" | "a.3mf") || COMPRESSED.contains(&name) || random.random_bool(0.7) {
+        count - 2
+    } else {
+        0
+    };
     let mut triangles: Vec<[u32; 3]> = (0..faces).map(|k| [k + k % 2, k + 1 - k % 2, k + 2]).collect();
     let end = pick(random, &["\n", "\r\n"]);
     let bytes = match name {
@@ -59,14 +68,20 @@ pub fn sample(name: &'static str, random: &mut ChaCha8Rng) -> Sample {
         "a.usda" => scenes::usda(random, &positions, &triangles).replace('\n', end).into(),
         "a.usdc" | "a.usdz" => converted("a.usda", scenes::usda(random, &positions, &triangles).into(), name),
         "a.3mf" => scenes::three_mf(random, &positions, &triangles),
+        "draco.gltf" => compressed::draco(&positions, &triangles),
+        "meshopt.gltf" => compressed::meshopt(&positions, &triangles),
+        "a.fbx" if random.random_bool(0.5) => converted(name, fbx::fbx(random, &positions, &triangles).into(), name),
+        "a.fbx" => fbx::fbx(random, &positions, &triangles).replace('\n', end).into(),
         "a.pfm" => return Sample { name, bytes: points::pfm(random), positions: Vec::new(), triangles: Vec::new() },
-        "a.png" | "a.tif" => {
+        "a.png" | "a.tif" | "a.exr" => {
             let image = sample("a.pfm", random);
             return Sample { name, bytes: converted(image.name, image.bytes, name), ..image };
         }
         _ => {
             triangles.clear();
             match name {
+                "a.pcd" => clouds::pcd(random, &positions),
+                "a.ptx" => clouds::ptx(random, &positions).replace('\n', end).into(),
                 "a.las" => points::las(random, &positions),
                 "a.laz" => converted("a.las", points::las(random, &positions), name),
                 "a.e57" => converted("a.csv", points::table(random, &positions, false).into(), name),
@@ -137,6 +152,9 @@ pub fn exercise(name: &str, bytes: &[u8], random: &mut ChaCha8Rng) -> bool {
     let Ok(document) = read(name, bytes).map_err(in_one_line) else { return false };
     let positions = document.positions();
     assert!(document.triangles().iter().flatten().all(|&k| positions[k as usize].iter().all(|v| v.is_finite())));
+    if positions.is_empty() && document.depth().is_none() {
+        return true;
+    }
     let others = if document.format().holds() == Holds::Depth { &IMAGES[..] } else { &SHAPES[..SHAPES.len() - 2] };
     let target = if random.random_bool(0.7) { name } else { pick(random, others) };
     let encoded = if let Some(image) = document.depth() {
@@ -150,7 +168,7 @@ pub fn exercise(name: &str, bytes: &[u8], random: &mut ChaCha8Rng) -> bool {
     if let Ok(encoded) = encoded.map_err(in_one_line) {
         let again = Document::from_encoded(encoded, target.as_ref());
         // How a table is read depends on what most of its rows are like, and a result may keep only the damaged ones.
-        let is_table = target == name && matches!(name, "a.xyz" | "a.pts" | "a.csv");
+        let is_table = target == name && matches!(name, "a.xyz" | "a.pts" | "a.csv" | "a.txt");
         if let Err(refusal) = again {
             assert!(is_table, "what was written cannot be read: {refusal}");
         }
