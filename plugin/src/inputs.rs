@@ -14,6 +14,7 @@ pub struct Inputs {
     faces: Faces,
     weights: Option<Vec<f32>>,
     grid: Option<Grid>,
+    normals: Option<Vec<f32>>,
     /// A row for each corner, and its length.
     seams: Option<(Vec<f64>, usize)>,
     corner_normals: Option<Vec<f64>>,
@@ -34,10 +35,13 @@ impl Inputs {
                 "face_sizes" => self.faces.sizes = Some(array.read_indices(1, false)?),
                 "weights" if array.is_absent() => self.weights = None,
                 "weights" => self.weights = Some(array.read_reals(1)?.iter().map(|&weight| weight as f32).collect()),
+                "normals" if array.is_absent() => self.normals = None,
+                "normals" => self.normals = Some(array.read_reals(3)?.iter().map(|&x| x as f32).collect()),
                 "corner_normals" if array.is_absent() => self.corner_normals = None,
                 "corner_normals" => self.corner_normals = Some(array.read_reals(3)?),
                 name => {
-                    let known = ["positions", "triangles", "corners", "face_sizes", "weights", "corner_normals"];
+                    let known =
+                        ["positions", "triangles", "corners", "face_sizes", "weights", "normals", "corner_normals"];
                     return Err(Error::unknown("input", name, known).into());
                 }
             }
@@ -88,7 +92,9 @@ impl Inputs {
 
     pub fn with<'a>(&'a self, faces: &'a Triangulation) -> Result<Input<'a>, Failure> {
         let (weights, grid) = (self.weights.as_deref(), self.grid.as_ref());
+        let normals = self.normals.as_ref().map(|values| values.as_chunks().0);
         Ok(Input {
+            normals,
             positions: self.positions()?,
             triangles: faces.triangles(),
             weights,

@@ -179,6 +179,7 @@ pub unsafe extern "C" fn scanmend_job_set_progress(
 /// - "triangles": 3 vertex indices, counted from 0.
 /// - "corners" and "face_sizes": 1 integer each. They give polygons, in place of "triangles".
 /// - "weights": 1 real from 0 to 1 for each vertex. Null with no rows removes them.
+/// - "normals": 3 reals for each point of a cloud, which tell its front side. Likewise removed.
 /// - "corner_normals": 3 reals for each corner of each face. Hard edges are then seams, which
 ///   operations that merge vertices keep. Null with no rows removes them.
 #[unsafe(no_mangle)]

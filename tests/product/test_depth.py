@@ -63,6 +63,18 @@ def test_stripes_are_removed(tmp_path, method, stripes):
     assert rms(result - room()) < 0.55 * rms(stripes)
 
 
+def test_ribs_stay_unless_they_are_called_stripes(tmp_path):
+    ribs = 10 * np.sin(X * 0.6)
+    given = noisy(WALL + ribs, 1)
+    assert rms(mended(tmp_path, "denoise", given)[0] - WALL - ribs) < 1
+    assert rms(mended(tmp_path, "denoise", given, "--stripes", "remove")[0] - WALL) < 0.3 * rms(ribs)
+
+
+def test_a_band_of_mixed_pixels_lands(tmp_path):
+    given = noisy(1000 + 600 * np.clip((X + 0.3 * Y - 55) / 3, 0, 1), 3)
+    assert (abs(mended(tmp_path, "restore", given)[0] - 1300) > 200).all()
+
+
 def test_restore_lands_spikes_and_hanging_pixels(tmp_path):
     truth = np.where(X < 40, BOX, WALL)
     given = noisy(np.where(X == 40, WALL - 300, truth), 3)

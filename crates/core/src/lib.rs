@@ -26,5 +26,6 @@ pub mod repair;
 pub mod report;
 pub mod restore;
 pub mod simplify;
+mod station;
 pub mod stored;
 pub mod upsample;

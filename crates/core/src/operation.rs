@@ -74,6 +74,11 @@ pub trait Task: Parameters + Send + Sync {
         false
     }
 
+    /// Whether it reads a cloud's [`Input::normals`], which take time to get from a file.
+    fn uses_normals(&self) -> bool {
+        self.makes_faces()
+    }
+
     /// About how many times as many vertices or pixels the result has. `None` if only the input can tell.
     fn growth(&self) -> Option<f64> {
         Some(1.0)

@@ -32,6 +32,11 @@ pub struct Input<'a> {
     pub wedges: Option<&'a [u32]>,
     /// For each triangle, the polygon that it was cut from. `None` if all faces are triangles.
     pub polygons: Option<&'a [u32]>,
+    /// For each point of a cloud, a direction on its front side, of any length: its stored normal, or the way to
+    /// its scanner.
+    pub normals: Option<&'a [[f32; 3]]>,
+    /// Where the file says that its one scanner stood. Converters write any place there, so it is only a hint.
+    pub viewpoint: Option<[f64; 3]>,
 }
 
 impl Input<'_> {
@@ -62,6 +67,10 @@ impl Input<'_> {
             if grid.rows.checked_mul(grid.columns) != Some(grid.vertices.len()) || !grid.vertices.iter().all(exists) {
                 return Err(Error::Unsuitable("the range grid does not match its size or the vertices".into()));
             }
+        }
+        if let Some(normals) = self.normals.filter(|normals| normals.len() != self.positions.len()) {
+            let (normals, points) = (normals.len(), self.positions.len());
+            return Err(Error::Unsuitable(format!("there are {normals} normals for {points} points")));
         }
         let Some(weights) = self.weights else { return Ok(()) };
         if weights.len() != self.positions.len() {

@@ -146,7 +146,14 @@ impl Document {
     /// What an operation takes of a mesh or a cloud, but for the [`Document::wedges`].
     pub fn input(&self) -> Input<'_> {
         let (triangles, polygons) = (self.triangles(), self.mesh.face_of_triangle());
-        Input { positions: self.positions(), triangles, polygons, grid: self.grid(), ..Input::default() }
+        Input {
+            positions: self.positions(),
+            triangles,
+            polygons,
+            grid: self.grid(),
+            viewpoint: self.viewpoint(),
+            ..Input::default()
+        }
     }
 
     /// Where the seams of the UVs, normals, materials and objects are, as [`Input::wedges`]. `None` without faces.

@@ -16,6 +16,9 @@ pub(crate) struct Source<'a> {
     pub folder: &'a Folder,
 }
 
+/// Where a scanner stood, and the file's points that it took.
+pub(crate) type Station = ([f64; 3], std::ops::Range<usize>);
+
 /// Where things are in such a file.
 pub(crate) trait Layout: Send + Sync {
     /// What a conversion carries out of it, and the names of the rest.
@@ -34,6 +37,11 @@ pub(crate) trait Layout: Send + Sync {
     /// Whether x and y are longitude and latitude.
     fn is_in_degrees(&self, _: &Mesh) -> bool {
         false
+    }
+
+    /// The scanners that it names.
+    fn stations(&self) -> Vec<Station> {
+        Vec::new()
     }
 
     /// The points that operations work on, if that is not all of them.

@@ -53,6 +53,7 @@ mod replace;
 mod scalar;
 mod set_aside;
 mod splice;
+mod stations;
 mod stl;
 mod table;
 mod text;

@@ -20,7 +20,7 @@ pub(crate) struct Remainder {
     pub mesh: Mesh,
     pub reason: Reason,
     /// For each of its points, the file's.
-    sources: Vec<u32>,
+    pub sources: Vec<u32>,
 }
 
 impl Remainder {

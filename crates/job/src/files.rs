@@ -196,7 +196,9 @@ impl<'a> FileRun<'a> {
 
     fn mend_geometry(&self, jobs: &[Job], context: &Context) -> Result<(Written, Encoded), Error> {
         let wedges = if jobs.iter().any(Job::uses_wedges) { self.document.wedges()? } else { None };
-        let mut chain = Chain::new(Input { wedges: wedges.as_deref(), ..self.document.input() });
+        let normals = if jobs.iter().any(Job::uses_normals) { self.document.front_sides()? } else { None };
+        let mut chain =
+            Chain::new(Input { wedges: wedges.as_deref(), normals: normals.as_deref(), ..self.document.input() });
         let (mut reports, mut notes) = (Vec::new(), Vec::new());
         for (job, step) in steps(jobs, context) {
             notes.extend(job.idle_settings(chain.input().kind()));

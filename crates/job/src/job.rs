@@ -110,6 +110,10 @@ impl Job {
         self.task.camera()
     }
 
+    pub fn uses_normals(&self) -> bool {
+        self.task.uses_normals()
+    }
+
     pub fn uses_wedges(&self) -> bool {
         self.task.uses_wedges()
     }

@@ -115,6 +115,14 @@ class Job:
             self._set_array("corner_normals", np.asarray(normals), "f", np.float32)
         return self
 
+    def set_normals(self, normals: ArrayLike) -> Job:
+        """Copies a cloud's normals, of shape (n, 3), which tell the front side of its surface."""
+        normals = np.asarray(normals)
+        if normals.ndim != 2 or normals.shape[1] != 3:
+            raise ArgumentError(f"normals must have the shape (n, 3), not {normals.shape}")
+        self._set_array("normals", normals, "fiu", np.float32)
+        return self
+
     def set_depth(self, depth: ArrayLike) -> Job:
         """Copies a depth image, in place of a mesh. Zero, NaN and infinity are holes."""
         depth = np.asarray(depth)

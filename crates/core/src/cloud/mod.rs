@@ -5,3 +5,4 @@ mod outliers;
 pub mod passes;
 pub(crate) mod prepared;
 pub(crate) mod samples;
+pub(crate) mod side;

@@ -55,7 +55,11 @@ impl Tree {
 
     /// Up to `count`, nearest first.
     pub fn find(&self, point: &Point, count: usize) -> impl Iterator<Item = u32> + use<> {
-        self.0.find(&narrowed(point), NonZero::new(count).unwrap_or(NonZero::<usize>::MIN), f32::INFINITY)
+        self.within(point, count, f64::INFINITY)
+    }
+
+    pub fn within(&self, point: &Point, count: usize, radius: f64) -> impl Iterator<Item = u32> + use<> {
+        self.0.find(&narrowed(point), NonZero::new(count).unwrap_or(NonZero::<usize>::MIN), radius as f32)
     }
 }
 

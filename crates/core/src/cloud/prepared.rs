@@ -71,6 +71,25 @@ impl PreparedCloud {
         Ok(Self { points, rings, sources, index_of_input, origin, unit, roundness })
     }
 
+    /// Of the points that are known to be inliers, which must be finite. It has no rings, and keeps the input's order.
+    pub fn of_inliers(positions: &[[f64; 3]], is_inlier: impl Fn(usize) -> bool, origin: Point) -> Self {
+        let (mut sources, mut index_of_input) = (Vec::new(), Vec::new());
+        for (point, first) in weld(positions, &[]).representatives.into_iter().enumerate() {
+            index_of_input.push(match first as usize {
+                _ if !is_inlier(point) => NONE,
+                first if first < point => index_of_input[first],
+                _ => {
+                    sources.push(first);
+                    sources.len() as u32 - 1
+                }
+            });
+        }
+        let offset = |&source: &u32| Point::from(positions[source as usize]) - origin;
+        let unit = median(sources.iter().map(|source| offset(source).amax()).collect());
+        let points = sources.iter().map(|source| offset(source) / unit).collect();
+        Self { points, rings: Vec::new(), sources, index_of_input, origin, unit, roundness: 1.0 }
+    }
+
     /// The same with points that have neighbours all round them, which takes thinning if they are much
     /// closer along a scanner's lines than across. Fails if there is no surface.
     pub fn for_meshing(positions: &[[f64; 3]], context: &Context) -> Result<Self, Error> {

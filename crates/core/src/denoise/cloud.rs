@@ -4,17 +4,20 @@ use std::borrow::Cow;
 
 use rayon::prelude::*;
 use scanmend_geometry::depth::Grid;
-use scanmend_geometry::{Context, Error, Input, NONE, Offset, Remap};
+use scanmend_geometry::{Context, Error, Input, NONE, Offset, Point, Remap};
 
 use super::samples::Samples;
+use super::station;
 use super::{DenoiseReport, Options, cloud_normals, cloud_smoothing};
 use crate::cloud::passes::{self, Restored};
 use crate::cloud::prepared::PreparedCloud;
 use crate::model::least_weights;
 use crate::operation::Outcome;
+use crate::parameters::Side;
 use crate::parameters::{Kind, Method, parameters};
 use crate::report::Figure;
 use crate::report::counted;
+use crate::station::StationScan;
 
 parameters! {
     #[derive(Debug, Clone)]
@@ -23,6 +26,7 @@ parameters! {
         remove_outliers("Remove outliers"): bool = Kind::Flag,
         /// Give a cloud consistently oriented normals
         normals("Normals"): bool = Kind::Flag,
+        ..side: Side,
     }
 }
 
@@ -63,6 +67,8 @@ pub struct Analysis {
     cloud: PreparedCloud,
     /// Empty if the points have no surface, or only outliers were looked for.
     restored: Restored,
+    /// Where the scanner stood, if there was one station.
+    station: Option<Point>,
 }
 
 impl Analysis {
@@ -72,16 +78,28 @@ impl Analysis {
     }
 
     fn with_passes(are_needed: bool, input: &Input, options: &Options, context: &Context) -> Result<Self, Error> {
-        let cloud = PreparedCloud::new(input.positions, &context.span(0.0, 0.15))?;
-        if !are_needed || cloud.check_surface().is_err() {
-            return Ok(Self { cloud, restored: Restored::default() });
-        }
         // Normals are for all the points.
         let weights = input.weights.filter(|_| !options.cloud.normals);
+        // A dictionary for clouds asks for the passes on points.
+        if options.dictionary.is_none()
+            && let Some(scan) = StationScan::find(input, options.cloud.side.viewpoint, &context.span(0.0, 0.1))?
+        {
+            let cloud = station::prepared(input, &scan);
+            let restored = are_needed.then(|| station::restore(&scan, &cloud, weights, &context.span(0.1, 1.0)));
+            return Ok(Self {
+                restored: restored.transpose()?.unwrap_or_default(),
+                cloud,
+                station: Some(scan.viewpoint),
+            });
+        }
+        let cloud = PreparedCloud::new(input.positions, &context.span(0.0, 0.15))?;
+        if !are_needed || cloud.check_surface().is_err() {
+            return Ok(Self { cloud, restored: Restored::default(), station: None });
+        }
         let weights = weights.map(|weights| least_weights(&cloud.index_of_input, cloud.points.len(), weights));
         let (dictionary, context) = (options.dictionary.as_ref(), context.span(0.15, 1.0));
         let restored = passes::restore_where(&cloud.points, &cloud.rings, weights.as_deref(), dictionary, &context)?;
-        Ok(Self { cloud, restored })
+        Ok(Self { cloud, restored, station: None })
     }
 
     pub fn apply(&self, input: &Input, options: &Options, context: &Context) -> Result<Outcome, Error> {
@@ -104,6 +122,9 @@ impl Analysis {
                 outcome.normals = Some(self.normals(input, &restored, options, &context.span(0.4, 1.0))?);
             }
         }
+        if let Some(normals) = &mut outcome.normals {
+            cloud_normals::turn_to_front(input, &options.cloud.side, self.station, normals);
+        }
         if options.cloud.remove_outliers {
             drop_outliers(input, cloud, &mut outcome)?;
         } else {
@@ -123,7 +144,7 @@ impl Analysis {
     }
 
     fn samples(&self) -> Samples<'_> {
-        let Self { cloud: PreparedCloud { index_of_input, unit, .. }, restored } = self;
+        let Self { cloud: PreparedCloud { index_of_input, unit, .. }, restored, .. } = self;
         Samples { index_of_input, unit: *unit, spacing: &restored.spacing, noise: &restored.noise }
     }
 
@@ -134,6 +155,14 @@ impl Analysis {
         options: &Options,
         context: &Context,
     ) -> Result<Vec<[f32; 3]>, Error> {
+        if let Some(station) = self.station {
+            let normal = |(&position, &index): (&[f64; 3], &u32)| {
+                let to_scanner = || (station - Point::from(position)).normalize().cast::<f32>();
+                let normal = restored.normals.get(index as usize).copied().unwrap_or_else(to_scanner);
+                if normal.sum().is_finite() { normal } else { Offset::z() }.into()
+            };
+            return Ok(input.positions.par_iter().zip(&self.cloud.index_of_input).map(normal).collect());
+        }
         if !self.cloud.is_anisotropic() {
             return cloud_normals::of_input(input.positions, &self.cloud, restored, context);
         }

@@ -1,13 +1,16 @@
 //! Turns a cloud's normals so that they agree, and face out of closed objects.
 
 use rayon::prelude::*;
+use scanmend_geometry::Input;
 use scanmend_geometry::{Context, Error, NONE, Offset, Point};
 
 use crate::cloud::neighbours::Tree;
 use crate::cloud::passes::Restored;
 use crate::cloud::prepared::{FARTHEST, PreparedCloud};
 use crate::cloud::samples::Samples;
+use crate::cloud::side::Evidence;
 use crate::meshing;
+use crate::parameters::Side;
 
 /// The share of the points that is oriented directly. The others follow their neighbours.
 const LEADING_SHARE: f64 = 0.4;
@@ -51,4 +54,20 @@ pub fn of_input(
         source.map_or(Offset::z(), |source| normals[source as usize]).into()
     };
     Ok(positions.par_iter().zip(&cloud.index_of_input).map(normal).collect())
+}
+
+/// Stored normals and a scanner's place hold for each point. A guess can only turn all of them.
+pub fn turn_to_front(input: &Input, side: &Side, station: Option<Point>, normals: &mut [[f32; 3]]) {
+    let evidence = Evidence::of(input, side, station);
+    let agreement =
+        |(point, normal): (usize, &[f32; 3])| evidence.agreement(input, point, &normal.map(f64::from).into());
+    let agreements: Vec<f64> = normals.par_iter().enumerate().map(agreement).collect();
+    let votes: f64 = agreements.iter().filter(|&&own| own != 0.0).map(|own| own.signum()).sum();
+    let turns_all = evidence.turns(votes / normals.len() as f64);
+    normals.par_iter_mut().zip(agreements).for_each(|(normal, own)| {
+        let is_backwards = if matches!(evidence, Evidence::Guess(_)) || own == 0.0 { turns_all } else { own < 0.0 };
+        if is_backwards != side.flip {
+            *normal = normal.map(|x| -x);
+        }
+    });
 }

@@ -7,7 +7,7 @@ use super::samples::Samples;
 use super::spikes::Spikes;
 use super::trained::Trained;
 use super::unstriping::Unstriped;
-use super::{DenoiseReport, Options, StripeHandling, StripesFound, SurfaceKind, crossings, guards, wide_noise};
+use super::{DenoiseReport, Options, StripesFound, SurfaceKind, crossings, guards, wide_noise};
 use crate::model::{Cues, Hints, NoiseEstimate, WIDEST_NOISE, area_round, least_weights};
 use crate::operation::Outcome;
 use crate::parameters::Method;
@@ -173,8 +173,7 @@ fn hints(options: &Options, surface: &Surface) -> Hints {
     Hints {
         noise_width: options.noise_width.map(|width| (width / surface.unit) as f32),
         is_hard: (options.surface != SurfaceKind::Auto).then_some(options.surface == SurfaceKind::Hard),
-        stripes_are_noise: (options.stripes != StripeHandling::Auto)
-            .then_some(options.stripes == StripeHandling::Remove),
+        stripes_are_noise: options.stripes.are_noise(),
     }
 }
 

@@ -11,6 +11,7 @@ mod modelled;
 mod report;
 mod samples;
 mod spikes;
+mod station;
 mod stripes;
 mod trained;
 mod unstriping;
@@ -65,6 +66,12 @@ choices! {
     }
 }
 
+impl StripeHandling {
+    fn are_noise(self) -> Option<bool> {
+        (self != Self::Auto).then_some(self == Self::Remove)
+    }
+}
+
 const TRAINED_MESHES: Scope = Scope::MESHES.and(Scope::TRAINED);
 
 parameters! {
@@ -78,8 +85,8 @@ parameters! {
         noise_width("Noise width" for TRAINED_MESHES): Option<f64> = Kind::Length,
         /// For meshes: organic never sharpens, and hard flattens faces and sharpens creases
         surface("Surface" for TRAINED_MESHES): SurfaceKind = SurfaceKind::KIND,
-        /// For meshes: whether straight stripes are the scanner's; auto removes them only where they cannot be relief
-        stripes("Stripes" for Scope::MESHES): StripeHandling = StripeHandling::KIND,
+        /// Whether straight stripes are the scanner's; auto removes them only where they cannot be relief
+        stripes("Stripes" for Scope::MESHES.or(Scope::GRIDS)): StripeHandling = StripeHandling::KIND,
         /// trained uses a dictionary trained on clean shapes; local and global learn one from the scan itself; auto is trained unless a setting of theirs is given
         method("Method" for Scope::MESHES.or(Scope::GRIDS)): Method = Method::KIND,
         /// A dictionary from the train command, or for the local and global methods from the learn command
@@ -96,6 +103,7 @@ impl Options {
             strength: self.strength,
             fill: None,
             enlarge: None,
+            stripes_are_noise: self.stripes.are_noise(),
             method: self.method,
             dictionary: self.dictionary.as_ref(),
             published: &self.published,
@@ -139,6 +147,10 @@ impl Task for Options {
             _ => Work::Denoise,
         };
         work.bytes(size)
+    }
+
+    fn uses_normals(&self) -> bool {
+        self.cloud.normals
     }
 
     fn camera(&self) -> Camera {

@@ -1,6 +1,6 @@
 //! The steps that restore a depth image, in their order, for each method.
 
-use scanmend_geometry::depth::stripes::without_stripes;
+use scanmend_geometry::depth::stripes::{without_stripes, without_stripes_up_to};
 use scanmend_geometry::depth::{DepthImage, Lens, mesh, noise};
 use scanmend_geometry::{Context, Deformed, Error, NONE, Surface};
 
@@ -9,7 +9,7 @@ use super::bridge::bridged;
 use super::enlarge::{self, Fine};
 use super::holes::{choose, nearest_known};
 use super::report::Findings;
-use super::strays::{relaxed, without_flying_pixels, without_spikes};
+use super::strays::{relaxed, without_flying_pixels, without_mixed_bands, without_spikes};
 use super::terraces::without_bumps;
 use super::trained::{Answer, Dictionary, Latents};
 use crate::parameters::Method;
@@ -40,11 +40,15 @@ pub fn mend(
     let findings = Findings { noise: mean as f32, holes };
     let holes = findings.holes.as_ref().map_or(&[][..], |choice| &choice.pixels);
 
-    let mut given = without_stripes(image, &noise);
+    let mut given = match request.stripes_are_noise {
+        None => without_stripes(image, &noise),
+        Some(true) => without_stripes_up_to(f64::INFINITY, image, &noise),
+        Some(false) => image.clone(),
+    };
     // Strays are moved far, which denoising alone does not do.
     let moves_strays = request.fill.is_some() || fine.is_some();
     if moves_strays {
-        given = without_spikes(&given, &noise);
+        given = without_mixed_bands(&without_spikes(&given, &noise), &noise, SURELY_FLYING);
     }
     let bridge = |image: &DepthImage, context: Context| bridged(image, &noise, holes, &nearest, &context);
     let method = request.chosen_method();

@@ -58,6 +58,8 @@ pub struct Request<'a> {
     pub fill: Option<&'a Holes>,
     /// How many times as many rows and columns.
     pub enlarge: Option<(usize, &'a GridUpsampling)>,
+    /// What the user has said of straight stripes.
+    pub stripes_are_noise: Option<bool>,
     pub method: Method,
     pub dictionary: Option<&'a Stored>,
     pub published: &'a published::Options,

@@ -48,6 +48,30 @@ pub fn without_flying_pixels(image: &DepthImage, noise: &DepthImage, noises: f32
     })
 }
 
+/// The same for a band of several mixed pixels, which is steeper than any surface that a camera can see.
+pub fn without_mixed_bands(image: &DepthImage, noise: &DepthImage, noises: f32) -> DepthImage {
+    /// The share of its depth by which a band rises in a pixel. With a usual lens, that is 88° from facing it.
+    const STEEP: f32 = 0.05;
+    /// The band ends where a step is less than this share of the pixel's own, within so many pixels.
+    const LEVEL_SHARE: f32 = 0.15;
+    const WIDEST: isize = 6;
+    DepthImage::from_fn(image.width, image.height, |x, y| {
+        let (own, reach) = (image.at(x, y), noises * noise.at(x, y));
+        let landing = |[dx, dy]: [isize; 2]| {
+            let along = |steps: isize| image.near(x, y, [steps * dx, steps * dy]);
+            let rise = Some((along(1) - along(-1)) / 2.0).filter(|rise| rise.abs() > reach.max(STEEP * own.abs()))?;
+            let share = |from: isize, way: isize| (along(from + way) - along(from)) * way as f32 / rise;
+            let end = |way: isize| (0..=WIDEST).map(|steps| steps * way).find(|&at| share(at, way).abs() < LEVEL_SHARE);
+            let (first, last) = (end(-1)?, end(1)?);
+            let rises = last - first <= WIDEST && first < 0 && last > 0 && (first..last).all(|at| share(at, 1) > 0.0);
+            // The pixels at the ends may be a little mixed too.
+            let ends = [along(first - 1), along(last + 1)];
+            rises.then(|| ends[usize::from((ends[1] - own).abs() < (ends[0] - own).abs())])
+        };
+        AXES.into_iter().find_map(landing).unwrap_or(own)
+    })
+}
+
 /// Moves each pixel by its `share` towards the mean of those pairs of opposite neighbours that are
 /// on its surface. Planes stay as they are.
 pub fn relaxed(image: &DepthImage, noise: &DepthImage, share: impl Fn(usize) -> f32 + Sync) -> DepthImage {

@@ -47,3 +47,14 @@ impl From<CameraSettings> for Camera {
         Self { intrinsics, depth_unit }
     }
 }
+
+parameters! {
+    /// Which side of a cloud's surface is its front.
+    #[derive(Debug, Clone)]
+    pub struct Side in Cloud for (Scope::CLOUDS) {
+        /// Where the scanner stood; without it, the file's normals or poses tell the side, or else the points do
+        viewpoint("Viewpoint"): Option<[f64; 3]> = Kind::Numbers { parts: &["X", "Y", "Z"] },
+        /// Turn the new faces or normals over
+        flip("Flip"): bool = Kind::Flag,
+    }
+}

@@ -2,13 +2,15 @@
 
 mod learn;
 mod run;
+mod sides;
+mod station;
 
 use scanmend_geometry::depth::{Camera, DepthImage};
 use scanmend_geometry::{Context, Error, Input};
 
 use crate::memory::{Size, Work};
 use crate::operation::{DepthOutcome, Operation, Outcome, Task};
-use crate::parameters::{Kind, Scope, parameters};
+use crate::parameters::{Kind, Scope, Side, parameters};
 use crate::stored::Stored;
 
 pub static OPERATION: Operation = Operation {
@@ -29,12 +31,13 @@ parameters! {
         close("Close gaps"): bool = Kind::Flag,
         /// A dictionary for clouds from the train command, in place of the built-in one
         dictionary("Dictionary"): Option<Stored> = Kind::File,
+        ..side: Side,
         ..learning: Learning,
     }
 }
 
 parameters! {
-    #[derive(Debug, Clone)]
+    #[derive(Debug, Clone, PartialEq)]
     pub struct Learning in Method {
         /// The power of a point's distance from the mesh; the lower, the less far points pull
         q("Distance power"): f64 = Kind::Number { default: 0.3, least: 0.01, most: 2.0, usual_most: 2.0, whole: false },

@@ -1,29 +1,82 @@
 //! From an input's points to the finished mesh.
 
 use rayon::prelude::*;
-use scanmend_geometry::{Blend, Context, Error, Input, NONE, Point, Remap, three_digits};
+use scanmend_geometry::{Blend, Context, Error, Input, NONE, Point, Remap, Triangle, three_digits};
 
-use super::Options;
 use super::learn::{decimate, learn};
+use super::{Learning, Options, sides, station};
 use crate::cloud::passes;
 use crate::cloud::prepared::PreparedCloud;
 use crate::cloud::samples::Samples;
+use crate::cloud::side::Evidence;
 use crate::fitting::Learned;
 use crate::meshing::mesh::Mesh;
 use crate::meshing::support::Support;
 use crate::operation::Outcome;
 use crate::parameters::Holes;
 use crate::report::{Figure, Report};
+use crate::station::StationScan;
 use crate::{fill, meshing};
 
-const POINTS_PER_VERTEX: usize = 3;
+pub const POINTS_PER_VERTEX: usize = 3;
 /// Sites for each vertex that is wanted. The collapses that remove the rest also remove slivers.
 const SPARE_SITES: f64 = 1.05;
+
+pub struct Reconstructed {
+    pub positions: Vec<[f64; 3]>,
+    pub triangles: Vec<Triangle>,
+    pub report: Report,
+}
 
 pub fn reconstruct(input: &Input, options: &Options, context: &Context) -> Result<Outcome, Error> {
     let selected = |(&position, &weight): (&[f64; 3], &f32)| if weight > 0.0 { position } else { [f64::NAN; 3] };
     let selection = input.weights.map(|weights| input.positions.iter().zip(weights).map(selected).collect::<Vec<_>>());
-    let cloud = PreparedCloud::for_meshing(selection.as_deref().unwrap_or(input.positions), &context.span(0.0, 0.1))?;
+    let input = &Input { positions: selection.as_deref().unwrap_or(input.positions), ..*input };
+    // The settings of the learning, and a dictionary for clouds, ask for the way that uses them.
+    let is_free = options.learning == Learning::default() && options.dictionary.is_none();
+    let scan = if is_free { StationScan::find(input, options.side.viewpoint, &context.span(0.0, 0.1))? } else { None };
+    let (made, blends) = match &scan {
+        Some(scan) => {
+            let made = closed(station::reconstruct(scan, options, &context.span(0.1, 0.95))?, options, context)?;
+            let blends = station::blends(input, scan, &made.positions);
+            (made, blends)
+        }
+        None => from_all_sides(input, options, context)?,
+    };
+    let Reconstructed { positions, mut triangles, mut report } = made;
+    let evidence = Evidence::of(input, &options.side, scan.as_ref().map(|scan| scan.viewpoint));
+    sides::turn_to_front(input, (&evidence, options.side.flip), (&positions, &blends), &mut triangles);
+    let unused = report.values(Figure::UnusedPoints).sum::<f64>()
+        - input.positions.iter().filter(|at| !Point::from(**at).sum().is_finite()).count() as f64;
+    if 100.0 * unused > input.positions.len() as f64 {
+        report.summary += &format!("; it misses {:.0}% of the points", 100.0 * unused / input.positions.len() as f64);
+    }
+    context.report(1.0)?;
+    let remap = Remap {
+        source_vertices: blends.iter().map(|blend| blend.vertices[0]).collect(),
+        source_faces: vec![NONE; triangles.len()],
+        triangles,
+        blends,
+        ..Remap::default()
+    };
+    Ok(Outcome { positions, remap: Some(remap), normals: None, report })
+}
+
+/// With its gaps filled, if that is asked for.
+fn closed(open: Reconstructed, options: &Options, context: &Context) -> Result<Reconstructed, Error> {
+    if !options.close {
+        return Ok(open);
+    }
+    let input = Input { positions: &open.positions, triangles: &open.triangles, ..Input::default() };
+    let filled =
+        fill::fill_mesh(&input, &Holes { all: true, ..Holes::default() }, None, &context.span(0.95, 0.99))?.outcome;
+    let triangles = filled.remap.map_or(open.triangles, |remap| remap.triangles);
+    Ok(Reconstructed { positions: filled.positions, triangles, report: open.report.then(filled.report) })
+}
+
+/// Of points that have no one viewpoint.
+fn from_all_sides(input: &Input, options: &Options, context: &Context) -> Result<(Reconstructed, Vec<Blend>), Error> {
+    let cloud = PreparedCloud::for_meshing(input.positions, &context.span(0.0, 0.1))?;
     let restored = passes::restore(&cloud.points, &cloud.rings, options.dictionary.as_ref(), &context.span(0.1, 0.5))?;
     let samples = Samples::new(&restored.points, &restored.normals, &context.span(0.5, 0.55))?;
     let noise = restored.mean_noise() * cloud.unit;
@@ -43,27 +96,16 @@ pub fn reconstruct(input: &Input, options: &Options, context: &Context) -> Resul
     decimate(&mut mesh, vertices, &context.span(0.7, 0.73))?;
     let (learned, uncoded) = learn(&mut mesh, &support, &options.learning, &context.span(0.73, 0.95))?;
 
-    let mut report = report(&cloud, &mesh, &learned, uncoded, noise);
-    let mut positions: Vec<[f64; 3]> = mesh.points.iter().map(|point| cloud.position(point)).collect();
-    let mut triangles: Vec<_> = mesh.triangles().collect();
-    if options.close && !mesh.is_closed() {
-        let open = Input { positions: &positions, triangles: &triangles, ..Input::default() };
-        let filled =
-            fill::fill_mesh(&open, &Holes { all: true, ..Holes::default() }, None, &context.span(0.95, 0.99))?.outcome;
-        positions = filled.positions;
-        triangles = filled.remap.map_or(triangles, |remap| remap.triangles);
-        report = report.then(filled.report);
-    }
-    let blends = blends(&cloud, &support, &positions);
-    context.report(1.0)?;
-    let remap = Remap {
-        source_vertices: blends.iter().map(|blend| blend.vertices[0]).collect(),
-        source_faces: vec![NONE; triangles.len()],
-        triangles,
-        blends,
-        ..Remap::default()
+    let mut made = Reconstructed {
+        positions: mesh.points.iter().map(|point| cloud.position(point)).collect(),
+        triangles: mesh.triangles().collect(),
+        report: report(&cloud, &mesh, &learned, uncoded, noise),
     };
-    Ok(Outcome { positions, remap: Some(remap), normals: None, report })
+    if !mesh.is_closed() {
+        made = closed(made, options, context)?;
+    }
+    let blends = blends(&cloud, &support, &made.positions);
+    Ok((made, blends))
 }
 
 /// Each vertex from the three nearest points on its own side of a wall, the nearest first.

@@ -49,6 +49,7 @@ impl Options {
             strength: 1.0,
             fill: None,
             enlarge: Some((self.factor, &self.enlarging)),
+            stripes_are_noise: None,
             method: self.depth.method,
             dictionary: self.dictionary.as_ref(),
             published: &self.depth.published,

@@ -23,12 +23,22 @@ const STRONGEST_SHARE: f64 = 0.03;
 /// The fourth power of the angular frequency at which a wave is half kept: a period of 27 rows.
 const CUT_OFF: f64 = 3e-3;
 const SOLVER_STEPS: usize = 600;
+/// Stripes whose RMS size is more than so many times the other noise's are ribs.
+const HIGHEST: f64 = 4.0;
 
+/// But for those that could be relief.
 pub fn without_stripes(image: &DepthImage, noise: &DepthImage) -> DepthImage {
+    without_stripes_up_to(HIGHEST, image, noise)
+}
+
+/// Those whose RMS size is at most `highest` times the other noise's.
+pub fn without_stripes_up_to(highest: f64, image: &DepthImage, noise: &DepthImage) -> DepthImage {
     let level = noise.values.iter().map(|&level| f64::from(level)).sum::<f64>() / noise.values.len() as f64;
     let [low, high] = image.range();
     let strongest = (STRONGEST * level).max(STRONGEST_SHARE * f64::from(high - low));
     let [rows, columns] = [image, &image.transposed()].map(|image| row_offsets(image, level, strongest));
+    let is_low = |offsets: &DVector<f64>| offsets.norm() <= highest * level * (offsets.len() as f64).sqrt();
+    let [rows, columns] = [rows, columns].map(|offsets| if is_low(&offsets) { offsets } else { offsets * 0.0 });
     DepthImage::from_fn(image.width, image.height, |x, y| image.at(x, y) - (rows[y] + columns[x]) as f32)
 }
 

@@ -19,6 +19,7 @@ struct Remapped {
     wedges: Option<Vec<u32>>,
     polygons: Option<Vec<u32>>,
     grid: Option<Grid>,
+    stored_normals: Option<Vec<[f32; 3]>>,
 }
 
 impl<'a> Chain<'a> {
@@ -29,7 +30,9 @@ impl<'a> Chain<'a> {
     /// What the next step is to run on.
     pub fn input(&self) -> Input<'_> {
         let positions = self.positions.as_deref().unwrap_or(self.first.positions);
-        let Some(now) = &self.remapped else { return Input { positions, ..self.first } };
+        let Some(now) = &self.remapped else {
+            return Input { positions, normals: self.normals.as_deref().or(self.first.normals), ..self.first };
+        };
         Input {
             positions,
             triangles: &now.remap.triangles,
@@ -37,6 +40,8 @@ impl<'a> Chain<'a> {
             grid: now.grid.as_ref(),
             wedges: now.wedges.as_deref(),
             polygons: now.polygons.as_deref(),
+            normals: self.normals.as_deref().or(now.stored_normals.as_deref()),
+            viewpoint: self.first.viewpoint,
         }
     }
 
@@ -47,13 +52,15 @@ impl<'a> Chain<'a> {
             normals.or_else(|| Some(normals_after(self.normals.as_ref()?, &input, &positions, remap.as_ref())));
         if let Some(remap) = remap {
             let weights = input.weights.map(|old| remap.source_vertices.iter().map(|&v| old[v as usize]).collect());
+            let stored_normals =
+                input.normals.map(|old| remap.source_vertices.iter().map(|&v| old[v as usize]).collect());
             let wedges = input.wedges.and_then(|wedges| wedges_after(wedges, &input, &remap));
             let (polygons, grid) = (polygons_after(&input, &remap), remap.grid_after(input.grid));
             let remap = match self.remapped.take() {
                 Some(earlier) => earlier.remap.then(self.first.triangles, remap),
                 None => remap,
             };
-            self.remapped = Some(Remapped { remap, weights, wedges, polygons, grid });
+            self.remapped = Some(Remapped { remap, weights, wedges, polygons, grid, stored_normals });
         }
         (self.positions, self.normals) = (Some(positions), normals);
     }

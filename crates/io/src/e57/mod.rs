@@ -154,6 +154,10 @@ impl Layout {
 }
 
 impl layout::Layout for Layout {
+    fn stations(&self) -> Vec<layout::Station> {
+        self.scans.iter().map(|(scan, points)| (scan.pose.translation.vector.into(), points.clone())).collect()
+    }
+
     /// Scans in metres may name the geographic system of their place, but span more than 1 in x or y.
     fn conventions(&self) -> Conventions {
         Conventions::of(Format::E57)

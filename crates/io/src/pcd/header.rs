@@ -64,6 +64,8 @@ pub(super) struct Header {
     pub data: Data,
     /// Whether the sensor stood anywhere but at the origin.
     pub has_viewpoint: bool,
+    /// Where the sensor stood.
+    pub station: Option<[f64; 3]>,
     /// Where the data starts.
     pub end: usize,
     height: usize,
@@ -143,7 +145,9 @@ impl Header {
         };
         let at_origin = [0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0].map(Some);
         let has_viewpoint = words("VIEWPOINT").is_some_and(|all| !all.into_iter().map(numbers::parse).eq(at_origin));
-        Ok(Self { columns, fields, points, data, has_viewpoint, end, height, lines })
+        let place = words("VIEWPOINT").into_iter().flatten().take(3).filter_map(numbers::parse);
+        let station = place.filter(|x| x.is_finite()).collect::<Vec<_>>().try_into().ok();
+        Ok(Self { columns, fields, points, data, has_viewpoint, station, end, height, lines })
     }
 
     /// Whether the points are the pixels of an image.

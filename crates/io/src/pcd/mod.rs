@@ -22,6 +22,10 @@ pub(crate) use read::read;
 pub(crate) use write::write;
 
 impl layout::Layout for read::Layout {
+    fn stations(&self) -> Vec<layout::Station> {
+        self.header.station.map(|place| (place, 0..self.header.points)).into_iter().collect()
+    }
+
     fn remainder(&self, mesh: &Mesh) -> Option<Remainder> {
         let is_missing: Vec<bool> = mesh.positions.iter().map(|&position| !is_finite(position)).collect();
         Remainder::new(mesh, &is_missing, Reason::Unmeasured)

@@ -27,6 +27,10 @@ impl read::Layout {
 }
 
 impl layout::Layout for read::Layout {
+    fn stations(&self) -> Vec<layout::Station> {
+        self.scans.iter().map(|scan| (scan.pose.position([0.0; 3]), scan.vertices.clone())).collect()
+    }
+
     fn conventions(&self) -> Conventions {
         Conventions::of(Format::Ptx)
     }

@@ -1,0 +1,105 @@
+//! Scans of a room with a pillar, from a simulated laser.
+
+use std::f64::consts::TAU;
+
+use rand::SeedableRng;
+use rand::rngs::ChaCha8Rng;
+use rand_distr::{Distribution, Normal};
+use scanmend_core::operation::{Outcome, Task};
+use scanmend_core::parameters::Side;
+use scanmend_core::{denoise, reconstruct};
+use scanmend_geometry::intersections::crossing_pairs;
+use scanmend_geometry::{Context, Input, Point, area_normal, corners};
+
+const HALF: Point = Point::new(5.0, 3.5, 1.5);
+/// The pillar stands on this place, with this radius.
+const PILLAR: ([f64; 2], f64) = ([2.0, 1.0], 0.4);
+const NOISE: f64 = 0.01;
+
+fn range(ray: &Point) -> f64 {
+    let (centre, flat) = (Point::new(PILLAR.0[0], PILLAR.0[1], 0.0), Point::new(ray.x, ray.y, 0.0));
+    let nearest = flat.dot(&centre) / flat.norm_squared();
+    let pillar = nearest - (PILLAR.1.powi(2) - (flat * nearest - centre).norm_squared()).sqrt() / flat.norm();
+    let walls = 1.0 / ray.abs().component_div(&HALF).max();
+    if nearest > 0.0 { walls.min(pillar) } else { walls }
+}
+
+fn miss(point: &Point) -> f64 {
+    let pillar = (point.x - PILLAR.0[0]).hypot(point.y - PILLAR.0[1]) - PILLAR.1;
+    (point.abs() - HALF).max().abs().min(pillar.abs())
+}
+
+fn scan(rings: usize, turns: usize, frames: usize, from: Point) -> Vec<[f64; 3]> {
+    let (mut rng, noise) = (ChaCha8Rng::seed_from_u64(0), Normal::new(0.0, NOISE).unwrap());
+    let shot = |shot: usize| {
+        let tilt = 2.2 * ((shot / turns % rings) as f64 / rings as f64 - 0.5);
+        let turn = TAU * (shot % turns) as f64 / turns as f64;
+        let ray = Point::new(tilt.cos() * turn.cos(), tilt.cos() * turn.sin(), tilt.sin());
+        (from + ray * (range(&ray) + noise.sample(&mut rng))).into()
+    };
+    (0..rings * turns * frames).map(shot).collect()
+}
+
+fn run(task: &dyn Task, input: Input) -> Outcome {
+    task.run(&input, &Context::new(None).unwrap()).unwrap()
+}
+
+fn cloud(positions: &[[f64; 3]]) -> Input<'_> {
+    Input { positions, ..Input::default() }
+}
+
+/// Each face's middle, from the scanner, and its area normal.
+fn faces(mesh: &Outcome, from: Point) -> Vec<(Point, Point)> {
+    let places = mesh.remap.iter().flat_map(|remap| &remap.triangles).map(|face| corners(&mesh.positions, face));
+    let face = |at: [Point; 3]| (at.iter().sum::<Point>() / 3.0 - from, area_normal(at));
+    places.map(|at| face(at.map(Point::from))).collect()
+}
+
+fn share(faces: &[(Point, Point)], counts: impl Fn(&(Point, Point)) -> bool) -> f64 {
+    let area = |face: &(Point, Point)| face.1.norm();
+    faces.iter().filter(|face| counts(face)).map(area).sum::<f64>() / faces.iter().map(area).sum::<f64>()
+}
+
+fn inward(mesh: &Outcome, from: Point) -> f64 {
+    share(&faces(mesh, from), |(middle, normal)| middle.dot(normal) < 0.0)
+}
+
+#[test]
+fn rings_give_a_whole_room_that_faces_the_scanner_and_keeps_its_shadow_open() {
+    let mesh = run(&reconstruct::Options::default(), cloud(&scan(40, 500, 1, Point::zeros())));
+    let faces = faces(&mesh, Point::zeros());
+    assert!(inward(&mesh, Point::zeros()) > 0.995 && share(&faces, |(middle, _)| miss(middle) < 0.05) > 0.97);
+    // The walls, the floor and the ceiling have 242 square metres, less the shadow and two blind spots.
+    let area = faces.iter().map(|face| face.1.norm() / 2.0).sum::<f64>();
+    assert!((200.0..236.0).contains(&area), "{area}");
+    let points: Vec<Point> = mesh.positions.iter().map(|&position| position.into()).collect();
+    let crossing = crossing_pairs(&points, &mesh.remap.unwrap().triangles, &Context::new(None).unwrap());
+    assert_eq!(crossing.unwrap(), Some(Vec::new()));
+}
+
+#[test]
+fn the_side_follows_the_viewpoint_the_normals_or_the_density_and_can_be_flipped() {
+    let from = Point::new(40.0, -25.0, 7.0);
+    let points = scan(60, 160, 1, from);
+    let meshed = |viewpoint, flip, normals: Option<&[[f32; 3]]>| {
+        let options = reconstruct::Options { side: Side { viewpoint, flip }, ..Default::default() };
+        inward(&run(&options, Input { normals, ..cloud(&points) }), from)
+    };
+    let outward: Vec<[f32; 3]> = points.iter().map(|&point| (Point::from(point) - from).cast().into()).collect();
+    assert!(meshed(Some(from.into()), false, None) > 0.99 && meshed(Some(from.into()), true, None) < 0.01);
+    assert!(meshed(None, false, None) > 0.9 && meshed(None, false, Some(&outward)) < 0.1);
+}
+
+#[test]
+fn more_frames_leave_less_noise() {
+    let left = |frames| {
+        let mut options = denoise::Options::default();
+        options.cloud.normals = true;
+        let result = run(&options, cloud(&scan(60, 160, frames, Point::zeros())));
+        let pairs = result.positions.iter().zip(result.normals.as_ref().unwrap());
+        assert!(pairs.into_iter().all(|(&at, normal)| Point::from(at).dot(&normal.map(f64::from).into()) < 0.0));
+        result.positions.iter().map(|&at| miss(&at.into())).sum::<f64>() / result.positions.len() as f64
+    };
+    let (one, many) = (left(1), left(9));
+    assert!(one < 0.4 * NOISE && many < one, "{one} {many}");
+}
