@@ -118,7 +118,9 @@ def test_new_vertices_get_every_layer_weight_and_shape(tmp_path, operation):
     weights = np.array([sum(group.weight for group in vertex.groups) for vertex in mesh.vertices])
     assert np.array_equal(weights[np.abs(points[:, 1]) > 0.6], 0.75 * (points[np.abs(points[:, 1]) > 0.6, 1] > 0))
     assert scan["scanner"] == 'bench "B"' and bpy.data.objects["Stand"].animation_data.action
-    assert [tuple(image.size) for image in bpy.data.images if image.packed_file] == [exchange.PICTURE_SIZE]
+    images = {it.name: exchange.base_colour(it).links[0].from_node.image for it in mesh.materials if it.name != "Paint"}
+    assert tuple(images["Stone"].size) == exchange.PICTURE_SIZE and all(it.packed_file for it in images.values())
+    assert ("Stone_filled" in images) == (operation in ("fill", "clean"))
 
 
 def test_pivots_and_orders_place_a_mesh_as_in_blender(tmp_path):

@@ -17,9 +17,6 @@ use crate::{
     mesh::Mesh,
 };
 
-/// What programs call the setting that a colour texture drives, in lower case.
-const COLOUR_MAPS: [&str; 4] = ["diffusecolor", "basecolor", "base_color_map", "tex_color_map"];
-
 /// Kinds and classes of objects that no other format is given.
 const LOST: [(&str, &str, &str); 7] = [
     ("Deformer", "Skin", "skins"),
@@ -52,23 +49,10 @@ pub(super) fn attributes(source: Source, layout: &Layout) -> Result<Attributes, 
         found.set_colours(Attribute { values, of_corner: alphas.of_corner }, mesh);
     }
     let (mut names, mut groups) = (Vec::new(), Vec::new());
-    let (mut used, mut numbers, mut materials) = (Vec::new(), HashMap::default(), Vec::new());
     for instance in &layout.instances {
         let (geometry, faces) = (&scene.objects[instance.geometry], instance.extent.faces.len());
         groups.extend(std::iter::repeat_n(names.len() as u32, faces));
         names.push(name_of(&scene.objects[instance.node.unwrap_or(instance.geometry)]));
-        let mut number = |material: usize| {
-            *numbers.entry(material).or_insert_with(|| {
-                used.push(material);
-                used.len() as u32 - 1
-            })
-        };
-        let slots: Vec<u32> =
-            instance.node.iter().flat_map(|&it| scene.linked(it, "Material")).map(&mut number).collect();
-        let layer = Layer::read(geometry.child(MATERIALS.layer), MATERIALS)?;
-        let slot =
-            |face| layer.as_ref().and_then(|it| it.value(Element { face, ..Element::default() })).unwrap_or([0.0]);
-        materials.extend((0..faces).map(|face| *slots.get(slot(face)[0] as usize).unwrap_or(&ABSENT)));
         for (layer, number, name) in [
             (UVS.layer, 1, "further UV sets"),
             (COLOURS.layer, 1, "further colour sets"),
@@ -76,6 +60,13 @@ pub(super) fn attributes(source: Source, layout: &Layout) -> Result<Attributes, 
         ] {
             found.left_out.extend(geometry.all(layer).nth(number).map(|_| name.into()));
         }
+    }
+    let (mut used, mut numbers, mut materials) = (Vec::new(), HashMap::default(), face_materials(&scene, layout)?);
+    for material in materials.iter_mut().filter(|material| **material != ABSENT) {
+        *material = *numbers.entry(*material).or_insert_with_key(|&object| {
+            used.push(object as usize);
+            used.len() as u32 - 1
+        });
     }
     let embedded = textures::embedded(scene.objects);
     let items = used.into_iter().map(|it| material(&scene, it, &embedded, source.folder, &mut found)).collect();
@@ -90,6 +81,20 @@ pub(super) fn attributes(source: Source, layout: &Layout) -> Result<Attributes, 
     Ok(found)
 }
 
+/// For each face, the object that is its material.
+pub(super) fn face_materials(scene: &Scene, layout: &Layout) -> Result<Vec<u32>, Fault> {
+    let mut materials = Vec::new();
+    for instance in &layout.instances {
+        let slots: Vec<usize> = instance.node.iter().flat_map(|&node| scene.linked(node, "Material")).collect();
+        let layer = Layer::read(scene.objects[instance.geometry].child(MATERIALS.layer), MATERIALS)?;
+        let slot =
+            |face| layer.as_ref().and_then(|it| it.value(Element { face, ..Element::default() })).unwrap_or([0.0]);
+        let material = |face| slots.get(slot(face)[0] as usize).map_or(ABSENT, |&object| object as u32);
+        materials.extend((0..instance.extent.faces.len()).map(material));
+    }
+    Ok(materials)
+}
+
 pub(super) fn split_by_further_uvs(source: Source, layout: &Layout, wedges: &mut Wedges) -> Result<(), Fault> {
     let file = layout.file(source.bytes)?;
     let scene = Scene::new(&file.root);
@@ -101,7 +106,7 @@ pub(super) fn split_by_further_uvs(source: Source, layout: &Layout, wedges: &mut
 }
 
 /// The layers of a kind and number in all meshes, if any has one.
-fn whole_layer<const N: usize>(
+pub(super) fn whole_layer<const N: usize>(
     scene: &Scene,
     layout: &Layout,
     mesh: &Mesh,
@@ -125,13 +130,10 @@ fn material(
     found: &mut Attributes,
 ) -> Material {
     let (node, mut texture) = (&scene.objects[object], None);
-    for &(linked, driven) in &scene.links[object] {
-        let driven = String::from_utf8_lossy(driven).to_lowercase();
-        // Of a layered texture, the lowest.
-        let shown = &scene.objects[scene.linked(linked, "Texture").next().unwrap_or(linked)];
-        if shown.is("Texture") && texture.is_none() && COLOUR_MAPS.iter().any(|name| driven.ends_with(name)) {
-            texture = textures::picture(shown, embedded, folder);
-        } else if shown.is("Texture") {
+    for (setting, map) in textures::maps(scene, object) {
+        if texture.is_none() && textures::is_colour(setting) {
+            texture = textures::picture(map, embedded, folder);
+        } else {
             found.leave_out("material settings besides the colour and its texture");
         }
     }

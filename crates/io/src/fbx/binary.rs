@@ -13,6 +13,7 @@ const FILE_ID: &[u8] = b"\x28\xb3\x2a\xeb\xb6\x24\xcc\xc2\xbf\xc8\xb0\x2a\xa9\x2
 const CREATION_TIME: &str = "1970-01-01 10:00:00:000";
 const CLOSING_CODE: &[u8] = b"\xfa\xbc\xab\x09\xd0\xc8\xd4\x66\xb1\x76\xfb\x83\x1c\xf7\x26\x7e";
 
+#[derive(Clone)]
 pub(super) struct File<'a> {
     pub version: u32,
     pub root: Node<'a>,

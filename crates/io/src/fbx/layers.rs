@@ -104,6 +104,12 @@ impl<const N: usize> Layer<N> {
         self.slot(element).map(|slot| self.values[slot])
     }
 
+    /// The same values, with an index for each of these corners.
+    pub fn by_corner(self, corners: &[Element]) -> Self {
+        let index = corners.iter().map(|&corner| self.slot(corner).map_or(ABSENT, |slot| slot as u32)).collect();
+        Self { domain: Domain::Corner, index: Some(index), ..self }
+    }
+
     /// Gives `node`, which it was read from, a value for each of the `elements`: its vertices if it is
     /// mapped by those, and else its corners. `fresh` gives one that changed, with a number that equal ones share.
     pub fn update(

@@ -5,6 +5,7 @@ mod binary;
 mod deformers;
 mod layers;
 mod node;
+mod painting;
 mod read;
 mod records;
 mod reshape;

@@ -4,6 +4,7 @@ use super::{
     deformers,
     layers::{COLOURS, Domain, Element, Kind, Layer, NORMALS, TANGENTS, UVS, gather},
     node::Node,
+    painting::Painter,
     read::{Instance, Layout},
     reshape::Target,
     scene::Scene,
@@ -23,9 +24,8 @@ use crate::{
 const LEAN: f64 = 1e-4;
 
 pub(super) fn rewrite(source: Source, layout: &Layout, change: &Change, output: &mut Output) -> Result<Vec<u8>, Fault> {
-    let mut file = layout.file(source.bytes)?;
-    let old = file.root.clone();
-    let scene = Scene::new(&old);
+    let old = layout.file(source.bytes)?;
+    let (scene, mut file) = (Scene::new(&old.root), old.clone());
     let objects = &mut file.root.child_mut("Objects").expect("it has vertices").children;
     let has_new_names = textures::relocate(objects, source.folder, output);
     if layout.converted.is_none() && change.is_nothing() && !has_new_names {
@@ -36,7 +36,12 @@ pub(super) fn rewrite(source: Source, layout: &Layout, change: &Change, output: 
         let mut parts = change.parts(&extents);
         let leaders = leaders(&parts, |number| layout.instances[number].geometry).into_values();
         let targets = leaders.map(|it| Target::new(layout, it, std::mem::take(&mut parts[it]), change)).collect();
-        Rewrite { layout, scene: &scene, change, targets }.apply(objects)?;
+        let rewrite = Rewrite { layout, scene: &scene, change, targets };
+        rewrite.apply(objects)?;
+        if let Some(mut painter) = Painter::new(&scene, layout, change, source.folder, output)? {
+            rewrite.targets.iter().try_for_each(|it| painter.apply(&mut objects[it.instance.geometry], it))?;
+            painter.added.join(&mut file.root);
+        }
         output
             .notes
             .extend(change.group().map(|_| "the new faces are in no group, as FBX has none within a mesh".into()));

@@ -5,7 +5,10 @@ use std::path::PathBuf;
 use bstr::ByteSlice;
 use foldhash::HashMap;
 
-use super::node::{Node, Property};
+use super::{
+    node::{Node, Property},
+    scene::Scene,
+};
 use crate::{
     attributes::Texture,
     folder::{Folder, PICTURES, picture_kind},
@@ -13,6 +16,23 @@ use crate::{
 };
 
 const NAMES: [&str; 3] = ["RelativeFilename", "FileName", "Filename"];
+/// What programs call the setting that a colour texture drives, in lower case.
+const COLOUR_MAPS: [&str; 4] = ["diffusecolor", "basecolor", "base_color_map", "tex_color_map"];
+
+pub(super) fn is_colour(setting: &[u8]) -> bool {
+    COLOUR_MAPS.iter().any(|name| setting.to_ascii_lowercase().ends_with(name.as_bytes()))
+}
+
+/// The settings of a material that textures drive, and those. Of a layered texture it is the lowest.
+pub(super) fn maps<'n>(scene: &Scene<'n>, material: usize) -> impl Iterator<Item = (&'n [u8], &'n Node<'n>)> {
+    let shown = |linked: usize| &scene.objects[scene.linked(linked, "Texture").next().unwrap_or(linked)];
+    scene.links[material].iter().map(move |&(linked, setting)| (setting, shown(linked))).filter(|it| it.1.is("Texture"))
+}
+
+/// Programs unpack an embedded picture under its name, so different ones must not share one.
+pub(super) fn name_for(picture: &[u8], extension: &str, output: &Output) -> Vec<u8> {
+    format!("{}-{:012x}.{extension}", output.stem, xxhash_rust::xxh3::xxh3_64(picture) >> 16).into()
+}
 
 fn names<'n>(object: &'n Node) -> impl Iterator<Item = &'n [u8]> {
     NAMES.into_iter().map(|record| object.text(record)).filter(|name| !name.is_empty())
