@@ -60,6 +60,8 @@ pub struct Learned {
     pub energy: [f64; 2],
     pub error: [f64; 2],
     pub rounds: usize,
+    /// The points' codes on the fitted mesh.
+    pub codes: Vec<Code>,
 }
 
 impl Fit<'_> {
@@ -104,7 +106,7 @@ impl Fit<'_> {
                 }
             }
         }
-        Ok(Learned { energy: [first.0, last.0], error: [first.1, last.1], rounds })
+        Ok(Learned { energy: [first.0, last.0], error: [first.1, last.1], rounds, codes })
     }
 
     fn freedom(&self, vertex: Vertex) -> Freedom {

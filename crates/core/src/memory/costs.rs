@@ -102,7 +102,8 @@ impl Work {
             (Self::Inspect, Mesh) => (380.0, 0.0, 0.0),
             (Self::Repair, Mesh) => (560.0, 0.0, 0.0),
             (Self::Repair, _) => (0.0, 0.0, 0.0),
-            (Self::Simplify, Mesh) => (900.0, 0.0, 0.0),
+            // A small mesh is fitted to more points for each vertex.
+            (Self::Simplify, Mesh) => (900.0, 1800.0, 12_500.0),
             (Self::Simplify, _) => (0.0, 0.0, 0.0),
             (Self::Fill, Mesh) => (380.0, 0.0, 0.0),
             (Self::Inspect, _) => (70.0, 0.0, 0.0),

@@ -67,11 +67,11 @@ pub fn fit(
         let learned = fit.learn(&mut fitted, codes.clone(), |_| None, &context.span(0.1, 0.9))?;
         let faults = retreat(&mut fitted, &mesh.points, crosses, tolerance, context)?;
         if !faults.contains(&true) {
-            let has_gained = learned.error[1] < learned.error[0];
-            if has_gained {
+            let (before, after) = (learned.error[0], energy.measure(&fitted, &data, &learned.codes).1);
+            if after < before {
                 *mesh = fitted;
             }
-            return Ok([learned.error[0], learned.error[usize::from(has_gained)]]);
+            return Ok([before, after.min(before)]);
         }
         let frozen = freedom.iter_mut().zip(widened(&fitted, &faults)).filter(|(_, is_near)| *is_near);
         frozen.for_each(|(freedom, _)| *freedom = Freedom::Frozen);
