@@ -9,6 +9,8 @@ use scanmend_job::Job;
 use crate::side_files::head;
 use crate::{Batch, Item};
 
+/// A glTF's JSON names its extensions within so many bytes.
+const GLTF_HEAD: u64 = 1 << 20;
 /// For reading and writing.
 const COPIES_OF_FILE: f64 = 3.0;
 /// The address space that the C library reserves for the two threads of a lane, with their stacks.
@@ -43,6 +45,10 @@ impl Batch {
             }
             Ok(format) if format.holds() == Holds::Depth => Size::new(PIXEL, 4 * bytes),
             Ok(Format::Laz | Format::ThreeMf) => Size::new(VERTEX, bytes / 2),
+            Ok(Format::Pcd) => Size::new(VERTEX, bytes / 4),
+            Ok(Format::Gltf | Format::Glb) if is_compressed(&head(&self.input.join(&item.input), GLTF_HEAD)) => {
+                Size::new(VERTEX, bytes / 2)
+            }
             _ => Size::new(VERTEX, bytes / 12),
         }
     }
@@ -57,6 +63,11 @@ impl Batch {
         let input = self.input.join(&item.input);
         Err(format!("{}: it needs at least {needed} GB of memory, and the budget is {budget} GB", input.display()))
     }
+}
+
+/// The names of Draco's and meshopt's extensions end alike.
+fn is_compressed(gltf: &[u8]) -> bool {
+    String::from_utf8_lossy(gltf).contains("_compression\"")
 }
 
 fn memory_needed(jobs: &[Job], file_bytes: u64, size: Size) -> f64 {

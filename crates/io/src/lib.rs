@@ -33,6 +33,7 @@ mod gltf;
 mod las;
 mod layout;
 mod limits;
+mod lines;
 mod mesh;
 mod movement;
 mod normals;

@@ -23,6 +23,9 @@ const LINE: f64 = 48.0;
 
 /// What writing takes for each vertex of an FBX with normals and UVs.
 const FBX_VERTEX: f64 = 600.0;
+/// The same for Draco and meshopt, and the least bytes that a vertex has in a file without them.
+const COMPRESSED_GLTF_VERTEX: f64 = 600.0;
+const PLAIN_GLTF_VERTEX: f64 = 20.0;
 
 /// Reads a file, unless it would not fit in memory.
 pub fn read(path: &Path, context: &Context) -> Result<Document, Error> {
@@ -122,7 +125,11 @@ pub(crate) fn writing_bytes([from, to]: [Format; 2], file: f64, [given, result]:
             after * (Work::Copy.bytes(Size::new(InputKind::Mesh, 1)) + vertex_bytes(to, InputKind::Mesh)[1])
         }
         // Its arrays are unpacked, and each corner has an index into several.
-        _ if from == Format::Fbx => after * FBX_VERTEX + 2.0 * file,
+        _ if from == Format::Fbx => before.max(after) * FBX_VERTEX + 2.0 * file,
+        // Its plain floats and indices would take more room.
+        InputKind::Mesh if matches!(from, Format::Gltf | Format::Glb) && file < PLAIN_GLTF_VERTEX * before => {
+            before.max(after) * COMPRESSED_GLTF_VERTEX
+        }
         // The file is copied with new numbers in it, which in text may be longer.
         _ if from == to && given == result && from != Format::Laz && from != Format::ThreeMf && !from.is_usd() => {
             2.0 * file

@@ -7,9 +7,10 @@ use bstr::ByteSlice;
 use crate::{
     error::{Fault, quoted},
     limits,
+    lines::Lines,
     mesh::Mesh,
     numbers::{self, DecimalsSample},
-    text::{self, next_line, words},
+    text::{next_line, words},
     text_rows::{Syntax, TextRows},
 };
 
@@ -46,24 +47,7 @@ pub(crate) struct Layout {
     pub(super) end: usize,
 }
 
-struct Lines<'a> {
-    text: &'a [u8],
-    start: usize,
-    next: usize,
-    cells: Vec<Range<usize>>,
-}
-
-impl Lines<'_> {
-    /// Moves to the next line that has values, and says whether there is one.
-    fn advance(&mut self) -> bool {
-        self.cells.clear();
-        while self.cells.is_empty() && self.next < self.text.len() {
-            self.start = self.next;
-            self.next = Words.split(self.text, self.start, &mut self.cells);
-        }
-        !self.cells.is_empty()
-    }
-
+impl Lines<'_, Words> {
     fn expect(&mut self, what: &str) -> Result<(), Fault> {
         if self.advance() {
             Ok(())
@@ -88,14 +72,10 @@ impl Lines<'_> {
             .then_some(value as usize)
             .ok_or_else(|| self.fault(format_args!("{value} is not a valid count or index")))
     }
-
-    fn fault(&self, cause: impl std::fmt::Display) -> Fault {
-        Fault::on_line(self.text, self.start, cause)
-    }
 }
 
 pub(crate) fn read(text: &[u8]) -> Result<(Mesh, Layout), Fault> {
-    let mut lines = Lines { text, start: 0, next: text::start(text), cells: Vec::new() };
+    let mut lines = Lines::new(text, Words);
     lines.expect("its header")?;
     let first = lines.cells[0].clone();
     let keyword = text[first.clone()].to_ascii_uppercase().find("OFF").map(|at| first.start + at);

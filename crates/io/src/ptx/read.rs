@@ -6,12 +6,12 @@ use nalgebra::Matrix4;
 
 use crate::{
     error::Fault,
+    lines::Lines,
     mesh::Mesh,
     numbers::{self, DecimalsSample},
     placing::Placing,
-    table::BLANKS,
-    text,
-    text_rows::{Syntax, TextRows},
+    table::{BLANKS, Dialect},
+    text_rows::TextRows,
 };
 
 const NAMES: [&str; 7] = ["x", "y", "z", "intensity", "red", "green", "blue"];
@@ -31,28 +31,7 @@ pub(super) struct Scan {
     pub vertices: Range<usize>,
 }
 
-struct Lines<'a> {
-    text: &'a [u8],
-    start: usize,
-    next: usize,
-    cells: Vec<Range<usize>>,
-}
-
-impl Lines<'_> {
-    /// Goes to the next line that is not empty, if there is one.
-    fn advance(&mut self) -> bool {
-        self.cells.clear();
-        while self.cells.is_empty() && self.next < self.text.len() {
-            self.start = self.next;
-            self.next = BLANKS.split(self.text, self.start, &mut self.cells);
-        }
-        !self.cells.is_empty()
-    }
-
-    fn fault(&self, cause: impl std::fmt::Display) -> Fault {
-        Fault::on_line(self.text, self.start, cause)
-    }
-
+impl Lines<'_, Dialect> {
     /// The first numbers of the line.
     fn numbers<const N: usize>(&self) -> Result<[f64; N], Fault> {
         let mut values = [0.0; N];
@@ -97,7 +76,7 @@ impl Lines<'_> {
 }
 
 pub(crate) fn read(text: &[u8]) -> Result<(Mesh, Layout), Fault> {
-    let mut lines = Lines { text, start: 0, next: text::start(text), cells: Vec::new() };
+    let mut lines = Lines::new(text, BLANKS);
     let (mut mesh, mut scans, mut sample) = (Mesh::default(), Vec::new(), DecimalsSample::default());
     let (mut rows, mut widest) = (TextRows { axes: [0, 1, 2], ..TextRows::default() }, 3);
     while lines.advance() {
