@@ -97,7 +97,7 @@ fn more_frames_leave_less_noise() {
         options.cloud.normals = true;
         let result = run(&options, cloud(&scan(60, 160, frames, Point::zeros())));
         let pairs = result.positions.iter().zip(result.normals.as_ref().unwrap());
-        assert!(pairs.into_iter().all(|(&at, normal)| Point::from(at).dot(&normal.map(f64::from).into()) < 0.0));
+        assert!(pairs.into_iter().all(|(&at, normal)| Point::from(at).dot(&Point::from(normal.map(f64::from))) < 0.0));
         result.positions.iter().map(|&at| miss(&at.into())).sum::<f64>() / result.positions.len() as f64
     };
     let (one, many) = (left(1), left(9));
