@@ -54,6 +54,19 @@ fn holes_over_a_cube_s_edge_and_corner_come_back_sharp() {
 }
 
 #[test]
+fn a_frayed_hole_across_a_rough_room_s_corner_gets_the_corner() {
+    let mut room = punched(&Mesh::cuboid([24; 3]), [0.0; 3], 8.5).mapped(|p| {
+        let phase = p.dot(&Point::new(91.0, 57.0, 33.0));
+        p + (Point::new(1.0, 2.0, 3.0) * phase).map(f64::sin) * if p.norm() < 9.8 { 0.4 } else { 0.15 }
+    });
+    room.triangles.iter_mut().for_each(|triangle| triangle.swap(0, 1));
+    let filled = run(&fill::Options::default(), &room);
+    let gaps: Vec<f64> = middles(&filled, room.triangles.len()).iter().map(|p| off_cube(p, 24.0)).collect();
+    let to_corner = filled.points()[room.positions.len()..].iter().map(|p| p.norm()).fold(f64::INFINITY, f64::min);
+    assert!(mean(&gaps) < 0.14 && to_corner < 0.8, "{} {to_corner}", mean(&gaps));
+}
+
+#[test]
 fn a_hole_in_a_sphere_comes_back_round() {
     for radius in [4.0, 11.0] {
         let holed = punched(&Mesh::sphere(20.0), [12.0, 16.0, 0.0], radius);

@@ -29,6 +29,9 @@ pub fn extruded<'a>(boundary: &'a Boundary, plane: Plane) -> Option<CapMesh<'a>>
     let wall = |k: usize| [[border[k], border[(k + 1) % count], foot(k + 1)], [border[k], foot(k + 1), foot(k)]];
     let base = base.into_iter().map(|triangle: Triangle| triangle.map(|corner| first + corner));
     let mut cap = CapMesh::new(boundary, (0..count).flat_map(wall).chain(base).collect(), &feet)?;
+    if !boundary.reaches(&cap.sized.points) {
+        return None;
+    }
     for (k, &above) in border.iter().enumerate() {
         let edge = cap.sized.mesh.find(Vertex(foot(k)), Vertex(foot(k + 1)))?;
         cap.sized.mesh.set_seam(edge);
@@ -41,8 +44,12 @@ pub fn extruded<'a>(boundary: &'a Boundary, plane: Plane) -> Option<CapMesh<'a>>
 
 /// Presses a membrane onto `plane`, as far as sides with this `slope` allow.
 pub fn press(cap: &mut CapMesh, plane: Plane, slope: f64) {
+    let free: Vec<Vertex> = cap.sized.free_vertices().collect();
+    if free.is_empty() {
+        return;
+    }
     let distance = cap.sized.distance_to_border();
-    for vertex in cap.sized.free_vertices().collect::<Vec<_>>() {
+    for vertex in free {
         let point = &mut cap.sized.points[vertex];
         *point += plane.down * plane.height_of(point).min(slope * distance(point));
     }
