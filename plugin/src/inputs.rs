@@ -94,6 +94,7 @@ impl Inputs {
         let (weights, grid) = (self.weights.as_deref(), self.grid.as_ref());
         let normals = self.normals.as_ref().map(|values| values.as_chunks().0);
         Ok(Input {
+            viewpoint: None,
             normals,
             positions: self.positions()?,
             triangles: faces.triangles(),
