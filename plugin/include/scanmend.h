@@ -48,6 +48,13 @@ typedef struct ScanmendJob ScanmendJob;
 // any thread, never on two at once for one job, and must not throw.
 typedef bool (*ScanmendProgress)(void *user, double done);
 
+// Red, green, blue and opacity in a byte each, packed row by row from the top. Null is no image.
+typedef struct {
+  const uint8_t *pixels;
+  size_t columns;
+  size_t rows;
+} ScanmendImage;
+
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
@@ -61,8 +68,8 @@ uint32_t scanmend_abi_version(void);
 // zero byte, and returns the capacity that the whole text needs. `buffer` may be null.
 size_t scanmend_describe(char *buffer, size_t capacity);
 
-// Makes a job for the named operation, or for "learn", "teach" or "convert". Unless `job` is null it gets a
-// job even on failure, to read the message from and to free.
+// Makes a job for the named operation, or for "learn", "teach", "convert", "info" or "compare".
+// Unless `job` is null it gets a job even on failure, to read the message from and to free.
 ScanmendStatus scanmend_job_new(const char *operation, ScanmendJob **job);
 
 // Makes a job without an operation, for `scanmend_job_run_batch`.
@@ -84,7 +91,8 @@ ScanmendStatus scanmend_job_set_numbers(ScanmendJob *job, const char *name, cons
 // Sets a parameter of kind "choice" or "name".
 ScanmendStatus scanmend_job_set_text(ScanmendJob *job, const char *name, const char *value);
 
-// Sets a parameter of kind "file", and reads the file now.
+// Sets a parameter of kind "file", and reads the file now. Or names a file for runs to write: an
+// operation's "preview", or the "heatmap" of "compare".
 ScanmendStatus scanmend_job_set_file(ScanmendJob *job, const char *name, const char *path);
 
 // Sets how many threads a run starts. 0, the default, is one for each core.
@@ -99,6 +107,7 @@ ScanmendStatus scanmend_job_set_progress(ScanmendJob *job, ScanmendProgress call
 // - "triangles": 3 vertex indices, counted from 0.
 // - "corners" and "face_sizes": 1 integer each. They give polygons, in place of "triangles".
 // - "weights": 1 real from 0 to 1 for each vertex. Null with no rows removes them.
+// - "normals": 3 reals for each point of a cloud, which tell its front side. Likewise removed.
 // - "corner_normals": 3 reals for each corner of each face. Hard edges are then seams, which
 //   operations that merge vertices keep. Null with no rows removes them.
 ScanmendStatus scanmend_job_set_array(ScanmendJob *job,
@@ -123,7 +132,7 @@ ScanmendStatus scanmend_job_set_image(ScanmendJob *job,
                                       size_t columns,
                                       size_t stride);
 
-// Gives a "learn" or "teach" job a file to learn from. With a null `path` it takes the inputs that were set,
+// Gives a "learn", "teach", "info" or "compare" job a file. With a null `path` it takes the inputs that were set,
 // and leaves them empty for the next scan.
 ScanmendStatus scanmend_job_add_scan(ScanmendJob *job, const char *path);
 
@@ -188,6 +197,29 @@ ScanmendStatus scanmend_job_carry(const ScanmendJob *job,
 
 // Reads a figure of the last run, such as "noise" or "mean_move".
 ScanmendStatus scanmend_job_figure(const ScanmendJob *job, const char *name, double *value);
+
+// Gives all figures of the last run, as a JSON object. It is empty if there was none, or while the job runs.
+size_t scanmend_job_figures(const ScanmendJob *job, char *buffer, size_t capacity);
+
+// Paints the faces that the run added from the textures round them, in new images.
+//
+// `uvs` has 2 values for each of the input's `corners`, from an image's lower left. `materials` has
+// a number below `material_count`, or -1, for each of its `faces`. `images` has one for each material,
+// for each of `map_count` maps in turn: first the colour, then any others, such as roughness.
+//
+// It sets these outputs, which are empty if nothing borders on an image or the texture repeats:
+// - "painted_faces": the triangles that are to use the new images.
+// - "painted_uvs": 2 reals for each of their corners.
+// - "painted_size": the new images' columns, then their rows.
+// - "painted_pixels": 4 integers from 0 to 255 for each pixel, map after map.
+ScanmendStatus scanmend_job_paint(ScanmendJob *job,
+                                  const double *uvs,
+                                  size_t corners,
+                                  const int32_t *materials,
+                                  size_t faces,
+                                  const ScanmendImage *images,
+                                  size_t material_count,
+                                  size_t map_count);
 
 #ifdef __cplusplus
 }  // extern "C"

@@ -15,6 +15,9 @@ from ._settings import FilePath, Numbers
 
 __version__ = "0.1.0"
 __all__ = [
+    "clean",
+    "clean_depth",
+    "clean_file",
     "convert",
     "denoise",
     "denoise_depth",
@@ -25,9 +28,14 @@ __all__ = [
     "learn",
     "reconstruct",
     "reconstruct_file",
+    "repair",
+    "repair_depth",
+    "repair_file",
     "restore",
     "restore_depth",
     "restore_file",
+    "simplify",
+    "simplify_file",
     "teach",
     "upsample",
     "upsample_depth",
@@ -51,6 +59,8 @@ def denoise(
     dictionary: FilePath | None = None,
     remove_outliers: bool = False,
     normals: Literal[False] = False,
+    viewpoint: Numbers | None = None,
+    flip: bool = False,
     view: Numbers | None = None,
     tolerance: float | None = None,
     rounds: int | None = None,
@@ -66,6 +76,7 @@ def denoise(
     iterations: int | None = None,
     intrinsics: Numbers | None = None,
     depth_unit: float = 1.0,
+    preview: FilePath | None = None,
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> NDArray[Any]: ...
@@ -87,6 +98,8 @@ def denoise(
     dictionary: FilePath | None = None,
     remove_outliers: bool = False,
     normals: Literal[True],
+    viewpoint: Numbers | None = None,
+    flip: bool = False,
     view: Numbers | None = None,
     tolerance: float | None = None,
     rounds: int | None = None,
@@ -102,6 +115,7 @@ def denoise(
     iterations: int | None = None,
     intrinsics: Numbers | None = None,
     depth_unit: float = 1.0,
+    preview: FilePath | None = None,
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> tuple[NDArray[Any], NDArray[Any]]: ...
@@ -123,6 +137,8 @@ def denoise(
     dictionary: FilePath | None = None,
     remove_outliers: bool = False,
     normals: bool,
+    viewpoint: Numbers | None = None,
+    flip: bool = False,
     view: Numbers | None = None,
     tolerance: float | None = None,
     rounds: int | None = None,
@@ -138,6 +154,7 @@ def denoise(
     iterations: int | None = None,
     intrinsics: Numbers | None = None,
     depth_unit: float = 1.0,
+    preview: FilePath | None = None,
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> NDArray[Any] | tuple[NDArray[Any], NDArray[Any]]: ...
@@ -158,6 +175,8 @@ def denoise(
     dictionary: FilePath | None = None,
     remove_outliers: bool = False,
     normals: bool = False,
+    viewpoint: Numbers | None = None,
+    flip: bool = False,
     view: Numbers | None = None,
     tolerance: float | None = None,
     rounds: int | None = None,
@@ -173,6 +192,7 @@ def denoise(
     iterations: int | None = None,
     intrinsics: Numbers | None = None,
     depth_unit: float = 1.0,
+    preview: FilePath | None = None,
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> NDArray[Any] | tuple[NDArray[Any], NDArray[Any]]:
@@ -187,11 +207,13 @@ def denoise(
         quality: For meshes: fast suits a redo panel, and best the final asset.
         noise_width: For meshes: bumps up to this wide are noise, even where they would pass for shape.
         surface: For meshes: organic never sharpens, and hard flattens faces and sharpens creases.
-        stripes: For meshes: whether straight stripes are the scanner's; auto removes them only where they cannot be relief.
+        stripes: Whether straight stripes are the scanner's; auto removes them only where they cannot be relief.
         method: trained uses a dictionary trained on clean shapes; local and global learn one from the scan itself; auto is trained unless a setting of theirs is given.
         dictionary: A dictionary from the train command, or for the local and global methods from the learn command.
         remove_outliers: Drop the points of a cloud that lie on no surface.
         normals: Give a cloud consistently oriented normals.
+        viewpoint: Where the scanner stood; without it, the file's normals or poses tell the side, or else the points do (X, Y, Z).
+        flip: Turn the new faces or normals over.
         view: The direction that the scanner looked in (X, Y, Z).
         tolerance: How far a patch may stay from the scan, in multiples of the noise; more smooths more.
         rounds: How often the scan is restored, with the dictionary updated in between.
@@ -207,6 +229,7 @@ def denoise(
         iterations: How often learning codes the patches and updates the atoms.
         intrinsics: The depth camera's focal lengths and centre, in pixels; needed to write a depth image as a mesh (FX, FY, CX, CY).
         depth_unit: The length of one unit of depth in the mesh; 0.001 turns millimetres into metres.
+        preview: A PNG file to draw before, after and the displacement in.
         threads: How many to use; by default one for each core.
         progress: Gets the share that is done, from 0 to 1. Raising cancels.
     """
@@ -222,6 +245,8 @@ def denoise(
         dictionary=dictionary,
         remove_outliers=remove_outliers,
         normals=normals,
+        viewpoint=viewpoint,
+        flip=flip,
         view=view,
         tolerance=tolerance,
         rounds=rounds,
@@ -237,6 +262,7 @@ def denoise(
         iterations=iterations,
         intrinsics=intrinsics,
         depth_unit=depth_unit,
+        preview=preview,
     )
     run_aloud(job.set_mesh(vertices, faces, weights, grid), progress)
     return (job.output(), job.output("normals")) if normals else job.output()
@@ -267,6 +293,7 @@ def denoise_depth(
     iterations: int | None = None,
     intrinsics: Numbers | None = None,
     depth_unit: float = 1.0,
+    preview: FilePath | None = None,
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> NDArray[Any]:
@@ -278,7 +305,7 @@ def denoise_depth(
         quality: For meshes: fast suits a redo panel, and best the final asset.
         noise_width: For meshes: bumps up to this wide are noise, even where they would pass for shape.
         surface: For meshes: organic never sharpens, and hard flattens faces and sharpens creases.
-        stripes: For meshes: whether straight stripes are the scanner's; auto removes them only where they cannot be relief.
+        stripes: Whether straight stripes are the scanner's; auto removes them only where they cannot be relief.
         method: trained uses a dictionary trained on clean shapes; local and global learn one from the scan itself; auto is trained unless a setting of theirs is given.
         dictionary: A dictionary from the train command, or for the local and global methods from the learn command.
         view: The direction that the scanner looked in (X, Y, Z).
@@ -296,6 +323,7 @@ def denoise_depth(
         iterations: How often learning codes the patches and updates the atoms.
         intrinsics: The depth camera's focal lengths and centre, in pixels; needed to write a depth image as a mesh (FX, FY, CX, CY).
         depth_unit: The length of one unit of depth in the mesh; 0.001 turns millimetres into metres.
+        preview: A PNG file to draw before, after and the displacement in.
         threads: How many to use; by default one for each core.
         progress: Gets the share that is done, from 0 to 1. Raising cancels.
     """
@@ -324,6 +352,7 @@ def denoise_depth(
         iterations=iterations,
         intrinsics=intrinsics,
         depth_unit=depth_unit,
+        preview=preview,
     )
     return mended_depth(job, depth, progress)
 
@@ -341,6 +370,8 @@ def denoise_file(
     dictionary: FilePath | None = None,
     remove_outliers: bool = False,
     normals: bool = False,
+    viewpoint: Numbers | None = None,
+    flip: bool = False,
     view: Numbers | None = None,
     tolerance: float | None = None,
     rounds: int | None = None,
@@ -356,6 +387,7 @@ def denoise_file(
     iterations: int | None = None,
     intrinsics: Numbers | None = None,
     depth_unit: float = 1.0,
+    preview: FilePath | None = None,
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> Report:
@@ -368,11 +400,13 @@ def denoise_file(
         quality: For meshes: fast suits a redo panel, and best the final asset.
         noise_width: For meshes: bumps up to this wide are noise, even where they would pass for shape.
         surface: For meshes: organic never sharpens, and hard flattens faces and sharpens creases.
-        stripes: For meshes: whether straight stripes are the scanner's; auto removes them only where they cannot be relief.
+        stripes: Whether straight stripes are the scanner's; auto removes them only where they cannot be relief.
         method: trained uses a dictionary trained on clean shapes; local and global learn one from the scan itself; auto is trained unless a setting of theirs is given.
         dictionary: A dictionary from the train command, or for the local and global methods from the learn command.
         remove_outliers: Drop the points of a cloud that lie on no surface.
         normals: Give a cloud consistently oriented normals.
+        viewpoint: Where the scanner stood; without it, the file's normals or poses tell the side, or else the points do (X, Y, Z).
+        flip: Turn the new faces or normals over.
         view: The direction that the scanner looked in (X, Y, Z).
         tolerance: How far a patch may stay from the scan, in multiples of the noise; more smooths more.
         rounds: How often the scan is restored, with the dictionary updated in between.
@@ -388,6 +422,7 @@ def denoise_file(
         iterations: How often learning codes the patches and updates the atoms.
         intrinsics: The depth camera's focal lengths and centre, in pixels; needed to write a depth image as a mesh (FX, FY, CX, CY).
         depth_unit: The length of one unit of depth in the mesh; 0.001 turns millimetres into metres.
+        preview: A PNG file to draw before, after and the displacement in.
         threads: How many to use; by default one for each core.
         progress: Gets the share that is done, from 0 to 1. Raising cancels.
     """
@@ -403,6 +438,8 @@ def denoise_file(
         dictionary=dictionary,
         remove_outliers=remove_outliers,
         normals=normals,
+        viewpoint=viewpoint,
+        flip=flip,
         view=view,
         tolerance=tolerance,
         rounds=rounds,
@@ -418,6 +455,7 @@ def denoise_file(
         iterations=iterations,
         intrinsics=intrinsics,
         depth_unit=depth_unit,
+        preview=preview,
     )
     return job.start_file(source, target).wait(progress)
 
@@ -448,6 +486,7 @@ def fill(
     iterations: int | None = None,
     intrinsics: Numbers | None = None,
     depth_unit: float = 1.0,
+    preview: FilePath | None = None,
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> Result:
@@ -478,6 +517,7 @@ def fill(
         iterations: How often learning codes the patches and updates the atoms.
         intrinsics: The depth camera's focal lengths and centre, in pixels; needed to write a depth image as a mesh (FX, FY, CX, CY).
         depth_unit: The length of one unit of depth in the mesh; 0.001 turns millimetres into metres.
+        preview: A PNG file to draw before, after and the displacement in.
         threads: How many to use; by default one for each core.
         progress: Gets the share that is done, from 0 to 1. Raising cancels.
     """
@@ -504,6 +544,7 @@ def fill(
         iterations=iterations,
         intrinsics=intrinsics,
         depth_unit=depth_unit,
+        preview=preview,
     )
     return result_of(job.set_mesh(vertices, faces, weights, grid), faces, progress)
 
@@ -531,6 +572,7 @@ def fill_depth(
     iterations: int | None = None,
     intrinsics: Numbers | None = None,
     depth_unit: float = 1.0,
+    preview: FilePath | None = None,
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> NDArray[Any]:
@@ -558,6 +600,7 @@ def fill_depth(
         iterations: How often learning codes the patches and updates the atoms.
         intrinsics: The depth camera's focal lengths and centre, in pixels; needed to write a depth image as a mesh (FX, FY, CX, CY).
         depth_unit: The length of one unit of depth in the mesh; 0.001 turns millimetres into metres.
+        preview: A PNG file to draw before, after and the displacement in.
         threads: How many to use; by default one for each core.
         progress: Gets the share that is done, from 0 to 1. Raising cancels.
     """
@@ -584,6 +627,7 @@ def fill_depth(
         iterations=iterations,
         intrinsics=intrinsics,
         depth_unit=depth_unit,
+        preview=preview,
     )
     return mended_depth(job, depth, progress)
 
@@ -612,6 +656,7 @@ def fill_file(
     iterations: int | None = None,
     intrinsics: Numbers | None = None,
     depth_unit: float = 1.0,
+    preview: FilePath | None = None,
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> Report:
@@ -640,6 +685,7 @@ def fill_file(
         iterations: How often learning codes the patches and updates the atoms.
         intrinsics: The depth camera's focal lengths and centre, in pixels; needed to write a depth image as a mesh (FX, FY, CX, CY).
         depth_unit: The length of one unit of depth in the mesh; 0.001 turns millimetres into metres.
+        preview: A PNG file to draw before, after and the displacement in.
         threads: How many to use; by default one for each core.
         progress: Gets the share that is done, from 0 to 1. Raising cancels.
     """
@@ -666,6 +712,7 @@ def fill_file(
         iterations=iterations,
         intrinsics=intrinsics,
         depth_unit=depth_unit,
+        preview=preview,
     )
     return job.start_file(source, target).wait(progress)
 
@@ -685,6 +732,8 @@ def restore(
     dictionary: FilePath | None = None,
     remove_outliers: bool = False,
     normals: bool = False,
+    viewpoint: Numbers | None = None,
+    flip: bool = False,
     view: Numbers | None = None,
     tolerance: float | None = None,
     rounds: int | None = None,
@@ -703,6 +752,7 @@ def restore(
     max_size: float | None = None,
     all: bool = False,
     group: str | None = None,
+    preview: FilePath | None = None,
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> Result:
@@ -717,11 +767,13 @@ def restore(
         quality: For meshes: fast suits a redo panel, and best the final asset.
         noise_width: For meshes: bumps up to this wide are noise, even where they would pass for shape.
         surface: For meshes: organic never sharpens, and hard flattens faces and sharpens creases.
-        stripes: For meshes: whether straight stripes are the scanner's; auto removes them only where they cannot be relief.
+        stripes: Whether straight stripes are the scanner's; auto removes them only where they cannot be relief.
         method: trained uses a dictionary trained on clean shapes; local and global learn one from the scan itself; auto is trained unless a setting of theirs is given.
         dictionary: A dictionary from the train command, or for the local and global methods from the learn command.
         remove_outliers: Drop the points of a cloud that lie on no surface.
         normals: Give a cloud consistently oriented normals.
+        viewpoint: Where the scanner stood; without it, the file's normals or poses tell the side, or else the points do (X, Y, Z).
+        flip: Turn the new faces or normals over.
         view: The direction that the scanner looked in (X, Y, Z).
         tolerance: How far a patch may stay from the scan, in multiples of the noise; more smooths more.
         rounds: How often the scan is restored, with the dictionary updated in between.
@@ -740,6 +792,7 @@ def restore(
         max_size: Leave holes that are wider than this; in a depth image it is in pixels.
         all: Close the outer border of an open scan too.
         group: Put the new faces in a group of this name.
+        preview: A PNG file to draw before, after and the displacement in.
         threads: How many to use; by default one for each core.
         progress: Gets the share that is done, from 0 to 1. Raising cancels.
     """
@@ -755,6 +808,8 @@ def restore(
         dictionary=dictionary,
         remove_outliers=remove_outliers,
         normals=normals,
+        viewpoint=viewpoint,
+        flip=flip,
         view=view,
         tolerance=tolerance,
         rounds=rounds,
@@ -773,6 +828,7 @@ def restore(
         max_size=max_size,
         all=all,
         group=group,
+        preview=preview,
     )
     return result_of(job.set_mesh(vertices, faces, weights, grid), faces, progress)
 
@@ -805,6 +861,7 @@ def restore_depth(
     max_size: float | None = None,
     all: bool = False,
     group: str | None = None,
+    preview: FilePath | None = None,
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> NDArray[Any]:
@@ -816,7 +873,7 @@ def restore_depth(
         quality: For meshes: fast suits a redo panel, and best the final asset.
         noise_width: For meshes: bumps up to this wide are noise, even where they would pass for shape.
         surface: For meshes: organic never sharpens, and hard flattens faces and sharpens creases.
-        stripes: For meshes: whether straight stripes are the scanner's; auto removes them only where they cannot be relief.
+        stripes: Whether straight stripes are the scanner's; auto removes them only where they cannot be relief.
         method: trained uses a dictionary trained on clean shapes; local and global learn one from the scan itself; auto is trained unless a setting of theirs is given.
         dictionary: A dictionary from the train command, or for the local and global methods from the learn command.
         view: The direction that the scanner looked in (X, Y, Z).
@@ -837,6 +894,7 @@ def restore_depth(
         max_size: Leave holes that are wider than this; in a depth image it is in pixels.
         all: Close the outer border of an open scan too.
         group: Put the new faces in a group of this name.
+        preview: A PNG file to draw before, after and the displacement in.
         threads: How many to use; by default one for each core.
         progress: Gets the share that is done, from 0 to 1. Raising cancels.
     """
@@ -868,6 +926,7 @@ def restore_depth(
         max_size=max_size,
         all=all,
         group=group,
+        preview=preview,
     )
     return mended_depth(job, depth, progress)
 
@@ -885,6 +944,8 @@ def restore_file(
     dictionary: FilePath | None = None,
     remove_outliers: bool = False,
     normals: bool = False,
+    viewpoint: Numbers | None = None,
+    flip: bool = False,
     view: Numbers | None = None,
     tolerance: float | None = None,
     rounds: int | None = None,
@@ -903,6 +964,7 @@ def restore_file(
     max_size: float | None = None,
     all: bool = False,
     group: str | None = None,
+    preview: FilePath | None = None,
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> Report:
@@ -915,11 +977,13 @@ def restore_file(
         quality: For meshes: fast suits a redo panel, and best the final asset.
         noise_width: For meshes: bumps up to this wide are noise, even where they would pass for shape.
         surface: For meshes: organic never sharpens, and hard flattens faces and sharpens creases.
-        stripes: For meshes: whether straight stripes are the scanner's; auto removes them only where they cannot be relief.
+        stripes: Whether straight stripes are the scanner's; auto removes them only where they cannot be relief.
         method: trained uses a dictionary trained on clean shapes; local and global learn one from the scan itself; auto is trained unless a setting of theirs is given.
         dictionary: A dictionary from the train command, or for the local and global methods from the learn command.
         remove_outliers: Drop the points of a cloud that lie on no surface.
         normals: Give a cloud consistently oriented normals.
+        viewpoint: Where the scanner stood; without it, the file's normals or poses tell the side, or else the points do (X, Y, Z).
+        flip: Turn the new faces or normals over.
         view: The direction that the scanner looked in (X, Y, Z).
         tolerance: How far a patch may stay from the scan, in multiples of the noise; more smooths more.
         rounds: How often the scan is restored, with the dictionary updated in between.
@@ -938,6 +1002,7 @@ def restore_file(
         max_size: Leave holes that are wider than this; in a depth image it is in pixels.
         all: Close the outer border of an open scan too.
         group: Put the new faces in a group of this name.
+        preview: A PNG file to draw before, after and the displacement in.
         threads: How many to use; by default one for each core.
         progress: Gets the share that is done, from 0 to 1. Raising cancels.
     """
@@ -953,6 +1018,8 @@ def restore_file(
         dictionary=dictionary,
         remove_outliers=remove_outliers,
         normals=normals,
+        viewpoint=viewpoint,
+        flip=flip,
         view=view,
         tolerance=tolerance,
         rounds=rounds,
@@ -971,6 +1038,7 @@ def restore_file(
         max_size=max_size,
         all=all,
         group=group,
+        preview=preview,
     )
     return job.start_file(source, target).wait(progress)
 
@@ -1002,6 +1070,7 @@ def upsample(
     iterations: int | None = None,
     intrinsics: Numbers | None = None,
     depth_unit: float = 1.0,
+    preview: FilePath | None = None,
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> Result:
@@ -1033,6 +1102,7 @@ def upsample(
         iterations: How often learning codes the patches and updates the atoms.
         intrinsics: The depth camera's focal lengths and centre, in pixels; needed to write a depth image as a mesh (FX, FY, CX, CY).
         depth_unit: The length of one unit of depth in the mesh; 0.001 turns millimetres into metres.
+        preview: A PNG file to draw before, after and the displacement in.
         threads: How many to use; by default one for each core.
         progress: Gets the share that is done, from 0 to 1. Raising cancels.
     """
@@ -1060,6 +1130,7 @@ def upsample(
         iterations=iterations,
         intrinsics=intrinsics,
         depth_unit=depth_unit,
+        preview=preview,
     )
     return result_of(job.set_mesh(vertices, faces, weights, grid), faces, progress)
 
@@ -1088,6 +1159,7 @@ def upsample_depth(
     iterations: int | None = None,
     intrinsics: Numbers | None = None,
     depth_unit: float = 1.0,
+    preview: FilePath | None = None,
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> NDArray[Any]:
@@ -1116,6 +1188,7 @@ def upsample_depth(
         iterations: How often learning codes the patches and updates the atoms.
         intrinsics: The depth camera's focal lengths and centre, in pixels; needed to write a depth image as a mesh (FX, FY, CX, CY).
         depth_unit: The length of one unit of depth in the mesh; 0.001 turns millimetres into metres.
+        preview: A PNG file to draw before, after and the displacement in.
         threads: How many to use; by default one for each core.
         progress: Gets the share that is done, from 0 to 1. Raising cancels.
     """
@@ -1143,6 +1216,7 @@ def upsample_depth(
         iterations=iterations,
         intrinsics=intrinsics,
         depth_unit=depth_unit,
+        preview=preview,
     )
     return mended_depth(job, depth, progress)
 
@@ -1172,6 +1246,7 @@ def upsample_file(
     iterations: int | None = None,
     intrinsics: Numbers | None = None,
     depth_unit: float = 1.0,
+    preview: FilePath | None = None,
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> Report:
@@ -1201,6 +1276,7 @@ def upsample_file(
         iterations: How often learning codes the patches and updates the atoms.
         intrinsics: The depth camera's focal lengths and centre, in pixels; needed to write a depth image as a mesh (FX, FY, CX, CY).
         depth_unit: The length of one unit of depth in the mesh; 0.001 turns millimetres into metres.
+        preview: A PNG file to draw before, after and the displacement in.
         threads: How many to use; by default one for each core.
         progress: Gets the share that is done, from 0 to 1. Raising cancels.
     """
@@ -1228,6 +1304,7 @@ def upsample_file(
         iterations=iterations,
         intrinsics=intrinsics,
         depth_unit=depth_unit,
+        preview=preview,
     )
     return job.start_file(source, target).wait(progress)
 
@@ -1239,10 +1316,13 @@ def reconstruct(
     vertices: int | None = None,
     close: bool = False,
     dictionary: FilePath | None = None,
+    viewpoint: Numbers | None = None,
+    flip: bool = False,
     q: float = 0.3,
     edge_weight: float = 2.5,
     normal_weight: float = 1.6,
     rounds: int | None = None,
+    preview: FilePath | None = None,
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> Result:
@@ -1254,10 +1334,13 @@ def reconstruct(
         vertices: About how many vertices the mesh gets; one for three points unless it is set.
         close: Fill the gaps that the scanner missed, so that the mesh is closed.
         dictionary: A dictionary for clouds from the train command, in place of the built-in one.
+        viewpoint: Where the scanner stood; without it, the file's normals or poses tell the side, or else the points do (X, Y, Z).
+        flip: Turn the new faces or normals over.
         q: The power of a point's distance from the mesh; the lower, the less far points pull.
         edge_weight: How much even triangles count.
         normal_weight: How much it counts that faces agree with the points' normals.
         rounds: Rounds of learning, where 0 gives the first mesh; unless it is set, until the energy settles.
+        preview: A PNG file to draw before, after and the displacement in.
         threads: How many to use; by default one for each core.
         progress: Gets the share that is done, from 0 to 1. Raising cancels.
     """
@@ -1267,10 +1350,13 @@ def reconstruct(
         vertices=vertices,
         close=close,
         dictionary=dictionary,
+        viewpoint=viewpoint,
+        flip=flip,
         q=q,
         edge_weight=edge_weight,
         normal_weight=normal_weight,
         rounds=rounds,
+        preview=preview,
     )
     return result_of(job.set_mesh(points, None, weights), None, progress)
 
@@ -1282,10 +1368,13 @@ def reconstruct_file(
     vertices: int | None = None,
     close: bool = False,
     dictionary: FilePath | None = None,
+    viewpoint: Numbers | None = None,
+    flip: bool = False,
     q: float = 0.3,
     edge_weight: float = 2.5,
     normal_weight: float = 1.6,
     rounds: int | None = None,
+    preview: FilePath | None = None,
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> Report:
@@ -1297,10 +1386,13 @@ def reconstruct_file(
         vertices: About how many vertices the mesh gets; one for three points unless it is set.
         close: Fill the gaps that the scanner missed, so that the mesh is closed.
         dictionary: A dictionary for clouds from the train command, in place of the built-in one.
+        viewpoint: Where the scanner stood; without it, the file's normals or poses tell the side, or else the points do (X, Y, Z).
+        flip: Turn the new faces or normals over.
         q: The power of a point's distance from the mesh; the lower, the less far points pull.
         edge_weight: How much even triangles count.
         normal_weight: How much it counts that faces agree with the points' normals.
         rounds: Rounds of learning, where 0 gives the first mesh; unless it is set, until the energy settles.
+        preview: A PNG file to draw before, after and the displacement in.
         threads: How many to use; by default one for each core.
         progress: Gets the share that is done, from 0 to 1. Raising cancels.
     """
@@ -1310,10 +1402,598 @@ def reconstruct_file(
         vertices=vertices,
         close=close,
         dictionary=dictionary,
+        viewpoint=viewpoint,
+        flip=flip,
         q=q,
         edge_weight=edge_weight,
         normal_weight=normal_weight,
         rounds=rounds,
+        preview=preview,
+    )
+    return job.start_file(source, target).wait(progress)
+
+
+def repair(
+    vertices: ArrayLike,
+    faces: Faces | None = None,
+    *,
+    weights: ArrayLike | None = None,
+    grid: ArrayLike | None = None,
+    seams: ArrayLike | None = None,
+    largest: bool = False,
+    min_size: float | None = None,
+    trim: bool = False,
+    cut_ground: bool = False,
+    treat_as: Literal["auto", "scanned", "modelled"] = "auto",
+    preview: FilePath | None = None,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> Result:
+    """Remove a mesh's debris, fins and broken faces, make it manifold and undo its self-intersections. Returns vertices and faces.
+
+    Args:
+        vertices: Of shape (n, 3). The result is float32 if these are, and else float64.
+        faces: An array of shape (m, 3) or (m, k), a list of lists, or `Polygons`.
+        weights: Each vertex's share of its move; at 0 nothing moves or is added.
+        grid: For a range scan, each sample's vertex or -1, in rows and columns.
+        seams: A row for each corner, such as its UVs; vertices are not merged where they differ.
+        largest: Keep only the largest part.
+        min_size: Remove the parts that are smaller across than this, and no others.
+        trim: Trim the teeth and the stretched faces off open borders.
+        cut_ground: Cut away the ground that the object stands on.
+        treat_as: A modelled mesh keeps its small parts, its openings and its overlaps; auto tells by the surface.
+        preview: A PNG file to draw before, after and the displacement in.
+        threads: How many to use; by default one for each core.
+        progress: Gets the share that is done, from 0 to 1. Raising cancels.
+    """
+    job = Job(
+        "repair",
+        threads=threads,
+        largest=largest,
+        min_size=min_size,
+        trim=trim,
+        cut_ground=cut_ground,
+        treat_as=treat_as,
+        preview=preview,
+    )
+    return result_of(job.set_mesh(vertices, faces, weights, grid).set_seams(seams), faces, progress)
+
+
+def repair_depth(
+    depth: ArrayLike,
+    *,
+    largest: bool = False,
+    min_size: float | None = None,
+    trim: bool = False,
+    cut_ground: bool = False,
+    treat_as: Literal["auto", "scanned", "modelled"] = "auto",
+    preview: FilePath | None = None,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> NDArray[Any]:
+    """Remove a mesh's debris, fins and broken faces, make it manifold and undo its self-intersections. Returns the depth image.
+
+    Args:
+        depth: Of shape (rows, columns). Zero, NaN and infinity are holes.
+        largest: Keep only the largest part.
+        min_size: Remove the parts that are smaller across than this, and no others.
+        trim: Trim the teeth and the stretched faces off open borders.
+        cut_ground: Cut away the ground that the object stands on.
+        treat_as: A modelled mesh keeps its small parts, its openings and its overlaps; auto tells by the surface.
+        preview: A PNG file to draw before, after and the displacement in.
+        threads: How many to use; by default one for each core.
+        progress: Gets the share that is done, from 0 to 1. Raising cancels.
+    """
+    job = Job(
+        "repair",
+        threads=threads,
+        largest=largest,
+        min_size=min_size,
+        trim=trim,
+        cut_ground=cut_ground,
+        treat_as=treat_as,
+        preview=preview,
+    )
+    return mended_depth(job, depth, progress)
+
+
+def repair_file(
+    source: FilePath,
+    target: FilePath,
+    *,
+    largest: bool = False,
+    min_size: float | None = None,
+    trim: bool = False,
+    cut_ground: bool = False,
+    treat_as: Literal["auto", "scanned", "modelled"] = "auto",
+    preview: FilePath | None = None,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> Report:
+    """Remove a mesh's debris, fins and broken faces, make it manifold and undo its self-intersections, from file to file.
+
+    Args:
+        source: The file to read.
+        target: The file to write. It is replaced whole, or on any error left as it was.
+        largest: Keep only the largest part.
+        min_size: Remove the parts that are smaller across than this, and no others.
+        trim: Trim the teeth and the stretched faces off open borders.
+        cut_ground: Cut away the ground that the object stands on.
+        treat_as: A modelled mesh keeps its small parts, its openings and its overlaps; auto tells by the surface.
+        preview: A PNG file to draw before, after and the displacement in.
+        threads: How many to use; by default one for each core.
+        progress: Gets the share that is done, from 0 to 1. Raising cancels.
+    """
+    job = Job(
+        "repair",
+        threads=threads,
+        largest=largest,
+        min_size=min_size,
+        trim=trim,
+        cut_ground=cut_ground,
+        treat_as=treat_as,
+        preview=preview,
+    )
+    return job.start_file(source, target).wait(progress)
+
+
+def clean(
+    vertices: ArrayLike,
+    polygons: Faces | None = None,
+    /,
+    *,
+    weights: ArrayLike | None = None,
+    grid: ArrayLike | None = None,
+    seams: ArrayLike | None = None,
+    solid: bool = False,
+    faces: int | None = None,
+    largest: bool = False,
+    min_size: float | None = None,
+    trim: bool = False,
+    cut_ground: bool = False,
+    treat_as: Literal["auto", "scanned", "modelled"] = "auto",
+    strength: float = 1.0,
+    quality: Literal["normal", "fast", "best"] = "normal",
+    noise_width: float | None = None,
+    surface: Literal["auto", "organic", "hard"] = "auto",
+    stripes: Literal["auto", "remove", "keep"] = "auto",
+    method: Literal["auto", "trained", "local", "global"] = "auto",
+    dictionary: FilePath | None = None,
+    remove_outliers: bool = False,
+    normals: bool = False,
+    viewpoint: Numbers | None = None,
+    flip: bool = False,
+    view: Numbers | None = None,
+    tolerance: float | None = None,
+    rounds: int | None = None,
+    hole_patch_size: int | None = None,
+    hole_atoms: int | None = None,
+    preset: Literal["tuned", "paper"] = "tuned",
+    patch_size: int | None = None,
+    atoms: int | None = None,
+    penalty: float | None = None,
+    sparsity: int | None = None,
+    power: float | None = None,
+    resolution: float | None = None,
+    iterations: int | None = None,
+    intrinsics: Numbers | None = None,
+    depth_unit: float = 1.0,
+    max_size: float | None = None,
+    all: bool = False,
+    group: str | None = None,
+    preview: FilePath | None = None,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> Result:
+    """Finish a raw scan in one step: remove its debris, fill its holes and remove its noise. Returns vertices and faces.
+
+    Args:
+        vertices: Of shape (n, 3). The result is float32 if these are, and else float64.
+        polygons: An array of shape (m, 3) or (m, k), a list of lists, or `Polygons`.
+        weights: Each vertex's share of its move; at 0 nothing moves or is added.
+        grid: For a range scan, each sample's vertex or -1, in rows and columns.
+        seams: A row for each corner, such as its UVs; vertices are not merged where they differ.
+        solid: Make a closed solid that can be printed, with a flat base where the scan is open; or else fail.
+        faces: The most triangles that the result may have.
+        largest: Keep only the largest part.
+        min_size: Remove the parts that are smaller across than this, and no others.
+        trim: Trim the teeth and the stretched faces off open borders.
+        cut_ground: Cut away the ground that the object stands on.
+        treat_as: A modelled mesh keeps its small parts, its openings and its overlaps; auto tells by the surface.
+        strength: 0 changes nothing, 1 removes the noise that was found, and more smooths more.
+        quality: For meshes: fast suits a redo panel, and best the final asset.
+        noise_width: For meshes: bumps up to this wide are noise, even where they would pass for shape.
+        surface: For meshes: organic never sharpens, and hard flattens faces and sharpens creases.
+        stripes: Whether straight stripes are the scanner's; auto removes them only where they cannot be relief.
+        method: trained uses a dictionary trained on clean shapes; local and global learn one from the scan itself; auto is trained unless a setting of theirs is given.
+        dictionary: A dictionary from the train command, or for the local and global methods from the learn command.
+        remove_outliers: Drop the points of a cloud that lie on no surface.
+        normals: Give a cloud consistently oriented normals.
+        viewpoint: Where the scanner stood; without it, the file's normals or poses tell the side, or else the points do (X, Y, Z).
+        flip: Turn the new faces or normals over.
+        view: The direction that the scanner looked in (X, Y, Z).
+        tolerance: How far a patch may stay from the scan, in multiples of the noise; more smooths more.
+        rounds: How often the scan is restored, with the dictionary updated in between.
+        hole_patch_size: Pixels along the large patches that fill a depth image's holes.
+        hole_atoms: Atoms in the dictionary that fills a depth image's holes.
+        preset: paper gives the values of Mahmoudi and Sapiro, with patches scaled by their largest value and not by the noise.
+        patch_size: Pixels along a patch.
+        atoms: Atoms in the dictionary.
+        penalty: While learning, more gives simpler codes and smoother atoms.
+        sparsity: The most atoms that describe one patch; fewer smooth more.
+        power: Heights are raised to this power before they are coded; more favours steep steps.
+        resolution: Pixels to an edge of the mesh, where it is projected.
+        iterations: How often learning codes the patches and updates the atoms.
+        intrinsics: The depth camera's focal lengths and centre, in pixels; needed to write a depth image as a mesh (FX, FY, CX, CY).
+        depth_unit: The length of one unit of depth in the mesh; 0.001 turns millimetres into metres.
+        max_size: Leave holes that are wider than this; in a depth image it is in pixels.
+        all: Close the outer border of an open scan too.
+        group: Put the new faces in a group of this name.
+        preview: A PNG file to draw before, after and the displacement in.
+        threads: How many to use; by default one for each core.
+        progress: Gets the share that is done, from 0 to 1. Raising cancels.
+    """
+    job = Job(
+        "clean",
+        threads=threads,
+        solid=solid,
+        faces=faces,
+        largest=largest,
+        min_size=min_size,
+        trim=trim,
+        cut_ground=cut_ground,
+        treat_as=treat_as,
+        strength=strength,
+        quality=quality,
+        noise_width=noise_width,
+        surface=surface,
+        stripes=stripes,
+        method=method,
+        dictionary=dictionary,
+        remove_outliers=remove_outliers,
+        normals=normals,
+        viewpoint=viewpoint,
+        flip=flip,
+        view=view,
+        tolerance=tolerance,
+        rounds=rounds,
+        hole_patch_size=hole_patch_size,
+        hole_atoms=hole_atoms,
+        preset=preset,
+        patch_size=patch_size,
+        atoms=atoms,
+        penalty=penalty,
+        sparsity=sparsity,
+        power=power,
+        resolution=resolution,
+        iterations=iterations,
+        intrinsics=intrinsics,
+        depth_unit=depth_unit,
+        max_size=max_size,
+        all=all,
+        group=group,
+        preview=preview,
+    )
+    return result_of(job.set_mesh(vertices, polygons, weights, grid).set_seams(seams), polygons, progress)
+
+
+def clean_depth(
+    depth: ArrayLike,
+    *,
+    solid: bool = False,
+    faces: int | None = None,
+    largest: bool = False,
+    min_size: float | None = None,
+    trim: bool = False,
+    cut_ground: bool = False,
+    treat_as: Literal["auto", "scanned", "modelled"] = "auto",
+    strength: float = 1.0,
+    quality: Literal["normal", "fast", "best"] = "normal",
+    noise_width: float | None = None,
+    surface: Literal["auto", "organic", "hard"] = "auto",
+    stripes: Literal["auto", "remove", "keep"] = "auto",
+    method: Literal["auto", "trained", "local", "global"] = "auto",
+    dictionary: FilePath | None = None,
+    view: Numbers | None = None,
+    tolerance: float | None = None,
+    rounds: int | None = None,
+    hole_patch_size: int | None = None,
+    hole_atoms: int | None = None,
+    preset: Literal["tuned", "paper"] = "tuned",
+    patch_size: int | None = None,
+    atoms: int | None = None,
+    penalty: float | None = None,
+    sparsity: int | None = None,
+    power: float | None = None,
+    resolution: float | None = None,
+    iterations: int | None = None,
+    intrinsics: Numbers | None = None,
+    depth_unit: float = 1.0,
+    max_size: float | None = None,
+    all: bool = False,
+    group: str | None = None,
+    preview: FilePath | None = None,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> NDArray[Any]:
+    """Finish a raw scan in one step: remove its debris, fill its holes and remove its noise. Returns the depth image.
+
+    Args:
+        depth: Of shape (rows, columns). Zero, NaN and infinity are holes.
+        solid: Make a closed solid that can be printed, with a flat base where the scan is open; or else fail.
+        faces: The most triangles that the result may have.
+        largest: Keep only the largest part.
+        min_size: Remove the parts that are smaller across than this, and no others.
+        trim: Trim the teeth and the stretched faces off open borders.
+        cut_ground: Cut away the ground that the object stands on.
+        treat_as: A modelled mesh keeps its small parts, its openings and its overlaps; auto tells by the surface.
+        strength: 0 changes nothing, 1 removes the noise that was found, and more smooths more.
+        quality: For meshes: fast suits a redo panel, and best the final asset.
+        noise_width: For meshes: bumps up to this wide are noise, even where they would pass for shape.
+        surface: For meshes: organic never sharpens, and hard flattens faces and sharpens creases.
+        stripes: Whether straight stripes are the scanner's; auto removes them only where they cannot be relief.
+        method: trained uses a dictionary trained on clean shapes; local and global learn one from the scan itself; auto is trained unless a setting of theirs is given.
+        dictionary: A dictionary from the train command, or for the local and global methods from the learn command.
+        view: The direction that the scanner looked in (X, Y, Z).
+        tolerance: How far a patch may stay from the scan, in multiples of the noise; more smooths more.
+        rounds: How often the scan is restored, with the dictionary updated in between.
+        hole_patch_size: Pixels along the large patches that fill a depth image's holes.
+        hole_atoms: Atoms in the dictionary that fills a depth image's holes.
+        preset: paper gives the values of Mahmoudi and Sapiro, with patches scaled by their largest value and not by the noise.
+        patch_size: Pixels along a patch.
+        atoms: Atoms in the dictionary.
+        penalty: While learning, more gives simpler codes and smoother atoms.
+        sparsity: The most atoms that describe one patch; fewer smooth more.
+        power: Heights are raised to this power before they are coded; more favours steep steps.
+        resolution: Pixels to an edge of the mesh, where it is projected.
+        iterations: How often learning codes the patches and updates the atoms.
+        intrinsics: The depth camera's focal lengths and centre, in pixels; needed to write a depth image as a mesh (FX, FY, CX, CY).
+        depth_unit: The length of one unit of depth in the mesh; 0.001 turns millimetres into metres.
+        max_size: Leave holes that are wider than this; in a depth image it is in pixels.
+        all: Close the outer border of an open scan too.
+        group: Put the new faces in a group of this name.
+        preview: A PNG file to draw before, after and the displacement in.
+        threads: How many to use; by default one for each core.
+        progress: Gets the share that is done, from 0 to 1. Raising cancels.
+    """
+    job = Job(
+        "clean",
+        threads=threads,
+        solid=solid,
+        faces=faces,
+        largest=largest,
+        min_size=min_size,
+        trim=trim,
+        cut_ground=cut_ground,
+        treat_as=treat_as,
+        strength=strength,
+        quality=quality,
+        noise_width=noise_width,
+        surface=surface,
+        stripes=stripes,
+        method=method,
+        dictionary=dictionary,
+        view=view,
+        tolerance=tolerance,
+        rounds=rounds,
+        hole_patch_size=hole_patch_size,
+        hole_atoms=hole_atoms,
+        preset=preset,
+        patch_size=patch_size,
+        atoms=atoms,
+        penalty=penalty,
+        sparsity=sparsity,
+        power=power,
+        resolution=resolution,
+        iterations=iterations,
+        intrinsics=intrinsics,
+        depth_unit=depth_unit,
+        max_size=max_size,
+        all=all,
+        group=group,
+        preview=preview,
+    )
+    return mended_depth(job, depth, progress)
+
+
+def clean_file(
+    source: FilePath,
+    target: FilePath,
+    *,
+    solid: bool = False,
+    faces: int | None = None,
+    largest: bool = False,
+    min_size: float | None = None,
+    trim: bool = False,
+    cut_ground: bool = False,
+    treat_as: Literal["auto", "scanned", "modelled"] = "auto",
+    strength: float = 1.0,
+    quality: Literal["normal", "fast", "best"] = "normal",
+    noise_width: float | None = None,
+    surface: Literal["auto", "organic", "hard"] = "auto",
+    stripes: Literal["auto", "remove", "keep"] = "auto",
+    method: Literal["auto", "trained", "local", "global"] = "auto",
+    dictionary: FilePath | None = None,
+    remove_outliers: bool = False,
+    normals: bool = False,
+    viewpoint: Numbers | None = None,
+    flip: bool = False,
+    view: Numbers | None = None,
+    tolerance: float | None = None,
+    rounds: int | None = None,
+    hole_patch_size: int | None = None,
+    hole_atoms: int | None = None,
+    preset: Literal["tuned", "paper"] = "tuned",
+    patch_size: int | None = None,
+    atoms: int | None = None,
+    penalty: float | None = None,
+    sparsity: int | None = None,
+    power: float | None = None,
+    resolution: float | None = None,
+    iterations: int | None = None,
+    intrinsics: Numbers | None = None,
+    depth_unit: float = 1.0,
+    max_size: float | None = None,
+    all: bool = False,
+    group: str | None = None,
+    preview: FilePath | None = None,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> Report:
+    """Finish a raw scan in one step: remove its debris, fill its holes and remove its noise, from file to file.
+
+    Args:
+        source: The file to read.
+        target: The file to write. It is replaced whole, or on any error left as it was.
+        solid: Make a closed solid that can be printed, with a flat base where the scan is open; or else fail.
+        faces: The most triangles that the result may have.
+        largest: Keep only the largest part.
+        min_size: Remove the parts that are smaller across than this, and no others.
+        trim: Trim the teeth and the stretched faces off open borders.
+        cut_ground: Cut away the ground that the object stands on.
+        treat_as: A modelled mesh keeps its small parts, its openings and its overlaps; auto tells by the surface.
+        strength: 0 changes nothing, 1 removes the noise that was found, and more smooths more.
+        quality: For meshes: fast suits a redo panel, and best the final asset.
+        noise_width: For meshes: bumps up to this wide are noise, even where they would pass for shape.
+        surface: For meshes: organic never sharpens, and hard flattens faces and sharpens creases.
+        stripes: Whether straight stripes are the scanner's; auto removes them only where they cannot be relief.
+        method: trained uses a dictionary trained on clean shapes; local and global learn one from the scan itself; auto is trained unless a setting of theirs is given.
+        dictionary: A dictionary from the train command, or for the local and global methods from the learn command.
+        remove_outliers: Drop the points of a cloud that lie on no surface.
+        normals: Give a cloud consistently oriented normals.
+        viewpoint: Where the scanner stood; without it, the file's normals or poses tell the side, or else the points do (X, Y, Z).
+        flip: Turn the new faces or normals over.
+        view: The direction that the scanner looked in (X, Y, Z).
+        tolerance: How far a patch may stay from the scan, in multiples of the noise; more smooths more.
+        rounds: How often the scan is restored, with the dictionary updated in between.
+        hole_patch_size: Pixels along the large patches that fill a depth image's holes.
+        hole_atoms: Atoms in the dictionary that fills a depth image's holes.
+        preset: paper gives the values of Mahmoudi and Sapiro, with patches scaled by their largest value and not by the noise.
+        patch_size: Pixels along a patch.
+        atoms: Atoms in the dictionary.
+        penalty: While learning, more gives simpler codes and smoother atoms.
+        sparsity: The most atoms that describe one patch; fewer smooth more.
+        power: Heights are raised to this power before they are coded; more favours steep steps.
+        resolution: Pixels to an edge of the mesh, where it is projected.
+        iterations: How often learning codes the patches and updates the atoms.
+        intrinsics: The depth camera's focal lengths and centre, in pixels; needed to write a depth image as a mesh (FX, FY, CX, CY).
+        depth_unit: The length of one unit of depth in the mesh; 0.001 turns millimetres into metres.
+        max_size: Leave holes that are wider than this; in a depth image it is in pixels.
+        all: Close the outer border of an open scan too.
+        group: Put the new faces in a group of this name.
+        preview: A PNG file to draw before, after and the displacement in.
+        threads: How many to use; by default one for each core.
+        progress: Gets the share that is done, from 0 to 1. Raising cancels.
+    """
+    job = Job(
+        "clean",
+        threads=threads,
+        solid=solid,
+        faces=faces,
+        largest=largest,
+        min_size=min_size,
+        trim=trim,
+        cut_ground=cut_ground,
+        treat_as=treat_as,
+        strength=strength,
+        quality=quality,
+        noise_width=noise_width,
+        surface=surface,
+        stripes=stripes,
+        method=method,
+        dictionary=dictionary,
+        remove_outliers=remove_outliers,
+        normals=normals,
+        viewpoint=viewpoint,
+        flip=flip,
+        view=view,
+        tolerance=tolerance,
+        rounds=rounds,
+        hole_patch_size=hole_patch_size,
+        hole_atoms=hole_atoms,
+        preset=preset,
+        patch_size=patch_size,
+        atoms=atoms,
+        penalty=penalty,
+        sparsity=sparsity,
+        power=power,
+        resolution=resolution,
+        iterations=iterations,
+        intrinsics=intrinsics,
+        depth_unit=depth_unit,
+        max_size=max_size,
+        all=all,
+        group=group,
+        preview=preview,
+    )
+    return job.start_file(source, target).wait(progress)
+
+
+def simplify(
+    vertices: ArrayLike,
+    polygons: Faces | None = None,
+    /,
+    *,
+    weights: ArrayLike | None = None,
+    grid: ArrayLike | None = None,
+    seams: ArrayLike | None = None,
+    faces: int | None = None,
+    tolerance: float | None = None,
+    preview: FilePath | None = None,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> Result:
+    """Give a mesh fewer faces, and keep its shape, seams, borders and creases. Returns vertices and faces.
+
+    Args:
+        vertices: Of shape (n, 3). The result is float32 if these are, and else float64.
+        polygons: An array of shape (m, 3) or (m, k), a list of lists, or `Polygons`.
+        weights: Each vertex's share of its move; at 0 nothing moves or is added.
+        grid: For a range scan, each sample's vertex or -1, in rows and columns.
+        seams: A row for each corner, such as its UVs; vertices are not merged where they differ.
+        faces: The most triangles that the result may have.
+        tolerance: How far the result may lie from the input; with neither setting, about 1/2000 of the model's size.
+        preview: A PNG file to draw before, after and the displacement in.
+        threads: How many to use; by default one for each core.
+        progress: Gets the share that is done, from 0 to 1. Raising cancels.
+    """
+    job = Job(
+        "simplify",
+        threads=threads,
+        faces=faces,
+        tolerance=tolerance,
+        preview=preview,
+    )
+    return result_of(job.set_mesh(vertices, polygons, weights, grid).set_seams(seams), polygons, progress)
+
+
+def simplify_file(
+    source: FilePath,
+    target: FilePath,
+    *,
+    faces: int | None = None,
+    tolerance: float | None = None,
+    preview: FilePath | None = None,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> Report:
+    """Give a mesh fewer faces, and keep its shape, seams, borders and creases, from file to file.
+
+    Args:
+        source: The file to read.
+        target: The file to write. It is replaced whole, or on any error left as it was.
+        faces: The most triangles that the result may have.
+        tolerance: How far the result may lie from the input; with neither setting, about 1/2000 of the model's size.
+        preview: A PNG file to draw before, after and the displacement in.
+        threads: How many to use; by default one for each core.
+        progress: Gets the share that is done, from 0 to 1. Raising cancels.
+    """
+    job = Job(
+        "simplify",
+        threads=threads,
+        faces=faces,
+        tolerance=tolerance,
+        preview=preview,
     )
     return job.start_file(source, target).wait(progress)
 
