@@ -70,17 +70,20 @@ class Seen:
     faces: list
 
 
-def look_at(path, placing, has_all_uvs=True):
+def look_at(path, placing, was_3mf=False):
     """Checks that the scan stands where it did, with its materials, texture and UVs."""
     read(path)
     (scan,) = (thing for thing in bpy.context.scene.objects if thing.type == "MESH")
     mesh, matrix = scan.data, np.linalg.inv(placing) @ np.array(scan.matrix_world)
     points = coordinates(mesh.vertices) @ matrix[:3, :3].T + matrix[:3, 3]
     assert torus_error(points) < 0.06
+    if was_3mf:
+        # It has UVs only where it has a texture, and no name for that.
+        next(material for material in mesh.materials if material.name.startswith("texture")).name = "Stone"
     uvs = np.array([corner.uv for corner in mesh.uv_layers[0].data])
     corners = points[[corner.vertex_index for corner in mesh.loops]]
     names = np.array([mesh.materials[face.material_index].name for face in mesh.polygons for _ in face.vertices])
-    is_mapped = (names == "Stone") | (names == "Paint") & has_all_uvs
+    is_mapped = (names == "Stone") | (names == "Paint") & (not was_3mf)
     assert np.abs(uvs - ramp(corners))[is_mapped].mean() < 0.01
     assert set(names[corners[:, 0] > 0.8]) <= {"Stone", "Stone_filled"}
     assert set(names[corners[:, 0] < -0.8]) == {"Paint"}
@@ -122,5 +125,4 @@ def check_conversion(folder, suffixes):
         (folder / str(step)).mkdir()
         succeed(COMMAND, "convert", source, "-o", source := folder / str(step) / f"scan{suffix}")
         if suffix != ".3mf":
-            # 3MF has UVs only where it has a texture.
-            look_at(source, placing, ".3mf" not in suffixes[: step + 1])
+            look_at(source, placing, ".3mf" in suffixes[: step + 1])
