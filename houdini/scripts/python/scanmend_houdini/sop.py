@@ -65,7 +65,7 @@ def mend(node: hou.SopNode, geometry: hou.Geometry, topology: Topology, name: st
         node.addWarning("The input has no polygons and no free points, so nothing changed")
         return
     settings = read_settings(node, name, "point cloud" if is_cloud else "mesh")
-    keywords = {**settings, **for_input(geometry, settings, is_cloud), "threads": hou.maxThreads()}
+    keywords = {**settings, **for_input(geometry, name, is_cloud), "threads": hou.maxThreads()}
     area, weights = (
         None if each is None else each[used] for each in read_limits(node, geometry, topology, len(positions))
     )
@@ -117,9 +117,11 @@ def read_settings(node: hou.SopNode, operation: str, kind: str) -> dict[str, Any
     }
 
 
-def for_input(geometry: hou.Geometry, settings: dict[str, Any], is_cloud: bool) -> dict[str, Any]:
+def for_input(geometry: hou.Geometry, operation: str, is_cloud: bool) -> dict[str, Any]:
     """The normals that a cloud has are refreshed."""
-    return {"normals": True} if is_cloud and "normals" in settings and is_vector(geometry.findPointAttrib("N")) else {}
+    parameters = scanmend.describe(operation).parameters
+    can_refresh = is_cloud and any(each.name == "normals" and each.applies("point cloud") for each in parameters)
+    return {"normals": True} if can_refresh and is_vector(geometry.findPointAttrib("N")) else {}
 
 
 def start_learning(node: hou.SopNode, job: scanmend.Job) -> scanmend.Job:
