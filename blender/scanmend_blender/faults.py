@@ -33,6 +33,11 @@ class Finding:
     faces: int
     info: scanmend.Info
 
+    def line(self, kind: str) -> str:
+        label, figure = KINDS[kind]
+        count = self.info.figures[figure]
+        return f"{label}: " + ("too many to count" if count is None else f"{count:,}")
+
 
 # For each mesh that was checked.
 findings: dict[int, Finding] = {}
@@ -56,6 +61,10 @@ class Checking(Run):
         for target, job in work:
             counts = len(target.positions), len(target.polygons.sizes)
             findings[target.identity[1]] = Finding(*counts, scanmend.Info.of(job))
+
+    def summary(self, target: Target, report: scanmend.Report) -> str:
+        """The library's speaks of the command's flags."""
+        return "; ".join(map(findings[target.identity[1]].line, KINDS))
 
 
 def select_in(mesh: Any, polygons: scanmend.Polygons, fault: scanmend.Fault, by_faces: bool) -> bool:

@@ -118,9 +118,9 @@ def draw_check(layout: Any, context: Any) -> None:
             layout, f"Blue stayed, and red moved {in_scene_units(top, context)} or more" if top else "Nothing moved"
         )
     if finding := thing and faults.finding_of(thing):
-        for kind, (label, figure) in faults.KINDS.items():
+        for kind in faults.KINDS:
             row, is_found = layout.row(), len(finding.info.faults[kind].vertices) > 0
-            row.label(text=f"{label}: {finding.info.figures[figure]:,}", icon="ERROR" if is_found else "CHECKMARK")
+            row.label(text=finding.line(kind), icon="ERROR" if is_found else "CHECKMARK")
             if is_found:
                 row.operator("scanmend.select_faults", text="", icon="RESTRICT_SELECT_OFF").kind = kind
         layout.label(text="Watertight" if finding.info.figures["watertight"] else "Not watertight")

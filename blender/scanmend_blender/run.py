@@ -57,6 +57,9 @@ class Run:
     def about(self, target: Target, line: str) -> str:
         return f"{target.name}: {line}"
 
+    def summary(self, target: Target, report: scanmend.Report) -> str:
+        return report.summary
+
     def finish(self, context: Any) -> list[str]:
         """Waits for the jobs and writes their results. Returns a line on each target's last."""
         while len(self.work) < len(self.steps):
@@ -64,7 +67,7 @@ class Run:
         self.write(context, self.work)
         reports = {target: job.wait() for target, job in self.work}
         self.warnings += [self.about(target, note) for target, report in reports.items() for note in report.notes]
-        return [self.about(target, report.summary) for target, report in reports.items()]
+        return [self.about(target, self.summary(target, report)) for target, report in reports.items()]
 
     def write(self, context: Any, work: list[tuple[Target, scanmend.Job]]) -> None:
         """Does nothing, unless a kind of run has a result for the scene."""

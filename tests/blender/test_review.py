@@ -19,10 +19,11 @@ def selected(thing, kind):
 def test_each_kind_of_fault_is_selected_even_if_it_was_hidden():
     points, quads, edge, spike = faulty_torus()
     thing = add_scan("Scan", points, quads)
+    scraps = {len(quads) - 2, len(quads) - 1}  # the fin and the loose quad
     assert selected(thing, "non_manifold") == ({frozenset(edge)}, set())
-    assert selected(thing, "debris")[1] == {len(quads) - 1}
+    assert selected(thing, "debris")[1] == scraps
     bpy.ops.mesh.hide()
-    assert selected(thing, "debris")[1] == {len(quads) - 1}
+    assert selected(thing, "debris")[1] == scraps
 
     crossing, at_spike = selected(thing, "self_intersections")[1], set(np.flatnonzero((quads == spike).any(axis=1)))
     assert at_spike < crossing and (points[quads[list(crossing - at_spike)], 2] < -0.6).all()

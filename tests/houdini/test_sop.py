@@ -115,15 +115,20 @@ def test_a_new_strength_or_mask_takes_the_kept_analysis_and_anything_else_does_n
     def analysis(node):
         return node.cachedUserData("scanmend_analysis").job
 
-    geometry = scan(rough=POINTS[:, 0])
+    points, quads = noisy_torus(30)
+    geometry = scan(points, quads, rough=points[:, 0])
     node = cook(geometry)
     first = analysis(node)
     for parms in {"denoise_strength": 0.4}, {"mask": "rough"}:
         assert (values(cook(geometry, node, **parms)) == values(cook(geometry, **parms))).all()
         assert analysis(node) is first
-    turned = CLOCKWISE.copy()
+    turned = quads.copy()
     turned[0] = np.roll(turned[0], 1)
-    for other, parms in (scan(POINTS * 2), {}), (scan(faces=turned), {}), (geometry, {"denoise_surface": "hard"}):
+    for other, parms in (
+        (scan(points * 2, quads), {}),
+        (scan(points, turned), {}),
+        (geometry, {"denoise_surface": "hard"}),
+    ):
         node = cook(geometry)
         assert (values(cook(other, node, **parms)) == values(cook(other, **parms))).all()
     assert cook(geometry, node, operation="fill").cachedUserData("scanmend_analysis") is None
@@ -142,10 +147,10 @@ def test_it_writes_how_far_points_moved_and_their_noise(cook):
 def test_check_groups_the_faults_and_clean_leaves_the_groups_empty(cook):
     points, quads, edge, spike = faulty_torus()
     geometry = scan(points, quads[:, [0, 3, 2, 1]])
-    geometry._prims.insert(0, ("Poly", False, [0, 1]))
+    geometry._prims.insert(0, ("Poly", False, [300, 301]))
     node = cook(geometry, operation="check")
     groups = node.geometry()._groups
-    assert (values(node) == points).all() and groups["prim"]["scanmend_debris"] == [len(quads)]
+    assert (values(node) == points).all() and groups["prim"]["scanmend_debris"] == [len(quads) - 1, len(quads)]
     assert groups["edge"]["scanmend_non_manifold"] == [frozenset(edge)]
     assert set(np.flatnonzero((quads == spike).any(axis=1)) + 1) < set(groups["prim"]["scanmend_self_intersections"])
     rims = points[groups["point"]["scanmend_holes"], 0]
