@@ -84,7 +84,7 @@ def test_upsample_splits_seams_and_creases_with_their_edges():
     before = marks()
     bpy.ops.scanmend.upsample()
     after, neighbours = marks(), {}
-    assert is_closed(polygons(thing)) and len(thing.data.polygons) == 8 * len(quads)
+    assert is_closed(polygons(thing)) and len(thing.data.polygons) == 4 * len(quads)
     check_dressing(thing, len(points), 0.1)
     for old, new in (sorted(edge) for edge in after if min(edge) < len(points)):
         neighbours.setdefault(new, set()).add(old)
@@ -103,7 +103,7 @@ def test_upsampling_a_part_leaves_the_other_quads_and_their_custom_normals():
     after, faces = seen(thing), polygons(thing)
     assert is_closed(faces) and not thing.data.validate()
     assert {len(face) for face in faces if after[face, 0].max() < -1} == {4}
-    assert {len(face) for face in faces if after[face, 0].min() > 1} == {3}
+    assert sum(after[face, 0].min() > 1 for face in faces) > 3.5 * (points[quads, 0].min(axis=1) > 1).sum()
     corners, normals = after[np.concatenate(faces)], np.array([each.vector for each in thing.data.corner_normals])
     tilt = (normals - torus_normals(corners))[:, 2]
     assert tilt[corners[:, 0] < -1].mean() > 0.1 > 5 * abs(tilt[corners[:, 0] > 1].mean())

@@ -81,11 +81,11 @@ def test_upsample_splits_creases_and_edge_groups_with_their_edges(cook):
     geometry._attribs["vertex"]["creaseweight"] = hou.Attrib(3.0 * (np.arange(quads.size) == 20))
     node = cook(geometry, operation="upsample")
     faces = polygons(node)
-    assert is_closed(faces) and len(faces) == 8 * len(quads) and (values(node)[: len(points)] == points).all()
+    assert is_closed(faces) and len(faces) == 4 * len(quads) and (values(node)[: len(points)] == points).all()
     check_dressing(node, 0.1)
     first, second = node.geometry()._groups["edge"]["seam"]
     (middle,) = first & second
-    leaving = [(face[k], face[(k + 1) % 3]) for face in faces for k in range(3)]
+    leaving = [(face[k], face[(k + 1) % 4]) for face in faces for k in range(4)]
     creased = {leaving[row] for row in np.flatnonzero(values(node, "creaseweight", "vertex"))}
     assert first ^ second == {a, b} and creased == {(a, middle), (middle, b)}
 
