@@ -22,7 +22,7 @@ const FACE: f64 = 24.0;
 const LINE: f64 = 48.0;
 
 /// What writing takes for each vertex of an FBX with normals and UVs.
-const FBX_VERTEX: f64 = 600.0;
+const FBX_VERTEX: f64 = 1000.0;
 /// The same for Draco and meshopt, and the least bytes that a vertex has in a file without them.
 const COMPRESSED_GLTF_VERTEX: f64 = 600.0;
 const PLAIN_GLTF_VERTEX: f64 = 20.0;
