@@ -43,15 +43,19 @@ impl Sources {
             Components::of_links(input.triangles.len(), links).labels
         };
         let vertices = input.triangles.as_flattened();
-        let pieces = joined_by(&|a, b| input.wedge(a) == input.wedge(b) || vertices[a] == vertices[b]);
-        // Without a split vertex in the input, parts that now meet have nothing to keep apart.
-        let is_split = vertices.iter().any(|&vertex| mesh.representatives[vertex as usize] != vertex);
-        Self {
-            surface: searchable(triangles.iter().map(|&source| face(source))),
-            charts: joined_by(&|a, b| input.wedge(a) == input.wedge(b)),
-            pieces: if is_split { pieces } else { vec![0; pieces.len()] },
-            triangles,
-        }
+        let split = vertices.iter().filter(|&&vertex| mesh.representatives[vertex as usize] != vertex).count();
+        let mut latest = vec![0; input.positions.len()];
+        (0..vertices.len()).for_each(|corner| latest[vertices[corner] as usize] = input.wedge(corner));
+        let shared = (0..vertices.len()).filter(|&at| latest[vertices[at] as usize] != input.wedge(at)).count();
+        let charts = joined_by(&|a, b| input.wedge(a) == input.wedge(b));
+        let pieces = match split {
+            // Without a split vertex in the input, parts that now meet have nothing to keep apart.
+            0 => vec![0; charts.len()],
+            // Its UVs are on its vertices. A cap shares those of the charts round it, but must not join them.
+            _ if 10 * split > shared => charts.clone(),
+            _ => joined_by(&|a, b| input.wedge(a) == input.wedge(b) || vertices[a] == vertices[b]),
+        };
+        Self { surface: searchable(triangles.iter().map(|&source| face(source))), charts, pieces, triangles }
     }
 
     pub fn chart(&self, place: Place) -> u32 {
