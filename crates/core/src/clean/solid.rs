@@ -41,7 +41,11 @@ pub fn close(steps: &mut Steps, group: Option<&String>, context: &Context) -> Re
             three_digits(rebuilt.cell)
         );
         steps.push(Some((rebuilt.positions, rebuilt.remap)));
-        if mend(steps, &holes, Vec::new(), &context.span(0.9, 0.98))?.is_none() {
+        // What marching cubes leaves crossing is a cell wide, and is mended as in a scan.
+        let was_scanned = std::mem::replace(&mut steps.is_scanned, true);
+        let mended = mend(steps, &holes, Vec::new(), &context.span(0.9, 0.98))?;
+        steps.is_scanned = was_scanned;
+        if mended.is_none() {
             let (open, crossing) =
                 (counted(steps.counts.open_edges, "edge"), counted(steps.counts.crossing_faces, "face"));
             return Err(failure(&format!("{open} would stay open, and {crossing} would cross")));
