@@ -124,7 +124,7 @@ def test_python_s_info_is_the_command_s_and_finds_each_fault_among_the_polygons(
     assert of_arrays.figures.items() <= of_file.figures.items() and "clean" in of_arrays.summary
     for found in of_file.faults, of_arrays.faults:
         assert found["holes"].vertices.tolist() == sorted(quads[0]) and found["holes"].edges.shape == (4, 2)
-        assert found["debris"].faces.tolist() == [len(faces) - 3, len(faces) - 1]
+        assert found["debris"].faces.tolist() == list(range(len(faces)))[-3:]
         assert np.sort(found["non_manifold"].edges).tolist() == [sorted([a, b])]
         assert len(faces) - 1 in found["self_intersections"].faces and len(found["self_intersections"].faces) < 5
     assert scanmend.info(points, no_noise=True).figures["kind"] == "point cloud"

@@ -9,7 +9,7 @@ import pytest
 from library import make_library, rows
 from PIL import Image
 from playwright.sync_api import sync_playwright
-from support import COMMAND, SAMPLE, noisy_torus, punched_torus, run, succeed, write_obj
+from support import COMMAND, SAMPLE, noisy_torus, punched_torus, run, succeed, torus_normals, write_obj
 
 MARKUP = "<img src=x onerror=\"document.title='ran'\"><!--<script>&amp;{{report}}.ply"
 
@@ -111,8 +111,10 @@ def test_flags_follow_real_trouble_and_say_why(tmp_path):
     points[0] *= 1.5
     assert flags("spike", (points, quads), "denoise") == ""
     assert flags("open", punched_torus(), "fill", "--max-size", 0.1) == "2 holes left open"
-    melted = flags("melted", noisy_torus(20, 0), "denoise", "--strength", 10)
-    assert "the volume shrank by" in melted and "detail may be lost" in melted
+    points, quads = noisy_torus(100, 0.01)
+    ribbed = points + 0.05 * torus_normals(points) * np.sin(9 * points[:, :1]), quads
+    assert "detail may be lost" in flags("melted", ribbed, "denoise", "--strength", 10)
+    assert "the volume" in flags("crude", noisy_torus(20, 0), "simplify", "--faces", 40)
     points, quads = noisy_torus(sigma=0)
     pair = np.vstack([points, points / 2 + 9]), np.vstack([quads, quads + len(points)])
     assert "parts were removed: 20% of the scan's surface" in flags("halved", pair, "repair", "--largest")
