@@ -61,10 +61,18 @@ impl Canvas {
         Panel { left, top, side, oversampling }: Panel,
         colour: impl Fn(usize, usize) -> Option<Point>,
     ) {
-        for (x, y) in square(side) {
-            let samples = square(oversampling).map(|(dx, dy)| colour(oversampling * x + dx, oversampling * y + dy));
-            let sum: Point = samples.map(|sample| sample.unwrap_or(BACKGROUND.into())).sum();
-            self.set(left + x, top + y, (sum / oversampling.pow(2) as f64).into());
+        let (background, share) = (Point::from(BACKGROUND), 1.0 / oversampling.pow(2) as f64);
+        for y in 0..side {
+            let row = &mut self.pixels[(top + y) * self.width + left..][..side];
+            for (x, pixel) in row.iter_mut().enumerate() {
+                let mut sum = Point::zeros();
+                for sample_y in oversampling * y..oversampling * (y + 1) {
+                    for sample_x in oversampling * x..oversampling * (x + 1) {
+                        sum += colour(sample_x, sample_y).unwrap_or(background);
+                    }
+                }
+                *pixel = eight_bits((sum * share).into());
+            }
         }
     }
 
