@@ -53,8 +53,22 @@ fn orientation(points: [Point; 4]) -> i8 {
 
 /// On which side of `other` each corner of `face` lies.
 fn sides_of(face: &Face, other: &Face) -> [i8; 3] {
-    // The predicate is slowest where the answer is zero.
-    face.map(|corner| if other.contains(&corner) { 0 } else { orientation([other[0], other[1], other[2], corner]) })
+    let (along, across) = (other[1] - other[0], other[2] - other[0]);
+    // Twice Shewchuk's first bound on the rounding, with one normal for all three corners.
+    let (normal, rounding) = (along.cross(&across), 1e-14 * along.amax() * across.amax());
+    let side = |corner: Point| {
+        let offset = corner - other[0];
+        let height = normal.dot(&offset);
+        if height.abs() > rounding * offset.amax() {
+            -sign(height)
+        } else if corner == other[0] || corner == other[1] || corner == other[2] {
+            // The predicate is slowest where the answer is zero.
+            0
+        } else {
+            orientation([other[0], other[1], other[2], corner])
+        }
+    };
+    [side(face[0]), side(face[1]), side(face[2])]
 }
 
 fn an_edge_passes(face: &Face, sides: [i8; 3], other: &Face) -> bool {

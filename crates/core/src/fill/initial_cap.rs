@@ -128,7 +128,9 @@ pub fn initial_cap(
         if let Some(sound) = sound(&start, sharpest) {
             return Ok(sound);
         }
-        for side in sides.iter().take_while(|_| !context.is_cancelled()) {
+        let is_last_resort = is_long && attempt > 0 && triangulations[0].get().is_some_and(Option::is_some);
+        for side in sides[..if is_last_resort { 1 } else { sides.len() }].iter().take_while(|_| !context.is_cancelled())
+        {
             let mut cap = start.clone();
             if side.is_some_and(|side| push_clear(&mut cap, obstacles, side, context).is_none()) {
                 break;

@@ -13,10 +13,9 @@ use super::site::{CappedSite, clashes};
 use super::soundness::SoundCap;
 use crate::parameters::Holes;
 
-/// A shaped cap has a spike if its longest edge is so many times the initial cap's. A corner that comes back needs less.
-const MOST_STRETCH: f64 = 2.2;
-/// In a wide hole vertices have farther to go, so an edge may also be half the radius long, up to so many boundary edges.
-const LONGEST_EDGE: f64 = 4.8;
+/// A shaped cap has a spike if its longest edge is so many times the initial cap's. A corner that comes back needs
+/// less. In a wide hole vertices have farther to go, so between these it is a third of the radius in edges.
+const MOST_STRETCH: [f64; 2] = [2.2, 3.0];
 
 /// The welded, consistently wound input, followed by the caps. In the input's units.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -74,8 +73,8 @@ impl InitialFill {
                 resolve(&mut cap, &obstacles, sharpest, context);
                 SoundCap::of(&cap, sharpest, &obstacles)
             })?;
-            let by_width = (capped.site.boundary.radius() / 2.0).min(LONGEST_EDGE);
-            let has_no_spike = longest_edge(&shaped) < by_width.max(MOST_STRETCH * longest_edge(&capped.cap));
+            let stretch = (capped.site.boundary.radius() / 3.0).clamp(MOST_STRETCH[0], MOST_STRETCH[1]);
+            let has_no_spike = longest_edge(&shaped) < stretch * longest_edge(&capped.cap);
             has_no_spike.then(|| std::mem::replace(&mut capped.cap, shaped))
         };
         let mut starts: Vec<Option<SoundCap>> = plan.capped.par_iter_mut().zip(&self.caps).map(adopt).collect();
