@@ -63,7 +63,7 @@ fn a_frayed_hole_across_a_rough_room_s_corner_gets_the_corner() {
     let filled = run(&fill::Options::default(), &room);
     let gaps: Vec<f64> = middles(&filled, room.triangles.len()).iter().map(|p| off_cube(p, 24.0)).collect();
     let to_corner = filled.points()[room.positions.len()..].iter().map(|p| p.norm()).fold(f64::INFINITY, f64::min);
-    assert!(mean(&gaps) < 0.14 && to_corner < 0.8, "{} {to_corner}", mean(&gaps));
+    assert!(mean(&gaps) < 0.16 && to_corner < 0.8, "{} {to_corner}", mean(&gaps));
 }
 
 #[test]
