@@ -173,18 +173,25 @@ impl<'a> Divider<'a> {
         }
         let first_inner = self.starts[quad.first() + 1] - (n - 1) * (m - 1);
         let along = [0, 1, 2, 3].map(|k| self.side_vertices(quad.sides[k], [n, m][k % 2]));
-        let corner = |[i, j]: [u32; 2]| {
-            let vertex = match (i, j) {
-                (_, 0) if i < n => along[0](i),
-                _ if i == n && j < m => along[1](j),
-                (1.., _) if j == m => along[2](n - i),
-                (0, _) => along[3](m - j),
-                _ => first_inner + (j - 1) * (n - 1) + i - 1,
-            };
-            let (half, place) = at(i.into(), j.into());
-            // Rounding must not take a place off its side, or give the far corner a share.
-            let weights = place.map(|share| if share < 1e-12 { 0.0 } else { share as f32 });
-            (vertex, Place { triangle: half as u32, weights })
+        // Each place is to the bit what its vertex's blend gives, or rounding would open seams.
+        let on_side = |k: usize, step: u32| {
+            let (side, pieces) = (quad.sides[k], [n, m][k % 2]);
+            let is_along = step == 0 || self.cuts.ends(self.leaders[side][0] as usize)[0] == self.cuts.ends(side)[0];
+            let share = (if is_along { step } else { pieces - step }) as f32 / pieces as f32;
+            let mut weights = if is_along { [1.0 - share, share, 0.0] } else { [share, 1.0 - share, 0.0] };
+            weights.rotate_right(side % 3);
+            (along[k](step), Place { triangle: (side / 3) as u32, weights }.normalised())
+        };
+        let corner = |[i, j]: [u32; 2]| match (i, j) {
+            (_, 0) if i < n => on_side(0, i),
+            _ if i == n && j < m => on_side(1, j),
+            (1.., _) if j == m => on_side(2, n - i),
+            (0, _) => on_side(3, m - j),
+            _ => {
+                let (half, place) = at(i.into(), j.into());
+                let place = Place { triangle: half as u32, weights: place.map(|share| share as f32) };
+                (first_inner + (j - 1) * (n - 1) + i - 1, place.normalised())
+            }
         };
         let cells = (0..m).flat_map(|j| (0..n).map(move |i| (i, j)));
         for (i, j) in cells.filter(|&(i, j)| at(f64::from(i) + 0.5, f64::from(j) + 0.5).0 == face) {

@@ -35,7 +35,7 @@ impl Place {
     }
 
     /// With weights that are not negative and sum to 1; at the first corner if none is above 0.
-    pub(super) fn normalised(self) -> Self {
+    pub fn normalised(self) -> Self {
         let weights = self.weights.map(|weight| weight.max(0.0));
         let sum: f32 = weights.iter().sum();
         Self { weights: if sum.is_normal() { weights.map(|weight| weight / sum) } else { [1.0, 0.0, 0.0] }, ..self }
