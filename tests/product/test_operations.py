@@ -43,6 +43,11 @@ def test_python_the_command_and_the_harness_agree(scanmend, tmp_path, name):
     getattr(scanmend, f"{name}_file")("given.obj", "python.obj")
     assert (tmp_path / "python.obj").read_bytes() == (tmp_path / "result.obj").read_bytes()
     harness, library = ROOT / "target/release/examples/harness", ROOT / "target/release/libscanmend_plugin.so"
+    if name == "upsample":
+        # The harness passes triangles, which are divided otherwise than quads.
+        triangles = QUADS[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)
+        write_obj(tmp_path / "given.obj", POINTS, triangles)
+        vertices, _ = scanmend.upsample(POINTS, triangles)
     succeed(harness, library, name, "given.obj", "harness.obj")
     assert np.allclose(obj_points(tmp_path / "harness.obj"), vertices, rtol=0, atol=1e-9)
 
