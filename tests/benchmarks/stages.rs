@@ -15,13 +15,13 @@ fn states(criterion: &mut Criterion) {
         (shapes::Mesh::sphere(86.0).noisy(0.2), Dictionary::chosen(None, DictionaryKind::Meshes).unwrap());
     let surface = Surface::new(&mesh.positions, &mesh.triangles).unwrap();
     let (pass, state) = (&dictionary.passes[0], State::new(&surface, Deformed::at_rest(&surface), None));
-    let neighbourhoods = Neighbourhoods::new(&surface, &state.pose);
+    let neighbourhoods = Neighbourhoods::new(&surface, &state.deformed);
 
     let mut group = criterion.benchmark_group("mesh");
     group.sample_size(10).throughput(Throughput::Elements(surface.points.len() as u64));
     group.bench_function("surface", |timer| timer.iter(|| Surface::new(&mesh.positions, &mesh.triangles)));
     group.bench_function("neighbours", |timer| {
-        timer.iter(|| Neighbourhoods::new(&surface, &state.pose).widen_to(Reach::Widest))
+        timer.iter(|| Neighbourhoods::new(&surface, &state.deformed).widen_to(Reach::Widest))
     });
     group.bench_function("pose", |timer| timer.iter(|| Deformed::at_rest(&surface)));
     let (mut next, mut spare) = (state.clone(), Vec::new());

@@ -1,13 +1,11 @@
 //! A point cloud in the form that patches are cut from.
 
-use std::num::NonZero;
-
 use nalgebra::Matrix3;
 use rayon::prelude::*;
 
 use crate::regions::REGION_SIZE;
 use crate::surface::LEAST_SPACING;
-use crate::{Csr, NONE, Nearest, Offset, Point, Regions, Surface, median};
+use crate::{Csr, KdTree, NONE, Offset, Point, Regions, Surface, median};
 
 /// Neighbours that stand in for a point's ring.
 pub const RING_SIZE: usize = 15;
@@ -48,11 +46,11 @@ pub fn nearest_rings(
     known: impl Fn(usize) -> Option<Ring> + Sync,
     reach: impl Fn(usize) -> f32 + Sync,
 ) -> Csr {
-    let tree = Nearest::new(points);
+    let tree = KdTree::new(points.iter().map(|point| Offset::from(*point).cast()));
     Csr::of_sets(points.len(), |point, ring| match known(point) {
         Some(known) => ring.extend(known),
         None => {
-            let found = tree.find(&points[point], const { NonZero::new(RING_SIZE + 1).unwrap() }, reach(point));
+            let found = tree.within(&Offset::from(points[point]).cast(), RING_SIZE + 1, reach(point).into());
             ring.extend(found.filter(|&other| other as usize != point).take(RING_SIZE));
         }
     })

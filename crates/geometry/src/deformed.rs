@@ -52,13 +52,13 @@ impl Deformed {
     }
 
     pub fn new(surface: &Surface, moved: &[Offset]) -> Self {
-        let mut pose = Self::default();
+        let mut deformed = Self::default();
         moved
             .par_iter()
             .map(|&moved| VertexState { moved, ..VertexState::default() })
-            .collect_into_vec(&mut pose.nodes);
-        pose.shift(surface, |_| Offset::zeros());
-        pose
+            .collect_into_vec(&mut deformed.nodes);
+        deformed.shift(surface, |_| Offset::zeros());
+        deformed
     }
 
     pub fn moves(&self) -> Vec<Offset> {

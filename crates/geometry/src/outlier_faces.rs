@@ -1,4 +1,4 @@
-//! Faces that reach out to a stray vertex, such as an invalid depth pixel left at the origin.
+//! Faces that reach out to an outlier vertex, such as an invalid depth pixel left at the origin.
 //!
 //! They are no part of the sampled surface, and their length would swamp every local scale.
 
@@ -6,11 +6,11 @@ use rayon::prelude::*;
 
 use crate::{NONE, Surface, Triangle, corners, median};
 
-/// An edge is a stray's if it is this many times the typical one, both over the whole mesh and at
+/// An edge is an outlier's if it is this many times the typical one, both over the whole mesh and at
 /// one of its own ends.
-const STRAY_LENGTH: f64 = 15.0;
+const OUTLIER_LENGTH: f64 = 15.0;
 
-/// The input triangles of a surface, less those with a stray's edge. `None` if there are none such.
+/// The input triangles of a surface, less those with an outlier's edge. `None` if there are none such.
 pub fn without_outlier_faces(surface: &Surface, triangles: &[Triangle]) -> Option<Vec<Triangle>> {
     let length = |a: u32, b: u32| (surface.points[a as usize] - surface.points[b as usize]).norm();
     let overall = median(
@@ -20,9 +20,10 @@ pub fn without_outlier_faces(surface: &Surface, triangles: &[Triangle]) -> Optio
     let typical_at = |vertex: u32| {
         median(surface.rings[vertex as usize].iter().take(32).map(|&other| length(vertex, other)).collect())
     };
-    let is_stray =
-        |a, b| length(a, b) > STRAY_LENGTH * overall && length(a, b) > STRAY_LENGTH * typical_at(a).min(typical_at(b));
-    let reaches_out = |&[a, b, c]: &Triangle| is_stray(a, b) || is_stray(b, c) || is_stray(c, a);
+    let is_outlier = |a, b| {
+        length(a, b) > OUTLIER_LENGTH * overall && length(a, b) > OUTLIER_LENGTH * typical_at(a).min(typical_at(b))
+    };
+    let reaches_out = |&[a, b, c]: &Triangle| is_outlier(a, b) || is_outlier(b, c) || is_outlier(c, a);
     let stays = |triangle: &&Triangle| {
         let placed = corners(&surface.index_of_input, triangle);
         !placed.contains(&NONE) && !reaches_out(&placed)

@@ -5,10 +5,9 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
-use std::num::NonZero;
 
 use crate::half_edge::{HalfEdge, HalfEdgeMesh, Vertex};
-use crate::{Nearest, Point, area_normal};
+use crate::{KdTree, Point, area_normal};
 
 /// Edges are split above this share of their target length, and collapsed below the next.
 const LONGEST: f64 = 1.42;
@@ -48,9 +47,9 @@ impl SizedMesh {
     pub fn distance_to_border(&self) -> impl Fn(&Point) -> f64 + use<> {
         let pinned = self.mesh.vertices().filter(|&vertex| self.is_pinned(vertex));
         let border: Vec<Point> = pinned.map(|vertex| self.points[vertex]).collect();
-        let tree = Nearest::new(&border.iter().map(|point| point.cast().into()).collect::<Vec<_>>());
+        let tree = KdTree::new(border.iter().copied());
         move |point| {
-            let nearest = tree.find(&point.cast().into(), NonZero::<usize>::MIN, f32::INFINITY).next();
+            let nearest = tree.nearest(point, 1).next();
             nearest.map_or(0.0, |vertex| (border[vertex as usize] - point).norm())
         }
     }

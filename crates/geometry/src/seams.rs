@@ -1,11 +1,8 @@
 //! Closes seams whose two sides differ by no more than rounding.
 
-use std::num::NonZero;
-
 use rayon::prelude::*;
 
-use crate::intersections::box_around;
-use crate::{NONE, Nearest, Point, Triangle, sides};
+use crate::{KdTree, NONE, Point, Triangle, sides};
 
 /// Open vertices are one if they are nearer than this share of the shortest side of their faces,
 /// or than the next of the longest.
@@ -32,18 +29,13 @@ pub fn snapped(
     }
     open.par_sort_unstable_by(|a, b| a.0.cmp(&b.0).then(b.1.total_cmp(&a.1)));
     open.dedup_by_key(|(vertex, _)| *vertex);
-    let origin = at(open.first()?.0);
-    let size = box_around(open.iter().map(|&(vertex, _)| at(vertex))).extents().max_element();
-    let narrowed: Vec<[f32; 3]> =
-        open.iter().map(|&(vertex, _)| ((at(vertex) - origin) / size).cast().into()).collect();
-    let tree = Nearest::new(&narrowed);
-    let first_match = |(&(vertex, tolerance), point): (&(u32, f64), &[f32; 3])| {
-        let radius = (tolerance / size) as f32 + 4.0 * f32::EPSILON;
-        let near = tree.find(point, const { NonZero::new(64).unwrap() }, radius).map(|other| open[other as usize]);
+    let tree = (!open.is_empty()).then(|| KdTree::new(open.iter().map(|&(vertex, _)| at(vertex))))?;
+    let first_match = |&(vertex, tolerance): &(u32, f64)| {
+        let near = tree.within(&at(vertex), 64, tolerance).map(|other| open[other as usize]);
         let same = near.filter(|&(other, its)| other < vertex && (at(other) - at(vertex)).norm() < tolerance.min(its));
         Some((vertex, same.map(|(other, _)| other).min()?))
     };
-    let pairs: Vec<(u32, u32)> = open.par_iter().zip(&narrowed).filter_map(first_match).collect();
+    let pairs: Vec<(u32, u32)> = open.par_iter().filter_map(first_match).collect();
     if pairs.is_empty() {
         return None;
     }

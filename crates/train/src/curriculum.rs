@@ -16,7 +16,7 @@ pub const MESH_VERTICES: usize = 1200;
 /// Two V-cycles. A pass costs a quarter of one on the level above it.
 const MESH_LEVELS: [usize; 13] = [0, 1, 2, 3, 2, 1, 0, 1, 2, 1, 0, 0, 0];
 const CLOUD_POINTS: usize = 1000;
-const LARGEST_STOCK: usize = 3000;
+const LARGEST_POOL: usize = 3000;
 
 #[derive(Debug, Clone)]
 pub struct Options {
@@ -73,7 +73,7 @@ pub enum Curriculum {
 
 impl Curriculum {
     pub fn new(shapes: &[Shape], options: &Options, stop: &(dyn Fn() -> bool + Sync)) -> Self {
-        let count = (options.steps / 4).clamp(16, LARGEST_STOCK);
+        let count = (options.steps / 4).clamp(16, LARGEST_POOL);
         let data_pool = DataPool::build(shapes, count, options.seed, stop);
         match options.kind {
             DictionaryKind::Meshes | DictionaryKind::Fast | DictionaryKind::Best => {
@@ -97,7 +97,7 @@ impl Curriculum {
         }
     }
 
-    pub fn lessons_per_step(&self) -> usize {
+    pub fn samples_per_step(&self) -> usize {
         match self {
             Self::Meshes(_) => SAMPLE_VERTICES.len(),
             Self::Clouds(_) | Self::Holes(_) => 4,

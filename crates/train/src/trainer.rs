@@ -48,7 +48,7 @@ pub fn train(
     let options = &Options { steps, ..options.clone() };
     context.install(|| {
         let mut curriculum = Curriculum::new(shapes, options, &|| context.is_cancelled());
-        let count = curriculum.lessons_per_step();
+        let count = curriculum.samples_per_step();
         let pace = curriculum.pace() * if start.is_some() { pace_from_start } else { 1.0 };
         let samples = |step: usize, so_far: &Dictionary| {
             curriculum.prepare(step, options, &|| context.is_cancelled());

@@ -1,11 +1,10 @@
 //! Each point's nearest others, and the plane that they lie in.
 
-use std::num::NonZero;
 use std::ops::Index;
 
 use nalgebra::Matrix3;
 use rayon::prelude::*;
-use scanmend_geometry::{Context, Error, Nearest, Point, pca_normal};
+use scanmend_geometry::{Context, Error, KdTree, Point, pca_normal};
 
 /// Points between two progress reports.
 const BLOCK: usize = 4096;
@@ -19,13 +18,13 @@ pub struct Neighbours {
 impl Neighbours {
     /// There must be more than `count` points.
     pub fn new(points: &[Point], count: usize, context: &Context) -> Result<Self, Error> {
-        let tree = Tree::new(points.iter());
+        let tree = KdTree::new(points.iter().copied());
         let mut items = vec![0; points.len() * count];
         let blocks = points.len().div_ceil(BLOCK);
         let done = std::sync::atomic::AtomicUsize::new(0);
         items.par_chunks_mut(BLOCK * count).enumerate().try_for_each(|(block, lists)| {
             for (list, own) in lists.chunks_mut(count).zip(block * BLOCK..) {
-                let others = tree.find(&points[own], count + 1).filter(|&other| other as usize != own);
+                let others = tree.nearest(&points[own], count + 1).filter(|&other| other as usize != own);
                 list.iter_mut().zip(others).for_each(|(slot, other)| *slot = other);
             }
             context.report(done.fetch_add(1, std::sync::atomic::Ordering::Relaxed) as f64 / blocks as f64)
@@ -43,28 +42,6 @@ impl Index<usize> for Neighbours {
     fn index(&self, point: usize) -> &[u32] {
         &self.items[point * self.count..][..self.count]
     }
-}
-
-/// Finds the nearest of points that lie round the origin.
-pub struct Tree(Nearest);
-
-impl Tree {
-    pub fn new<'a>(points: impl Iterator<Item = &'a Point>) -> Self {
-        Self(Nearest::new(&points.map(narrowed).collect::<Vec<_>>()))
-    }
-
-    /// Up to `count`, nearest first.
-    pub fn find(&self, point: &Point, count: usize) -> impl Iterator<Item = u32> + use<> {
-        self.within(point, count, f64::INFINITY)
-    }
-
-    pub fn within(&self, point: &Point, count: usize, radius: f64) -> impl Iterator<Item = u32> + use<> {
-        self.0.find(&narrowed(point), NonZero::new(count).unwrap_or(NonZero::<usize>::MIN), radius as f32)
-    }
-}
-
-fn narrowed(point: &Point) -> [f32; 3] {
-    point.cast::<f32>().into()
 }
 
 /// The least-squares plane of some points.

@@ -1,6 +1,6 @@
 //! Tells the points that sample a surface from those that lie on none.
 //!
-//! Sparseness alone makes no stray, as a far wall is sparse too. A point is on a surface if it is
+//! Sparseness alone makes no outlier, as a far wall is sparse too. A point is on a surface if it is
 //! about as crowded as most or amid a flat neighbourhood, and does not stand off its neighbours' planes.
 
 use rayon::prelude::*;
@@ -48,7 +48,7 @@ pub struct Findings {
     pub roundness: f64,
 }
 
-/// The points must be distinct. Among very few, none is a stray.
+/// The points must be distinct. Among very few, none is an outlier.
 pub fn find(points: &[Point], context: &Context) -> Result<Findings, Error> {
     if points.len() <= NEIGHBOURS {
         return Ok(Findings { on_surface: vec![true; points.len()], roundness: 1.0, rings: Vec::new() });
@@ -80,7 +80,7 @@ pub fn find(points: &[Point], context: &Context) -> Result<Findings, Error> {
     let off: Vec<bool> = all().map(stands_off).collect();
     let is_flat = |own: usize| slabs[own].thickness < FLAT * slabs[own].width;
     let is_likely = |own: usize| !off[own] && (slabs[own].radius <= CROWDED * usual || is_flat(own));
-    // Two strays and a dense spot are flat too, so only neighbours of a like size can vouch for a point.
+    // Two outliers and a dense spot are flat too, so only neighbours of a like size can vouch for a point.
     let can_vouch = |voucher: usize, point: usize| slabs[point].radius <= 2.0 * slabs[voucher].radius;
     let is_sure = |own: usize| {
         is_likely(own)

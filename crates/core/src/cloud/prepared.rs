@@ -11,7 +11,7 @@ use super::outliers::{self, Findings};
 /// Among fewer, shape cannot be told from noise.
 const FEWEST_POINTS: usize = 64;
 /// A usual neighbourhood's width over its length, below which thinning starts and above which it ends.
-const STRINGY: f64 = 0.5;
+const ANISOTROPIC: f64 = 0.5;
 const ROUND_ENOUGH: f64 = 0.68;
 /// Scan lines are thinned by half at most so many times.
 const MOST_HALVINGS: usize = 6;
@@ -25,11 +25,11 @@ const FLAT: f64 = 0.2;
 pub struct PreparedCloud {
     /// Lengths are in `unit`, from `origin`. Points that are close in space are close in the list.
     pub points: Vec<Point>,
-    /// What the search for strays found, which saves the passes a search.
+    /// What the search for outliers found, which saves the passes a search.
     pub rings: Vec<Ring>,
     /// For each point, the first input point at its position.
     pub sources: Vec<u32>,
-    /// For each input point, its place in `points`; [`NONE`] if it is a stray or not finite.
+    /// For each input point, its place in `points`; [`NONE`] if it is an outlier or not finite.
     pub index_of_input: Vec<u32>,
     pub origin: Point,
     pub unit: f64,
@@ -43,7 +43,7 @@ impl PreparedCloud {
         let distinct = representatives.iter().zip(0..).filter(|&(&representative, own)| representative == own);
         let mut sources: Vec<u32> = distinct.map(|(_, own)| own).collect();
         let given = |&source: &u32| Point::from(positions[source as usize]);
-        // Medians, since one stray can be anywhere.
+        // Medians, since one outlier can be anywhere.
         let origin = Point::from_fn(|axis, _| median(sources.iter().map(|source| given(source)[axis]).collect()));
         let reach = median(sources.iter().map(|source| (given(source) - origin).amax()).collect());
         let unit = if reach.is_normal() { reach } else { 1.0 };
@@ -62,11 +62,11 @@ impl PreparedCloud {
         let places: Vec<u32> =
             on_surface.iter().map(|&stays| if stays { kept.next().unwrap_or(NONE) } else { NONE }).collect();
         rings.par_iter_mut().for_each(|ring| *ring = ring.map(|other| places[other as usize]));
-        let mut index_of_twin = vec![NONE; positions.len()];
-        sources.iter().zip(0..).for_each(|(&source, index)| index_of_twin[source as usize] = index);
+        let mut index_of_first = vec![NONE; positions.len()];
+        sources.iter().zip(0..).for_each(|(&source, index)| index_of_first[source as usize] = index);
         let index_of_input = representatives
             .iter()
-            .map(|&representative| *index_of_twin.get(representative as usize).unwrap_or(&NONE))
+            .map(|&representative| *index_of_first.get(representative as usize).unwrap_or(&NONE))
             .collect();
         Ok(Self { points, rings, sources, index_of_input, origin, unit, roundness })
     }
@@ -97,7 +97,7 @@ impl PreparedCloud {
         cloud.check_surface()?;
         let (mut thinned, mut rng) = (Vec::new(), ChaCha8Rng::seed_from_u64(0));
         for _ in 0..MOST_HALVINGS {
-            if cloud.roundness >= if thinned.is_empty() { STRINGY } else { ROUND_ENOUGH } {
+            if cloud.roundness >= if thinned.is_empty() { ANISOTROPIC } else { ROUND_ENOUGH } {
                 break;
             }
             if thinned.is_empty() {
@@ -114,7 +114,7 @@ impl PreparedCloud {
 
     /// Whether most points have neighbours only along a line.
     pub fn is_anisotropic(&self) -> bool {
-        self.roundness < STRINGY
+        self.roundness < ANISOTROPIC
     }
 
     pub fn position(&self, point: &Point) -> [f64; 3] {
@@ -122,7 +122,7 @@ impl PreparedCloud {
     }
 
     /// How many input points are on no surface.
-    pub fn strays(&self) -> usize {
+    pub fn outlier_count(&self) -> usize {
         self.index_of_input.iter().filter(|&&index| index == NONE).count()
     }
 

@@ -28,7 +28,7 @@ pub struct Sample {
     pub spacing: f32,
     /// How far the normal can be trusted, from 0 to 1.
     pub trust: f32,
-    /// Whether it stands off its neighbours' tangent planes, as a stray close to the surface does.
+    /// Whether it stands off its neighbours' tangent planes, as an outlier close to the surface does.
     pub is_loose: bool,
     /// The way to a crease or a corner, if one is near.
     to_crease: Option<Offset>,

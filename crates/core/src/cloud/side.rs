@@ -2,9 +2,8 @@
 
 use nalgebra::{Matrix5, Vector5};
 use rayon::prelude::*;
-use scanmend_geometry::{Input, Offset, Point, median, rank, weld};
+use scanmend_geometry::{Input, KdTree, Offset, Point, median, rank, weld};
 
-use super::neighbours::Tree;
 use crate::parameters::Side;
 
 /// Density is measured among so many points, by the distance that holds so many of them.
@@ -50,9 +49,9 @@ impl Density {
         let placed = |&point: &usize| (Point::from(positions[point]) - origin) / unit;
         picked.retain(|point| placed(point).iter().all(|x| x.abs() < FARTHEST));
         let points: Vec<Point> = picked.iter().map(placed).collect();
-        let tree = (points.len() >= FEWEST_SAMPLES).then(|| Tree::new(points.iter()))?;
+        let tree = (points.len() >= FEWEST_SAMPLES).then(|| KdTree::new(points.iter().copied()))?;
         let measure = |(point, &source): (&Point, &usize)| {
-            let near: Vec<usize> = tree.find(point, NEIGHBOURS + 1).map(|other| other as usize).collect();
+            let near: Vec<usize> = tree.nearest(point, NEIGHBOURS + 1).map(|other| other as usize).collect();
             ((points[near[NEIGHBOURS]] - point).norm().max(1e-12), [source, near[1]])
         };
         let (spacings, pairs) = points.par_iter().zip(&picked).map(measure).unzip();
@@ -62,7 +61,10 @@ impl Density {
     /// Whether the points thin out with their range from `viewpoint`, as a scanner's do.
     pub fn falls_from(&self, viewpoint: &Point) -> bool {
         let (from, count) = ((viewpoint - self.origin) / self.unit, self.points.len() as f64);
-        let centred = |logarithms: Vec<f64>| {
+        let centred = |mut logarithms: Vec<f64>| {
+            // The few widest spacings are those of outliers.
+            let most = *logarithms.clone().select_nth_unstable_by(self.points.len() * 9 / 10, f64::total_cmp).1;
+            logarithms.iter_mut().for_each(|value| *value = value.min(most));
             let mean = logarithms.iter().sum::<f64>() / count;
             logarithms.into_iter().map(|value| value - mean).collect::<Vec<_>>()
         };

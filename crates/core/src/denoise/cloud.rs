@@ -129,7 +129,7 @@ impl Analysis {
             drop_outliers(input, cloud, &mut outcome)?;
         } else {
             let is_lost = |position: &&[f64; 3]| !position.iter().all(|x| x.is_finite());
-            let outliers = cloud.strays() - input.positions.iter().filter(is_lost).count();
+            let outliers = cloud.outlier_count() - input.positions.iter().filter(is_lost).count();
             outcome.report.figures.push((Figure::Outliers, outliers as f64));
             if outliers > 0 {
                 outcome.report.summary += &format!("; left {} in place", counted(outliers, "outlier"));

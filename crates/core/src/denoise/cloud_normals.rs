@@ -1,10 +1,8 @@
 //! Turns a cloud's normals so that they agree, and face out of closed objects.
 
 use rayon::prelude::*;
-use scanmend_geometry::Input;
-use scanmend_geometry::{Context, Error, NONE, Offset, Point};
+use scanmend_geometry::{Context, Error, Input, KdTree, NONE, Offset, Point};
 
-use crate::cloud::neighbours::Tree;
 use crate::cloud::passes::Restored;
 use crate::cloud::prepared::{FARTHEST, PreparedCloud};
 use crate::cloud::samples::Samples;
@@ -21,7 +19,7 @@ fn oriented(points: &[Point], normals: &[Offset], context: &Context) -> Result<V
     let mut signs = vec![0.0; points.len()];
     let of_leaders = meshing::outward_signs(&samples.subset(&leaders), &context.span(0.3, 1.0))?;
     leaders.iter().zip(of_leaders).for_each(|(&leader, sign)| signs[leader as usize] = sign);
-    let tree = Tree::new(leaders.iter().map(|&leader| &points[leader as usize]));
+    let tree = KdTree::new(leaders.iter().map(|&leader| points[leader as usize]));
     let follow = |(own, normal): (&Point, &Offset)| {
         // The normal mirrored in the plane between two points is the other's normal: exactly so on a
         // sphere, and nearly so across a crease or a thin wall.
@@ -32,13 +30,13 @@ fn oriented(points: &[Point], normals: &[Offset], context: &Context) -> Result<V
             let nearness = spacing * spacing / (apart + 10.0 * normal.dot(&offset).powi(2));
             signs[leader] * mirrored.dot(&normals[leader]) * nearness
         };
-        let votes: f32 = tree.find(own, 6).map(|found| vote(leaders[found as usize] as usize)).sum();
+        let votes: f32 = tree.nearest(own, 6).map(|found| vote(leaders[found as usize] as usize)).sum();
         if votes < 0.0 { -normal } else { *normal }
     };
     Ok(points.par_iter().zip(normals).map(follow).collect())
 }
 
-/// One for each input point, from those of the sifted points. A stray takes the nearest one's.
+/// One for each input point, from those of the sifted points. An outlier takes the nearest one's.
 pub fn of_input(
     positions: &[[f64; 3]],
     cloud: &PreparedCloud,
@@ -46,10 +44,10 @@ pub fn of_input(
     context: &Context,
 ) -> Result<Vec<[f32; 3]>, Error> {
     let normals = oriented(&restored.points, &restored.normals, context)?;
-    let tree = cloud.index_of_input.contains(&NONE).then(|| Tree::new(cloud.points.iter()));
+    let tree = cloud.index_of_input.contains(&NONE).then(|| KdTree::new(cloud.points.iter().copied()));
     let normal = |(&position, &index): (&[f64; 3], &u32)| {
         let point = (Point::from(position) - cloud.origin) / cloud.unit;
-        let nearest = || tree.as_ref().filter(|_| point.norm() < FARTHEST)?.find(&point, 1).next();
+        let nearest = || tree.as_ref().filter(|_| point.norm() < FARTHEST)?.nearest(&point, 1).next();
         let source = if index == NONE { nearest() } else { Some(index) };
         source.map_or(Offset::z(), |source| normals[source as usize]).into()
     };

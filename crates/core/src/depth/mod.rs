@@ -1,15 +1,15 @@
 //! Depth images and range scans.
 
-mod bridge;
-mod enlarge;
 mod holes;
-mod mend;
+mod inpainting;
+mod outliers;
+mod pipeline;
+mod quantisation;
 mod regrid;
 mod report;
 mod scan;
-mod strays;
-mod terraces;
 pub mod trained;
+mod upsampling;
 
 pub use regrid::restore_scan;
 pub(crate) use scan::Scan;
@@ -96,13 +96,13 @@ pub fn restore_image(image: &DepthImage, request: &Request, context: &Context) -
         return Ok(DepthOutcome { image: image.clone(), camera, offset, report: report::untouched() });
     }
     let least = image.range()[0] / 2.0;
-    let (mut image, findings) = context.install(|| mend::mend(image, &lens, 1.0, request, context))?;
+    let (mut image, findings) = context.install(|| pipeline::restore(image, &lens, 1.0, request, context))?;
     if least > 0.0 {
         // A slope that is followed into a hole must not reach the camera.
         image.values.iter_mut().filter(|depth| **depth < least).for_each(|depth| *depth = least);
     }
     if let Some((factor, enlarging)) = request.enlarge {
-        let (factor, shift) = (factor as f64, f64::from(enlarge::Fine::new(factor, enlarging).shift));
+        let (factor, shift) = (factor as f64, f64::from(upsampling::Fine::new(factor, enlarging).shift));
         offset = 0.5 - (shift + 0.5) / factor;
         camera.intrinsics = camera
             .intrinsics

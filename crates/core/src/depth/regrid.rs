@@ -5,9 +5,9 @@ use scanmend_geometry::depth::{DepthImage, Grid, Lens, mesh, noise};
 use scanmend_geometry::raster::{Fragment, rasterise};
 use scanmend_geometry::{Blend, Context, Error, Input, NONE, Point, Remap, Triangle, corners};
 
-use super::enlarge::{Fine, fill_between};
 use super::holes::nearest_known;
-use super::mend::mend;
+use super::pipeline::restore;
+use super::upsampling::{Fine, fill_between};
 use super::{Request, Scan, Way, report};
 use crate::memory;
 use crate::operation::Outcome;
@@ -35,10 +35,10 @@ pub fn restore_scan(input: &Input, request: &Request, context: &Context) -> Resu
             .enlarge
             .filter(|(_, enlarging)| enlarging.way == Way::Project && request.chosen_method() != Method::Trained);
         let (image, findings) = match projecting {
-            None => mend(&scan.depths, &scan, scan.unit, request, context)?,
+            None => restore(&scan.depths, &scan, scan.unit, request, context)?,
             Some(_) => {
                 let denoising = Request { enlarge: None, method: request.chosen_method(), ..*request };
-                mend(&scan.depths, &scan, scan.unit, &denoising, &context.span(0.0, 0.2))?
+                restore(&scan.depths, &scan, scan.unit, &denoising, &context.span(0.0, 0.2))?
             }
         };
         let (outcome, image) = match request.enlarge {

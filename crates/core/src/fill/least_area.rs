@@ -72,7 +72,7 @@ pub fn least_area(
 
 /// Spans any boundary, though not always without folds.
 pub fn triangulate_in_space(boundary: &Boundary) -> Vec<Triangle> {
-    let mut polygon = bridged(boundary);
+    let mut polygon = inpainted(boundary);
     let edges = polygon.iter().zip(polygon.iter().cycle().skip(1));
     let mut beside: Vec<Point> =
         edges.map(|(&a, &b)| boundary.beside.get(&[a, b]).copied().unwrap_or_default()).collect();
@@ -84,7 +84,7 @@ pub fn triangulate_in_space(boundary: &Boundary) -> Vec<Triangle> {
 }
 
 /// The boundary as one polygon, which goes out to each island and back by the shortest way.
-fn bridged(boundary: &Boundary) -> Vec<u32> {
+fn inpainted(boundary: &Boundary) -> Vec<u32> {
     let mut polygon = boundary.loops[0].clone();
     let mut is_pier = vec![false; boundary.points.len()];
     for island in &boundary.loops[1..] {

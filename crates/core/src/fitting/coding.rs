@@ -3,10 +3,9 @@
 use rayon::prelude::*;
 use scanmend_geometry::half_edge::{Face, Vertex};
 use scanmend_geometry::projection::{Projection, onto_triangle, walk};
-use scanmend_geometry::{Csr, NONE};
+use scanmend_geometry::{Csr, KdTree, NONE};
 
 use super::{DataPoint, Energy};
-use crate::cloud::neighbours::Tree;
 use crate::meshing::mesh::Mesh;
 
 /// In edge lengths. A point that is farther from the first mesh is no part of its surface.
@@ -44,10 +43,10 @@ impl From<Projection> for Code {
 
 /// Searches from several vertices, since the nearest may be on the far side of a thin wall.
 pub fn nearest_codes(mesh: &Mesh, data: &[DataPoint], energy: &Energy) -> Vec<Code> {
-    let tree = Tree::new(mesh.points.iter());
+    let tree = KdTree::new(mesh.points.iter().copied());
     let code = |point: &DataPoint| {
         let mut best = (f64::INFINITY, Code::NONE);
-        for found in tree.find(&point.position, 4).filter_map(|vertex| search_from(mesh, point, Vertex(vertex))) {
+        for found in tree.nearest(&point.position, 4).filter_map(|vertex| search_from(mesh, point, Vertex(vertex))) {
             if found.squared_distance < best.0 {
                 best = (found.squared_distance, found.into());
             }

@@ -3,9 +3,7 @@
 use rayon::prelude::*;
 use scanmend_geometry::half_edge::{Face, HalfEdgeMesh, Vertex};
 use scanmend_geometry::intersections::cross;
-use scanmend_geometry::{Csr, Point, Triangle, area_normal};
-
-use crate::cloud::neighbours::Tree;
+use scanmend_geometry::{Csr, KdTree, Point, Triangle, area_normal};
 
 const NEAREST: usize = 12;
 /// Surface that faces within 60° of the same way is the same side of a wall.
@@ -22,10 +20,10 @@ impl CollisionCandidates {
         };
         let normals: Vec<Point> = mesh.par_vertex_slots().map(normal).collect();
         let used: Vec<Vertex> = mesh.vertices().collect();
-        let tree = Tree::new(used.iter().map(|&vertex| &points[vertex]));
+        let tree = KdTree::new(used.iter().map(|&vertex| points[vertex]));
         Self(Csr::of_sets(normals.len(), |own, list| {
             if mesh.has_vertex(Vertex(own as u32)) {
-                let near = tree.find(&points[own], NEAREST).map(|index| used[index as usize]);
+                let near = tree.nearest(&points[own], NEAREST).map(|index| used[index as usize]);
                 let turned = near.filter(|&other| normals[own].dot(&normals[other]) < SAME_SIDE_COSINE);
                 list.extend(turned.map(|other| other.0));
             }

@@ -74,9 +74,9 @@ pub enum Work {
     Repair,
     Simplify,
     /// What an operation that adds elements holds of them, by the size of its result.
-    Enlarged,
+    Upsampled,
     /// The same for an image, by the local and global methods.
-    EnlargedByPublished,
+    UpsampledByPublished,
     Inspect,
     /// For one of the two sides.
     Compare,
@@ -93,11 +93,11 @@ impl Work {
             (Self::Copy | Self::Draw, DepthImage) => (20.0, 0.0, 0.0),
             (Self::Copy, Mesh) => (80.0, 0.0, 0.0),
             (Self::Copy | Self::Draw, _) => (40.0, 0.0, 0.0),
-            (Self::Enlarged, DepthImage) => (NEW_PIXEL, 0.0, 0.0),
-            (Self::EnlargedByPublished, _) => (70.0, 0.0, 0.0),
-            (Self::Enlarged, Mesh) => (2.0 * NEW_TRIANGLE, 0.0, 0.0),
-            (Self::Enlarged, Cloud) => (NEW_POINT, 0.0, 0.0),
-            (Self::Enlarged, RangeScan) => (NEW_GRID_VERTEX, 0.0, 0.0),
+            (Self::Upsampled, DepthImage) => (NEW_PIXEL, 0.0, 0.0),
+            (Self::UpsampledByPublished, _) => (70.0, 0.0, 0.0),
+            (Self::Upsampled, Mesh) => (2.0 * NEW_TRIANGLE, 0.0, 0.0),
+            (Self::Upsampled, Cloud) => (NEW_POINT, 0.0, 0.0),
+            (Self::Upsampled, RangeScan) => (NEW_GRID_VERTEX, 0.0, 0.0),
             (Self::Inspect, DepthImage) | (Self::Reconstruct, DepthImage) | (Self::Fill, Cloud) => (0.0, 0.0, 0.0),
             (Self::Inspect, Mesh) => (380.0, 0.0, 0.0),
             (Self::Repair, Mesh) => (560.0, 0.0, 0.0),

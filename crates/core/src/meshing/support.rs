@@ -1,11 +1,10 @@
 //! Removes the triangles that no point supports, from components that are open anyway.
 
 use rayon::prelude::*;
-use scanmend_geometry::NONE;
 use scanmend_geometry::half_edge::HalfEdge;
+use scanmend_geometry::{KdTree, NONE};
 
 use super::mesh::Mesh;
-use crate::cloud::neighbours::Tree;
 use crate::cloud::samples::Sample;
 
 /// In spacings: the radius of empty space that opens a hole, and that which moves a border back.
@@ -15,12 +14,12 @@ const BORDER_RADIUS: f64 = 1.5;
 
 pub struct Support<'a> {
     pub samples: &'a [Sample],
-    pub tree: Tree,
+    pub tree: KdTree,
 }
 
 impl<'a> Support<'a> {
     pub fn new(samples: &'a [Sample]) -> Self {
-        Self { samples, tree: Tree::new(samples.iter().map(|sample| &sample.position)) }
+        Self { samples, tree: KdTree::new(samples.iter().map(|sample| sample.position)) }
     }
 
     /// If any face went, returns each face's new index, or [`NONE`].
@@ -55,6 +54,6 @@ impl<'a> Support<'a> {
         let middle = (mesh.points[from] + mesh.points[to]) / 2.0;
         let radius = radius * f64::from(mesh.spacings[from] + mesh.spacings[to]) / 2.0;
         let is_far = |nearest: u32| (self.samples[nearest as usize].position - middle).norm() > radius;
-        mesh.along(edge).norm() > 1.5 * radius && self.tree.find(&middle, 1).all(is_far)
+        mesh.along(edge).norm() > 1.5 * radius && self.tree.nearest(&middle, 1).all(is_far)
     }
 }

@@ -140,12 +140,12 @@ impl Batch {
                 for ahead in first + GROUP..surface.points.len().min(first + 2 * GROUP) {
                     for &member in around.members(self.reach, ahead) {
                         let latent = state.latents.as_ptr().wrapping_add(member as usize);
-                        prefetch(state.pose.nodes.as_ptr().wrapping_add(member as usize));
+                        prefetch(state.deformed.nodes.as_ptr().wrapping_add(member as usize));
                         prefetch(latent);
                         prefetch(latent.wrapping_byte_add(64));
                     }
                 }
-                let source = (surface, around, &state.pose);
+                let source = (surface, around, &state.deformed);
                 let patches = &mut self.patches[rows];
                 Patch::cut(patches, &mut self.gathered, source, self.reach, first);
                 patches.iter_mut().for_each(|patch| patch.move_unit = MOVE_UNIT * patch.spacing * self.fineness);

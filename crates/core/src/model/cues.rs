@@ -15,8 +15,8 @@ const LARGE_PART: f32 = 5000.0;
 /// In radians: faces that differ by less are coplanar to rounding, and those that differ by more are plainly not.
 const COPLANAR: f32 = 2e-4;
 const BENT: f32 = 2e-2;
-/// Two vertices are twins if their measures agree to about one part in this many.
-const TWIN_STEPS: f64 = 5000.0;
+/// Two vertices are each other's images if their measures agree to about one part in this many.
+const IMAGE_STEPS: f64 = 5000.0;
 /// Bounds the work at the hub of a huge fan.
 const LARGEST_FAN: usize = 8;
 
@@ -71,12 +71,12 @@ impl Cues {
             let (sum, count) = sums[part_of(vertex) as usize];
             FixedState::default().hash_one((part_of(vertex), measures(surface, vertex, sum / count as f64)))
         };
-        let has_twin = repeated(all().map(signature).collect());
+        let has_image = repeated(all().map(signature).collect());
         let unit_normal = |face| area_normal(corners(&surface.points, face)).normalize().cast();
         let normals: Vec<Offset> = surface.triangles.par_iter().map(unit_normal).collect();
         let signs = |vertex: usize| Signs {
             coplanarity: coplanarity(&surface.vertex_faces[vertex], &normals),
-            symmetry: f32::from(has_twin[vertex]),
+            symmetry: f32::from(has_image[vertex]),
             smallness: Signs::smallness(sums[part_of(vertex) as usize].1),
         };
         Self { signs: all().map(signs).collect(), ranks: all().map(|vertex| rank(vertex as u32)).collect(), hints }
@@ -128,7 +128,7 @@ fn measures(surface: &Surface, vertex: usize, centre: Point) -> [i64; 3] {
     let squares = surface.rings[vertex].iter().map(|&other| (surface.points[other as usize] - here).norm_squared());
     let [first, second] =
         squares.fold([f64::MAX; 2], |[first, second], new| [first.min(new), second.min(first.max(new))]);
-    [first, second, (here - centre).norm_squared()].map(|square| (square.sqrt() * TWIN_STEPS + 0.37) as i64)
+    [first, second, (here - centre).norm_squared()].map(|square| (square.sqrt() * IMAGE_STEPS + 0.37) as i64)
 }
 
 /// Whether each of the `hashes` stands twice. Its low bits are given up to its index.

@@ -20,8 +20,8 @@ pub fn unfinished(surface: &Surface, state: &State, degrees: f32) -> Option<Tile
     }
     let least_square = degrees.to_radians().cos().powi(2);
     let is_bent = |vertex: usize| {
-        let normal = state.pose.nodes[vertex].normal;
-        surface.vertex_faces[vertex].iter().map(|&face| state.pose.area_normals[face as usize]).any(|face| {
+        let normal = state.deformed.nodes[vertex].normal;
+        surface.vertex_faces[vertex].iter().map(|&face| state.deformed.area_normals[face as usize]).any(|face| {
             let agreement = face.dot(&normal);
             agreement * agreement.abs() <= least_square * face.norm_squared() * normal.norm_squared()
         })

@@ -80,14 +80,14 @@ impl Hierarchy {
     /// The state on `level` that stands for the `finer` one.
     pub fn descend(&self, finest: &Surface, level: usize, finer: &State) -> (State, Entry) {
         let (Level { coarsening, cues, .. }, fine) = (&self.0[level - 1], self.surface(finest, level - 1));
-        let moves = coarsening.restrict(fine, |vertex| finer.pose.nodes[vertex].moved);
+        let moves = coarsening.restrict(fine, |vertex| finer.deformed.nodes[vertex].moved);
         let mut latents = vec![PackedLatent::default(); moves.len()];
-        for_each_note(
+        for_each_latent(
             &mut latents,
             #[inline(always)]
-            |coarse, latent| *latent = mean_note(coarsening.support(fine, coarse), &finer.latents).pack(),
+            |coarse, latent| *latent = mean_latent(coarsening.support(fine, coarse), &finer.latents).pack(),
         );
-        let state = State::with_notes(&coarsening.surface, &moves, latents.clone(), Some(cues.clone()));
+        let state = State::with_latents(&coarsening.surface, &moves, latents.clone(), Some(cues.clone()));
         (state, Entry { moves, latents })
     }
 
@@ -95,18 +95,18 @@ impl Hierarchy {
     pub fn ascend(&self, finest: &Surface, level: usize, (coarse, entry): (&State, Entry), finer: &mut State) {
         let (coarsening, fine) = (&self.0[level - 1].coarsening, self.surface(finest, level - 1));
         let Entry { mut moves, mut latents } = entry;
-        moves.par_iter_mut().zip(&coarse.pose.nodes).for_each(|(by, node)| *by = node.moved - *by);
-        for_each_note(
+        moves.par_iter_mut().zip(&coarse.deformed.nodes).for_each(|(by, node)| *by = node.moved - *by);
+        for_each_latent(
             &mut latents,
             #[inline(always)]
             |vertex, latent| *latent = (coarse.latents[vertex].unpack() + latent.unpack() * -1.0).pack(),
         );
-        for_each_note(
+        for_each_latent(
             &mut finer.latents,
             #[inline(always)]
             |vertex, latent| {
                 let parents = coarsening.parents[vertex].iter().map(|&parent| parent as usize);
-                *latent = (latent.unpack() + mean_note(parents, &latents)).pack();
+                *latent = (latent.unpack() + mean_latent(parents, &latents)).pack();
             },
         );
         let steps = coarsening.prolong(fine, &moves);
@@ -114,7 +114,7 @@ impl Hierarchy {
     }
 }
 
-fn for_each_note(latents: &mut [PackedLatent], change: impl Fn(usize, &mut PackedLatent) + Sync) {
+fn for_each_latent(latents: &mut [PackedLatent], change: impl Fn(usize, &mut PackedLatent) + Sync) {
     latents.par_chunks_mut(BLOCK).enumerate().for_each(|(block, latents)| {
         vectorised(
             #[inline(always)]
@@ -128,7 +128,7 @@ fn for_each_note(latents: &mut [PackedLatent], change: impl Fn(usize, &mut Packe
 }
 
 #[inline(always)]
-fn mean_note(vertices: impl Iterator<Item = usize>, latents: &[PackedLatent]) -> Latent {
+fn mean_latent(vertices: impl Iterator<Item = usize>, latents: &[PackedLatent]) -> Latent {
     let (mut sum, mut count) = (Latent::default(), 0.0f32);
     for vertex in vertices {
         *barrier(&mut sum) = sum + latents[vertex].unpack();

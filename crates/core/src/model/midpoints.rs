@@ -7,7 +7,7 @@ pub struct MidpointSubdivision {
     pub surface: Surface,
     /// For each input triangle, the surface's vertex on the edge from each corner to the next.
     /// It is [`NONE`] for a triangle that has no area and touches no other.
-    pub middles: Vec<Triangle>,
+    pub midpoints: Vec<Triangle>,
 }
 
 impl MidpointSubdivision {
@@ -29,7 +29,7 @@ impl MidpointSubdivision {
         for &vertex in triangles.as_flattened().iter().map(|&vertex| &old[vertex as usize]).filter(|&&v| v != NONE) {
             surface.pinned[vertex as usize] = true;
         }
-        Ok(Self { middles: new.as_chunks().0.to_vec(), surface })
+        Ok(Self { midpoints: new.as_chunks().0.to_vec(), surface })
     }
 
     /// The weight of each middle's move at a place in a triangle. This makes it a quadratic patch.

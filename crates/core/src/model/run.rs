@@ -14,11 +14,11 @@ use crate::patch::Neighbourhoods;
 const REGROUPING_PASS: usize = 3;
 
 /// The patches for pass `index` and those after it, if they differ from the pass before.
-pub fn new_patches(surface: &Surface, pose: &Deformed, index: usize) -> Option<Neighbourhoods> {
+pub fn new_patches(surface: &Surface, deformed: &Deformed, index: usize) -> Option<Neighbourhoods> {
     match index {
-        0 if surface.is_cloud() => Some(Neighbourhoods::of_rings(surface, pose)),
-        0 => Some(Neighbourhoods::new(surface, pose)),
-        REGROUPING_PASS if surface.is_cloud() => Some(Neighbourhoods::of_nearest(surface, pose)),
+        0 if surface.is_cloud() => Some(Neighbourhoods::of_rings(surface, deformed)),
+        0 => Some(Neighbourhoods::new(surface, deformed)),
+        REGROUPING_PASS if surface.is_cloud() => Some(Neighbourhoods::of_nearest(surface, deformed)),
         _ => None,
     }
 }
@@ -39,9 +39,9 @@ impl<'a> Run<'a> {
 
     /// Passes with levels need `cues`, and others must have none.
     pub fn with_cues(surface: &'a Surface, cues: Option<Cues>) -> Self {
-        let pose = Deformed::at_rest(surface);
-        let patches = new_patches(surface, &pose, 0).expect("the first pass has some");
-        Self { surface, state: State::new(surface, pose, cues.map(Arc::new)), patches, spare: Vec::new() }
+        let deformed = Deformed::at_rest(surface);
+        let patches = new_patches(surface, &deformed, 0).expect("the first pass has some");
+        Self { surface, state: State::new(surface, deformed, cues.map(Arc::new)), patches, spare: Vec::new() }
     }
 
     /// The same run on a part of a mesh. `members` are the part's vertices in the whole.
@@ -53,7 +53,7 @@ impl<'a> Run<'a> {
 
     /// Each vertex's move so far.
     pub fn moves(&self) -> Vec<Offset> {
-        self.state.pose.moves()
+        self.state.deformed.moves()
     }
 
     /// With what the passes say of the noise.
@@ -62,7 +62,7 @@ impl<'a> Run<'a> {
             let level = self.state.latents[vertex].unpack().scalars[Latent::NOISE_LEVEL].max(0.0);
             let area = &self.state.pooled[self.surface.regions.of_vertex[vertex] as usize].scalars;
             Prediction {
-                moved: self.state.pose.nodes[vertex].moved,
+                moved: self.state.deformed.nodes[vertex].moved,
                 noise: level * Latent::LEVEL_UNIT * self.surface.spacing[vertex],
                 noisy_odds: area[Latent::NOISY_ODDS],
                 modelled_odds: area[Latent::MODELLED_ODDS],
@@ -74,7 +74,7 @@ impl<'a> Run<'a> {
     /// The unit normal that the passes give a point of a cloud, with either sign.
     pub(crate) fn normal(&self, point: usize) -> Offset {
         let learned = self.state.latents[point].unpack().vectors.get(Latent::NORMAL);
-        learned.try_normalize(1e-6).unwrap_or(self.state.pose.nodes[point].normal)
+        learned.try_normalize(1e-6).unwrap_or(self.state.deformed.nodes[point].normal)
     }
 
     /// The part of a large mesh that is still bent by more than `degrees`. `None` if all should go on.
@@ -124,7 +124,7 @@ impl<'a> Run<'a> {
                         )?;
                     } else {
                         if index > 0
-                            && let Some(patches) = new_patches(finest, &self.state.pose, index)
+                            && let Some(patches) = new_patches(finest, &self.state.deformed, index)
                         {
                             self.patches = patches;
                         }

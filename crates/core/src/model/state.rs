@@ -17,7 +17,7 @@ const LEAST_PER_THREAD: usize = 1000;
 
 #[derive(Clone, Default)]
 pub struct State {
-    pub pose: Deformed,
+    pub deformed: Deformed,
     pub latents: Vec<PackedLatent>,
     /// The mean latent round each region.
     pub pooled: Vec<Latent>,
@@ -29,9 +29,9 @@ pub struct State {
 
 impl State {
     /// Before the first pass.
-    pub fn new(surface: &Surface, pose: Deformed, cues: Option<Arc<Cues>>) -> Self {
+    pub fn new(surface: &Surface, deformed: Deformed, cues: Option<Arc<Cues>>) -> Self {
         Self {
-            pose,
+            deformed,
             cues,
             latents: rayon::iter::repeat_n(PackedLatent::default(), surface.points.len()).collect(),
             merge: Merge::default(),
@@ -41,24 +41,24 @@ impl State {
 
     /// The same state on a part of the surface. `members` are the part's vertices in the whole.
     pub fn of_part(&self, part: &Surface, members: &[u32]) -> Self {
-        let moved: Vec<Offset> = members.iter().map(|&vertex| self.pose.nodes[vertex as usize].moved).collect();
+        let moved: Vec<Offset> = members.iter().map(|&vertex| self.deformed.nodes[vertex as usize].moved).collect();
         let latents: Vec<PackedLatent> = members.par_iter().map(|&vertex| self.latents[vertex as usize]).collect();
-        Self::with_notes(part, &moved, latents, None)
+        Self::with_latents(part, &moved, latents, None)
     }
 
-    pub(super) fn with_notes(
+    pub(super) fn with_latents(
         surface: &Surface,
         moved: &[Offset],
         latents: Vec<PackedLatent>,
         cues: Option<Arc<Cues>>,
     ) -> Self {
-        let (pose, pooled) = (Deformed::new(surface, moved), pooled_latents(surface, &latents));
-        Self { pose, pooled, latents, merge: Merge::default(), cues }
+        let (deformed, pooled) = (Deformed::new(surface, moved), pooled_latents(surface, &latents));
+        Self { deformed, pooled, latents, merge: Merge::default(), cues }
     }
 
     /// Ends a step that has changed the latents, and moves each vertex that is not pinned by `step`.
     pub(super) fn shift(&mut self, surface: &Surface, step: impl Fn(usize) -> Offset + Sync) {
-        self.pose.shift(surface, |vertex| if surface.pinned[vertex] { Offset::zeros() } else { step(vertex) });
+        self.deformed.shift(surface, |vertex| if surface.pinned[vertex] { Offset::zeros() } else { step(vertex) });
         self.pooled = pooled_latents(surface, &self.latents);
     }
 

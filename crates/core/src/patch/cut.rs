@@ -89,7 +89,7 @@ impl Patch {
     pub fn cut(
         patches: &mut [Self],
         scratch: &mut [Gathered],
-        (surface, neighbourhoods, pose): (&Surface, &Neighbourhoods, &Deformed),
+        (surface, neighbourhoods, deformed): (&Surface, &Neighbourhoods, &Deformed),
         reach: Reach,
         first: usize,
     ) {
@@ -97,10 +97,10 @@ impl Patch {
             patch.members = *neighbourhoods.members(reach, centre);
             patch.faces = *neighbourhoods.faces(reach, centre);
             patch.spacing = surface.spacing[centre];
-            patch.fetch(pose, barrier(gathered));
+            patch.fetch(deformed, barrier(gathered));
         }
         for (patch, gathered) in patches.iter_mut().zip(&mut *scratch) {
-            patch.scale(pose, reach, barrier(gathered));
+            patch.scale(deformed, reach, barrier(gathered));
             let used = Lanes::from_fn(|slot| f32::from(slot == 0 || patch.members[slot] != patch.members[0]));
             let falloff = gathered.offsets.dot(gathered.offsets) * 0.3 + 1.0;
             let window = used / (falloff * falloff);
@@ -122,16 +122,16 @@ impl Patch {
 
     /// Offsets are in units of the reach; all vectors are in world axes.
     #[inline(always)]
-    pub fn gather(&self, pose: &Deformed, reach: Reach) -> Gathered {
+    pub fn gather(&self, deformed: &Deformed, reach: Reach) -> Gathered {
         let mut all = Gathered::default();
-        self.fetch(pose, barrier(&mut all));
-        self.scale(pose, reach, barrier(&mut all));
+        self.fetch(deformed, barrier(&mut all));
+        self.scale(deformed, reach, barrier(&mut all));
         *barrier(&all)
     }
 
     #[inline(always)]
-    fn fetch(&self, pose: &Deformed, all: &mut Gathered) {
-        let (nodes, area_normals) = (&pose.nodes[..], &pose.area_normals[..]);
+    fn fetch(&self, deformed: &Deformed, all: &mut Gathered) {
+        let (nodes, area_normals) = (&deformed.nodes[..], &deformed.area_normals[..]);
         let origin = nodes[self.members[0] as usize].position;
         for slot in 0..MEMBERS {
             let node = &nodes[self.members[slot] as usize];
@@ -151,8 +151,8 @@ impl Patch {
     }
 
     #[inline(always)]
-    fn scale(&self, pose: &Deformed, reach: Reach, all: &mut Gathered) {
-        if pose.area_normals.is_empty() {
+    fn scale(&self, deformed: &Deformed, reach: Reach, all: &mut Gathered) {
+        if deformed.area_normals.is_empty() {
             all.normals = facing_one_way(all.normals);
         }
         let per_edge = self.spacing.recip();

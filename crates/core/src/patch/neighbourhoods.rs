@@ -65,8 +65,8 @@ struct Outline {
 
 impl Neighbourhoods {
     /// Of a mesh. Like the others, it has only near patches until it is widened.
-    pub fn new(surface: &Surface, pose: &Deformed) -> Self {
-        let (points, normals): (Vec<[f32; 3]>, Vec<Offset>) = (pose.nodes.par_iter())
+    pub fn new(surface: &Surface, deformed: &Deformed) -> Self {
+        let (points, normals): (Vec<[f32; 3]>, Vec<Offset>) = (deformed.nodes.par_iter())
             .map(|node| {
                 (<[f32; 3]>::from((node.position + node.umbrella.cast::<f64>() * 0.6).cast::<f32>()), node.normal)
             })
@@ -88,14 +88,14 @@ impl Neighbourhoods {
     }
 
     /// Of a cloud, by the neighbours that it came with.
-    pub fn of_rings(surface: &Surface, pose: &Deformed) -> Self {
-        let smoothed = pose.nodes.par_iter().map(|node| (node.position.cast() + node.umbrella * 0.75).into());
+    pub fn of_rings(surface: &Surface, deformed: &Deformed) -> Self {
+        let smoothed = deformed.nodes.par_iter().map(|node| (node.position.cast() + node.umbrella * 0.75).into());
         Self::of_cloud(smoothed.collect(), &surface.rings)
     }
 
-    /// Of a cloud, by the neighbours that its points have in `pose`.
-    pub fn of_nearest(surface: &Surface, pose: &Deformed) -> Self {
-        let points: Vec<[f32; 3]> = pose.nodes.par_iter().map(|node| node.position.cast().into()).collect();
+    /// Of a cloud, by the neighbours that its points have in `deformed`.
+    pub fn of_nearest(surface: &Surface, deformed: &Deformed) -> Self {
+        let points: Vec<[f32; 3]> = deformed.nodes.par_iter().map(|node| node.position.cast().into()).collect();
         // The old ring is within this distance, so the new one is too.
         let reach = |point: usize| {
             let square =

@@ -1,10 +1,8 @@
 //! Height patches over the tangent planes of a mesh (section VI).
 
-use std::num::NonZero;
-
 use rayon::prelude::*;
 use scanmend_geometry::raster::{Fragment, rasterise};
-use scanmend_geometry::{Nearest, Offset, Point, Surface};
+use scanmend_geometry::{KdTree, Offset, Point, Surface};
 use scanmend_sparse::lanes::{LANES, Lanes, Vectors};
 
 use super::dictionary::Samples;
@@ -27,7 +25,7 @@ pub struct Guide<'a> {
     /// Pixels along a patch.
     pub size: usize,
     pub resolution: f32,
-    tree: Nearest,
+    tree: KdTree,
 }
 
 /// A patch's plane, turned to its principal direction, and its vertices.
@@ -41,7 +39,7 @@ pub struct Tangent {
 
 impl Guide<'_> {
     pub fn new(surface: &Surface, normals: Vec<Offset>, size: usize, resolution: f32) -> Guide<'_> {
-        let tree = Nearest::new(&surface.points.iter().map(|point| point.cast().into()).collect::<Vec<_>>());
+        let tree = KdTree::new(surface.points.iter().copied());
         Guide { surface, points: surface.points.clone(), normals, size, resolution, tree }
     }
 
@@ -65,8 +63,8 @@ impl Guide<'_> {
                 && apart <= (LAYER_GAP * spacing).max(STEEPEST * offset.norm())
         };
         // The tree holds the vertices as they were given.
-        let (place, reach) = (self.surface.points[centre].cast().into(), radius * pixel + 0.25 * spacing);
-        members.extend(self.tree.find(&place, NonZero::<usize>::MIN.saturating_add(most), reach).filter(belongs));
+        let (place, reach) = (&self.surface.points[centre], radius * pixel + 0.25 * spacing);
+        members.extend(self.tree.within(place, most + 1, reach.into()).filter(belongs));
         let (mut offsets, mut normals, mut weights) = (Vectors::default(), Vectors::default(), Lanes::ZERO);
         for (lane, &member) in members.iter().take(LANES).enumerate() {
             offsets.set(lane, (offset(member) / pixel).into());

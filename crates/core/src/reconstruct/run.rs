@@ -113,7 +113,7 @@ fn blends(cloud: &PreparedCloud, Support { samples, tree }: &Support, positions:
     let blend = |&position: &[f64; 3]| {
         let point = (Point::from(position) - cloud.origin) / cloud.unit;
         let mut near: Vec<(f32, u32)> =
-            tree.find(&point, 5).map(|index| (samples[index as usize].remoteness(&point), index)).collect();
+            tree.nearest(&point, 5).map(|index| (samples[index as usize].remoteness(&point), index)).collect();
         near.sort_by(|a, b| a.0.total_cmp(&b.0));
         let weights = [0, 1, 2].map(|k| if near[k].0 > near[0].0 { (near[0].0 / near[k].0).powi(2) } else { 1.0 });
         Blend {
@@ -136,7 +136,7 @@ fn report(cloud: &PreparedCloud, mesh: &Mesh, learned: &Learned, uncoded: usize,
     );
     let figures = vec![
         (Figure::Noise, noise),
-        (Figure::UnusedPoints, (cloud.strays() + uncoded) as f64),
+        (Figure::UnusedPoints, (cloud.outlier_count() + uncoded) as f64),
         (Figure::Rounds, learned.rounds as f64),
         (Figure::FirstEnergy, learned.energy[0]),
         (Figure::Energy, learned.energy[1]),

@@ -1,11 +1,10 @@
 //! The mesh of a scan from one station: as its scanner saw it, then denoised and simplified.
 
 use rayon::prelude::*;
-use scanmend_geometry::{Blend, Context, Error, Input, NONE, Point, three_digits};
+use scanmend_geometry::{Blend, Context, Error, Input, KdTree, NONE, Point, three_digits};
 
 use super::Options;
 use super::run::{POINTS_PER_VERTEX, Reconstructed};
-use crate::cloud::neighbours::Tree;
 use crate::operation::Task;
 use crate::report::{Figure, Report};
 use crate::station::StationScan;
@@ -46,10 +45,7 @@ pub fn reconstruct(scan: &StationScan, options: &Options, context: &Context) -> 
 pub fn blends(input: &Input, scan: &StationScan, positions: &[[f64; 3]]) -> Vec<Blend> {
     let used: Vec<u32> =
         (0..).zip(&scan.site_of_input).filter(|(_, site)| **site != NONE).map(|(point, _)| point).collect();
-    let unit = (Point::from(input.positions[used[0] as usize]) - scan.viewpoint).norm();
-    let placed = |&position: &[f64; 3]| ((Point::from(position) - scan.viewpoint) / unit).cap_magnitude(1e15);
-    let points: Vec<Point> = used.iter().map(|&point| placed(&input.positions[point as usize])).collect();
-    let tree = Tree::new(points.iter());
-    let nearest = |position| used[tree.find(&placed(position), 1).next().unwrap_or(0) as usize];
+    let tree = KdTree::new(used.iter().map(|&point| Point::from(input.positions[point as usize])));
+    let nearest = |&position: &[f64; 3]| used[tree.nearest(&position.into(), 1).next().unwrap_or(0) as usize];
     positions.par_iter().map(|position| Blend { vertices: [nearest(position); 3], weights: [1.0, 0.0, 0.0] }).collect()
 }

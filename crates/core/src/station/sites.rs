@@ -1,9 +1,7 @@
 //! Merges the points that lie in one direction from the scanner: repeated frames, and the crowd at its poles.
 
 use rayon::prelude::*;
-use scanmend_geometry::{Context, Csr, Error, NONE, Point, median, weld};
-
-use crate::cloud::neighbours::Tree;
+use scanmend_geometry::{Context, Csr, Error, KdTree, NONE, Point, median, weld};
 
 /// Directions merge within this share of the angle that usually holds so many others.
 const NEIGHBOURS: usize = 32;
@@ -57,9 +55,9 @@ impl Sites {
 
     fn merge(&mut self) {
         let directions: Vec<Point> = self.offsets.par_iter().map(Point::normalize).collect();
-        let tree = Tree::new(directions.iter());
+        let tree = KdTree::new(directions.iter().copied());
         let reach =
-            |own: &Point| tree.find(own, NEIGHBOURS + 1).last().map(|far| (directions[far as usize] - own).norm());
+            |own: &Point| tree.nearest(own, NEIGHBOURS + 1).last().map(|far| (directions[far as usize] - own).norm());
         let usual = median(directions.iter().step_by(directions.len().div_ceil(SAMPLES)).filter_map(reach).collect());
         let angle = (MERGED_SHARE * usual).max(LEAST_ANGLE);
         let near =

@@ -86,7 +86,7 @@ impl Task for Options {
 
     fn result_memory(&self, size: Size) -> f64 {
         let is_published = size.kind == InputKind::DepthImage && self.case(size.kind).1 != Method::Trained;
-        let work = if is_published { Work::EnlargedByPublished } else { Work::Enlarged };
+        let work = if is_published { Work::UpsampledByPublished } else { Work::Upsampled };
         work.bytes(size.times(self.growth().unwrap_or(1.0)))
     }
 

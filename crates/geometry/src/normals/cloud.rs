@@ -1,14 +1,10 @@
 //! Normals of points without faces: the plane that fits each moved point's neighbours.
 
-use std::num::NonZero;
-
-use kiddo::{ImmutableKdTree, SquaredEuclidean};
-
 use super::{Movement, Vector, redirect};
-use crate::{Point, exact_key, pca_normal, scatter};
+use crate::{KdTree, Point, exact_key, pca_normal, scatter};
 
 /// About two rings of a regular sampling.
-const NEIGHBOURS: NonZero<usize> = NonZero::new(16).unwrap();
+const NEIGHBOURS: usize = 16;
 /// Stored normals over 60° apart lie across a hard edge, or on the two sides of a thin wall.
 const SAME_SIDE: f64 = 0.5;
 /// With fewer neighbours on a point's side, the stored normals are too noisy to choose by.
@@ -24,18 +20,16 @@ pub(super) fn refresh(stored: &[Vector], movement: Movement) -> Vec<Vector> {
     distinct.dedup_by_key(|vertex| exact_key(movement.new[*vertex]));
     let points: Vec<Vector> = distinct.iter().map(|&vertex| movement.new[vertex]).collect();
     let mut fresh = stored.to_vec();
-    let Ok(tree) = ImmutableKdTree::<f64, 3>::new_from_slice(&points) else {
-        return fresh;
-    };
+    let tree = KdTree::new(points.iter().map(|&point| Point::from(point)));
     let (mut all, mut on_side) = (Vec::new(), Vec::new());
     for vertex in (0..stored.len()).filter(|&vertex| movement.moved(vertex)) {
         let (point, normal) = (movement.new[vertex], Point::from(stored[vertex]));
         all.clear();
         on_side.clear();
         // The nearest is the point itself, which a scatter counts already.
-        for found in tree.query(&point).nearest_n::<SquaredEuclidean<f64>>(NEIGHBOURS).execute().into_iter().skip(1) {
-            let offset = Point::from(points[found.item as usize]) - Point::from(point);
-            let other = Point::from(stored[distinct[found.item as usize]]);
+        for found in tree.nearest(&point.into(), NEIGHBOURS).skip(1) {
+            let offset = Point::from(points[found as usize]) - Point::from(point);
+            let other = Point::from(stored[distinct[found as usize]]);
             all.push(offset);
             on_side.extend((normal.dot(&other) >= SAME_SIDE * normal.norm() * other.norm()).then_some(offset));
         }

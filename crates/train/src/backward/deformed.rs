@@ -37,21 +37,21 @@ impl DeformedGradient {
     }
 
     /// The whole gradient with respect to the moves.
-    pub fn into_moves(mut self, surface: &Surface, pose: &Deformed) -> Vec<Offset> {
+    pub fn into_moves(mut self, surface: &Surface, deformed: &Deformed) -> Vec<Offset> {
         for vertex in 0..surface.points.len() {
             let (fan, ring) = (&surface.vertex_faces[vertex], &surface.rings[vertex]);
-            let sum = fan.iter().map(|&face| pose.area_normals[face as usize]).sum();
+            let sum = fan.iter().map(|&face| deformed.area_normals[face as usize]).sum();
             let by_sum = through_normalising(sum, normal_softness(surface.spacing[vertex]), self.normals[vertex]);
             fan.iter().for_each(|&face| self.area_normals[face as usize] += by_sum);
             if surface.is_cloud() {
-                self.through_plane(vertex, ring, surface.spacing[vertex], pose);
+                self.through_plane(vertex, ring, surface.spacing[vertex], deformed);
             }
             let by_neighbour = self.umbrellas[vertex] / ring.len().max(1) as f32;
             ring.iter().for_each(|&other| self.moved[other as usize] += by_neighbour);
             self.moved[vertex] -= by_neighbour * ring.len() as f32;
         }
         for (triangle, by_normal) in surface.triangles.iter().zip(&self.area_normals) {
-            let [a, b, c] = triangle.map(|vertex| pose.nodes[vertex as usize].position);
+            let [a, b, c] = triangle.map(|vertex| deformed.nodes[vertex as usize].position);
             for (&vertex, opposite) in triangle.iter().zip([b - c, c - a, a - b]) {
                 self.moved[vertex as usize] += opposite.cast::<f32>().cross(by_normal);
             }
@@ -61,9 +61,9 @@ impl DeformedGradient {
     }
 
     /// A cloud's normal tilts as a least-squares plane does when its ring's heights change.
-    fn through_plane(&mut self, vertex: usize, ring: &[u32], spacing: f32, pose: &Deformed) {
-        let VertexState { position, normal, .. } = pose.nodes[vertex];
-        let offset = |&other: &u32| (pose.nodes[other as usize].position - position).cast();
+    fn through_plane(&mut self, vertex: usize, ring: &[u32], spacing: f32, deformed: &Deformed) {
+        let VertexState { position, normal, .. } = deformed.nodes[vertex];
+        let offset = |&other: &u32| (deformed.nodes[other as usize].position - position).cast();
         let (spread, mean) = scatter(ring.iter().map(offset));
         // A ring that has shrunk to a line or a point would have a boundless gradient.
         let floor = 0.04 * spread.trace() + spacing * spacing;

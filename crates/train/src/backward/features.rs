@@ -14,13 +14,13 @@ use super::DeformedGradient;
 #[inline(always)]
 pub fn through_features(
     patch: &Patch,
-    pose: &Deformed,
+    deformed: &Deformed,
     reach: Reach,
     by: &[Lanes; FEATURES],
     out: &mut DeformedGradient,
 ) {
     let vectors = |first: usize| Vectors { x: by[first], y: by[first + 1], z: by[first + 2] };
-    let (gathered, frame) = (patch.gather(pose, reach), &patch.frame);
+    let (gathered, frame) = (patch.gather(deformed, reach), &patch.frame);
     let (height_gain, per_edge) = (HEIGHT_GAIN * reach.factor().sqrt(), patch.spacing.recip());
 
     // What was cut off does not change with the surface.
@@ -57,7 +57,7 @@ pub fn through_features(
         out.moved[member] += by_move.get(slot);
         // A patch may have turned a cloud's normal over.
         out.normals[member] +=
-            by_normal.get(slot) * gathered.normals.get(slot).dot(&pose.nodes[member].normal).signum();
+            by_normal.get(slot) * gathered.normals.get(slot).dot(&deformed.nodes[member].normal).signum();
         out.umbrellas[member] += by_umbrella.get(slot);
         if let Some(sum) = out.area_normals.get_mut(patch.faces[slot] as usize) {
             *sum += by_face.get(slot);

@@ -45,7 +45,7 @@ impl Tape {
         let (mut tape, mut entries) = (Self { hierarchy, steps, states, patches: Vec::new() }, Vec::new());
         for (at, &step) in tape.steps.iter().enumerate() {
             let index = if let Step::Pass(index) = step { Some(index) } else { (at == 0).then_some(0) };
-            let mut new = index.and_then(|index| new_patches(finest, &tape.states[at].pose, index));
+            let mut new = index.and_then(|index| new_patches(finest, &tape.states[at].deformed, index));
             for later in &passes[index.unwrap_or(0)..] {
                 new.iter_mut().for_each(|new| new.widen_to(later.reach));
             }
@@ -86,8 +86,8 @@ pub fn gradient(dictionary: &Dictionary, transposed: &Dictionary, sample: &Sampl
     let mut gradient = Dictionary::zeros(&dictionary.layout()).expect("the layout is in use");
     let last = &states[steps.len()];
     let mut by_pose = DeformedGradient::new(finest);
-    let targets = sample.targets(&last.pose);
-    let mut errors = sample.shape_loss(&targets, &last.pose, 1.0, &mut by_pose);
+    let targets = sample.targets(&last.deformed);
+    let mut errors = sample.shape_loss(&targets, &last.deformed, 1.0, &mut by_pose);
     let mut by_notes = sample.latents_loss(&targets, last, &mut errors);
     let mut ascents = Vec::new();
     for (at, &step) in steps.iter().enumerate().rev() {
@@ -97,7 +97,7 @@ pub fn gradient(dictionary: &Dictionary, transposed: &Dictionary, sample: &Sampl
             Step::Up(level) => level - 1,
         };
         let (surface, before, after) = (hierarchy.surface(finest, level), &states[at], &states[at + 1]);
-        let by_moves = by_pose.into_moves(surface, &after.pose);
+        let by_moves = by_pose.into_moves(surface, &after.deformed);
         for (by, latent) in by_notes.iter_mut().zip(&after.latents) {
             for (by, &row) in by.rows_mut().iter_mut().zip(latent.unpack().rows()) {
                 *by = by.gated(Lanes::splat(SATURATED_NOTE * SATURATED_NOTE) - row * row);
@@ -122,13 +122,13 @@ pub fn gradient(dictionary: &Dictionary, transposed: &Dictionary, sample: &Sampl
         let Step::Pass(index @ 1..) = step else { continue };
         if let Some(stop) = dictionary.stops.iter().position(|&stop| stop == index) {
             let weight = if stop == 0 { EARLY_STOP_WEIGHT } else { 1.0 };
-            let mut here = sample.shape_loss(&targets, &before.pose, weight, &mut by_pose);
+            let mut here = sample.shape_loss(&targets, &before.deformed, weight, &mut by_pose);
             let more = sample.latents_loss(&targets, before, &mut here);
             by_notes.iter_mut().zip(more).for_each(|(sum, term)| *sum = *sum + term * weight);
             // The second stop is the default, so its errors are the ones to tell.
             errors = if stop == 1 { here } else { errors };
         } else if level == 0 {
-            sample.interim_loss(&targets, &before.pose, &mut by_pose);
+            sample.interim_loss(&targets, &before.deformed, &mut by_pose);
         }
     }
     (errors, gradient)

@@ -66,7 +66,7 @@ impl PassRecord<'_> {
                         let (responses, by_features) = (&mut batch.responses[row], &mut by_features[row]);
                         through_pooling(patch, by_vector, responses);
                         self.through_filters(patch, responses, by_features, gradient);
-                        through_features(patch, &self.before.pose, self.pass.reach, by_features, &mut by_pose);
+                        through_features(patch, &self.before.deformed, self.pass.reach, by_features, &mut by_pose);
 
                         responses[0] = responses[0] + by_vector.own;
                         for (by_note, &member) in responses.iter().zip(&patch.members) {

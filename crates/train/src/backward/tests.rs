@@ -30,9 +30,9 @@ fn sample(rng: &mut ChaCha8Rng) -> Sample {
 fn loss(dictionary: &Dictionary, sample: &Sample) -> f32 {
     let (tape, mut unused) = (Tape::record(dictionary, sample), DeformedGradient::new(&sample.surface));
     let (last, mut errors) = (&tape.states[tape.steps.len()], Errors::default());
-    let targets = sample.targets(&last.pose);
+    let targets = sample.targets(&last.deformed);
     sample.latents_loss(&targets, last, &mut errors);
-    let mut total = errors.loss + sample.shape_loss(&targets, &last.pose, 1.0, &mut unused).loss;
+    let mut total = errors.loss + sample.shape_loss(&targets, &last.deformed, 1.0, &mut unused).loss;
     for (at, &step) in tape.steps.iter().enumerate() {
         let Step::Pass(index) = step else { continue };
         let (pass, state) = (&dictionary.passes[index], &tape.states[at]);
@@ -41,7 +41,7 @@ fn loss(dictionary: &Dictionary, sample: &Sample) -> f32 {
         total += pass::SPARSITY * batch.codes.steps.last().unwrap().values().iter().sum::<f32>()
             / surface.points.len() as f32;
         if index > 0 && pass.level == 0 {
-            total += sample.interim_loss(&targets, &state.pose, &mut unused);
+            total += sample.interim_loss(&targets, &state.deformed, &mut unused);
         }
     }
     total
@@ -90,8 +90,8 @@ fn check_gradient(reaches: Vec<Reach>, levels: Vec<usize>, mover: usize) {
 fn the_gradient_through_features_and_pose_matches_finite_differences() {
     let mut rng = ChaCha8Rng::seed_from_u64(1);
     let Sample { surface, .. } = &sample(&mut rng);
-    let pose = Deformed::at_rest(surface);
-    let neighbourhoods = &mut Neighbourhoods::new(surface, &pose);
+    let deformed = Deformed::at_rest(surface);
+    let neighbourhoods = &mut Neighbourhoods::new(surface, &deformed);
     neighbourhoods.widen_to(Reach::Widest);
     let direction: Vec<Offset> =
         surface.points.iter().map(|_| Offset::from_fn(|_, _| rng.random_range(-1.0..1.0))).collect();
@@ -100,7 +100,7 @@ fn the_gradient_through_features_and_pose_matches_finite_differences() {
         Patch::cut(
             std::slice::from_mut(&mut patch),
             &mut [Default::default()],
-            (surface, neighbourhoods, &pose),
+            (surface, neighbourhoods, &deformed),
             reach,
             centre,
         );
@@ -108,8 +108,9 @@ fn the_gradient_through_features_and_pose_matches_finite_differences() {
             let mut by_features = [Lanes::ZERO; FEATURES];
             by_features[feature] = Lanes::from_fn(|_| rng.random_range(-1.0..1.0));
             let mut by_pose = DeformedGradient::new(surface);
-            features::through_features(&patch, &pose, reach, &by_features, &mut by_pose);
-            let by_hand: f32 = by_pose.into_moves(surface, &pose).iter().zip(&direction).map(|(a, b)| a.dot(b)).sum();
+            features::through_features(&patch, &deformed, reach, &by_features, &mut by_pose);
+            let by_hand: f32 =
+                by_pose.into_moves(surface, &deformed).iter().zip(&direction).map(|(a, b)| a.dot(b)).sum();
             let value_at = |step: f32| {
                 let (moves, mut moved): (Vec<Offset>, _) = (direction.iter().map(|by| by * step).collect(), patch);
                 moved.describe(&patch.gather(&Deformed::new(surface, &moves), reach), reach);
@@ -136,10 +137,10 @@ fn the_gradient_of_every_kind_of_lesson_matches_finite_differences() {
         curriculum.prepare(0, &options, &|| false);
         let samples = (0..count).map(|_| curriculum.sample(1, &still, &context, &mut rng).unwrap());
         for sample in samples.filter(|sample| sample.is_damaged) {
-            let (surface, pose) = (&sample.surface, Deformed::at_rest(&sample.surface));
-            let (targets, mut by_pose) = (sample.targets(&pose), DeformedGradient::new(surface));
-            sample.shape_loss(&targets, &pose, 1.0, &mut by_pose);
-            let along = by_pose.into_moves(surface, &pose);
+            let (surface, deformed) = (&sample.surface, Deformed::at_rest(&sample.surface));
+            let (targets, mut by_pose) = (sample.targets(&deformed), DeformedGradient::new(surface));
+            sample.shape_loss(&targets, &deformed, 1.0, &mut by_pose);
+            let along = by_pose.into_moves(surface, &deformed);
             let square: f32 = along.iter().map(Offset::norm_squared).sum();
             let step = 1e-3 / along.iter().map(Offset::norm).fold(0.0, f32::max);
             let loss_at = |step: f32| {

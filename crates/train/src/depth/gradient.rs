@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use scanmend_core::depth::trained::enlarge::{AXES, CHOICES, GAINS, Planes, TAPS, slope_side};
-use scanmend_core::depth::trained::{ANSWERS, Answer, Dictionary, Latents, ROUTES, Sheet, Window};
+use scanmend_core::depth::trained::upsampling::{AXES, CHOICES, GAINS, Planes, TAPS, slope_side};
+use scanmend_core::depth::trained::{ANSWERS, Answer, Dictionary, LatentGrid, Latents, ROUTES, Window};
 use scanmend_geometry::depth::DepthImage;
 use scanmend_sparse::lanes::{LANES, Lanes, vectorised};
 use scanmend_sparse::{Codes, Lista, Matrix};
@@ -32,13 +32,13 @@ impl Losses {
 
 /// What a coder saw and did.
 struct Record {
-    sheet: Sheet,
+    sheet: LatentGrid,
     window: Window,
     batches: Vec<(Range<usize>, Codes)>,
 }
 
 impl Record {
-    fn new(coder: &Lista, sheet: &Sheet, window: Window) -> Self {
+    fn new(coder: &Lista, sheet: &LatentGrid, window: Window) -> Self {
         let mut patches = Matrix::zeros(0, coder.analysis.rows());
         let code = |batch: Range<usize>| {
             let mut codes = Codes::new(coder);
@@ -50,7 +50,7 @@ impl Record {
     }
 
     /// `by_decoded` has a matrix for each batch.
-    fn backward(&self, transposed: &Lista, by_decoded: &[Matrix], gradient: &mut Lista, by_sheet: &mut Sheet) {
+    fn backward(&self, transposed: &Lista, by_decoded: &[Matrix], gradient: &mut Lista, by_sheet: &mut LatentGrid) {
         let (mut patches, mut backward) = (Matrix::zeros(0, gradient.analysis.rows()), CoderBackward::new(transposed));
         for ((batch, codes), by_decoded) in self.batches.iter().zip(by_decoded) {
             self.window.cut(&self.sheet, batch.clone(), &mut patches);
@@ -139,7 +139,7 @@ fn probe(
         |x: usize, y: usize, [dx, dy]: [isize; 2]| y.wrapping_add_signed(dy) * depths.width + x.wrapping_add_signed(dx);
     let mut squares = 0.0;
     for &(x, y) in known {
-        let (cell, first) = (record.sheet.cell(x, y), Sheet::place(x, y) * CHOICES);
+        let (cell, first) = (record.sheet.cell(x, y), LatentGrid::place(x, y) * CHOICES);
         let (batch, row) = (cell / batch_size, cell % batch_size);
         let candidates = planes.candidates(x, y, &record.batches[batch].1.decoded.row(row)[first..]);
         let by_choices = &mut by_decoded[batch].row_mut(row)[first..][..CHOICES];

@@ -26,7 +26,7 @@ use samples::{Pair, Recorded};
 
 const LESSONS_PER_STEP: usize = 6;
 const PACE: f32 = 0.3;
-const LARGEST_STOCK: usize = 300;
+const LARGEST_POOL: usize = 300;
 const HELD_OUT_PATCHES: usize = 60;
 
 pub struct Options {
@@ -87,7 +87,7 @@ pub fn teach(
     };
     let (learner, steps) = learner(start.clone(), run, checkpoint, &mut observe)?;
     context.install(|| {
-        let data_pool = DataPool::build(shapes, steps.clamp(16, LARGEST_STOCK), seed, &|| context.is_cancelled());
+        let data_pool = DataPool::build(shapes, steps.clamp(16, LARGEST_POOL), seed, &|| context.is_cancelled());
         let mut usual = MeshSamples::new(data_pool);
         usual.prepare(0, steps / 4, seed, &|| context.is_cancelled());
         let sample = |index: usize| samples::to_study(recordings, &usual, &mut stream(!seed, index as u64));

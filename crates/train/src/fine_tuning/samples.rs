@@ -1,13 +1,12 @@
 //! Puts recorded noise on other shapes, so that the noise is learned and not the few shapes that were scanned.
 
-use std::num::NonZero;
 use std::sync::Arc;
 
 use nalgebra::{Rotation3, Vector2, Vector3};
 use rand::RngExt;
 use rand::rngs::ChaCha8Rng;
 use rand::seq::IndexedRandom;
-use scanmend_geometry::{Closest, Error, Nearest, Point};
+use scanmend_geometry::{Closest, Error, KdTree, Point};
 
 use super::Recordings;
 use crate::curriculum::MESH_VERTICES;
@@ -143,10 +142,9 @@ impl Pair {
             if from_above { shape.positions.iter().map(|p| p.xy()).collect() } else { unfolded(shape) }
         };
         let (own, heights): (Vec<_>, _) = (chart(&self.truth(), self.has_view), self.heights());
-        let flat = |place: &Vector2<f64>| [place.x as f32, place.y as f32, 0.0];
-        let tree = Nearest::new(&own.iter().map(flat).collect::<Vec<_>>());
-        let nearest =
-            |place| tree.find(&flat(&place), NonZero::<usize>::MIN, f32::INFINITY).next().unwrap_or(0) as usize;
+        let flat = |place: &Vector2<f64>| place.push(0.0);
+        let tree = KdTree::new(own.iter().map(flat));
+        let nearest = |place| tree.nearest(&flat(&place), 1).next().unwrap_or(0) as usize;
         let height_at = |place: Vector2<f64>| {
             let rim = own[nearest(place)];
             // Beyond the piece lies its mirror image.

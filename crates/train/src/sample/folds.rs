@@ -15,14 +15,14 @@ const SLIVER: f32 = 0.1;
 /// `weight` times the faces' mean fault. Adds its gradient with respect to their area normals to `by_normal`.
 pub fn fold_error(
     surface: &Surface,
-    pose: &Deformed,
+    deformed: &Deformed,
     true_normals: &[(Offset, f32)],
     weight: f32,
     by_normal: &mut [Offset],
 ) -> f32 {
     let (mut error, share) = (0.0, weight / true_normals.len() as f32);
     for (face, &(truth, _)) in true_normals.iter().enumerate().filter(|(_, (_, own))| *own * weight > 0.0) {
-        let (triangle, now) = (&surface.triangles[face], pose.area_normals[face]);
+        let (triangle, now) = (&surface.triangles[face], deformed.area_normals[face]);
         let given = area_normal(corners(&surface.points, triangle)).norm() as f32;
         let sliver = SLIVER * surface.spacing[triangle[0] as usize].powi(2);
         let shortfall = LEAST_SHARE * given - now.dot(&truth);

@@ -43,7 +43,7 @@ enum Goal {
     Paired(Paired),
     Cloud(Truth),
     Scan(Truth),
-    /// With each coarse face's corners and middles.
+    /// With each coarse face's corners and midpoints.
     Curves(Truth, Vec<[Triangle; 2]>),
     /// With the middle of each face that was removed, and its area.
     Hole(Truth, Vec<(Point, f64)>),
@@ -117,10 +117,10 @@ impl Sample {
     }
 
     pub fn of_coarse(coarse: &Shape, truth: &Shape) -> Result<Self, Error> {
-        let MidpointSubdivision { surface, middles } =
+        let MidpointSubdivision { surface, midpoints } =
             MidpointSubdivision::new(&arrays(&coarse.positions), &coarse.triangles)?;
         let corners = coarse.triangles.iter().map(|face| face.map(|vertex| surface.index_of_input[vertex as usize]));
-        let faces = corners.zip(middles).map(Into::<[Triangle; 2]>::into);
+        let faces = corners.zip(midpoints).map(Into::<[Triangle; 2]>::into);
         let faces = faces.filter(|face| !face.as_flattened().contains(&NONE)).collect();
         let goal = Goal::Curves(Truth::new(truth, &surface), faces);
         Ok(Self::new(surface, goal))
@@ -148,24 +148,24 @@ impl Sample {
     pub fn shape_loss(
         &self,
         targets: &Targets,
-        pose: &Deformed,
+        deformed: &Deformed,
         weight: f32,
         gradient: &mut DeformedGradient,
     ) -> Errors {
         let weight = if self.is_damaged { weight } else { weight * CLEAN_WEIGHT };
         match targets {
-            Targets::Paired(paired) => paired.loss(&self.surface, pose, weight, gradient),
-            Targets::Probes(probes) => probes.loss(&self.surface, pose, weight, gradient),
+            Targets::Paired(paired) => paired.loss(&self.surface, deformed, weight, gradient),
+            Targets::Probes(probes) => probes.loss(&self.surface, deformed, weight, gradient),
         }
     }
 
     /// Adds the gradient of what a pass before the last pays for its own result.
-    pub fn interim_loss(&self, targets: &Targets, pose: &Deformed, gradient: &mut DeformedGradient) -> f32 {
+    pub fn interim_loss(&self, targets: &Targets, deformed: &Deformed, gradient: &mut DeformedGradient) -> f32 {
         let (Goal::Cloud(_), Targets::Probes(probes)) = (&self.goal, targets) else {
-            return self.shape_loss(targets, pose, INTERIM_WEIGHT, gradient).loss;
+            return self.shape_loss(targets, deformed, INTERIM_WEIGHT, gradient).loss;
         };
-        self.shape_loss(targets, pose, CLOUD_INTERIM_WEIGHT, gradient).loss
-            + probes.leash(&self.surface, pose, gradient)
+        self.shape_loss(targets, deformed, CLOUD_INTERIM_WEIGHT, gradient).loss
+            + probes.leash(&self.surface, deformed, gradient)
     }
 
     /// Adds to `errors` the loss of what the last latents say of the noise and of a cloud's normals.

@@ -22,10 +22,10 @@ pub struct Paired {
 }
 
 /// The weighted mean error of the faces' normals, and its gradient with respect to their area normals.
-pub fn angle_error(surface: &Surface, pose: &Deformed, true_normals: &[(Offset, f32)]) -> (f32, Vec<Offset>) {
+pub fn angle_error(surface: &Surface, deformed: &Deformed, true_normals: &[(Offset, f32)]) -> (f32, Vec<Offset>) {
     let (mut angle, mut by_normal) = (0.0, Vec::new());
     for ((triangle, &area_normal), &(truth, share)) in
-        surface.triangles.iter().zip(&pose.area_normals).zip(true_normals)
+        surface.triangles.iter().zip(&deformed.area_normals).zip(true_normals)
     {
         // Far less softness than patches use, or shortened normals would count as errors.
         let softness = 0.02 * normal_softness(surface.spacing[triangle[0] as usize]);
@@ -51,10 +51,10 @@ impl Paired {
         Self { true_moves, true_normals }
     }
 
-    pub fn loss(&self, surface: &Surface, pose: &Deformed, weight: f32, gradient: &mut DeformedGradient) -> Errors {
+    pub fn loss(&self, surface: &Surface, deformed: &Deformed, weight: f32, gradient: &mut DeformedGradient) -> Errors {
         let misses: Vec<Offset> =
-            pose.nodes.iter().zip(&self.true_moves).map(|(node, goal)| node.moved - goal).collect();
-        let (angle, by_normal) = angle_error(surface, pose, &self.true_normals);
+            deformed.nodes.iter().zip(&self.true_moves).map(|(node, goal)| node.moved - goal).collect();
+        let (angle, by_normal) = angle_error(surface, deformed, &self.true_normals);
         let mut by_move = vec![Offset::zeros(); misses.len()];
         let (mut distance, mut slide) = (0.0, 0.0);
         for (triangle, &(truth, share)) in surface.triangles.iter().zip(&self.true_normals) {

@@ -11,7 +11,7 @@ use super::paired::{ANGLE_FLOOR, angle_error};
 use crate::backward::DeformedGradient;
 use crate::synthesis::Shape;
 
-/// The middles of a triangle's four quarters.
+/// The midpoints of a triangle's four quarters.
 const QUARTERS: [[f64; 3]; 4] = [[4.0, 1.0, 1.0], [1.0, 4.0, 1.0], [1.0, 1.0, 4.0], [2.0, 2.0, 2.0]];
 
 /// In local edges.
@@ -94,12 +94,12 @@ impl Probe {
     }
 }
 
-fn moved(movers: &[(u32, f32); 3], pose: &Deformed) -> Offset {
-    movers.iter().map(|&(vertex, weight)| pose.nodes[vertex as usize].moved * weight).sum()
+fn moved(movers: &[(u32, f32); 3], deformed: &Deformed) -> Offset {
+    movers.iter().map(|&(vertex, weight)| deformed.nodes[vertex as usize].moved * weight).sum()
 }
 
-fn places(pose: &Deformed, triangle: &Triangle) -> [Point; 3] {
-    triangle.map(|vertex| pose.nodes[vertex as usize].position)
+fn places(deformed: &Deformed, triangle: &Triangle) -> [Point; 3] {
+    triangle.map(|vertex| deformed.nodes[vertex as usize].position)
 }
 
 impl Probes {
@@ -159,10 +159,10 @@ impl Probes {
         };
         let balance = Balance { floor: 0.003, angle: 0.5, slide: 0.03, unevenness: 0.0, spikes: 0.0, folds: 0.0 };
         let mut all = Self::at_vertices(surface, last, truth, balance, |vertex| around(vertex) / 12.0);
-        for [ends, middles] in faces {
+        for [ends, midpoints] in faces {
             for weights in QUARTERS.map(|sixths| sixths.map(|sixth| sixth / 6.0)) {
                 let shares = MidpointSubdivision::shares(weights);
-                let movers = [0, 1, 2].map(|side| (middles[side], shares[side] as f32));
+                let movers = [0, 1, 2].map(|side| (midpoints[side], shares[side] as f32));
                 let flat: Point = (0..3).map(|k| surface.points[ends[k] as usize] * weights[k]).sum();
                 let place = flat + moved(&movers, last).cast();
                 let (point, normal) = truth.under(place);
@@ -221,9 +221,9 @@ impl Probes {
 
     /// The loss for sliding far along the surface. No face holds a cloud's points in place, and without
     /// this the early passes learn to fling them about until training diverges.
-    pub fn leash(&self, surface: &Surface, pose: &Deformed, gradient: &mut DeformedGradient) -> f32 {
-        let (share, mut loss) = ((pose.nodes.len() as f32).recip(), 0.0);
-        for (vertex, (node, normal)) in pose.nodes.iter().zip(&self.vertex_normals).enumerate() {
+    pub fn leash(&self, surface: &Surface, deformed: &Deformed, gradient: &mut DeformedGradient) -> f32 {
+        let (share, mut loss) = ((deformed.nodes.len() as f32).recip(), 0.0);
+        for (vertex, (node, normal)) in deformed.nodes.iter().zip(&self.vertex_normals).enumerate() {
             let along = (node.moved - normal * normal.dot(&node.moved)) / surface.spacing[vertex];
             let excess = along - along.cap_magnitude(LEASH);
             loss += share * excess.norm_squared();
@@ -232,14 +232,14 @@ impl Probes {
         loss
     }
 
-    pub fn loss(&self, surface: &Surface, pose: &Deformed, weight: f32, gradient: &mut DeformedGradient) -> Errors {
+    pub fn loss(&self, surface: &Surface, deformed: &Deformed, weight: f32, gradient: &mut DeformedGradient) -> Errors {
         let Balance { floor, .. } = self.balance;
         let softened = |square: f32| (square + 0.1 * floor * floor).sqrt();
-        let mut by_move = vec![Offset::zeros(); pose.nodes.len()];
+        let mut by_move = vec![Offset::zeros(); deformed.nodes.len()];
         let mut by_umbrella = by_move.clone();
         let (mut distance, mut sideways) = (0.0, 0.0);
         for Probe { movers, direction, gap_at_rest, share } in &self.probes {
-            let gap = gap_at_rest + direction.dot(&moved(movers, pose));
+            let gap = gap_at_rest + direction.dot(&moved(movers, deformed));
             let size = softened(gap * gap);
             distance += share * size;
             movers
@@ -247,7 +247,7 @@ impl Probes {
                 .for_each(|&(vertex, part)| by_move[vertex as usize] += direction * (part * share * gap / size));
         }
         let share = (surface.pinned.iter().filter(|&&pinned| !pinned).count() as f32).recip();
-        for (vertex, (node, normal)) in pose.nodes.iter().zip(&self.vertex_normals).enumerate() {
+        for (vertex, (node, normal)) in deformed.nodes.iter().zip(&self.vertex_normals).enumerate() {
             let mut pay = |offset: Offset, rate: f32, by: &mut Offset| {
                 let along = offset - normal * normal.dot(&offset);
                 let size = (along.norm_squared() + 0.01).sqrt();
@@ -262,8 +262,8 @@ impl Probes {
                 by_umbrella[vertex] += excess * (2.0 * share * self.balance.spikes);
             }
         }
-        let (angle, mut by_normal) = angle_error(surface, pose, &self.face_normals);
-        let folds = fold_error(surface, pose, &self.face_normals, self.balance.folds, &mut by_normal);
+        let (angle, mut by_normal) = angle_error(surface, deformed, &self.face_normals);
+        let folds = fold_error(surface, deformed, &self.face_normals, self.balance.folds, &mut by_normal);
         let (angle_term, distance_term) = (angle + folds + ANGLE_FLOOR, distance + sideways + floor);
         let add = |sums: &mut [Offset], terms: Vec<Offset>, factor: f32| {
             sums.iter_mut().zip(terms).for_each(|(sum, term)| *sum += term * (weight * factor));

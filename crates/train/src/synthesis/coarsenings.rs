@@ -13,7 +13,7 @@ use super::subdivide::{Scheme, subdivide};
 use super::sweep::turned_part;
 use super::{DataPool, Origin, Shape, Vector, pose, stream};
 
-/// In a coarse mesh. Its edges' middles make four times as many.
+/// In a coarse mesh. Its edges' midpoints make four times as many.
 const VERTICES: usize = 260;
 
 /// Decimation costs more than a sample, so pairs are made once and then deformed.

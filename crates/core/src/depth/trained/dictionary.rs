@@ -4,10 +4,10 @@ use scanmend_geometry::Error;
 use scanmend_sparse::lanes::LANES;
 use scanmend_sparse::{Lista, Matrix};
 
-use super::enlarge::CHOICES;
 use super::features::FEATURES;
-use super::sheet::Window::{self, Around, Block, Cell};
-use super::sheet::{CELL, NOTES, SCALES, Sheet};
+use super::latent_grid::Window::{self, Around, Block, Cell};
+use super::latent_grid::{CELL, LatentGrid, NOTES, SCALES};
+use super::upsampling::CHOICES;
 use crate::dictionaries::DictionaryKind;
 use crate::stored::Stored;
 
@@ -82,7 +82,7 @@ impl Dictionary {
         let filter = |atom: usize| {
             let mut heights = vec![0.0; SIDE * SIDE];
             for (x, y) in (0..3 * CELL).flat_map(|y| (0..3 * CELL).map(move |x| (x, y))) {
-                let first = (y / CELL * 3 + x / CELL) * NOTES + Sheet::place(x, y) * FEATURES;
+                let first = (y / CELL * 3 + x / CELL) * NOTES + LatentGrid::place(x, y) * FEATURES;
                 let weight = |feature: usize| analysis.values()[(first + feature) * analysis.columns() + atom];
                 let pixel = (y + 1) * SIDE + x + 1;
                 for (step, rise, bend) in [(1, weight(0), weight(2)), (SIDE, weight(1), weight(3))] {

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use scanmend_geometry::depth::DepthImage;
 use scanmend_sparse::lanes::{LANES, Lanes, barrier, vectorised};
 
-use super::sheet::{CELL, NOTES, Sheet};
+use super::latent_grid::{CELL, LatentGrid, NOTES};
 
 pub const FEATURES: usize = NOTES / (CELL * CELL);
 /// Round by round, the difference in noise units at which a neighbour stops counting.
@@ -42,13 +42,13 @@ impl Framed {
 }
 
 /// The first latents, and a smooth image that keeps its edges, which the passes correct.
-pub fn describe(image: &DepthImage, noise: &DepthImage) -> (Sheet, DepthImage) {
+pub fn describe(image: &DepthImage, noise: &DepthImage) -> (LatentGrid, DepthImage) {
     let (given, levels) = (Framed::new(image), Framed::new(noise));
     let round = |from: &Framed, round| smoothed(image, from, &levels, round);
     let fine = round(&round(&given, 0), 1);
     let middle = round(&fine, 2);
     let coarse = round(&middle, 3);
-    let mut sheet = Sheet::covering(image, 0);
+    let mut sheet = LatentGrid::covering(image, 0);
     let row_length = sheet.columns * NOTES;
     sheet.latents.values_mut().par_chunks_mut(row_length).enumerate().with_min_len(8).for_each(|(row, latents)| {
         vectorised(
@@ -71,7 +71,7 @@ pub fn describe(image: &DepthImage, noise: &DepthImage) -> (Sheet, DepthImage) {
                             Lanes::from_fn(|lane| if own[lane].is_nan() { 0.0 } else { 1.0 }),
                         ]);
                         for lane in 0..LANES.min(image.width - x) {
-                            let start = (x + lane) / CELL * NOTES + Sheet::place(x + lane, y) * FEATURES;
+                            let start = (x + lane) / CELL * NOTES + LatentGrid::place(x + lane, y) * FEATURES;
                             for (latent, feature) in latents[start..][..FEATURES].iter_mut().zip(&features) {
                                 *latent = feature[lane];
                             }

@@ -5,9 +5,9 @@
 //! edges cross it.
 
 mod dictionary;
-pub mod enlarge;
 mod features;
-mod sheet;
+mod latent_grid;
+pub mod upsampling;
 
 use rayon::prelude::*;
 use scanmend_geometry::depth::DepthImage;
@@ -15,7 +15,7 @@ use scanmend_geometry::{Context, Error};
 use scanmend_sparse::{Codes, Matrix};
 
 pub use dictionary::{ANSWERS, Dictionary, ROUTES, Route};
-pub use sheet::{CELL, NOTES, SCALES, Sheet, Window};
+pub use latent_grid::{CELL, LatentGrid, NOTES, SCALES, Window};
 
 /// The two corrections that the last pass gives for each pixel.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -29,7 +29,7 @@ pub enum Answer {
 /// An image's sheets, as the passes leave them.
 pub struct Latents<'a> {
     /// One for each scale, then [`ANSWERS`].
-    pub sheets: Vec<Sheet>,
+    pub sheets: Vec<LatentGrid>,
     smooth: DepthImage,
     noise: &'a DepthImage,
 }
@@ -38,7 +38,7 @@ impl<'a> Latents<'a> {
     /// Before the first pass.
     pub fn new(image: &DepthImage, noise: &'a DepthImage) -> Self {
         let (first, smooth) = features::describe(image, noise);
-        let blank = (1..SCALES).chain([0]).map(|scale| Sheet::covering(image, scale));
+        let blank = (1..SCALES).chain([0]).map(|scale| LatentGrid::covering(image, scale));
         Self { sheets: [first].into_iter().chain(blank).collect(), smooth, noise }
     }
 
@@ -70,7 +70,7 @@ impl<'a> Latents<'a> {
 
     /// Where a pixel's two corrections stand among the values of [`ANSWERS`]. The second adds to the first.
     pub fn corrections_of(&self, x: usize, y: usize) -> usize {
-        self.sheets[ANSWERS].cell(x, y) * NOTES + 2 * Sheet::place(x, y)
+        self.sheets[ANSWERS].cell(x, y) * NOTES + 2 * LatentGrid::place(x, y)
     }
 
     /// Holes stay holes.

@@ -2,10 +2,8 @@
 //!
 //! Operations would take its sides for borders and move them apart, so they are put together again.
 
-use std::num::NonZero;
-
 use foldhash::HashSet;
-use scanmend_geometry::Nearest;
+use scanmend_geometry::KdTree;
 
 use crate::{
     gltf::accessor::Array,
@@ -13,7 +11,7 @@ use crate::{
 };
 
 /// The copies of a vertex in its own and in other primitives are among so many nearest.
-const NEIGHBOURS: NonZero<usize> = NonZero::new(6).unwrap();
+const NEIGHBOURS: usize = 6;
 
 pub(super) struct Sheet {
     pub positions: Array,
@@ -46,11 +44,10 @@ pub(super) fn close(sheets: &mut [Sheet]) -> HashSet<[usize; 2]> {
     // The tree does not take many copies of one point.
     let mut seen = HashSet::default();
     let distinct: Vec<_> = border.iter().filter(|entry| seen.insert(key(entry.2))).collect();
-    let single = |position: Vector| position.map(|value| value as f32);
-    let tree = Nearest::new(&Vec::from_iter(distinct.iter().map(|entry| single(entry.2))));
+    let tree = KdTree::new(distinct.iter().map(|entry| entry.2.into()));
     let mut links = HashSet::default();
     for &(sheet, vertex, position) in &border {
-        let near = tree.find(&single(position), NEIGHBOURS, 2.0 * sheets[sheet].step as f32 + f32::EPSILON);
+        let near = tree.within(&position.into(), NEIGHBOURS, 2.0 * sheets[sheet].step + f64::from(f32::EPSILON));
         let is_same = |&&(other, _, at): &&(usize, usize, Vector)| {
             // With room for the rounding of floats.
             let reach = 0.51 * (sheets[sheet].step + sheets[other].step);

@@ -9,14 +9,13 @@ mod poisson;
 mod segmentation;
 mod volume;
 
-use std::num::NonZero;
 use std::sync::Arc;
 
 use nalgebra::Rotation3;
 use rand::RngExt;
 use rand::rngs::ChaCha8Rng;
 use rand::seq::IndexedRandom;
-use scanmend_geometry::{Closest, Nearest};
+use scanmend_geometry::{Closest, KdTree};
 
 pub use objects::Subject;
 
@@ -158,9 +157,9 @@ fn off_the_border(scan: &Shape, object: &Shape, thickness: f32) -> Shape {
     if border.is_empty() {
         return scan.clone();
     }
-    let (tree, margin) = (Nearest::new(&border), BORDER_MARGIN + 0.5 * thickness);
-    let is_inside =
-        |place: &super::Vector| tree.find(&place.cast().into(), NonZero::<usize>::MIN, margin).next().is_none();
+    let (tree, margin) =
+        (KdTree::new(border.iter().map(|place| place.map(f64::from).into())), BORDER_MARGIN + 0.5 * thickness);
+    let is_inside = |place: &super::Vector| tree.within(place, 1, margin.into()).next().is_none();
     let inside: Vec<bool> = scan.positions.iter().map(is_inside).collect();
     scan.retain(|face| face.iter().all(|&vertex| inside[vertex as usize]))
 }

@@ -16,14 +16,14 @@ const RUNS: usize = NOTES / LANES;
 const BATCH: usize = 96;
 
 #[derive(Debug, Clone)]
-pub struct Sheet {
+pub struct LatentGrid {
     pub columns: usize,
     pub rows: usize,
     /// A row for each cell.
     pub latents: Matrix,
 }
 
-impl Sheet {
+impl LatentGrid {
     /// Blank, and large enough that the coarsest sheet has whole cells.
     pub fn covering(image: &DepthImage, scale: usize) -> Self {
         let cells = |pixels: usize| pixels.div_ceil(CELL << (SCALES - 1)) << (SCALES - 1 - scale);
@@ -70,7 +70,7 @@ impl Window {
     }
 
     /// The numbers of all patches, a batch at a time.
-    pub fn batches(self, sheet: &Sheet) -> Vec<Range<usize>> {
+    pub fn batches(self, sheet: &LatentGrid) -> Vec<Range<usize>> {
         let count = sheet.columns * sheet.rows / self.side_and_stride().1.pow(2);
         (0..count).step_by(BATCH).map(|first| first..(first + BATCH).min(count)).collect()
     }
@@ -97,7 +97,7 @@ impl Window {
     }
 
     /// Copies a batch into the rows of `patches`. A run of columns beyond the window's width gets the constant 1.
-    pub fn cut(self, sheet: &Sheet, batch: Range<usize>, patches: &mut Matrix) {
+    pub fn cut(self, sheet: &LatentGrid, batch: Range<usize>, patches: &mut Matrix) {
         patches.set_rows(batch.len());
         let (width, latents) = (patches.columns() / LANES, sheet.latents.lanes().as_chunks::<RUNS>().0);
         let lanes = patches.lanes_mut();
@@ -111,7 +111,7 @@ impl Window {
     }
 
     /// Adds the rows of `patches` to the cells that they cover.
-    pub fn merge(self, sheet: &mut Sheet, batch: Range<usize>, patches: &Matrix) {
+    pub fn merge(self, sheet: &mut LatentGrid, batch: Range<usize>, patches: &Matrix) {
         let (width, latents) = (patches.columns() / LANES, sheet.latents.lanes_mut().as_chunks_mut::<RUNS>().0);
         self.walk([sheet.columns, sheet.rows], batch, |row, place, cell| {
             if let Some(cell) = cell {

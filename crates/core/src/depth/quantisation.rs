@@ -5,7 +5,7 @@ use scanmend_geometry::depth::DepthImage;
 use scanmend_geometry::depth::discontinuities::{bilinear, nearest_pixel};
 use scanmend_geometry::{Context, Error};
 
-use super::strays::relaxed;
+use super::outliers::relaxed;
 use super::trained::{Answer, Dictionary, Latents};
 
 /// An image has terraces if this share of its pixels equal the next.
@@ -17,7 +17,7 @@ const FARTHEST: f32 = 1.5;
 const RELAXING_ROUNDS: usize = 2;
 
 /// Takes them out of `denoised`, if `given` has terraces.
-pub fn without_bumps(
+pub fn without_quantisation_bumps(
     given: &DepthImage,
     denoised: DepthImage,
     noise: &DepthImage,

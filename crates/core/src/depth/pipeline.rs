@@ -5,13 +5,13 @@ use scanmend_geometry::depth::{DepthImage, Lens, mesh, noise};
 use scanmend_geometry::{Context, Deformed, Error, NONE, Surface};
 
 use super::Request;
-use super::bridge::bridged;
-use super::enlarge::{self, Fine};
 use super::holes::{choose, nearest_known};
+use super::inpainting::inpainted;
+use super::outliers::{relaxed, without_flying_pixels, without_mixed_bands, without_spikes};
+use super::quantisation::without_quantisation_bumps;
 use super::report::Findings;
-use super::strays::{relaxed, without_flying_pixels, without_mixed_bands, without_spikes};
-use super::terraces::without_bumps;
 use super::trained::{Answer, Dictionary, Latents};
+use super::upsampling::{self, Fine};
 use crate::parameters::Method;
 use crate::published;
 use crate::published::image::Picture;
@@ -22,7 +22,7 @@ const SURELY_FLYING: f32 = 30.0;
 const RELAXING_ROUNDS_PER_STRENGTH: f64 = 3.0;
 
 /// `pixel` is a pixel's width in the units of the largest hole's size.
-pub fn mend(
+pub fn restore(
     image: &DepthImage,
     lens: &impl Lens,
     pixel: f64,
@@ -45,21 +45,21 @@ pub fn mend(
         Some(true) => without_stripes_up_to(f64::INFINITY, image, &noise),
         Some(false) => image.clone(),
     };
-    // Strays are moved far, which denoising alone does not do.
-    let moves_strays = request.fill.is_some() || fine.is_some();
-    if moves_strays {
+    // Outliers are moved far, which denoising alone does not do.
+    let moves_outliers = request.fill.is_some() || fine.is_some();
+    if moves_outliers {
         given = without_mixed_bands(&without_spikes(&given, &noise), &noise, SURELY_FLYING);
     }
-    let bridge = |image: &DepthImage, context: Context| bridged(image, &noise, holes, &nearest, &context);
+    let bridge = |image: &DepthImage, context: Context| inpainted(image, &noise, holes, &nearest, &context);
     let method = request.chosen_method();
     let mut restored = if method == Method::Trained {
         let dictionary = Dictionary::chosen(request.dictionary)?;
         if let Some(fine) = fine {
-            return Ok((enlarge::trained(&given, &noise, fine, &dictionary, context)?, findings));
+            return Ok((upsampling::trained(&given, &noise, fine, &dictionary, context)?, findings));
         }
         let denoised = Latents::taken(&given, &noise, &dictionary, &context.span(0.0, 0.8))?.answer(Answer::Denoised);
         bridge(
-            &without_bumps(&given, denoised, &noise, &dictionary, &context.span(0.8, 0.85))?,
+            &without_quantisation_bumps(&given, denoised, &noise, &dictionary, &context.span(0.8, 0.85))?,
             context.span(0.85, 1.0),
         )?
     } else {
@@ -87,11 +87,11 @@ pub fn mend(
             )?;
         }
         if let Some(fine) = fine {
-            return Ok((enlarge::published(&restored, &noise, fine, request, &context.span(end, 1.0))?, findings));
+            return Ok((upsampling::published(&restored, &noise, fine, request, &context.span(end, 1.0))?, findings));
         }
         restored
     };
-    if moves_strays {
+    if moves_outliers {
         restored = without_flying_pixels(&restored, &noise, SURELY_FLYING);
     }
 

@@ -8,7 +8,7 @@ use scanmend_geometry::depth::DepthImage;
 use scanmend_geometry::depth::discontinuities::JUMP_NOISES;
 use scanmend_geometry::{Context, Error};
 
-use super::strays::{relaxed, without_flying_pixels};
+use super::outliers::{relaxed, without_flying_pixels};
 
 const WAYS: [[isize; 2]; 12] =
     [[1, 0], [0, 1], [1, 1], [1, -1], [2, 1], [1, 2], [2, -1], [1, -2], [3, 1], [1, 3], [3, -1], [1, -3]];
@@ -32,7 +32,7 @@ struct End {
 }
 
 /// `nearest` gives each pixel's steps from a known one.
-pub fn bridged(
+pub fn inpainted(
     image: &DepthImage,
     noise: &DepthImage,
     pixels: &[usize],

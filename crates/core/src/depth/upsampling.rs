@@ -9,8 +9,8 @@ use scanmend_geometry::{Context, Error};
 use scanmend_sparse::lanes::vectorised;
 use scanmend_sparse::{Codes, Matrix};
 
-use super::trained::enlarge::{CHOICES, Planes};
-use super::trained::{Answer, CELL, Dictionary, Latents, Sheet, Window};
+use super::trained::upsampling::{CHOICES, Planes};
+use super::trained::{Answer, CELL, Dictionary, LatentGrid, Latents, Window};
 use super::{GridUpsampling, Request, Way};
 use crate::published::image::Picture;
 use crate::{memory, published};
@@ -79,7 +79,7 @@ pub fn trained(
                     band.resize(start + rows.len() * width, f32::NAN);
                     for x in (0..image.width).filter(|&x| !image.at(x, y).is_nan()) {
                         let candidates =
-                            planes.candidates(x, y, &codes.decoded.row(x / CELL)[Sheet::place(x, y) * CHOICES..]);
+                            planes.candidates(x, y, &codes.decoded.row(x / CELL)[LatentGrid::place(x, y) * CHOICES..]);
                         for (row, new_y) in band[start..].chunks_exact_mut(width).zip(rows.clone()) {
                             for new_x in fine.nearest_to(x, image.width) {
                                 let offset = [fine.place(new_x) - x as f32, fine.place(new_y) - y as f32];
