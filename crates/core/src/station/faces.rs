@@ -17,9 +17,11 @@ const FLAT_NOISES: f64 = 2.5;
 const FLAT_SHARE: f64 = 0.1;
 /// A plane that is seen more than 88° from its normal is a band of mixed pixels.
 const STEEPEST: f64 = 30.0;
+/// If most rings miss their planes by this share of the view's width, they mix an object's front with its back.
+const LAYERED: f64 = 0.015;
 const FEWEST_FACES: usize = 8;
 
-/// `offsets` lead from the scanner to the sites, whose directions all differ.
+/// `offsets` lead from the scanner to the sites, whose directions all differ. There are no faces if they lie in layers.
 pub fn seen_surface(offsets: &[Point], context: &Context) -> Result<Vec<Triangle>, Error> {
     let (directions, ranges): (Vec<Point>, Vec<f64>) = offsets.par_iter().map(|at| (at.normalize(), at.norm())).unzip();
     let mut triangles = on_sphere(&directions);
@@ -43,6 +45,12 @@ pub fn seen_surface(offsets: &[Point], context: &Context) -> Result<Vec<Triangle
     let fits: Vec<Option<Fit>> =
         (0..offsets.len()).into_par_iter().map(|site| Fit::new(offsets, site, &rings[site])).collect();
     let noise = median(fits.iter().flatten().map(|fit| fit.miss).collect());
+    let relative =
+        median(fits.iter().zip(&ranges).filter_map(|(fit, range)| Some(fit.as_ref()?.miss / range)).collect());
+    let field_of_view = (step * (triangles.len() as f64 / 2.0).sqrt()).min(1.0);
+    if relative.is_nan() || relative > LAYERED * field_of_view {
+        return Ok(Vec::new());
+    }
     let is_flat = |site: &u32| {
         fits[*site as usize]
             .is_some_and(|fit| fit.miss < FLAT_NOISES * noise + FLAT_SHARE * fit.depth && fit.slope < STEEPEST)

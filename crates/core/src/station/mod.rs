@@ -14,7 +14,7 @@ use crate::cloud::side::Density;
 use sites::Sites;
 
 /// Below this share of its sites in faces, a cloud was not taken from one place.
-const LEAST_MESHED: f64 = 0.7;
+const LEAST_MESHED: f64 = 0.8;
 /// With so many points to a site, the scan has several frames.
 const REPEATED: f64 = 2.5;
 

@@ -31,7 +31,7 @@ impl Curved {
             return Ok(Self::default());
         }
         context.install(|| {
-            let MidpointSubdivision { surface, midpoints: midpoints } =
+            let MidpointSubdivision { surface, midpoints } =
                 MidpointSubdivision::new(input.positions, input.triangles)?;
             if surface.points.is_empty() {
                 return Ok(Self::default());
