@@ -34,7 +34,7 @@ def in_a_new_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.mark.parametrize("name", ["fill", "restore", "upsample", "reconstruct", "clean"])
+@pytest.mark.parametrize("name", ["fill", "restore", "upsample", "reconstruct", "clean", "simplify"])
 def test_python_the_command_and_the_harness_agree(scanmend, tmp_path, name):
     mesh = (torus_cloud(), []) if name == "reconstruct" else (POINTS, QUADS)
     vertices, faces = getattr(scanmend, name)(*mesh[: 1 if name == "reconstruct" else 2])
