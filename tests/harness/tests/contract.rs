@@ -116,12 +116,12 @@ fn a_split_quad_names_the_corners_and_edges_that_its_pieces_come_from() {
     job.set_array("corners", &[[0], [1], [2], [3]]).unwrap();
     job.set_array("face_sizes", &[[4]]).unwrap();
     let (result, list) = (result_of(&job), |name| job.output::<i64, 1>(name).unwrap().into_flattened());
-    assert_eq!((list("new_faces"), list("source_faces")), ((0..8).collect(), vec![0; 8]));
+    assert_eq!((list("new_faces"), list("source_faces")), ((0..4).collect(), vec![0; 4]));
     let places: Vec<[f64; 3]> = list("corners").iter().map(|&vertex| result[vertex as usize].map(f64::round)).collect();
-    assert_eq!(job.carry("corners", &positions, 24).unwrap(), places);
-    assert_refused(job.carry("corners", &positions[..3], 24), BAD_ARGUMENT, "the input has 4");
+    assert_eq!(job.carry("corners", &positions, 16).unwrap(), places);
+    assert_refused(job.carry("corners", &positions[..3], 16), BAD_ARGUMENT, "the input has 4");
     for (corner, (edge, nearest)) in list("source_edges").into_iter().zip(list("source_corners")).enumerate() {
-        let (from, to) = (places[corner], places[corner / 3 * 3 + (corner + 1) % 3]);
+        let (from, to) = (places[corner], places[corner / 4 * 4 + (corner + 1) % 4]);
         let on_side = |&(axis, at): &(usize, f64)| from[axis] == at && to[axis] == at;
         let side = [(1, 0.0), (0, 2.0), (1, 2.0), (0, 0.0)].iter().position(on_side);
         assert_eq!(edge, side.map_or(-1, |side| side as i64));
