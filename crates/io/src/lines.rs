@@ -2,7 +2,28 @@
 
 use std::ops::Range;
 
-use crate::{error::Fault, text, text_rows::Syntax};
+use crate::{error::Fault, numbers, text, text_rows::Syntax};
+
+/// Blanks part the values. Nothing is quoted, so a row never runs past its line.
+pub(crate) struct Blanks;
+
+impl Syntax for Blanks {
+    #[inline]
+    fn split(&self, text: &[u8], at: usize, cells: &mut Vec<Range<usize>>) -> usize {
+        let next = text::next_line(text, at);
+        cells.clear();
+        cells.extend(text::words(text, at..next));
+        next
+    }
+
+    fn parse(&self, cell: &[u8]) -> Option<f64> {
+        numbers::parse(cell)
+    }
+
+    fn separator(&self) -> u8 {
+        b' '
+    }
+}
 
 pub(crate) struct Lines<'a, S> {
     pub text: &'a [u8],

@@ -7,11 +7,11 @@ use super::{
 use crate::{
     error::Fault,
     limits,
+    lines::Blanks,
     mesh::Mesh,
     numbers::{self, DecimalsSample},
     polygons::Polygons,
     scalar::Scalar,
-    table::BLANKS,
     text_rows::{Syntax, TextRows},
     vector::Vector,
 };
@@ -93,7 +93,7 @@ impl Layout {
         while next < text.len() {
             let start = next;
             let fault = |cause: String| Fault::on_line(bytes, self.header.end + start, cause);
-            next = BLANKS.split(text, start, &mut cells);
+            next = Blanks.split(text, start, &mut cells);
             match cells.len() {
                 0 => continue,
                 _ if positions.len() == points => return Err(fault(format!("more rows than the {points} declared"))),
@@ -129,7 +129,7 @@ impl Layout {
     /// The columns that are wanted, but for the position. A packed colour is a whole number.
     pub(super) fn columns(&self, bytes: &[u8], is_wanted: impl Fn(usize) -> bool) -> Vec<Vec<f64>> {
         if self.header.data == Data::Ascii {
-            let mut columns = self.rows.columns(&bytes[self.header.end..], &BLANKS, is_wanted);
+            let mut columns = self.rows.columns(&bytes[self.header.end..], &Blanks, is_wanted);
             for (values, column) in columns.iter_mut().zip(&self.header.columns) {
                 if column.is_packed_colour() && column.scalar.is_float() {
                     values.iter_mut().filter(|it| !it.is_nan()).for_each(|it| *it = (*it as f32).to_bits().into());

@@ -8,11 +8,11 @@ use super::{
 use crate::{
     change::Change,
     error::Fault,
+    lines::Blanks,
     movement::differs,
     normals,
     output::Output,
     scalar::{Encoding, Scalar},
-    table::BLANKS,
     text_rows::gathered,
 };
 
@@ -30,11 +30,11 @@ pub(super) fn rewrite(bytes: &[u8], layout: &Layout, change: &Change, output: &m
     let body = &bytes[header.end..];
     match header.data {
         Data::Ascii if keeps_rows => {
-            let write_row = rows.row_writer(body, &BLANKS, change, change.movement());
+            let write_row = rows.row_writer(body, &Blanks, change, change.movement());
             let added = if adds_normals { " nan nan nan" } else { "" };
-            file.extend(rows.rewrite_grid(body, &BLANKS, change, &write_row, ["nan", added]));
+            file.extend(rows.rewrite_grid(body, &Blanks, change, &write_row, ["nan", added]));
         }
-        Data::Ascii => file.extend(rows.rewrite(body, &BLANKS, change, Vec::new()).finish()),
+        Data::Ascii => file.extend(rows.rewrite(body, &Blanks, change, Vec::new()).finish()),
         Data::Binary => {
             file.extend(records(bytes, layout, change, keeps_rows, output));
             file.extend_from_slice(&body[layout.records(bytes).len()..]);

@@ -10,9 +10,9 @@ use crate::{
     error::Fault,
     format::Format,
     layout::{self, Source},
+    lines::Blanks,
     movement::Movement,
     output::Output,
-    table::BLANKS,
     text::{end_line, line_end},
     text_rows::{Syntax, gathered},
     vector::Vector,
@@ -36,7 +36,7 @@ impl layout::Layout for read::Layout {
     }
 
     fn attributes(&self, source: Source) -> Result<Attributes, Fault> {
-        let (mut columns, mut found) = (self.rows.columns(source.bytes, &BLANKS, |_| true), Attributes::default());
+        let (mut columns, mut found) = (self.rows.columns(source.bytes, &Blanks, |_| true), Attributes::default());
         found.colours = (columns.len() >= 7).then(|| whole_colours(gathered(&columns, [4, 5, 6])));
         for index in (3..columns.len()).filter(|index| found.colours.is_none() || !(4..7).contains(index)) {
             found
@@ -58,8 +58,8 @@ impl layout::Layout for read::Layout {
         let [old, new] = [old, new].map(|positions| -> Vec<Vector> {
             change.vertices().map(|vertex| self.scans[scan_of(vertex)].pose.local_position(positions[vertex])).collect()
         });
-        let write_row = self.rows.row_writer(text, &BLANKS, change, Movement { old: &old, new: &new });
-        let mut file = self.rows.rewrite_grid(text, &BLANKS, change, &write_row, ["0", ""]);
+        let write_row = self.rows.row_writer(text, &Blanks, change, Movement { old: &old, new: &new });
+        let mut file = self.rows.rewrite_grid(text, &Blanks, change, &write_row, ["0", ""]);
 
         // A grid has no room for new points. Those of each scan follow as another, from the same pose.
         let mut added: Vec<usize> = (change.old_vertices()..change.positions.len()).collect();
@@ -71,7 +71,7 @@ impl layout::Layout for read::Layout {
             file.extend_from_slice(&text[self.scans[scan_of(vertices[0])].pose_lines.clone()]);
             for &vertex in vertices {
                 let start = self.rows.starts[change.source(vertex)];
-                let end = BLANKS.split(text, start, &mut cells);
+                let end = Blanks.split(text, start, &mut cells);
                 write_row(&mut file, vertex, start..end, &cells);
                 end_line(&mut file, line_end);
             }

@@ -6,11 +6,10 @@ use nalgebra::Matrix4;
 
 use crate::{
     error::Fault,
-    lines::Lines,
+    lines::{Blanks, Lines},
     mesh::Mesh,
     numbers::{self, DecimalsSample},
     placing::Placing,
-    table::{BLANKS, Dialect},
     text_rows::TextRows,
 };
 
@@ -31,7 +30,7 @@ pub(super) struct Scan {
     pub vertices: Range<usize>,
 }
 
-impl Lines<'_, Dialect> {
+impl Lines<'_, Blanks> {
     /// The first numbers of the line.
     fn numbers<const N: usize>(&self) -> Result<[f64; N], Fault> {
         let mut values = [0.0; N];
@@ -76,7 +75,7 @@ impl Lines<'_, Dialect> {
 }
 
 pub(crate) fn read(text: &[u8]) -> Result<(Mesh, Layout), Fault> {
-    let mut lines = Lines::new(text, BLANKS);
+    let mut lines = Lines::new(text, Blanks);
     let (mut mesh, mut scans, mut sample) = (Mesh::default(), Vec::new(), DecimalsSample::default());
     let (mut rows, mut widest) = (TextRows { axes: [0, 1, 2], ..TextRows::default() }, 3);
     while lines.advance() {

@@ -17,13 +17,10 @@ const SAMPLE_LINES: usize = 500;
 const SEPARATORS: [Option<u8>; 5] = [Some(b';'), Some(b'\t'), Some(b'|'), Some(b','), None];
 
 #[derive(Clone, Copy)]
-pub(crate) struct Dialect {
-    pub(super) separator: Option<u8>,
-    pub(super) decimal_comma: bool,
+pub(super) struct Dialect {
+    pub separator: Option<u8>,
+    pub decimal_comma: bool,
 }
-
-/// That of the formats that have no choice.
-pub(crate) const BLANKS: Dialect = Dialect { separator: None, decimal_comma: false };
 
 /// One of the first lines.
 pub(super) struct Row<'a> {
@@ -61,7 +58,7 @@ impl Dialect {
     }
 
     /// The first rows that are not empty.
-    pub(super) fn sample(self, text: &[u8]) -> Vec<Row<'_>> {
+    pub fn sample(self, text: &[u8]) -> Vec<Row<'_>> {
         let (mut at, mut rows, mut cells) = (text::start(text), Vec::new(), Vec::new());
         while at < text.len() && rows.len() < SAMPLE_LINES {
             let start = at;
@@ -74,7 +71,7 @@ impl Dialect {
     }
 
     /// Whether the row has three numbers in either spelling, and no cell holds several.
-    pub(super) fn may_be_point(self, row: &Row) -> bool {
+    pub fn may_be_point(self, row: &Row) -> bool {
         let is_number = |cell: &[u8]| self.readings(cell).iter().any(Option::is_some);
         let holds_several = |cell: &&[u8]| {
             let words = || text::words(cell, 0..cell.len()).map(|word| &cell[word]);

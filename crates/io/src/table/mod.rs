@@ -14,7 +14,6 @@ use crate::{
     output::Output,
     text_rows::{Syntax, after_cell, gathered},
 };
-pub(crate) use dialect::{BLANKS, Dialect};
 pub(crate) use read::read;
 pub use read::why_no_points;
 pub(crate) use write::write;

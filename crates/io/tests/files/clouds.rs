@@ -47,6 +47,12 @@ fn a_scan_is_read_in_its_pose_and_written_in_its_own_frame() {
 }
 
 #[test]
+fn stray_quotes_do_not_join_rows() {
+    let quoted = POSED.replace("0.25\n", "\" 7\n").replace("0.75\n", "\" 7\n");
+    assert_eq!(read("a.ptx", quoted).unwrap().positions().len(), 2);
+}
+
+#[test]
 fn damage_gets_its_place_and_cause() {
     for (name, file, expected) in [
         ("a.pcd", ORGANISED.replace("HEIGHT 2", "HEIGHT 3"), "line 6: it declares 4 POINTS, but WIDTH × HEIGHT is 6"),
