@@ -68,7 +68,7 @@ fn inward(mesh: &Outcome, from: Point) -> f64 {
 fn rings_give_a_whole_room_that_faces_the_scanner_and_keeps_its_shadow_open() {
     let mesh = run(&reconstruct::Options::default(), cloud(&scan(40, 500, 1, Point::zeros())));
     let faces = faces(&mesh, Point::zeros());
-    assert!(inward(&mesh, Point::zeros()) > 0.995 && share(&faces, |(middle, _)| miss(middle) < 0.05) > 0.97);
+    assert!(inward(&mesh, Point::zeros()) > 0.995 && share(&faces, |(middle, _)| miss(middle) < 0.2) > 0.999);
     // The walls, the floor and the ceiling have 242 square metres, less the shadow and two blind spots.
     let area = faces.iter().map(|face| face.1.norm() / 2.0).sum::<f64>();
     assert!((200.0..236.0).contains(&area), "{area}");
