@@ -5,14 +5,15 @@ mod shapes;
 use scanmend_core::denoise::{Displacement, Options};
 use scanmend_core::operation::{Outcome, Task};
 use scanmend_core::report::Figure;
-use scanmend_geometry::{Context, Input};
+use scanmend_core::upsample;
+use scanmend_geometry::{Context, Input, KdTree};
 use shapes::{Mesh, largest};
 
 fn input<'a>(mesh: &'a Mesh, weights: Option<&'a [f32]>) -> Input<'a> {
     Input { positions: &mesh.positions, triangles: &mesh.triangles, weights, ..Input::default() }
 }
 
-fn run(mesh: &Mesh, weights: Option<&[f32]>, options: &Options) -> Outcome {
+fn run(mesh: &Mesh, weights: Option<&[f32]>, options: &dyn Task) -> Outcome {
     options.run(&input(mesh, weights), &Context::new(None).unwrap()).unwrap()
 }
 
@@ -54,4 +55,14 @@ fn a_kept_analysis_gives_what_each_run_gives() {
         }
         assert!((shapes::mean(&kept.noise()) / 0.2 - 1.0).abs() < 0.2);
     }
+}
+
+#[test]
+fn a_selection_is_upsampled_as_in_a_whole_run() {
+    let (coarse, options) = (Mesh::hills(90), upsample::Options::default());
+    let [whole, local] = [None, Some(&disc(&coarse, 20.0, 5.0)[..])]
+        .map(|weights| Mesh { positions: run(&coarse, weights, &options).positions, ..Mesh::default() }.points());
+    let (tree, new) = (KdTree::new(whole.iter().copied()), &local[coarse.positions.len()..]);
+    let gap = |point| (whole[tree.nearest(point, 1).next().unwrap() as usize] - point).norm();
+    assert!((100..600).contains(&new.len()) && new.iter().map(gap).all(|gap| gap < 0.01));
 }

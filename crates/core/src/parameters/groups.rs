@@ -11,7 +11,7 @@ parameters! {
     pub struct Holes in Main {
         /// Leave holes that are wider than this; in a depth image it is in pixels
         max_size("Largest hole"): Option<f64> = Kind::Length,
-        /// Close the outer border of an open scan too
+        /// Close the outer border of an open scan too, with a flat base; fail if an opening stays
         all("Close everything"): bool = Kind::Flag,
         /// Put the new faces in a group of this name
         group("Group" for Scope::MESHES.or(Scope::RANGE_SCANS)): Option<String> = Kind::Name,
