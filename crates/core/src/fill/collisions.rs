@@ -67,7 +67,7 @@ fn split_longest_sides(cap: &mut CapMesh, faces: &[Face]) {
 }
 
 /// Bends the cap until it passes behind the faces that it intersects, or with a positive `side` before them.
-/// `None` if there is nothing to push.
+/// `None` if there is nothing to push, or the cap is a heap.
 pub fn push_clear(cap: &mut CapMesh, obstacles: Obstacles, side: f64, context: &Context) -> Option<()> {
     let most_faces = MOST_SWELLING * (cap.sized.mesh.face_count() + cap.boundary.points.len());
     let mut fewest = (usize::MAX, 0);
@@ -77,7 +77,7 @@ pub fn push_clear(cap: &mut CapMesh, obstacles: Obstacles, side: f64, context: &
             break;
         }
         let (sized, mut pushes) = (&cap.sized, vec![Point::zeros(); cap.sized.points.len()]);
-        let found = intersections(cap, obstacles);
+        let found = intersections(cap, obstacles)?;
         fewest = fewest.min((found.len(), round));
         if round >= fewest.1 + PATIENCE {
             break;
@@ -111,15 +111,17 @@ fn around(cap: &CapMesh, face: Face, margin: f64) -> Aabb {
     tight.loosened(margin * tight.extents().length())
 }
 
-fn intersections(cap: &CapMesh, obstacles: Obstacles) -> Vec<(Face, Option<Corners>)> {
+fn intersections(cap: &CapMesh, obstacles: Obstacles) -> Option<Vec<(Face, Option<Corners>)>> {
     let (faces, corners): (Vec<Face>, Vec<Corners>) =
         cap.sized.mesh.faces().map(|face| (face, cap.corners(face))).unzip();
-    find_intersections(&corners, obstacles, usize::MAX).into_iter().map(|(face, wall)| (faces[face], wall)).collect()
+    let found = find_intersections(&corners, obstacles, usize::MAX)?;
+    Some(found.into_iter().map(|(face, wall)| (faces[face], wall)).collect())
 }
 
 fn unsound_faces(cap: &CapMesh, obstacles: Obstacles, sharpest: f64) -> Vec<Face> {
+    let Some(found) = intersections(cap, obstacles) else { return cap.sized.mesh.faces().collect() };
     let folded = cap.sized.mesh.faces().filter(|&face| cap.bends(face).iter().any(|&bend| bend <= sharpest));
-    let mut faces: Vec<Face> = folded.chain(intersections(cap, obstacles).into_iter().map(|(face, _)| face)).collect();
+    let mut faces: Vec<Face> = folded.chain(found.into_iter().map(|(face, _)| face)).collect();
     faces.sort_unstable();
     faces.dedup();
     faces

@@ -69,7 +69,7 @@ impl Site {
     fn excuse_tangles(&mut self, mesh: &OrientedMesh) {
         let edges: Vec<Corners> =
             self.boundary.edges().map(|[a, b]| corners(&self.boundary.points, &[a, b, b])).collect();
-        let found = find_intersections(&edges, &|within| self.obstacles(mesh, within), usize::MAX);
+        let found = find_intersections(&edges, &|within| self.obstacles(mesh, within), usize::MAX).unwrap_or_default();
         let key = |point: Point| <[u64; 3]>::from(point.map(f64::to_bits));
         let tangled: BTreeSet<_> = found.into_iter().filter_map(|(_, wall)| wall).flatten().map(key).collect();
         if !tangled.is_empty() {
