@@ -1,7 +1,16 @@
+import locale
 import sys
 
 import pytest
 from support import built, succeed
+
+
+@pytest.fixture(autouse=True)
+def own_locale():
+    """lib3mf sets the process's locale to C, in which Python takes text for ASCII."""
+    before = locale.setlocale(locale.LC_ALL)
+    yield
+    locale.setlocale(locale.LC_ALL, before)
 
 
 @pytest.fixture(scope="session")

@@ -12,7 +12,7 @@ def imports(folder):
     found = {}
     for path in folder.rglob("*.rs"):
         parts = path.relative_to(folder).with_suffix("").parts
-        code = re.sub(r"//.*", "", path.read_text())
+        code = re.sub(r"//.*", "", path.read_text("utf-8"))
         depth = len(parts) - (parts[-1] == "mod")
         root = rf"(?:\bcrate::|(?<!:)(?:super::){{{depth}}})"
         names = re.findall(root + r"(\w+)", code)

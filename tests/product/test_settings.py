@@ -36,7 +36,7 @@ def outcome(folder, line):
         ("restore cloud.obj", "--max-size 3", "on a point cloud"),
         ("fill mesh.obj", "--method global", "on a mesh"),
         ("upsample mesh.obj --edge-length 0.3", "--factor 3", "beside edge_length"),
-        ("denoise depth.pfm", "--stripes remove", "on a depth image"),
+        ("denoise depth.pfm", "--surface hard", "on a depth image"),
         ("denoise depth.pfm --method global", "--hole-atoms 9", "when denoise works on a depth image"),
         ("fill depth.pfm --method global", "--atoms 9", "when fill works on a depth image"),
         ("upsample depth.pfm --method trained", "--way project", "on a depth image with the trained method"),
