@@ -8,10 +8,28 @@ from stored_support import FOLDER, USES, result
 from support import COMMAND, noisy_torus, obj_points, run, succeed, torus_error, write_obj
 
 
-@pytest.mark.parametrize("name", USES)
+def then_and_now(name, folder):
+    return np.load(FOLDER / "results.npz")[name], result(COMMAND, name, folder)
+
+
+@pytest.mark.parametrize("name", ["fast", "meshes", "clouds", "depth"])
 def test_a_dictionary_of_version_1_gives_its_results(tmp_path, name):
-    expected = np.load(FOLDER / "results.npz")[name]
-    assert np.allclose(result(COMMAND, name, tmp_path), expected, rtol=0, atol=1e-4 * np.ptp(expected))
+    then, now = then_and_now(name, tmp_path)
+    assert np.allclose(now, then, rtol=0, atol=1e-4 * np.ptp(then))
+
+
+@pytest.mark.parametrize(("name", "quads"), [("holes", 0), ("upsampling", 160)])
+def test_a_dictionary_of_version_1_gives_its_new_vertices_but_for_the_middles_of_quads(tmp_path, name, quads):
+    then, now = then_and_now(name, tmp_path)
+    gaps = np.linalg.norm(then[:, None] - now, axis=2).min(axis=1)
+    assert then.shape == now.shape and (gaps > 1e-4 * np.ptp(then)).sum() <= quads
+    assert torus_error(now) < 1.01 * torus_error(then)
+
+
+def test_a_learned_dictionary_of_version_1_leaves_about_the_error_that_it_left(tmp_path):
+    """Its patches have other members, which the k-d tree finds."""
+    then, now = then_and_now("patches", tmp_path)
+    assert torus_error(now) < 1.1 * torus_error(then) < 0.4 * torus_error(USES["patches"][1][0])
 
 
 def test_a_dictionary_of_version_1_leaves_a_model_alone_and_refuses_what_it_has_not_learned(tmp_path):
