@@ -499,7 +499,7 @@ def fill(
         grid: For a range scan, each sample's vertex or -1, in rows and columns.
         dictionary: A dictionary from the train command, in place of the built-in one.
         max_size: Leave holes that are wider than this; in a depth image it is in pixels.
-        all: Close the outer border of an open scan too.
+        all: Close the outer border of an open scan too, with a flat base; fail if an opening stays.
         group: Put the new faces in a group of this name.
         method: trained uses a dictionary trained on clean shapes; global learns one from the image itself; auto is trained unless a setting of that method is given.
         view: The direction that the scanner looked in (X, Y, Z).
@@ -582,7 +582,7 @@ def fill_depth(
         depth: Of shape (rows, columns). Zero, NaN and infinity are holes.
         dictionary: A dictionary from the train command, in place of the built-in one.
         max_size: Leave holes that are wider than this; in a depth image it is in pixels.
-        all: Close the outer border of an open scan too.
+        all: Close the outer border of an open scan too, with a flat base; fail if an opening stays.
         group: Put the new faces in a group of this name.
         method: trained uses a dictionary trained on clean shapes; global learns one from the image itself; auto is trained unless a setting of that method is given.
         view: The direction that the scanner looked in (X, Y, Z).
@@ -667,7 +667,7 @@ def fill_file(
         target: The file to write. It is replaced whole, or on any error left as it was.
         dictionary: A dictionary from the train command, in place of the built-in one.
         max_size: Leave holes that are wider than this; in a depth image it is in pixels.
-        all: Close the outer border of an open scan too.
+        all: Close the outer border of an open scan too, with a flat base; fail if an opening stays.
         group: Put the new faces in a group of this name.
         method: trained uses a dictionary trained on clean shapes; global learns one from the image itself; auto is trained unless a setting of that method is given.
         view: The direction that the scanner looked in (X, Y, Z).
@@ -790,7 +790,7 @@ def restore(
         intrinsics: The depth camera's focal lengths and centre, in pixels; needed to write a depth image as a mesh (FX, FY, CX, CY).
         depth_unit: The length of one unit of depth in the mesh; 0.001 turns millimetres into metres.
         max_size: Leave holes that are wider than this; in a depth image it is in pixels.
-        all: Close the outer border of an open scan too.
+        all: Close the outer border of an open scan too, with a flat base; fail if an opening stays.
         group: Put the new faces in a group of this name.
         preview: A PNG file to draw before, after and the displacement in.
         threads: How many to use; by default one for each core.
@@ -892,7 +892,7 @@ def restore_depth(
         intrinsics: The depth camera's focal lengths and centre, in pixels; needed to write a depth image as a mesh (FX, FY, CX, CY).
         depth_unit: The length of one unit of depth in the mesh; 0.001 turns millimetres into metres.
         max_size: Leave holes that are wider than this; in a depth image it is in pixels.
-        all: Close the outer border of an open scan too.
+        all: Close the outer border of an open scan too, with a flat base; fail if an opening stays.
         group: Put the new faces in a group of this name.
         preview: A PNG file to draw before, after and the displacement in.
         threads: How many to use; by default one for each core.
@@ -1000,7 +1000,7 @@ def restore_file(
         intrinsics: The depth camera's focal lengths and centre, in pixels; needed to write a depth image as a mesh (FX, FY, CX, CY).
         depth_unit: The length of one unit of depth in the mesh; 0.001 turns millimetres into metres.
         max_size: Leave holes that are wider than this; in a depth image it is in pixels.
-        all: Close the outer border of an open scan too.
+        all: Close the outer border of an open scan too, with a flat base; fail if an opening stays.
         group: Put the new faces in a group of this name.
         preview: A PNG file to draw before, after and the displacement in.
         threads: How many to use; by default one for each core.
@@ -1627,7 +1627,7 @@ def clean(
         intrinsics: The depth camera's focal lengths and centre, in pixels; needed to write a depth image as a mesh (FX, FY, CX, CY).
         depth_unit: The length of one unit of depth in the mesh; 0.001 turns millimetres into metres.
         max_size: Leave holes that are wider than this; in a depth image it is in pixels.
-        all: Close the outer border of an open scan too.
+        all: Close the outer border of an open scan too, with a flat base; fail if an opening stays.
         group: Put the new faces in a group of this name.
         preview: A PNG file to draw before, after and the displacement in.
         threads: How many to use; by default one for each core.
@@ -1750,7 +1750,7 @@ def clean_depth(
         intrinsics: The depth camera's focal lengths and centre, in pixels; needed to write a depth image as a mesh (FX, FY, CX, CY).
         depth_unit: The length of one unit of depth in the mesh; 0.001 turns millimetres into metres.
         max_size: Leave holes that are wider than this; in a depth image it is in pixels.
-        all: Close the outer border of an open scan too.
+        all: Close the outer border of an open scan too, with a flat base; fail if an opening stays.
         group: Put the new faces in a group of this name.
         preview: A PNG file to draw before, after and the displacement in.
         threads: How many to use; by default one for each core.
@@ -1879,7 +1879,7 @@ def clean_file(
         intrinsics: The depth camera's focal lengths and centre, in pixels; needed to write a depth image as a mesh (FX, FY, CX, CY).
         depth_unit: The length of one unit of depth in the mesh; 0.001 turns millimetres into metres.
         max_size: Leave holes that are wider than this; in a depth image it is in pixels.
-        all: Close the outer border of an open scan too.
+        all: Close the outer border of an open scan too, with a flat base; fail if an opening stays.
         group: Put the new faces in a group of this name.
         preview: A PNG file to draw before, after and the displacement in.
         threads: How many to use; by default one for each core.
