@@ -12,8 +12,6 @@ use scanmend_geometry::Error;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::parameters::{Kind, Parameter, Setting, Value};
-
 const HEADER_KEY: &str = "scanmend";
 /// Covers the meaning of every feature and field too: a change to those needs a new version.
 /// Version 2 adds levels to a layout. One without them means what it does in version 1.
@@ -100,14 +98,4 @@ impl Stored {
 
 fn bad_header(cause: serde_json::Error) -> String {
     format!("its header is damaged ({cause})")
-}
-
-impl Setting for Stored {
-    fn default_of(_: Kind) -> Self {
-        Self::default()
-    }
-
-    fn from_value(parameter: &Parameter, value: Value) -> Result<Self, Error> {
-        if let Value::File(bytes) = value { Self::from_bytes(bytes) } else { Err(parameter.wrong_kind()) }
-    }
 }

@@ -3,6 +3,7 @@
 use scanmend_geometry::Error;
 
 use super::{Kind, Parameter, Value};
+use crate::stored::Stored;
 
 const LONGEST_NAME: usize = 60;
 
@@ -99,6 +100,16 @@ impl Setting for String {
             && self.starts_with(|first: char| first.is_ascii_alphabetic())
             && self.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
         if plain { Ok(()) } else { Err(parameter.wrong_kind()) }
+    }
+}
+
+impl Setting for Stored {
+    fn default_of(_: Kind) -> Self {
+        Self::default()
+    }
+
+    fn from_value(parameter: &Parameter, value: Value) -> Result<Self, Error> {
+        if let Value::File(bytes) = value { Self::from_bytes(bytes) } else { Err(parameter.wrong_kind()) }
     }
 }
 
