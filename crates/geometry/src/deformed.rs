@@ -26,7 +26,8 @@ pub struct Deformed {
     pub nodes: Vec<VertexState>,
     /// Each triangle's normal, as long as twice its area.
     pub area_normals: Vec<Offset>,
-    /// The nodes' positions, kept only so that their memory is reused.
+    /// The nodes' moves and positions again, which are quicker to read here.
+    moves: Vec<Offset>,
     points: Vec<Point>,
 }
 
@@ -52,38 +53,39 @@ impl Deformed {
     }
 
     pub fn new(surface: &Surface, moved: &[Offset]) -> Self {
-        let mut deformed = Self::default();
-        moved
-            .par_iter()
-            .map(|&moved| VertexState { moved, ..VertexState::default() })
-            .collect_into_vec(&mut deformed.nodes);
+        let mut deformed = Self { moves: moved.par_iter().copied().collect(), ..Self::default() };
         deformed.shift(surface, |_| Offset::zeros());
         deformed
     }
 
     pub fn moves(&self) -> Vec<Offset> {
-        self.nodes.par_iter().map(|node| node.moved).collect()
+        self.moves.par_iter().copied().collect()
+    }
+
+    #[inline]
+    pub fn moved(&self, vertex: usize) -> Offset {
+        self.moves[vertex]
     }
 
     /// Moves each vertex farther, by `step`.
     pub fn shift(&mut self, surface: &Surface, step: impl Fn(usize) -> Offset + Sync) {
-        let Self { nodes, area_normals, points } = self;
-        let place = |(vertex, node): (usize, &mut VertexState)| {
-            node.moved += step(vertex);
-            surface.points[vertex] + node.moved.cast()
+        let Self { nodes, area_normals, moves, points } = self;
+        let place = |(vertex, moved): (usize, &mut Offset)| {
+            *moved += step(vertex);
+            surface.points[vertex] + moved.cast()
         };
-        nodes.par_iter_mut().enumerate().map(place).collect_into_vec(points);
+        moves.par_iter_mut().enumerate().map(place).collect_into_vec(points);
         surface
             .triangles
             .par_iter()
             .map(|triangle| area_normal(corners(points, triangle)).cast())
             .collect_into_vec(area_normals);
-        nodes.par_iter_mut().enumerate().for_each(|(vertex, node)| {
+        let state = |(vertex, &moved): (usize, &Offset)| {
             let (position, ring) = (points[vertex], &surface.rings[vertex]);
             let towards_ring: Point = ring.iter().map(|&other| points[other as usize] - position).sum();
-            *node = VertexState {
+            VertexState {
                 position,
-                moved: node.moved,
+                moved,
                 normal: if surface.is_cloud() {
                     pca_normal(scatter(ring.iter().map(|&other| (points[other as usize] - position).cast())).0)
                 } else {
@@ -91,7 +93,8 @@ impl Deformed {
                 },
                 umbrella: towards_ring.cast() / ring.len().max(1) as f32,
                 mark: f32::from(surface.on_border[vertex]) - PINNED_MARK * f32::from(surface.pinned[vertex]),
-            };
-        });
+            }
+        };
+        moves.par_iter().enumerate().map(state).collect_into_vec(nodes);
     }
 }

@@ -12,7 +12,8 @@ const OUTLIER_LENGTH: f64 = 15.0;
 
 /// The input triangles of a surface, less those with an outlier's edge. `None` if there are none such.
 pub fn without_outlier_faces(surface: &Surface, triangles: &[Triangle]) -> Option<Vec<Triangle>> {
-    let length = |a: u32, b: u32| (surface.points[a as usize] - surface.points[b as usize]).norm();
+    let square = |a: u32, b: u32| (surface.points[a as usize] - surface.points[b as usize]).norm_squared();
+    let length = |a: u32, b: u32| square(a, b).sqrt();
     let overall = median(
         surface.triangles.iter().step_by(1 + surface.triangles.len() / 10_000).map(|&[a, b, _]| length(a, b)).collect(),
     );
@@ -21,7 +22,8 @@ pub fn without_outlier_faces(surface: &Surface, triangles: &[Triangle]) -> Optio
         median(surface.rings[vertex as usize].iter().take(32).map(|&other| length(vertex, other)).collect())
     };
     let is_outlier = |a, b| {
-        length(a, b) > OUTLIER_LENGTH * overall && length(a, b) > OUTLIER_LENGTH * typical_at(a).min(typical_at(b))
+        square(a, b) > (OUTLIER_LENGTH * overall).powi(2)
+            && length(a, b) > OUTLIER_LENGTH * typical_at(a).min(typical_at(b))
     };
     let reaches_out = |&[a, b, c]: &Triangle| is_outlier(a, b) || is_outlier(b, c) || is_outlier(c, a);
     let stays = |triangle: &&Triangle| {

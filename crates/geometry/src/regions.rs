@@ -28,7 +28,9 @@ pub fn grow_regions(vertices: usize, triangles: &[Triangle], vertex_faces: &Csr)
     let mut taken = vec![false; vertices];
     let (mut order, mut starts, mut seeds) = (Vec::<u32>::with_capacity(vertices), vec![0], VecDeque::new());
     for &first in triangles.as_flattened() {
-        seeds.push_back(first);
+        if !taken[first as usize] {
+            seeds.push_back(first);
+        }
         while let Some(seed) = seeds.pop_front() {
             if std::mem::replace(&mut taken[seed as usize], true) {
                 continue;

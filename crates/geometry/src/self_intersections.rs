@@ -6,7 +6,7 @@ use parry3d_f64::bounding_volume::{Aabb, BoundingVolume};
 use rayon::prelude::*;
 
 use crate::intersections::{box_around, cross, tree_of};
-use crate::{Context, Csr, Error, Offset, Point, Surface, corners, others};
+use crate::{Context, Csr, Error, Offset, Point, Surface, Triangle, corners, others};
 
 /// The boxes that are tried against one at a time, which fill the widest vector.
 const LANES: usize = 16;
@@ -92,63 +92,90 @@ impl<'a> SelfIntersections<'a> {
         };
         let axis = (Offset::from(high) - Offset::from(low)).imax();
         let near = self.rivals[region].iter().flat_map(|&other| self.faces[other as usize].clone()).filter(is_rival);
-        let mut sorted: Vec<(f32, u32)> = near.map(|face| (self.extents[face][0][axis], face as u32)).collect();
-        sorted.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        let mut sorted: Vec<u64> =
+            near.map(|face| u64::from(sortable(self.extents[face][0][axis])) << 32 | face as u64).collect();
+        sorted.sort_unstable();
 
-        let column = |value: &dyn Fn(usize) -> f32| -> Vec<f32> {
-            sorted.iter().map(|&(_, face)| value(face as usize)).chain([f32::INFINITY; LANES]).collect()
-        };
-        let [starts, ends] =
-            [0, 1].map(|side| [0, 1, 2].map(|k| column(&|face| self.extents[face][side][(axis + k) % 3])));
+        let axes = [axis, (axis + 1) % 3, (axis + 2) % 3];
+        let mut blocks = vec![Block::EMPTY; sorted.len().div_ceil(LANES)];
+        for (index, &key) in sorted.iter().enumerate() {
+            let (face, block, lane) = (key as u32 as usize, &mut blocks[index / LANES], index % LANES);
+            for (k, &axis) in axes.iter().enumerate() {
+                (block.starts[k][lane], block.ends[k][lane]) =
+                    (self.extents[face][0][axis], self.extents[face][1][axis]);
+                block.corners[k][lane] = triangles[face][k];
+            }
+        }
         let is_own = |face: u32| own.contains(&(face as usize)) && is_changed[face as usize];
         let mut pairs = Vec::new();
         pulp::Arch::new().dispatch(
             #[inline(always)]
             || {
-                for (index, &(_, face)) in sorted.iter().enumerate() {
-                    let (from, to) = ([0, 1, 2].map(|k| starts[k][index]), [0, 1, 2].map(|k| ends[k][index]));
-                    let (mut next, own_corners) = (index + 1, triangles[face as usize]);
-                    let worth = |k: usize| 1 + u8::from(is_disc[own_corners[k] as usize]);
-                    let worths = [worth(0), worth(1), worth(2)];
-                    while starts[0][next] <= to[0] {
-                        let lanes = |column: &[f32]| {
-                            <[f32; LANES]>::try_from(&column[next..next + LANES]).expect("it is padded")
-                        };
-                        let (x, y, z, y_end, z_end) =
-                            (lanes(&starts[0]), lanes(&starts[1]), lanes(&starts[2]), lanes(&ends[1]), lanes(&ends[2]));
-                        let mut hits = 0u32;
-                        for k in 0..LANES {
-                            hits |= u32::from(
-                                (x[k] <= to[0])
-                                    & (y[k] <= to[1])
-                                    & (z[k] <= to[2])
-                                    & (y_end[k] >= from[1])
-                                    & (z_end[k] >= from[2]),
-                            ) << k;
+                for (index, &key) in sorted.iter().enumerate() {
+                    let (face, Block { starts, ends, .. }, lane) = (key as u32, &blocks[index / LANES], index % LANES);
+                    let extent = [
+                        [starts[0][lane], starts[1][lane], starts[2][lane]],
+                        [ends[0][lane], ends[1][lane], ends[2][lane]],
+                    ];
+                    let (own_corners, mut later) = (triangles[face as usize], !1 << lane);
+                    let are_discs = corners(is_disc, &own_corners);
+                    for (block, faces) in blocks[index / LANES..].iter().zip(sorted[index - lane..].chunks(LANES)) {
+                        if block.starts[0][0] > extent[1][0] {
+                            break;
                         }
+                        let mut hits = block.rivals(extent, own_corners, are_discs) & std::mem::replace(&mut later, !0);
                         while hits != 0 {
-                            let other = sorted[next + hits.trailing_zeros() as usize].1;
+                            let other = faces[hits.trailing_zeros() as usize] as u32;
                             hits &= hits - 1;
-                            let theirs = &triangles[other as usize];
-                            // Faces on one edge cannot cross.
-                            let [a, b, c] = *theirs;
-                            let shared = |k: usize| {
-                                u8::from((a == own_corners[k]) | (b == own_corners[k]) | (c == own_corners[k]))
-                                    * worths[k]
-                            };
-                            if shared(0) + shared(1) + shared(2) < 2
-                                && (is_own(face) || is_own(other))
-                                && cross(&corners(points, &own_corners), &corners(points, theirs))
+                            if (is_own(face) || is_own(other))
+                                && cross(&corners(points, &own_corners), &corners(points, &triangles[other as usize]))
                             {
                                 pairs.push([face, other]);
                             }
                         }
-                        next = sorted.len().min(next + LANES);
                     }
                 }
             },
         );
         pairs
+    }
+}
+
+/// Bits that sort as the number does.
+fn sortable(value: f32) -> u32 {
+    value.to_bits() ^ if value.is_sign_negative() { u32::MAX } else { 1 << 31 }
+}
+
+/// The boxes and corners of some faces, one to a lane. The sweep runs along the first axis.
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+struct Block {
+    starts: [[f32; LANES]; 3],
+    ends: [[f32; LANES]; 3],
+    corners: [[u32; LANES]; 3],
+}
+
+impl Block {
+    const EMPTY: Self = Self { starts: [[f32::NAN; LANES]; 3], ends: [[f32::NAN; LANES]; 3], corners: [[0; LANES]; 3] };
+
+    /// A bit for each face that could cross one which starts no later. Faces on one edge, or in one disc, cannot.
+    #[inline(always)]
+    fn rivals(&self, [from, to]: Extent, corners: Triangle, are_discs: [bool; 3]) -> u32 {
+        let (Self { starts: [x, y, z], ends: [_, y_end, z_end], corners: [a, b, c] }, mut bits) = (self, 0);
+        let worths = [1 + u32::from(are_discs[0]), 1 + u32::from(are_discs[1]), 1 + u32::from(are_discs[2])];
+        for lane in 0..LANES {
+            let mut shared = 0;
+            for (corner, worth) in corners.into_iter().zip(worths) {
+                shared += if (a[lane] == corner) | (b[lane] == corner) | (c[lane] == corner) { worth } else { 0 };
+            }
+            let overlaps = (x[lane] <= to[0])
+                & (y[lane] <= to[1])
+                & (z[lane] <= to[2])
+                & (y_end[lane] >= from[1])
+                & (z_end[lane] >= from[2]);
+            bits |= u32::from(overlaps & (shared < 2)) << lane;
+        }
+        bits
     }
 }
 

@@ -63,7 +63,7 @@ impl Surface {
         let mut triangles = by_earliest_corner(&welded.triangles, &place, count);
         let index_of_input: Vec<u32> = welded
             .representatives
-            .iter()
+            .par_iter()
             .map(|&representative| *place.get(representative as usize).unwrap_or(&NONE))
             .collect();
         drop((welded, place));
@@ -93,8 +93,10 @@ impl Surface {
             .collect();
 
         let mut points: Vec<Point> = order.par_iter().map(|&old| positions[old as usize].into()).collect();
-        let at_border = (0..triangles.len()).filter(|&face| corners(&on_border, &triangles[face]).contains(&true));
-        let at_border = at_border.map(|face| (triangles[face], faces_across(&triangles, &vertex_faces, face)));
+        let is_at_border = |&face: &usize| corners(&on_border, &triangles[face]).contains(&true);
+        let at_border: Vec<usize> = (0..triangles.len()).into_par_iter().filter(is_at_border).collect();
+        let at_border =
+            at_border.into_iter().map(|face| (triangles[face], faces_across(&triangles, &vertex_faces, face)));
         if may_snap && let Some(snapped) = snapped(positions, &index_of_input, &points, at_border) {
             drop((triangles, vertex_faces, rings, points));
             return Self::build(&snapped, given, false);
@@ -200,14 +202,6 @@ fn edge_lengths(points: &[Point], rings: &Csr) -> Vec<f64> {
 /// The triangles over each vertex's new `place`, in the order of their earliest corners, which is spatial too.
 fn by_earliest_corner(triangles: &[Triangle], place: &[u32], count: usize) -> Vec<Triangle> {
     let placed: Vec<Triangle> = triangles.par_iter().map(|triangle| corners(place, triangle)).collect();
-    let earliest = |&[a, b, c]: &Triangle| a.min(b).min(c) as usize;
-    let mut starts = vec![0u32; count + 1];
-    placed.iter().for_each(|triangle| starts[earliest(triangle) + 1] += 1);
-    (0..count).for_each(|vertex| starts[vertex + 1] += starts[vertex]);
-    let mut sorted = vec![[0; 3]; placed.len()];
-    for triangle in &placed {
-        sorted[starts[earliest(triangle)] as usize] = *triangle;
-        starts[earliest(triangle)] += 1;
-    }
-    sorted
+    let by_earliest = Csr::of_keys(count, &placed, |&[a, b, c]| [a.min(b).min(c)]);
+    by_earliest.items().par_iter().map(|&face| placed[face as usize]).collect()
 }

@@ -5,7 +5,7 @@ use std::hash::{BuildHasher, Hash};
 use foldhash::quality::FixedState;
 use rayon::prelude::*;
 
-use crate::{NONE, Triangle};
+use crate::{Csr, NONE, Triangle};
 
 pub struct Welded {
     /// For each input vertex, the first one at its position; [`NONE`] if a coordinate is not finite.
@@ -18,17 +18,35 @@ pub struct Welded {
 pub fn weld(positions: &[[f64; 3]], triangles: &[Triangle]) -> Welded {
     // Adding zero turns -0 into 0.
     let mut representatives = first_equal(positions, |position| position.map(|x| (x + 0.0).to_bits()));
-    for (representative, position) in representatives.iter_mut().zip(positions) {
-        if !position.iter().all(|x| x.is_finite()) {
-            *representative = NONE;
-        }
-    }
+    let unsound = representatives.par_iter_mut().zip(positions).filter(|(_, at)| !at.iter().all(|x| x.is_finite()));
+    unsound.for_each(|(representative, _)| *representative = NONE);
     let mut triangles: Vec<Triangle> =
         triangles.par_iter().map(|triangle| super::corners(&representatives, triangle)).collect();
-    let first = first_equal(&triangles, |&[a, b, c]| [a.min(b).min(c), a ^ b ^ c, a.max(b).max(c)]);
-    let mut keep = first.iter().zip(0..).map(|(&first, face)| first == face);
-    triangles.retain(|[a, b, c]| keep.next() == Some(true) && a != b && b != c && c != a);
+    let mut spoilt = repeated_faces(&triangles, positions.len());
+    let collapsed = triangles.par_iter().enumerate().filter(|(_, [a, b, c])| a == b || b == c || c == a);
+    spoilt.par_extend(collapsed.map(|(face, _)| face as u32));
+    if !spoilt.is_empty() {
+        spoilt.into_iter().for_each(|face| triangles[face as usize][0] = NONE);
+        triangles.retain(|triangle| triangle[0] != NONE);
+    }
     Welded { representatives, triangles }
+}
+
+/// The triangles that have the corners of an earlier one.
+fn repeated_faces(triangles: &[Triangle], vertices: usize) -> Vec<u32> {
+    let by_least = Csr::of_keys(vertices, triangles, |&[a, b, c]| [a.min(b).min(c)]);
+    let key = |face: u32| {
+        let [a, b, c] = triangles[face as usize];
+        (u64::from(a ^ b ^ c) << 32 | u64::from(a.max(b).max(c)), face)
+    };
+    let add = |(mut repeats, mut keys): (Vec<u32>, Vec<(u64, u32)>), vertex: usize| {
+        keys.clear();
+        keys.extend(by_least[vertex].iter().copied().map(key));
+        keys.sort_unstable();
+        repeats.extend(keys.array_windows().filter(|[a, b]| a.0 == b.0).map(|[_, later]| later.1));
+        (repeats, keys)
+    };
+    (0..vertices).into_par_iter().fold(Default::default, add).flat_map_iter(|(repeats, _)| repeats).collect()
 }
 
 /// For each item, the index of the first item with the same key.
@@ -37,7 +55,7 @@ fn first_equal<T: Sync, Key: Ord + Hash>(items: &[T], key: impl Fn(&T) -> Key + 
     let tagged = |(index, item)| FixedState::default().hash_one(key(item)) << 32 | index as u64;
     let mut tags: Vec<u64> = items.par_iter().enumerate().map(tagged).collect();
     tags.par_sort_unstable();
-    let mut first: Vec<u32> = (0..items.len() as u32).collect();
+    let mut first: Vec<u32> = (0..items.len() as u32).into_par_iter().collect();
     let key_of = |&tag: &u64| key(&items[tag as u32 as usize]);
     for alike in tags.chunk_by_mut(|a, b| a >> 32 == b >> 32).filter(|alike| alike.len() > 1) {
         alike.sort_by_key(key_of);
