@@ -6,13 +6,13 @@ mod shapes;
 use criterion::{Criterion, Throughput};
 use scanmend_core::dictionaries::DictionaryKind;
 use scanmend_core::model::batch::{BATCH, Batch, GROUP};
-use scanmend_core::model::{Dictionary, PackedLatent, State};
-use scanmend_core::patch::{Estimates, Merge, Neighbourhoods, Reach};
+use scanmend_core::model::{Model, PackedLatent, State};
+use scanmend_core::patch::{Merge, Neighbourhoods, Reach, Terms};
 use scanmend_geometry::{Context, Deformed, Surface};
 
 fn states(criterion: &mut Criterion) {
     let (mesh, dictionary) =
-        (shapes::Mesh::sphere(86.0).noisy(0.2), Dictionary::chosen(None, DictionaryKind::Meshes).unwrap());
+        (shapes::Mesh::sphere(86.0).noisy(0.2), Model::chosen(None, DictionaryKind::Meshes).unwrap());
     let surface = Surface::new(&mesh.positions, &mesh.triangles).unwrap();
     let (pass, state) = (&dictionary.passes[0], State::new(&surface, Deformed::at_rest(&surface), None));
     let neighbourhoods = Neighbourhoods::new(&surface, &state.deformed);
@@ -32,7 +32,7 @@ fn states(criterion: &mut Criterion) {
 
     let (mut batch, mut merge) = (Batch::new(pass), Merge::default());
     merge.reset(surface.points.len());
-    let (mut estimates, mut latents) = ([Estimates::default(); BATCH], [PackedLatent::default(); BATCH]);
+    let (mut estimates, mut latents) = ([Terms::default(); BATCH], [PackedLatent::default(); BATCH]);
     batch.run(&surface, &neighbourhoods, &state, 0..BATCH);
     batch.read_out(&state, &mut estimates, &mut latents);
     let mut group = criterion.benchmark_group("batch");
@@ -41,10 +41,10 @@ fn states(criterion: &mut Criterion) {
     group.bench_function("cut", |timer| {
         timer.iter(|| groups().for_each(|rows| batch.cut(&surface, &neighbourhoods, &state, rows.clone(), rows.start)))
     });
-    group.bench_function("pool", |timer| timer.iter(|| batch.pool(&surface, &state, 0..BATCH)));
+    group.bench_function("pool", |timer| timer.iter(|| groups().for_each(|rows| batch.pool(&surface, &state, rows))));
     group.bench_function("code", |timer| timer.iter(|| batch.codes.run(&batch.vectors)));
     group.bench_function("reproject", |timer| timer.iter(|| batch.read_out(&state, &mut estimates, &mut latents)));
-    group.bench_function("merge", |timer| timer.iter(|| estimates.iter().for_each(|estimates| merge.add(estimates))));
+    group.bench_function("merge", |timer| timer.iter(|| merge.add(&estimates)));
     group.finish();
 }
 

@@ -14,11 +14,12 @@ use serde::{Deserialize, Serialize};
 
 const HEADER_KEY: &str = "scanmend";
 /// Covers the meaning of every feature and field too: a change to those needs a new version.
-/// Version 2 adds levels to a layout. One without them means what it does in version 1.
+/// Version 2 adds levels to a layout, and its passes may run in 8-bit integers.
 const FORMAT_VERSION: u32 = 2;
 
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Stored {
+    pub version: u32,
     /// What the dictionary is for, such as "denoise meshes".
     pub purpose: String,
     /// Its sizes and settings, in a form that depends on the purpose.
@@ -35,6 +36,12 @@ struct Header {
     layout: serde_json::Value,
 }
 
+impl Default for Stored {
+    fn default() -> Self {
+        Self { version: FORMAT_VERSION, purpose: String::new(), layout: Default::default(), matrices: BTreeMap::new() }
+    }
+}
+
 impl Stored {
     pub fn to_bytes(&self) -> Vec<u8> {
         let halves =
@@ -43,7 +50,7 @@ impl Stored {
         let views = self.matrices.iter().zip(&data).map(|((name, (shape, _)), bytes)| {
             (name, TensorView::new(Dtype::F16, shape.into(), bytes).expect("the shape fits the data"))
         });
-        let header = Header { version: FORMAT_VERSION, purpose: self.purpose.clone(), layout: self.layout.clone() };
+        let header = Header { version: self.version, purpose: self.purpose.clone(), layout: self.layout.clone() };
         let metadata = HashMap::from([(HEADER_KEY.into(), serde_json::json!(header).to_string())]);
         safetensors::serialize(views, Some(metadata)).expect("the views are sound")
     }
@@ -75,7 +82,7 @@ impl Stored {
             }
             matrices.insert(name, ([rows, columns], values));
         }
-        Ok(Self { purpose, layout, matrices })
+        Ok(Self { version, purpose, layout, matrices })
     }
 
     /// The layout, if the dictionary is for `purpose`.

@@ -7,13 +7,15 @@ use std::ops::{Add, AddAssign, Div, Index, IndexMut, Mul, Sub};
 
 use nalgebra::Vector3;
 
+use crate::processor::instructions;
+
 pub const LANES: usize = 16;
 
-/// Runs `work` compiled for AVX-512, AVX2 or NEON, whichever is found at run time.
+/// Runs `work` compiled for the best instructions that the processor has.
 /// Only inlined code gains, so mark the closure and what it calls `#[inline(always)]`.
 #[inline(always)]
 pub fn vectorised<T>(work: impl FnOnce() -> T) -> T {
-    pulp::Arch::new().dispatch(work)
+    instructions().dispatch(work)
 }
 
 /// Makes the compiler take `value` through memory here, at the cost of a store and a load.
@@ -75,6 +77,12 @@ impl Lanes {
     #[inline(always)]
     pub fn gated(self, gate: Self) -> Self {
         Self::from_fn(|lane| if gate[lane] > 0.0 { self[lane] } else { 0.0 })
+    }
+
+    /// This wherever `gate` is positive, and elsewhere `other`.
+    #[inline(always)]
+    pub fn or(self, other: Self, gate: Self) -> Self {
+        Self::from_fn(|lane| if gate[lane] > 0.0 { self[lane] } else { other[lane] })
     }
 
     /// The lane with the least value, or the first of those within a millionth of it. None may be negative.
@@ -163,6 +171,12 @@ impl Vectors {
     #[inline(always)]
     pub fn dot(self, other: Self) -> Lanes {
         self.x * other.x + self.y * other.y + self.z * other.z
+    }
+
+    #[inline(always)]
+    pub fn cross(self, other: Self) -> Self {
+        let Self { x, y, z } = self;
+        Self { x: y * other.z - z * other.y, y: z * other.x - x * other.z, z: x * other.y - y * other.x }
     }
 
     /// Each vector's component along one axis.

@@ -3,8 +3,10 @@
 //! Unlike the paper, each step has its own inhibition matrix, and the thresholds are the row of
 //! `analysis` that meets a constant in the patch vector.
 
+use std::sync::Arc;
+
 use crate::lanes::vectorised;
-use crate::{Matrix, MemoryOrder, Quantised};
+use crate::{Matrix, MemoryOrder, Packed, Precision, Quantised};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Lista {
@@ -16,11 +18,18 @@ pub struct Lista {
     pub atoms: Matrix,
 }
 
-/// A coder at work: its matrices in narrow form, and buffers with a row for each patch of a batch.
+/// A [`Lista`] in the form that it runs in.
+#[derive(Debug, Clone)]
+pub struct Coder {
+    pub analysis: Quantised,
+    pub inhibition: Vec<Quantised>,
+    pub atoms: Quantised,
+}
+
+/// A coder at work, with a row for each patch of a batch.
 pub struct Codes {
-    analysis: Quantised,
-    inhibition: Vec<Quantised>,
-    atoms: Quantised,
+    coder: Arc<Coder>,
+    packed: Packed,
     drive: Matrix,
     /// The codes after each step.
     pub steps: Vec<Matrix>,
@@ -28,46 +37,50 @@ pub struct Codes {
     pub decoded: Matrix,
 }
 
-impl Codes {
-    pub fn new(coder: &Lista) -> Self {
-        let (empty, narrow) =
-            (Matrix::zeros(0, coder.analysis.columns()), |matrix| Quantised::new(matrix, MemoryOrder::RowByRow));
+impl Coder {
+    pub fn new(lista: &Lista, precision: Precision) -> Self {
+        let narrow = |matrix| Quantised::new(matrix, MemoryOrder::RowByRow, precision);
         Self {
-            analysis: narrow(&coder.analysis),
-            inhibition: coder.inhibition.iter().map(narrow).collect(),
-            atoms: narrow(&coder.atoms),
-            steps: vec![empty.clone(); coder.inhibition.len() + 1],
-            drive: empty,
-            decoded: Matrix::zeros(0, coder.atoms.columns()),
+            analysis: narrow(&lista.analysis),
+            inhibition: lista.inhibition.iter().map(narrow).collect(),
+            atoms: narrow(&lista.atoms),
         }
+    }
+}
+
+impl Codes {
+    pub fn new(lista: &Lista) -> Self {
+        Self::of(Arc::new(Coder::new(lista, Precision::SixteenBits)))
+    }
+
+    pub fn of(coder: Arc<Coder>) -> Self {
+        let drive = Matrix::zeros(0, coder.analysis.columns());
+        let (steps, decoded) =
+            (vec![drive.clone(); coder.inhibition.len() + 1], Matrix::zeros(0, coder.atoms.columns()));
+        Self { coder, packed: Packed::default(), drive, steps, decoded }
     }
 
     /// Codes and decodes each row of `patches`.
     pub fn run(&mut self, patches: &Matrix) {
-        let Self { analysis, inhibition, atoms, drive, steps, decoded } = self;
-        for sums in [&mut *drive, &mut *decoded] {
-            sums.set_rows(patches.rows());
-            sums.values_mut().fill(0.0);
-        }
-        analysis.multiply_add(drive.lanes_mut(), patches.lanes());
+        let Self { coder, packed, drive, steps, decoded } = self;
+        steps.iter_mut().chain([&mut *drive, &mut *decoded]).for_each(|sums| sums.set_rows(patches.rows()));
+        coder.analysis.multiply(drive.lanes_mut(), patches.lanes(), packed);
         for step in 0..steps.len() {
             let (earlier, later) = steps.split_at_mut(step);
-            later[0].set_rows(patches.rows());
-            let code = later[0].lanes_mut();
-            code.copy_from_slice(drive.lanes());
             if let Some(previous) = earlier.last() {
-                inhibition[step - 1].multiply_add(code, previous.lanes());
+                coder.inhibition[step - 1].multiply(later[0].lanes_mut(), previous.lanes(), packed);
             }
             vectorised(
                 #[inline(always)]
                 || {
-                    for value in bytemuck::cast_slice_mut::<_, f32>(code) {
-                        *value = value.max(0.0);
+                    for (code, &drive) in later[0].values_mut().iter_mut().zip(drive.values()) {
+                        let sum = if step == 0 { drive } else { drive + *code };
+                        *code = if sum > 0.0 { sum } else { 0.0 };
                     }
                 },
             );
         }
-        atoms.multiply_add(decoded.lanes_mut(), steps[steps.len() - 1].lanes());
+        coder.atoms.multiply(decoded.lanes_mut(), steps[steps.len() - 1].lanes(), packed);
     }
 }
 

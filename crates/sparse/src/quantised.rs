@@ -1,13 +1,17 @@
-//! Matrix products in 16-bit integers, of which x86 multiplies twice as many at a time as floats.
+//! Matrix products in 16-bit or 8-bit integers.
 //!
-//! Each row of the left side, and the longest column of the right, is scaled to the length
-//! [`FULL`]. So no sum can overflow, and a result is off by about 1/10,000 of its typical size.
-//! Two values share the bits of one `f32`. Other processors multiply the floats themselves.
+//! For 16 bits, each row of the left side and each column of the right is scaled to the length [`FULL`]. So no sum
+//! can overflow, and a result is off by about 1/10,000 of its typical size. For 8 bits, their ranges are scaled to
+//! that of a byte, and a result is off by about a hundredth.
 
-use pulp::{Simd, WithSimd};
+use bytemuck::{cast_slice, cast_slice_mut};
+use pulp::Simd;
 
+use crate::arithmetic::{Arithmetic, Kernel, Precision, Register};
 use crate::lanes::{LANES, Lanes, barrier, vectorised};
-use crate::{Factor, Matrix, multiply_add};
+use crate::product::{Finish, Product};
+use crate::shuffles::transposed;
+use crate::{Factor, Matrix};
 
 const FULL: f32 = 32_700.0;
 
@@ -19,268 +23,330 @@ pub enum MemoryOrder {
     ColumnByColumn,
 }
 
-impl MemoryOrder {
-    #[inline(always)]
-    fn factor(self, lanes: &[Lanes], columns: usize) -> Factor<'_> {
-        match self {
-            Self::RowByRow => Factor::new(lanes, columns),
-            Self::ColumnByColumn => Factor::new(lanes, LANES).transposed(),
-        }
-    }
-}
-
-/// The right side of many products, with room for the left.
+/// The right side of many products.
+#[derive(Debug, Clone)]
 pub struct Quantised {
     lying: MemoryOrder,
-    rows: usize,
-    /// The matrix in pairs, or as it was given if `step` is `None`.
+    precision: Precision,
+    /// Row `k` has the words of the matrix's rows `k`, `k + right.rows()`, and so on. The left side is packed likewise.
     right: Matrix,
-    /// What one unit of `right` is worth.
-    step: Option<f32>,
-    left: Vec<Lanes>,
-    /// What one unit of a sum is worth, for each row.
-    worths: Vec<f32>,
+    /// What one unit of each column is worth, and the sum of its units.
+    steps: Vec<Lanes>,
+    totals: Vec<Lanes>,
+    /// What each value of the left side is multiplied by, and its row of `right` divided by, to even out their ranges.
+    gains: Vec<Lanes>,
 }
 
-#[inline(always)]
-fn paired(low: Lanes, high: Lanes, scale: Lanes) -> Lanes {
-    let (low, high) = barrier(((low * scale).rounded_in_low_bits(), (high * scale).rounded_in_low_bits()));
-    Lanes::from_fn(|lane| f32::from_bits(low[lane].to_bits() & 0xffff | high[lane].to_bits() << 16))
+/// Room for the left side of a product.
+#[derive(Default)]
+pub struct Packed {
+    words: Vec<f32>,
+    worths: Vec<Lanes>,
+    zeros: Vec<Lanes>,
 }
 
 impl Quantised {
-    pub fn new(matrix: &Matrix, lying: MemoryOrder) -> Self {
-        let (rows, mut right, mut step) = (matrix.rows(), matrix.clone(), None);
-        if integers::are_faster() {
-            // Two rows share their bits if the left side's values for them lie one vector apart.
-            let apart = if lying == MemoryOrder::RowByRow { LANES } else { 1 };
-            right.set_rows(rows.div_ceil(2 * apart) * apart);
-            let mut squares = vec![Lanes::ZERO; matrix.columns() / LANES];
-            vectorised(
-                #[inline(always)]
-                || {
-                    for row in 0..rows {
-                        squares.iter_mut().zip(matrix.row(row)).for_each(|(sum, &lanes)| *sum += lanes * lanes);
-                    }
-                    let scale = FULL / squares.iter().flat_map(|sums| sums.0).fold(1e-20, f32::max).sqrt();
-                    for pair in 0..right.rows() {
-                        let low = pair / apart * 2 * apart + pair % apart;
-                        for (column, out) in right.row_mut(pair).iter_mut().enumerate() {
-                            let high = if low + apart < rows { matrix.row(low + apart)[column] } else { Lanes::ZERO };
-                            *out = paired(matrix.row(low)[column], high, Lanes::splat(scale));
+    /// In that `precision`, or the next higher that is [available](Precision::available).
+    pub fn new(matrix: &Matrix, lying: MemoryOrder, precision: Precision) -> Self {
+        let (precision, width) = (precision.available(), matrix.columns() / LANES);
+        let spread = if lying == MemoryOrder::RowByRow { 1 } else { LANES };
+        let (group, per_word) = (matrix.rows() * spread, precision.per_word());
+        let (words, bits) = ((group / per_word).max(LANES), 32 / per_word);
+        let (steps, totals, gains) =
+            (vec![Lanes::ZERO; width], vec![Lanes::ZERO; width], vec![Lanes::splat(1.0); group / LANES]);
+        let mut this = Self { lying, precision, right: matrix.clone(), steps, totals, gains };
+        if precision == Precision::Single {
+            return this;
+        }
+        let mut evened = std::mem::replace(&mut this.right, Matrix::zeros(words / spread, matrix.columns()));
+        if precision == Precision::EightBits {
+            let length = |row: usize| matrix.row(row).iter().map(|&lanes| (lanes * lanes).sum()).sum::<f32>().sqrt();
+            let gains: Vec<f32> = (0..matrix.rows()).map(|row| length(row).max(1e-6).sqrt()).collect();
+            for (row, &gain) in gains.iter().enumerate() {
+                evened.row_mut(row).iter_mut().for_each(|lanes| *lanes = *lanes / gain);
+            }
+            this.gains =
+                (0..group / LANES).map(|k| Lanes::from_fn(|lane| gains[(k * LANES + lane) / spread])).collect();
+        }
+        vectorised(
+            #[inline(always)]
+            || {
+                for column in 0..width {
+                    let values = || evened.lanes().iter().skip(column).step_by(width);
+                    let step = match precision {
+                        Precision::EightBits => {
+                            let larger = |most: Lanes, x: &Lanes| Lanes::from_fn(|lane| most[lane].max(x[lane].abs()));
+                            values().fold(Lanes::splat(1e-10), larger) / 127.0
                         }
+                        _ => values().fold(Lanes::splat(1e-20), |sum, &x| sum + x * x).sqrt() / FULL,
+                    };
+                    let (scale, apart) = (Lanes::splat(1.0) / step, words / spread);
+                    for (row, &lanes) in values().enumerate() {
+                        let (units, shift) = ((lanes * scale).rounded_in_low_bits(), row / apart * bits);
+                        let word = &mut this.right.row_mut(row % apart)[column];
+                        let placed = |lane: usize| (units[lane].to_bits() & u32::MAX >> (32 - bits)) << shift;
+                        *word = Lanes::from_fn(|lane| f32::from_bits(word[lane].to_bits() | placed(lane)));
+                        this.totals[column] += units - Lanes::ZERO.rounded_in_low_bits();
                     }
-                    step = Some(scale.recip());
-                },
-            );
-        }
-        Self { lying, rows, right, step, left: Vec::new(), worths: Vec::new() }
+                    this.steps[column] = step;
+                }
+            },
+        );
+        this
     }
 
-    /// `out += left × self`.
+    #[inline]
+    pub fn columns(&self) -> usize {
+        self.right.columns()
+    }
+
+    /// For the kernels that call [`Quantised::multiply_columns`].
+    #[inline]
+    pub fn precision(&self) -> Precision {
+        self.precision
+    }
+
+    /// `out = left × self`, where `left` lies row by row.
+    pub fn multiply(&self, out: &mut [Lanes], left: &[Lanes], packed: &mut Packed) {
+        self.precision.dispatch(Multiplying { right: self, out, left, packed });
+    }
+
     #[inline(always)]
-    pub fn multiply_add(&mut self, out: &mut [Lanes], left: &[Lanes]) {
-        let Some(step) = self.step else {
-            return multiply_add(out, self.lying.factor(left, self.rows), self.right.lanes());
-        };
-        let width = if self.lying == MemoryOrder::RowByRow { self.rows / LANES } else { self.rows };
-        self.left.resize(left.len() / width * width.div_ceil(2), Lanes::ZERO);
-        self.worths.resize(if self.lying == MemoryOrder::RowByRow { left.len() / width } else { LANES }, 0.0);
-        pulp::Arch::new().dispatch(Pairing { narrow: self, values: left, width, step });
-        let left = self.lying.factor(&self.left, self.right.rows());
-        integers::multiply_add(out, left, self.right.lanes(), &self.worths);
+    fn multiply_rows<A: Arithmetic>(&self, arithmetic: A, out: &mut [Lanes], left: &[Lanes], packed: &mut Packed) {
+        assert!(A::PRECISION == self.precision && self.lying == MemoryOrder::RowByRow);
+        let (simd, lanes, width) = (arithmetic.simd(), A::Simd::F32_LANES, self.gains.len());
+        let (rows, inner, right) = (left.len() / width, self.right.rows(), self.right.lanes());
+        if A::PRECISION == Precision::Single {
+            return Product::new(out, Factor::new(left, inner), right, self.columns()).run(arithmetic, Finish::Store);
+        }
+        // The scales of sixteen rows are found at once.
+        let Packed { words, worths, zeros } = packed;
+        words.resize(rows * inner, 0.0);
+        [&mut *worths, &mut *zeros].into_iter().for_each(|values| values.resize(rows.div_ceil(LANES), Lanes::ZERO));
+        let blocks = left.chunks(LANES * width).zip(words.chunks_mut(LANES * inner));
+        for ((left, words), (worths, zeros)) in blocks.zip(worths.iter_mut().zip(zeros.iter_mut())) {
+            let mut ranges = [[Lanes::ZERO; LANES]; 2];
+            for (row, values) in left.chunks_exact(width).enumerate() {
+                [ranges[0][row % LANES], ranges[1][row % LANES]] = ranges_of::<A>(simd, values, &self.gains);
+            }
+            let scales = barrier(Scales::new::<A>(merged::<A>(simd, &transposed(&ranges[0]), &transposed(&ranges[1]))));
+            (*worths, *zeros) = (scales.worths, scales.zeros);
+            for (row, (values, words)) in left.chunks_exact(width).zip(words.chunks_exact_mut(inner)).enumerate() {
+                let scale = [simd.splat_f32s(scales.units[row % LANES]), simd.splat_f32s(scales.zeros[row % LANES])];
+                let mut first = 0;
+                while first < inner {
+                    // The last register may overlap the one before it.
+                    first = first.min(inner - lanes);
+                    let word = word::<A>(simd, (values, &self.gains), first, inner, scale);
+                    words[first..][..lanes].copy_from_slice(cast_slice(&[word]));
+                    first += lanes;
+                }
+            }
+        }
+        let finish = self.finish(cast_slice(zeros), cast_slice(worths));
+        Product::new(out, Factor::of_values(words, rows, inner), right, self.columns()).run(arithmetic, finish);
     }
-}
 
-/// Fills `left` and `worths` from `values`, of which each `width` lanes are scaled together.
-struct Pairing<'a> {
-    narrow: &'a mut Quantised,
-    values: &'a [Lanes],
-    width: usize,
-    step: f32,
-}
-
-impl WithSimd for Pairing<'_> {
-    type Output = ();
-
-    /// Three short loops, whose turns overlap, are three times as fast as one long one.
+    /// `out = left × self` within a kernel, where `left` has sixteen rows and lies column by column. `words` is scratch.
     #[inline(always)]
-    fn with_simd<S: Simd>(self, simd: S) {
-        let Self { narrow: Quantised { lying, left, worths, .. }, values, width, step } = self;
-        let registers = LANES / S::F32_LANES;
-        let groups = || values.chunks_exact(width).map(bytemuck::cast_slice::<_, S::f32s>);
-        for (row, group) in groups().enumerate() {
-            let mut squares = Lanes::ZERO;
-            for (register, sum) in bytemuck::cast_slice_mut(std::slice::from_mut(&mut squares)).iter_mut().enumerate() {
-                *sum = simd.splat_f32s(1e-20);
-                for lanes in group.chunks_exact(registers) {
-                    *sum = simd.mul_add_f32s(lanes[register], lanes[register], *sum);
-                }
-            }
-            match lying {
-                MemoryOrder::RowByRow => worths[row] = squares.sum(),
-                MemoryOrder::ColumnByColumn => worths.copy_from_slice(&squares.0),
-            }
+    pub fn multiply_columns<A: Arithmetic, const INNER: usize>(
+        &self,
+        arithmetic: A,
+        out: &mut [Lanes],
+        left: &[Lanes; INNER],
+        words: &mut [Lanes; INNER],
+    ) {
+        assert!(
+            A::PRECISION == self.precision && self.lying == MemoryOrder::ColumnByColumn && self.gains.len() == INNER
+        );
+        let (simd, columns, right) = (arithmetic.simd(), out.len(), self.right.lanes());
+        if A::PRECISION == Precision::Single {
+            return Product::new(out, Factor::new(left, LANES).transposed(), right, columns)
+                .run(arithmetic, Finish::Store);
         }
-        worths.iter_mut().for_each(|square| *square = FULL / square.sqrt());
-        let rounding = simd.splat_f32s(Lanes::ZERO.rounded_in_low_bits()[0]);
-        for (row, (group, pairs)) in groups().zip(left.chunks_exact_mut(width.div_ceil(2))).enumerate() {
-            let pairs: &mut [S::u32s] = bytemuck::cast_slice_mut(pairs);
-            for register in 0..registers {
-                let scale = match lying {
-                    MemoryOrder::RowByRow => simd.splat_f32s(worths[row]),
-                    MemoryOrder::ColumnByColumn => S::as_simd_f32s(worths).0[register],
-                };
-                for (two, pair) in group.chunks(2 * registers).zip(pairs.chunks_exact_mut(registers)) {
-                    let high = two.get(registers + register).copied().unwrap_or(simd.splat_f32s(0.0));
-                    let low = bytemuck::cast(simd.mul_add_f32s(two[register], scale, rounding));
-                    let high = bytemuck::cast(simd.mul_add_f32s(high, scale, rounding));
-                    let high = simd.wrapping_dyn_shl_u32s(high, simd.splat_u32s(16));
-                    pair[register] = simd.or_u32s(simd.and_u32s(low, simd.splat_u32s(0xffff)), high);
-                }
-            }
+        let scales = barrier(Scales::new::<A>(ranges_of::<A>(simd, left, &self.gains)));
+        let (words, lanes) = (&mut words[..INNER / A::PRECISION.per_word()], A::Simd::F32_LANES);
+        let apart = words.len() * LANES;
+        for (index, out) in cast_slice_mut(words).iter_mut().enumerate() {
+            let scale =
+                [load::<A>(&scales.units.0, index * lanes % LANES), load::<A>(&scales.zeros.0, index * lanes % LANES)];
+            *out = word::<A>(simd, (left, &self.gains[..INNER]), index * lanes, apart, scale);
         }
-        worths.iter_mut().for_each(|scale| *scale = step / *scale);
+        let finish = self.finish(&scales.zeros.0, &scales.worths.0);
+        Product::new(out, Factor::new(words, LANES).transposed(), right, columns).run(arithmetic, finish);
+    }
+
+    #[inline(always)]
+    fn finish<'a>(&'a self, zeros: &'a [f32], worths: &'a [f32]) -> Finish<'a> {
+        Finish::Scale { zeros, worths, totals: &self.totals, steps: &self.steps }
     }
 }
 
-#[cfg(target_arch = "x86_64")]
-mod integers {
-    use pulp::x86::{V3, V4};
-    use pulp::{Simd, cast, f32x16};
+/// How sixteen rows become integers.
+struct Scales {
+    /// In 1, and its inverse.
+    units: Lanes,
+    worths: Lanes,
+    /// The integer that stands for zero.
+    zeros: Lanes,
+}
 
-    use super::{Factor, Lanes};
-    use crate::product::{Arithmetic, Product};
-
-    /// With the worth of one unit in each row's sums.
-    struct Pairs<'a>(&'a [f32]);
-
-    macro_rules! pairs_on {
-        ($($simd:ident $multiply:ident $add:ident $set:ident $convert:ident),*) => {$(
-            impl Arithmetic<$simd> for Pairs<'_> {
-                #[inline(always)]
-                fn start(&self, simd: $simd, _: &<$simd as Simd>::f32s) -> <$simd as Simd>::f32s {
-                    simd.splat_f32s(0.0)
-                }
-
-                #[inline(always)]
-                fn step(simd: $simd, [a, b, sum]: [<$simd as Simd>::f32s; 3]) -> <$simd as Simd>::f32s {
-                    cast(simd.$add(cast(sum), simd.$multiply(cast(a), cast(b))))
-                }
-
-                #[inline(always)]
-                fn finish(&self, simd: $simd, row: usize, sum: <$simd as Simd>::f32s, out: &mut <$simd as Simd>::f32s) {
-                    *out = simd.mul_add_f32s(cast(simd.$set.$convert(cast(sum))), simd.splat_f32s(self.0[row]), *out);
-                }
-            }
-        )*};
-    }
-    pairs_on!(
-        V3 multiply_wrapping_add_adjacent_i16x16 add_i32s avx _mm256_cvtepi32_ps,
-        V4 multiply_wrapping_add_adjacent_i16x32 add_i32s avx512f _mm512_cvtepi32_ps
-    );
-
-    /// The same sums, by the one instruction that VNNI has for a step. Only [`with_vnni`] makes it.
-    struct Fused<'a>(Pairs<'a>);
-
-    impl Arithmetic<V4> for Fused<'_> {
-        #[inline(always)]
-        fn start(&self, simd: V4, out: &f32x16) -> f32x16 {
-            self.0.start(simd, out)
-        }
-
-        #[inline(always)]
-        fn step(_: V4, [a, b, sum]: [f32x16; 3]) -> f32x16 {
-            // SAFETY: this runs only within `with_vnni`, whose caller has found the instruction.
-            cast(unsafe { std::arch::x86_64::_mm512_dpwssd_epi32(cast(sum), cast(a), cast(b)) })
-        }
-
-        #[inline(always)]
-        fn finish(&self, simd: V4, row: usize, sum: f32x16, out: &mut f32x16) {
-            self.0.finish(simd, row, sum, out);
-        }
-    }
-
-    #[target_feature(enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,avx512vnni")]
-    fn with_vnni(simd: V4, out: &mut [Lanes], left: Factor, right: &[Lanes], worths: &[f32]) {
-        Product::new(out, left, right, Fused(Pairs(worths))).run(simd);
-    }
-
-    pub fn are_faster() -> bool {
-        V3::is_available()
-    }
-
-    pub fn multiply_add(out: &mut [Lanes], left: Factor, right: &[Lanes], worths: &[f32]) {
-        if let Some(simd) = V4::try_new().filter(|_| is_x86_feature_detected!("avx512vnni")) {
-            // SAFETY: the processor has AVX-512 and VNNI.
-            return unsafe { with_vnni(simd, out, left, right, worths) };
-        }
-        // A closure that only borrowed this would be called through a shim, which is not inlined.
-        let product = Product::new(out, left, right, Pairs(worths));
-        if let Some(simd) = V4::try_new() {
-            simd.vectorize(
-                #[inline(always)]
-                || product.run(simd),
-            );
-        } else {
-            let simd = V3::try_new().expect("pairs are made only where they are faster");
-            simd.vectorize(
-                #[inline(always)]
-                || product.run(simd),
-            );
-        }
-    }
-
-    #[test]
-    fn avx2_gives_the_bits_of_the_widest_instructions() {
-        let bits = |seed: u32| Lanes::from_fn(|lane| f32::from_bits((seed * 7919 + lane as u32) & 0x03ff_03ff));
-        let (left, right): (Vec<_>, Vec<_>) = ((0..7).map(bits).collect(), (7..55).map(bits).collect());
-        let (mut widest, mut avx2, worths) = ([Lanes::ZERO; 21], [Lanes::ZERO; 21], [0.5; 7]);
-        multiply_add(&mut widest, Factor::new(&left, 16), &right, &worths);
-        Product::new(&mut avx2, Factor::new(&left, 16), &right, Pairs(&worths)).run(V3::try_new().unwrap());
-        assert!(widest == avx2 && widest[20][15] > 0.0);
+impl Scales {
+    #[inline(always)]
+    fn new<A: Arithmetic>([high, low]: [Lanes; 2]) -> Self {
+        // Rounding the zero may take up one of a byte's steps.
+        let (size, full) = if A::PRECISION == Precision::EightBits { (high - low, 254.0) } else { (high.sqrt(), FULL) };
+        let worths = size.at_least(1e-10) * full.recip();
+        let units = Lanes::splat(1.0) / worths;
+        let zeros = (Lanes::splat(0.5) - low * units).rounded_in_low_bits() - Lanes::ZERO.rounded_in_low_bits();
+        Self { units, worths, zeros: if A::PRECISION == Precision::EightBits { zeros } else { Lanes::ZERO } }
     }
 }
 
-#[cfg(not(target_arch = "x86_64"))]
-mod integers {
-    pub fn are_faster() -> bool {
-        false
+/// In each lane, the highest and lowest of zero and the `values` times their `gains`. For 16 bits, the sum of squares.
+#[inline(always)]
+fn ranges_of<A: Arithmetic>(simd: A::Simd, values: &[Lanes], gains: &[Lanes]) -> [Lanes; 2] {
+    let (mut ranges, count) = ([Lanes::ZERO; 2], LANES / A::Simd::F32_LANES);
+    for register in 0..count {
+        let (mut high, mut low) = (simd.splat_f32s(0.0), simd.splat_f32s(0.0));
+        for (values, gains) in values.iter().zip(gains) {
+            let value = load::<A>(&values.0, register * A::Simd::F32_LANES);
+            if A::PRECISION == Precision::EightBits {
+                let value = simd.mul_f32s(value, load::<A>(&gains.0, register * A::Simd::F32_LANES));
+                (high, low) = (simd.max_f32s(high, value), simd.min_f32s(low, value));
+            } else {
+                high = simd.mul_add_e_f32s(value, value, high);
+            }
+        }
+        let ranges: &mut [Register<A>] = cast_slice_mut(&mut ranges);
+        (ranges[register], ranges[count + register]) = (high, low);
     }
+    ranges
+}
 
-    pub fn multiply_add(_: &mut [super::Lanes], _: super::Factor, _: &[super::Lanes], _: &[f32]) {
-        unreachable!("pairs are made only where they are faster")
+/// The ranges that hold sixteen others.
+#[inline(always)]
+fn merged<A: Arithmetic>(simd: A::Simd, highs: &[Lanes; LANES], lows: &[Lanes; LANES]) -> [Lanes; 2] {
+    if A::PRECISION != Precision::EightBits {
+        return [highs.iter().fold(Lanes::ZERO, |sum, &squares| sum + squares), Lanes::ZERO];
+    }
+    let ones = &[Lanes::splat(1.0); LANES];
+    [ranges_of::<A>(simd, highs, ones)[0], ranges_of::<A>(simd, lows, ones)[1]]
+}
+
+/// Packs the values from `first` on with those that lie multiples of `apart` later.
+#[inline(always)]
+fn word<A: Arithmetic>(
+    simd: A::Simd,
+    (values, gains): (&[Lanes], &[Lanes]),
+    first: usize,
+    apart: usize,
+    [units, zero]: [Register<A>; 2],
+) -> Register<A> {
+    let (values, gains): (&[f32], &[f32]) = (cast_slice(values), cast_slice(&gains[..values.len()]));
+    let (bits, mut word) = (32 / A::PRECISION.per_word() as u32, simd.splat_u32s(0));
+    let zero = simd.add_f32s(zero, simd.splat_f32s(Lanes::ZERO.rounded_in_low_bits()[0]));
+    for part in 0..A::PRECISION.per_word() {
+        let at = first + part * apart;
+        if at < values.len() {
+            let mut value = load::<A>(values, at);
+            if A::PRECISION == Precision::EightBits {
+                value = simd.mul_f32s(value, load::<A>(gains, at));
+            }
+            let integer = bytemuck::cast(simd.mul_add_e_f32s(value, units, zero));
+            let integer = simd.and_u32s(integer, simd.splat_u32s(u32::MAX >> (32 - bits)));
+            word = simd.or_u32s(word, simd.wrapping_dyn_shl_u32s(integer, simd.splat_u32s(part as u32 * bits)));
+        }
+    }
+    bytemuck::cast(word)
+}
+
+#[inline(always)]
+fn load<A: Arithmetic>(values: &[f32], first: usize) -> Register<A> {
+    bytemuck::pod_read_unaligned(cast_slice(&values[first..first + A::Simd::F32_LANES]))
+}
+
+struct Multiplying<'a> {
+    right: &'a Quantised,
+    out: &'a mut [Lanes],
+    left: &'a [Lanes],
+    packed: &'a mut Packed,
+}
+
+impl Kernel for Multiplying<'_> {
+    #[inline(always)]
+    fn run<A: Arithmetic>(self, arithmetic: A) {
+        self.right.multiply_rows(arithmetic, self.out, self.left, self.packed);
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use super::MemoryOrder::{ColumnByColumn, RowByRow};
     use super::*;
+
+    fn wavy(row: usize, column: usize) -> f32 {
+        ((row * 31 + column * column * 7) as f32).sin()
+    }
+
+    fn product(left: &Matrix, right: &Quantised) -> Matrix {
+        let mut out = Matrix::zeros(LANES, right.columns());
+        struct Columns<'a>(&'a Quantised, &'a mut [Lanes], &'a [Lanes; 24]);
+        impl Kernel for Columns<'_> {
+            fn run<A: Arithmetic>(self, arithmetic: A) {
+                self.0.multiply_columns(arithmetic, self.1, self.2, &mut Default::default());
+            }
+        }
+        match right.lying {
+            RowByRow => right.multiply(out.lanes_mut(), left.lanes(), &mut Packed::default()),
+            ColumnByColumn => {
+                right.precision.dispatch(Columns(right, out.lanes_mut(), left.lanes().try_into().unwrap()))
+            }
+        }
+        out
+    }
 
     #[test]
     fn it_agrees_with_floats_whatever_the_size_of_a_row() {
-        let wavy = |row: usize, column: usize| ((row * 31 + column * column * 7) as f32).sin();
-        for (lying, inner) in
-            [(MemoryOrder::RowByRow, 48), (MemoryOrder::RowByRow, 288), (MemoryOrder::ColumnByColumn, 24)]
-        {
-            let size = |row: usize| 10f32.powi(row as i32 - 5);
-            let (right, mut exact) = (Matrix::from_fn(inner, 80, wavy), Matrix::from_fn(16, 80, |row, _| size(row)));
-            let columns = Matrix::from_fn(inner, 16, |column, row| size(row) * wavy(row, column));
-            let left = if lying == MemoryOrder::RowByRow { columns.transposed() } else { columns.clone() };
-            let mut narrow = exact.clone();
-            multiply_add(exact.lanes_mut(), columns.factor().transposed(), right.lanes());
-            Quantised::new(&right, lying).multiply_add(narrow.lanes_mut(), left.lanes());
-            for (index, (a, b)) in exact.values().iter().zip(narrow.values()).enumerate() {
-                assert!((a - b).abs() < 1e-3 * size(index / 80) * (inner as f32).sqrt(), "{lying:?}: {a} and {b}");
+        let precisions = [(Precision::Single, 1e-5), (Precision::SixteenBits, 1e-3), (Precision::EightBits, 2e-2)];
+        for (precision, bound) in precisions {
+            for (lying, inner) in
+                [(RowByRow, 16), (RowByRow, 48), (RowByRow, 80), (RowByRow, 288), (ColumnByColumn, 24)]
+            {
+                let size = |row: usize| 10f32.powi(row as i32 - 5);
+                let (right, mut exact) = (Matrix::from_fn(inner, 80, wavy), Matrix::zeros(16, 80));
+                let columns = Matrix::from_fn(inner, 16, |column, row| size(row) * wavy(row, column));
+                let left = if lying == RowByRow { columns.transposed() } else { columns.clone() };
+                crate::multiply(exact.lanes_mut(), columns.factor().transposed(), right.lanes());
+                let narrow = product(&left, &Quantised::new(&right, lying, precision));
+                for (index, (a, b)) in exact.values().iter().zip(narrow.values()).enumerate() {
+                    let most = bound * size(index / 80) * (inner as f32).sqrt();
+                    assert!((a - b).abs() < most, "{precision:?} {lying:?} {inner}: {a} and {b}");
+                }
             }
         }
     }
 
     #[test]
     fn a_row_that_equals_a_column_does_not_overflow() {
-        let (left, mut out) = (Matrix::from_fn(1, 512, |_, _| -3.0), Matrix::zeros(1, 16));
-        Quantised::new(&Matrix::from_fn(512, 16, |_, _| -2.0), MemoryOrder::RowByRow)
-            .multiply_add(out.lanes_mut(), left.lanes());
-        assert!((out.values()[0] / 3072.0 - 1.0).abs() < 1e-3);
+        for precision in [Precision::SixteenBits, Precision::EightBits] {
+            let right = Quantised::new(&Matrix::from_fn(512, 16, |_, _| -2.0), RowByRow, precision);
+            let out = product(&Matrix::from_fn(16, 512, |_, _| -3.0), &right);
+            assert!((out.values()[0] / 3072.0 - 1.0).abs() < 1e-3, "{precision:?}");
+        }
+    }
+
+    #[cfg(target_arch = "x86_64")]
+    #[test]
+    fn avx2_gives_the_bits_of_the_widest_instructions() {
+        let left = Matrix::from_fn(16, 288, wavy);
+        let right = Quantised::new(&Matrix::from_fn(288, 48, wavy), RowByRow, Precision::SixteenBits);
+        let (mut avx2, packed) = (Matrix::zeros(16, 48), &mut Packed::default());
+        let (simd, out) = (pulp::x86::V3::try_new().unwrap(), avx2.lanes_mut());
+        // SAFETY: `simd` vouches for the instructions.
+        unsafe {
+            crate::arithmetic::x86::avx2_pairs(simd, Multiplying { right: &right, out, left: left.lanes(), packed })
+        };
+        assert!(avx2 == product(&left, &right) && avx2.values()[700] != 0.0);
     }
 }

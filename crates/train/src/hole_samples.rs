@@ -5,7 +5,7 @@ use rand::rngs::ChaCha8Rng;
 use rand::seq::IndexedRandom;
 use rayon::prelude::*;
 use scanmend_core::fill;
-use scanmend_core::model::Dictionary;
+use scanmend_core::model::{Dictionary, Model};
 use scanmend_core::parameters::Holes;
 use scanmend_geometry::{Context, Error, Input};
 
@@ -74,7 +74,9 @@ fn sample_of(punched: Punched, so_far: &Dictionary, context: &Context, rng: &mut
     // The error only ends the rehearsal early.
     let _ = fill::rehearse(&initial, hole, &mut |surface| {
         (runs_left, last) = (runs_left - 1, Some(surface.clone()));
-        Ok(so_far.run(surface, |_| if runs_left == 0 { Err(Error::Cancelled) } else { Ok(()) })?.moves())
+        Ok(Model::for_training(so_far)
+            .run(surface, |_| if runs_left == 0 { Err(Error::Cancelled) } else { Ok(()) })?
+            .moves())
     });
     Some(Sample::of_hole(last?, truth, &missing))
 }

@@ -177,6 +177,7 @@ impl Trainable for Dictionary {
 mod tests {
     use crate::synthesis::DataPool;
     use scanmend_core::dictionaries::DictionaryKind;
+    use scanmend_core::model::Model;
 
     use super::*;
 
@@ -190,7 +191,8 @@ mod tests {
 
         let piece = DataPool::build(&[], 1, 0, &|| false).piece(200, rng).0;
         let surface = Sample::of_coarse(&piece, &piece).unwrap().surface;
-        let [before, after] = [given, wider].map(|passes| passes.run(&surface, |_| Ok(())).unwrap().moves());
+        let [before, after] =
+            [given, wider].map(|passes| Model::for_training(&passes).run(&surface, |_| Ok(())).unwrap().moves());
         let gap: f32 = before.iter().zip(&after).map(|(a, b)| (a - b).norm()).sum();
         assert!(gap < 0.05 * before.iter().map(|by| by.norm()).sum::<f32>(), "{gap}");
     }

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 use scanmend_geometry::{Context, Error, Offset, Point, Ring, Surface};
 
 use crate::dictionaries::DictionaryKind;
-use crate::model::{Dictionary, TILE_VERTICES, area_round, gate, in_tiles, least_weights};
+use crate::model::{Model, TILE_VERTICES, area_round, gate, in_tiles, least_weights};
 use crate::stored::Stored;
 
 /// In rings: how far round a selection the passes look, so that its result is that of a whole run.
@@ -60,7 +60,7 @@ pub fn restore_where(
     dictionary: Option<&Stored>,
     context: &Context,
 ) -> Result<Restored, Error> {
-    let dictionary = Dictionary::chosen(dictionary, DictionaryKind::Clouds)?;
+    let dictionary = Model::chosen(dictionary, DictionaryKind::Clouds)?;
     let found = context.install(|| at_its_own_scale(points, rings, weights, &dictionary, context))?;
     Ok(Restored {
         points: moved(points, &found),
@@ -78,7 +78,7 @@ fn at_its_own_scale(
     points: &[Point],
     rings: &[Ring],
     weights: Option<&[f32]>,
-    dictionary: &Dictionary,
+    dictionary: &Model,
     context: &Context,
 ) -> Result<Vec<Estimate>, Error> {
     let mut found =
@@ -107,7 +107,7 @@ fn at_its_own_scale(
 fn once(
     mut surface: Surface,
     weights: Option<&[f32]>,
-    dictionary: &Dictionary,
+    dictionary: &Model,
     tile_points: usize,
     context: &Context,
 ) -> Result<Vec<Estimate>, Error> {
@@ -158,7 +158,7 @@ mod tests {
     #[test]
     fn tiles_leave_no_seam() {
         let ((points, noise), context) = (ball(16_000, 0.5), Context::new(None).unwrap());
-        let dictionary = Dictionary::chosen(None, DictionaryKind::Clouds).unwrap();
+        let dictionary = Model::chosen(None, DictionaryKind::Clouds).unwrap();
         let run = |size| once(Surface::of_cloud(&points, &[]), None, &dictionary, size, &context).unwrap();
         let [one, many] = [usize::MAX, 4000].map(|size| moved(&points, &run(size)));
         assert!(one.iter().zip(&many).all(|(a, b)| (a.norm() - b.norm()).abs() < 0.02 * noise));

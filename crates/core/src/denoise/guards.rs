@@ -31,7 +31,7 @@ fn umbrella(surface: &Surface, moves: &[Offset], vertex: usize) -> Offset {
 
 /// A scan's ragged border looks like noise. Its vertices may move onto the surface, but not across it.
 fn hold_borders(surface: &Surface, normals: &[Offset], moves: &mut [Offset]) {
-    let border = (0..moves.len()).filter(|&vertex| surface.on_border[vertex]);
+    let border = (0..moves.len()).into_par_iter().filter(|&vertex| surface.on_border[vertex]);
     for (vertex, umbrella) in
         border.map(|vertex| (vertex, umbrella(surface, moves, vertex))).collect::<Vec<(_, Offset)>>()
     {

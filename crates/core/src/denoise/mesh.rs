@@ -106,7 +106,7 @@ impl Analysis {
                 false => moves[vertex] += down,
             }
         }
-        let noise = found.iter().map(|found| found.noise).collect();
+        let noise = found.par_iter().map(|found| found.noise).collect();
         Ok(Self { surface, cues, trained, moves, noise, stripes, meant_spikes, further: None })
     }
 

@@ -5,7 +5,7 @@ use scanmend_geometry::{Context, Error, Offset, Surface, rank};
 use super::Quality;
 use crate::dictionaries::DictionaryKind;
 use crate::model::gate::{self, Prediction};
-use crate::model::{Cues, Dictionary, NoiseEstimate, Run, TILE_VERTICES, in_tiles};
+use crate::model::{Cues, Model, NoiseEstimate, Run, TILE_VERTICES, in_tiles};
 use crate::stored::Stored;
 
 /// For the best quality: the sign of the coordinates, and whether the winding is turned.
@@ -16,7 +16,7 @@ const HEAD_START: f32 = 0.2;
 const GRAIN_ODDS: f32 = 2.3;
 
 pub struct Trained {
-    pub dictionary: Dictionary,
+    pub dictionary: Model,
     quality: Quality,
 }
 
@@ -28,7 +28,7 @@ impl Trained {
             Quality::Normal => DictionaryKind::Meshes,
             Quality::Best => DictionaryKind::Best,
         };
-        Ok(Self { dictionary: Dictionary::chosen(given, kind)?, quality })
+        Ok(Self { dictionary: Model::chosen(given, kind)?, quality })
     }
 
     pub fn find(&self, surface: &Surface, cues: &Cues, context: &Context) -> Result<Vec<NoiseEstimate>, Error> {

@@ -4,15 +4,16 @@ use std::ops::Range;
 
 use scanmend_geometry::{COARSE_SPACING, Surface, prefetch};
 use scanmend_sparse::lanes::{LANES, Lanes, Vectors, barrier, vectorised};
-use scanmend_sparse::{Codes, Factor, Matrix, MemoryOrder, Quantised, multiply};
+use scanmend_sparse::{Arithmetic, Codes, Kernel, Matrix};
 
-use super::{Latent, Pass, State};
-use crate::patch::{Estimates, FEATURES, Gathered, MEMBERS, Neighbourhoods, Patch, Reach, feature};
+use super::pooling::pool;
+use super::{Latent, ModelPass, State};
+use crate::patch::{Estimates, FEATURES, Gathered, MEMBERS, Neighbourhoods, Patch, Terms};
 
 /// Patches coded at once. Their buffers and one pass's matrices share the second-level cache.
 pub const BATCH: usize = 48;
 /// Patches cut and pooled at once, within the first-level cache.
-pub const GROUP: usize = 4;
+pub const GROUP: usize = LANES;
 /// How many of the pooled latent's vectors a patch sees: as many as fill one row of lanes.
 pub const REGIONAL_VECTORS: usize = 5;
 /// A decoded move of 1 is this many local edge lengths of the finest level.
@@ -25,7 +26,7 @@ pub const MOST_CONFIDENCE: f32 = 30.0;
 #[repr(C)]
 pub struct PatchVector {
     pub own: Latent,
-    /// The members' responses, summed with each of [`pooling_weights`].
+    /// The members' responses, summed with each of the [pooling weights](super::pooling_weights).
     pub pooled: [Latent; 3],
     pub regional_scalars: Lanes,
     /// The cues, or without them the x, y and z of each pooled vector in turn. Last, a constant 1.
@@ -63,13 +64,6 @@ impl Decoded {
     }
 }
 
-/// Gives the members' mean and their first moments along both tangents.
-#[inline(always)]
-pub fn pooling_weights(patch: &Patch) -> [Lanes; 3] {
-    let moment = patch.window * 2.0;
-    [patch.window, moment * patch.features[feature::PLACE], moment * patch.features[feature::PLACE + 1]]
-}
-
 /// Turns samples of the fields into moves in world axes, and weights for the merge.
 #[inline(always)]
 pub fn reproject(patch: &Patch, [x, y, z, confidence]: [Lanes; 4]) -> Estimates {
@@ -84,12 +78,12 @@ pub fn reproject(patch: &Patch, [x, y, z, confidence]: [Lanes; 4]) -> Estimates 
 }
 
 /// One pass at work, with reusable buffers. Training reads them to propagate errors back.
-pub struct Batch {
-    reach: Reach,
+pub struct Batch<'a> {
+    pass: &'a ModelPass,
     /// An edge of the finest level, in those of the pass.
     fineness: f32,
-    filters: Quantised,
     gathered: [Gathered; GROUP],
+    scratch: [Lanes; FEATURES],
     pub patches: Vec<Patch>,
     /// Each member's rectified response to its features and its latent: in each patch, or only in the last.
     pub responses: Vec<[Latent; MEMBERS]>,
@@ -98,22 +92,22 @@ pub struct Batch {
     pub codes: Codes,
 }
 
-impl Batch {
-    pub fn new(pass: &Pass) -> Self {
+impl<'a> Batch<'a> {
+    pub fn new(pass: &'a ModelPass) -> Self {
         Self {
-            reach: pass.reach,
+            pass,
             fineness: COARSE_SPACING.powi(pass.level as i32).recip(),
-            filters: Quantised::new(&pass.filters, MemoryOrder::ColumnByColumn),
             gathered: Default::default(),
+            scratch: Default::default(),
             patches: Vec::new(),
             responses: vec![Default::default()],
             vectors: Matrix::zeros(0, PatchVector::WIDTH),
-            codes: Codes::new(&pass.coder),
+            codes: Codes::of(pass.coder.clone()),
         }
     }
 
     /// For training, which needs each patch's responses.
-    pub fn keeping_responses(pass: &Pass) -> Self {
+    pub fn keeping_responses(pass: &'a ModelPass) -> Self {
         Self { responses: vec![Default::default(); BATCH], ..Self::new(pass) }
     }
 
@@ -132,71 +126,27 @@ impl Batch {
         self.codes.run(&self.vectors);
     }
 
-    /// Fills some `rows` of `patches`, from the one round `first` on.
+    /// Starts a group of `patches`, from the one round `first` on.
     pub fn cut(&mut self, surface: &Surface, around: &Neighbourhoods, state: &State, rows: Range<usize>, first: usize) {
         vectorised(
             #[inline(always)]
             || {
                 for ahead in first + GROUP..surface.points.len().min(first + 2 * GROUP) {
-                    for &member in around.members(self.reach, ahead) {
-                        let latent = state.latents.as_ptr().wrapping_add(member as usize);
+                    for &member in &around.members(self.pass.reach, ahead)[MEMBERS / 2..] {
                         prefetch(state.deformed.nodes.as_ptr().wrapping_add(member as usize));
-                        prefetch(latent);
-                        prefetch(latent.wrapping_byte_add(64));
                     }
                 }
                 let source = (surface, around, &state.deformed);
                 let patches = &mut self.patches[rows];
-                Patch::cut(patches, &mut self.gathered, source, self.reach, first);
+                Patch::cut(patches, &mut self.gathered, source, self.pass.reach, first);
                 patches.iter_mut().for_each(|patch| patch.move_unit = MOVE_UNIT * patch.spacing * self.fineness);
             },
         );
     }
 
-    /// Turns some `rows` of `patches` into `vectors`.
+    /// Describes the group that was last cut, and turns it into `vectors`.
     pub fn pool(&mut self, surface: &Surface, state: &State, rows: Range<usize>) {
-        let vectors: &mut [PatchVector] = bytemuck::cast_slice_mut(self.vectors.lanes_mut());
-        let last = self.responses.len() - 1;
-        vectorised(
-            #[inline(always)]
-            || {
-                for row in rows {
-                    let (patch, vector) = (&self.patches[row], &mut vectors[row]);
-                    let responses = &mut self.responses[row.min(last)];
-                    for (response, &member) in responses.iter_mut().zip(&patch.members) {
-                        *response = state.latents[member as usize].unpack();
-                    }
-                    for response in responses.iter_mut() {
-                        let vectors = barrier(&mut response.vectors);
-                        *vectors = patch.frame.to_local(*vectors);
-                    }
-                    vector.own = responses[0];
-                    self.filters.multiply_add(bytemuck::cast_slice_mut(responses), &patch.features);
-
-                    let responses: &mut [Lanes] = bytemuck::cast_slice_mut(responses);
-                    for value in bytemuck::cast_slice_mut::<_, f32>(responses) {
-                        *value = value.max(0.0);
-                    }
-                    // The product's tiles have four rows.
-                    let ([mean, first, second], mut pooled) = (pooling_weights(patch), [Latent::default(); 4]);
-                    let weights = [mean, first, second, Lanes::ZERO];
-                    multiply(bytemuck::cast_slice_mut(&mut pooled), Factor::new(&weights, MEMBERS), responses);
-                    vector.pooled.copy_from_slice(&pooled[..3]);
-
-                    let region = surface.regions.of_vertex[patch.members[0] as usize];
-                    let pooled = state.pooled[region as usize].to_local(&patch.frame);
-                    vector.regional_scalars = pooled.scalars;
-                    if let Some(cues) = &state.cues {
-                        vector.context = cues.lanes(patch.members[0] as usize, patch.spacing * self.fineness);
-                    } else {
-                        for k in 0..REGIONAL_VECTORS {
-                            vector.context.0[3 * k..][..3].copy_from_slice(pooled.vectors.get(k).as_slice());
-                        }
-                    }
-                    vector.context[LANES - 1] = 1.0;
-                }
-            },
-        );
+        self.pass.filters.precision().dispatch(Pooling { batch: self, surface, state, rows });
     }
 
     pub fn decoded(&self) -> &[Decoded] {
@@ -204,17 +154,61 @@ impl Batch {
     }
 
     /// Writes each patch's estimates and its centre's new latent.
-    pub fn read_out(&self, state: &State, estimates: &mut [Estimates], latents: &mut [super::PackedLatent]) {
+    pub fn read_out(&self, state: &State, terms: &mut [Terms], latents: &mut [super::PackedLatent]) {
         vectorised(
             #[inline(always)]
             || {
                 for (row, (patch, decoded)) in self.patches.iter().zip(self.decoded()).enumerate() {
-                    estimates[row] = reproject(patch, decoded.sample(patch));
+                    terms[row].set(&reproject(patch, decoded.sample(patch)));
                     latents[row] = (state.latents[patch.members[0] as usize].unpack()
                         + decoded.latent.to_world(&patch.frame))
                     .pack();
                 }
             },
         );
+    }
+}
+
+struct Pooling<'a, 'b> {
+    batch: &'a mut Batch<'b>,
+    surface: &'a Surface,
+    state: &'a State,
+    rows: Range<usize>,
+}
+
+impl Kernel for Pooling<'_, '_> {
+    #[inline(always)]
+    fn run<A: Arithmetic>(self, arithmetic: A) {
+        let Self {
+            batch: Batch { pass, fineness, gathered, scratch, patches, responses, vectors, .. },
+            surface,
+            state,
+            rows,
+        } = self;
+        let (vectors, last) = (bytemuck::cast_slice_mut::<_, PatchVector>(vectors.lanes_mut()), responses.len() - 1);
+        for (row, gathered) in rows.clone().zip(gathered) {
+            for &member in &patches[(row + 1).min(rows.end - 1)].members {
+                let latent = state.latents.as_ptr().wrapping_add(member as usize);
+                prefetch(latent);
+                prefetch(latent.wrapping_byte_add(64));
+            }
+            let (patch, vector) = (&mut patches[row], &mut vectors[row]);
+            barrier(&mut *patch).describe(gathered, pass.reach);
+            let patch = barrier(&*patch);
+            let (centre, responses) = (patch.members[0] as usize, &mut responses[row.min(last)]);
+            pool(arithmetic, (patch, &state.latents), (&pass.filters, scratch), responses, &mut vector.pooled);
+            vector.own = state.latents[centre].unpack().to_local(&patch.frame);
+            let pooled = &state.pooled[surface.regions.of_vertex[centre] as usize];
+            vector.regional_scalars = pooled.scalars;
+            if let Some(cues) = &state.cues {
+                vector.context = cues.lanes(centre, patch.spacing * *fineness);
+            } else {
+                let vectors = patch.frame.to_local(pooled.vectors);
+                for k in 0..REGIONAL_VECTORS {
+                    vector.context.0[3 * k..][..3].copy_from_slice(vectors.get(k).as_slice());
+                }
+            }
+            vector.context[LANES - 1] = 1.0;
+        }
     }
 }

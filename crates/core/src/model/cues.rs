@@ -61,9 +61,11 @@ impl Cues {
     pub fn new(surface: &Surface, hints: Hints) -> Self {
         let (regions, parts) = (&surface.regions, surface.regions.parts());
         let mut sums = vec![(Point::zeros(), 0); regions.count()];
+        let of_region = |region: usize| surface.points[regions.vertices(region)].iter().sum::<Point>();
+        let of_regions: Vec<Point> = (0..regions.count()).into_par_iter().map(of_region).collect();
         for (region, &part) in parts.iter().enumerate() {
-            let (points, (sum, count)) = (&surface.points[regions.vertices(region)], &mut sums[part as usize]);
-            (*sum, *count) = (*sum + points.iter().sum::<Point>(), *count + points.len());
+            let (sum, count) = &mut sums[part as usize];
+            (*sum, *count) = (*sum + of_regions[region], *count + regions.vertices(region).len());
         }
         let part_of = |vertex: usize| parts[regions.of_vertex[vertex] as usize];
         let all = || (0..surface.points.len()).into_par_iter();

@@ -99,11 +99,6 @@ impl Dictionary {
         Ok(Self { passes: layout.reaches.iter().enumerate().map(pass).collect(), stops: layout.stops.clone() })
     }
 
-    /// The passes up to one of the stops, or all if there are fewer stops.
-    pub fn stop(&self, index: usize) -> usize {
-        self.stops.get(index).copied().unwrap_or(self.passes.len())
-    }
-
     pub fn has_levels(&self) -> bool {
         self.passes.iter().any(|pass| pass.level > 0)
     }
@@ -148,6 +143,7 @@ impl Dictionary {
             purpose: kind.purpose().into(),
             layout: serde_json::json!(self.layout()),
             matrices: self.names().into_iter().zip(matrices).collect(),
+            ..Stored::default()
         }
     }
 

@@ -1,5 +1,6 @@
 //! What a method found at one vertex.
 
+use rayon::prelude::*;
 use scanmend_geometry::Offset;
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -16,6 +17,6 @@ pub struct NoiseEstimate {
 
 impl NoiseEstimate {
     pub fn moves(all: &[Self]) -> Vec<Offset> {
-        all.iter().map(|found| found.moved).collect()
+        all.par_iter().map(|found| found.moved).collect()
     }
 }

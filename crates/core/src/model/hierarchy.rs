@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use scanmend_geometry::{Coarsening, Deformed, Offset, Surface};
 use scanmend_sparse::lanes::{barrier, vectorised};
 
-use super::{Cues, Latent, PackedLatent, Pass, State};
+use super::{Cues, Latent, ModelPass, PackedLatent, State};
 use crate::patch::Neighbourhoods;
 
 /// Vertices whose latents one thread transfers in a row.
@@ -44,7 +44,7 @@ pub struct Entry {
 }
 
 impl Hierarchy {
-    pub fn new(finest: &Surface, cues: &Cues, passes: &[Pass]) -> Self {
+    pub fn new(finest: &Surface, cues: &Cues, passes: &[ModelPass]) -> Self {
         let mut levels = Vec::<Level>::new();
         for _ in 0..passes.iter().map(|pass| pass.level).max().unwrap_or(0) {
             let (fine, cues) = levels.last().map_or((finest, cues), |last| (&last.coarsening.surface, &last.cues));
@@ -65,7 +65,7 @@ impl Hierarchy {
     }
 
     /// The way through those of `passes` that are `due`, which starts and ends on level 0.
-    pub fn steps(&self, passes: &[Pass], due: Range<usize>) -> Vec<Step> {
+    pub fn steps(&self, passes: &[ModelPass], due: Range<usize>) -> Vec<Step> {
         let (mut steps, mut here) = (Vec::new(), 0);
         for index in due.filter(|&index| passes[index].level <= self.0.len()) {
             let level = passes[index].level;
@@ -80,7 +80,7 @@ impl Hierarchy {
     /// The state on `level` that stands for the `finer` one.
     pub fn descend(&self, finest: &Surface, level: usize, finer: &State) -> (State, Entry) {
         let (Level { coarsening, cues, .. }, fine) = (&self.0[level - 1], self.surface(finest, level - 1));
-        let moves = coarsening.restrict(fine, |vertex| finer.deformed.nodes[vertex].moved);
+        let moves = coarsening.restrict(fine, |vertex| finer.deformed.moved(vertex));
         let mut latents = vec![PackedLatent::default(); moves.len()];
         for_each_latent(
             &mut latents,
@@ -95,7 +95,7 @@ impl Hierarchy {
     pub fn ascend(&self, finest: &Surface, level: usize, (coarse, entry): (&State, Entry), finer: &mut State) {
         let (coarsening, fine) = (&self.0[level - 1].coarsening, self.surface(finest, level - 1));
         let Entry { mut moves, mut latents } = entry;
-        moves.par_iter_mut().zip(&coarse.deformed.nodes).for_each(|(by, node)| *by = node.moved - *by);
+        moves.par_iter_mut().enumerate().for_each(|(vertex, by)| *by = coarse.deformed.moved(vertex) - *by);
         for_each_latent(
             &mut latents,
             #[inline(always)]

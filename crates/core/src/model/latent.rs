@@ -72,6 +72,14 @@ impl Latent {
 }
 
 impl PackedLatent {
+    /// What one unit of its [`PackedLatent::rows`] is worth.
+    pub const STEP: f32 = STEPS_PER_UNIT.recip();
+
+    #[inline(always)]
+    pub fn rows(&self) -> &[[i16; LANES]; 4] {
+        &self.0
+    }
+
     #[inline(always)]
     pub fn unpack(&self) -> Latent {
         Latent { vectors: Vectors { x: self.row(0), y: self.row(1), z: self.row(2) }, scalars: self.row(3) }
@@ -79,7 +87,7 @@ impl PackedLatent {
 
     #[inline(always)]
     fn row(&self, row: usize) -> Lanes {
-        Lanes::from_fn(|lane| self.0[row][lane].into()) * STEPS_PER_UNIT.recip()
+        Lanes::from_fn(|lane| self.0[row][lane].into()) * Self::STEP
     }
 }
 

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use scanmend_geometry::{Deformed, Error, Offset, Surface, Tile};
 
 use super::gate::Prediction;
-use super::{Cues, Dictionary, Entry, Hierarchy, Latent, PackedLatent, Pass, State, Step, early_exit};
+use super::{Cues, Entry, Hierarchy, Latent, Model, ModelPass, PackedLatent, State, Step, early_exit};
 use crate::patch::Neighbourhoods;
 
 /// Noise has a say in who is nearest, so a cloud's patches are chosen anew once most of it is gone.
@@ -62,7 +62,7 @@ impl<'a> Run<'a> {
             let level = self.state.latents[vertex].unpack().scalars[Latent::NOISE_LEVEL].max(0.0);
             let area = &self.state.pooled[self.surface.regions.of_vertex[vertex] as usize].scalars;
             Prediction {
-                moved: self.state.deformed.nodes[vertex].moved,
+                moved: self.state.deformed.moved(vertex),
                 noise: level * Latent::LEVEL_UNIT * self.surface.spacing[vertex],
                 noisy_odds: area[Latent::NOISY_ODDS],
                 modelled_odds: area[Latent::MODELLED_ODDS],
@@ -85,9 +85,9 @@ impl<'a> Run<'a> {
     /// Runs those of `passes` that are `due`. `report` gets the share of them that is done, and may stop the run.
     pub fn advance(
         &mut self,
-        passes: &[Pass],
+        passes: &[ModelPass],
         due: Range<usize>,
-        report: impl Fn(f64) -> Result<(), Error>,
+        report: impl Fn(f64) -> Result<(), Error> + Sync,
     ) -> Result<(), Error> {
         let (finest, cues) = (self.surface, self.state.cues.as_ref());
         let hierarchy = cues.map(|cues| Hierarchy::new(finest, cues, passes)).unwrap_or_default();
@@ -104,6 +104,8 @@ impl<'a> Run<'a> {
             report(0.0)?;
             match *step {
                 Step::Down(level) => {
+                    // The coarse levels need about as much memory.
+                    self.spare = Vec::new();
                     let (coarse, entry) = hierarchy.descend(finest, level, &self.state);
                     finer.push((std::mem::replace(&mut self.state, coarse), entry));
                 }
@@ -123,6 +125,7 @@ impl<'a> Run<'a> {
                             report,
                         )?;
                     } else {
+                        coarse_spare = Vec::new();
                         if index > 0
                             && let Some(patches) = new_patches(finest, &self.state.deformed, index)
                         {
@@ -139,9 +142,13 @@ impl<'a> Run<'a> {
     }
 }
 
-impl Dictionary {
+impl Model {
     /// The run after its last pass. `report` gets the share that is done, and may stop the run.
-    pub fn run<'a>(&self, surface: &'a Surface, report: impl Fn(f64) -> Result<(), Error>) -> Result<Run<'a>, Error> {
+    pub fn run<'a>(
+        &self,
+        surface: &'a Surface,
+        report: impl Fn(f64) -> Result<(), Error> + Sync,
+    ) -> Result<Run<'a>, Error> {
         report(0.0)?;
         let mut run = Run::new(surface);
         run.advance(&self.passes, 0..self.passes.len(), report)?;

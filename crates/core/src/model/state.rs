@@ -1,5 +1,6 @@
 //! The state between two passes, and the step from one to the next.
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
 use rayon::prelude::*;
@@ -7,12 +8,13 @@ use scanmend_geometry::{Deformed, Error, Offset, Surface};
 use scanmend_sparse::lanes::{barrier, vectorised};
 
 use super::batch::{BATCH, Batch};
-use super::{Cues, Latent, PackedLatent, Pass};
-use crate::patch::{Estimates, Merge, Neighbourhoods};
+use super::{Cues, Latent, ModelPass, PackedLatent};
+use crate::patch::{Merge, Neighbourhoods, Terms};
 
-/// Batches that each thread codes before their estimates are merged and their memory is reused.
-const BATCHES_PER_WAVE: usize = 64;
-/// Fewer patches do not repay a thread's own copy of the matrices.
+/// Patches that a thread codes before it hands them to the merge.
+const JOB: usize = 4 * BATCH;
+const JOBS_PER_REPORT: usize = 32;
+/// Fewer patches do not repay waking a thread.
 const LEAST_PER_THREAD: usize = 1000;
 
 #[derive(Clone, Default)]
@@ -68,37 +70,63 @@ impl State {
         &mut self,
         surface: &Surface,
         neighbourhoods: &Neighbourhoods,
-        pass: &Pass,
+        pass: &ModelPass,
         spare: &mut Vec<PackedLatent>,
-        report: impl Fn(f64) -> Result<(), Error>,
+        report: impl Fn(f64) -> Result<(), Error> + Sync,
     ) -> Result<(), Error> {
         let count = surface.points.len();
         let (latents, mut merge) = (spare, std::mem::take(&mut self.merge));
         latents.truncate(count);
         latents.par_extend(rayon::iter::repeat_n(PackedLatent::default(), count - latents.len()));
         merge.reset(count);
-        let threads = rayon::current_num_threads().min(count.div_ceil(LEAST_PER_THREAD)).max(1);
-        let mut batches: Vec<Batch> = (0..threads).map(|_| Batch::new(pass)).collect();
-        let wave = batches.len() * BATCHES_PER_WAVE * BATCH;
-        let mut estimates = vec![Estimates::default(); wave.min(count)];
-        for (first, latents) in (0..).step_by(wave).zip(latents.chunks_mut(wave)) {
-            let estimates = &mut estimates[..latents.len()];
-            let jobs = (first..).step_by(BATCH).zip(latents.chunks_mut(BATCH).zip(estimates.chunks_mut(BATCH)));
-            let jobs = Mutex::new(jobs);
-            let next_job = || jobs.lock().expect("taking a job does not panic").next();
-            batches.par_iter_mut().for_each(|batch| {
-                while let Some((first, (latents, estimates))) = next_job() {
+        let queue = Mutex::new(MergeQueue { merge, merged: 0, waiting: BTreeMap::new(), spent: Vec::new() });
+        let jobs = Mutex::new(latents.chunks_mut(JOB).enumerate());
+        let next_job = || jobs.lock().expect("taking a job does not panic").next();
+        let threads = rayon::current_num_threads().min(count.div_ceil(LEAST_PER_THREAD));
+        (0..threads).into_par_iter().try_for_each(|_| {
+            let (mut batch, mut terms) = (Batch::new(pass), Vec::new());
+            while let Some((job, latents)) = next_job() {
+                terms.resize(latents.len(), Terms::default());
+                for (first, (latents, terms)) in
+                    (job * JOB..).step_by(BATCH).zip(latents.chunks_mut(BATCH).zip(terms.chunks_mut(BATCH)))
+                {
                     batch.run(surface, neighbourhoods, self, first..first + latents.len());
-                    batch.read_out(self, estimates, latents);
+                    batch.read_out(self, terms, latents);
                 }
-            });
-            estimates.iter().for_each(|estimates| merge.add(estimates));
-            report((first + estimates.len()) as f64 / count as f64)?;
-        }
+                terms = queue.lock().expect("merging does not panic").add(job, terms);
+                if (job + 1).is_multiple_of(JOBS_PER_REPORT) {
+                    report((job * JOB) as f64 / count as f64)?;
+                }
+            }
+            Ok(())
+        })?;
+        report(1.0)?;
+        let merge = queue.into_inner().expect("merging does not panic").merge;
         std::mem::swap(&mut self.latents, latents);
         self.shift(surface, |vertex| merge.mean(vertex));
         self.merge = merge;
         Ok(())
+    }
+}
+
+/// Merges the jobs in their order, whichever ends first, so that no thread waits for another.
+struct MergeQueue {
+    merge: Merge,
+    merged: usize,
+    waiting: BTreeMap<usize, Vec<Terms>>,
+    spent: Vec<Vec<Terms>>,
+}
+
+impl MergeQueue {
+    /// Returns memory for the next job.
+    fn add(&mut self, job: usize, terms: Vec<Terms>) -> Vec<Terms> {
+        self.waiting.insert(job, terms);
+        while let Some(due) = self.waiting.remove(&self.merged) {
+            self.merge.add(&due);
+            self.merged += 1;
+            self.spent.push(due);
+        }
+        self.spent.pop().unwrap_or_default()
     }
 }
 

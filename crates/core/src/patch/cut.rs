@@ -2,10 +2,13 @@
 //!
 //! Members are not splatted onto a grid, since a grid cannot hold detail finer than its cells.
 
-use scanmend_geometry::{Deformed, NONE, Surface, normal_softness};
-use scanmend_sparse::lanes::{Lanes, Vectors, barrier};
+use std::mem::offset_of;
 
-use super::{Frame, MEMBERS, Members, Neighbourhoods, Reach};
+use scanmend_geometry::{Deformed, Surface, VertexState, normal_softness};
+use scanmend_sparse::lanes::{LANES, Lanes, Vectors, barrier};
+use scanmend_sparse::shuffles::{permuted, sums, transposed};
+
+use super::{Faces, Frame, MEMBERS, Members, Neighbourhoods, Reach};
 
 /// Values that describe each member.
 pub const FEATURES: usize = 24;
@@ -48,8 +51,7 @@ pub const FARTHEST: f32 = 5.0;
 pub struct Patch {
     /// Back-references to the surface's vertices.
     pub members: Members,
-    /// Back-references to its faces: see [`Neighbourhoods::faces`].
-    pub faces: Members,
+    pub faces: Faces,
     pub frame: Frame,
     /// The local edge length.
     pub spacing: f32,
@@ -82,84 +84,81 @@ fn facing_one_way(normals: Vectors) -> Vectors {
     normals * Lanes::from_fn(|slot| 1f32.copysign(agreement[slot]))
 }
 
+/// Each lane's double less the first's. The first two of the `words` hold their halves.
+#[inline(always)]
+fn differences(words: &[Lanes]) -> Lanes {
+    let (low, high) = if cfg!(target_endian = "little") { (&words[0], &words[1]) } else { (&words[1], &words[0]) };
+    let double = |slot: usize| f64::from_bits(u64::from(low[slot].to_bits()) | u64::from(high[slot].to_bits()) << 32);
+    barrier(Lanes::from_fn(|slot| (double(slot) - double(0)) as f32))
+}
+
 impl Patch {
-    /// Cuts the patches round `first` and the vertices after it, in place of what `patches` held.
-    /// Each step waits on roots and sums, so it is taken for several patches, whose waits overlap.
+    /// Starts up to sixteen patches, round `first` and the vertices after it, in place of what `patches` held.
+    /// [`Patch::describe`] ends each.
     #[inline(always)]
     pub fn cut(
         patches: &mut [Self],
-        scratch: &mut [Gathered],
+        gathered: &mut [Gathered; LANES],
         (surface, neighbourhoods, deformed): (&Surface, &Neighbourhoods, &Deformed),
         reach: Reach,
         first: usize,
     ) {
-        for (centre, (patch, gathered)) in (first..).zip(patches.iter_mut().zip(&mut *scratch)) {
+        let mut windows = [Lanes::ZERO; LANES];
+        for (centre, ((patch, gathered), window)) in
+            (first..).zip(patches.iter_mut().zip(&mut *gathered).zip(&mut windows))
+        {
             patch.members = *neighbourhoods.members(reach, centre);
             patch.faces = *neighbourhoods.faces(reach, centre);
             patch.spacing = surface.spacing[centre];
-            patch.fetch(deformed, barrier(gathered));
-        }
-        for (patch, gathered) in patches.iter_mut().zip(&mut *scratch) {
-            patch.scale(deformed, reach, barrier(gathered));
-            let used = Lanes::from_fn(|slot| f32::from(slot == 0 || patch.members[slot] != patch.members[0]));
+            patch.gather_into(deformed, reach, gathered);
+            let used = Lanes::from_fn(|slot| f32::from((slot == 0) | (patch.members[slot] != patch.members[0])));
             let falloff = gathered.offsets.dot(gathered.offsets) * 0.3 + 1.0;
-            let window = used / (falloff * falloff);
-            patch.window = window * window.sum().recip();
+            *barrier(window) = used / (falloff * falloff);
         }
-        for (patch, gathered) in patches.iter_mut().zip(&*scratch) {
-            patch.frame = Frame::level(&gathered.normals, &patch.window);
+        let shares = barrier(Lanes::splat(1.0) / sums(&windows));
+        for ((patch, &window), share) in patches.iter_mut().zip(&windows).zip(shares.0) {
+            barrier(patch).window = window * share;
         }
-        for (patch, gathered) in patches.iter_mut().zip(&*scratch) {
-            patch.frame = patch.frame.across_crease(&gathered.normals, &patch.window);
-        }
-        for (patch, gathered) in patches.iter_mut().zip(&*scratch) {
-            patch.frame = patch.frame.towards_crease(&gathered.offsets, &gathered.normals, &patch.window);
-        }
-        for (patch, gathered) in patches.iter_mut().zip(&*scratch) {
-            barrier(patch).describe(gathered, reach);
-        }
+        let frames = Frame::fit_each(
+            patches.len(),
+            #[inline(always)]
+            |index| (&gathered[index].offsets, &gathered[index].normals, patches[index].window),
+        );
+        patches.iter_mut().zip(frames).for_each(|(patch, frame)| patch.frame = frame);
     }
 
     /// Offsets are in units of the reach; all vectors are in world axes.
     #[inline(always)]
     pub fn gather(&self, deformed: &Deformed, reach: Reach) -> Gathered {
         let mut all = Gathered::default();
-        self.fetch(deformed, barrier(&mut all));
-        self.scale(deformed, reach, barrier(&mut all));
-        *barrier(&all)
+        self.gather_into(deformed, reach, &mut all);
+        all
     }
 
     #[inline(always)]
-    fn fetch(&self, deformed: &Deformed, all: &mut Gathered) {
-        let (nodes, area_normals) = (&deformed.nodes[..], &deformed.area_normals[..]);
-        let origin = nodes[self.members[0] as usize].position;
-        for slot in 0..MEMBERS {
-            let node = &nodes[self.members[slot] as usize];
-            let offset = node.position - origin;
-            all.offsets.set(slot, [offset.x as f32, offset.y as f32, offset.z as f32]);
-            all.normals.set(slot, node.normal.into());
-            all.moved.set(slot, node.moved.into());
-            all.umbrellas.set(slot, node.umbrella.into());
-            all.marks[slot] = node.mark;
+    fn gather_into(&self, deformed: &Deformed, reach: Reach, all: &mut Gathered) {
+        let (nodes, mut rows) = (&deformed.nodes[..], [Lanes::ZERO; MEMBERS]);
+        for (row, &member) in rows.iter_mut().zip(&self.members) {
+            // SAFETY: a state is 64 bytes of floats without padding, and any bits are a float.
+            *row = unsafe { std::mem::transmute::<VertexState, Lanes>(nodes[member as usize]) };
         }
-        all.area_normals = Vectors::default();
-        for slot in 1..MEMBERS {
-            if let Some(&normal) = area_normals.get(self.faces[slot] as usize) {
-                all.area_normals.set(slot, normal.into());
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn scale(&self, deformed: &Deformed, reach: Reach, all: &mut Gathered) {
+        let (words, per_edge) = (transposed(&rows), self.spacing.recip());
+        let vectors = |byte: usize| Vectors { x: words[byte / 4], y: words[byte / 4 + 1], z: words[byte / 4 + 2] };
+        let halves = &words[offset_of!(VertexState, position) / 4..];
+        let offsets =
+            Vectors { x: differences(halves), y: differences(&halves[2..]), z: differences(&halves[4..]) } * per_edge;
+        all.offsets = offsets * reach.factor().recip();
+        all.normals = vectors(offset_of!(VertexState, normal));
+        all.moved = vectors(offset_of!(VertexState, moved)) * per_edge;
+        all.umbrellas = vectors(offset_of!(VertexState, umbrella)) * per_edge;
+        all.marks = words[offset_of!(VertexState, mark) / 4];
+        // A member without a face is paired with the centre, which gives zero.
+        let Vectors { x, y, z } = offsets;
+        let thirds = Vectors { x: permuted(x, self.faces), y: permuted(y, self.faces), z: permuted(z, self.faces) };
+        all.area_normals = offsets.cross(thirds);
         if deformed.area_normals.is_empty() {
             all.normals = facing_one_way(all.normals);
         }
-        let per_edge = self.spacing.recip();
-        all.offsets = all.offsets * (per_edge / reach.factor());
-        all.moved = all.moved * per_edge;
-        all.umbrellas = all.umbrellas * per_edge;
-        all.area_normals = all.area_normals * (per_edge * per_edge);
         barrier(all);
     }
 
@@ -174,7 +173,7 @@ impl Patch {
         let umbrellas = self.frame.to_local(gathered.umbrellas).within(FARTHEST);
         let faces = self.frame.to_local(gathered.area_normals);
         let faces = faces * (Lanes::splat(1.0) / (faces.dot(faces) + normal_softness(1.0)).sqrt());
-        let has_face = Lanes::from_fn(|slot| f32::from(self.faces[slot] != NONE));
+        let has_face = Lanes::from_fn(|slot| f32::from(self.faces[slot] != 0));
         let (u, v) = (offsets.x * TANGENT_GAIN, offsets.y * TANGENT_GAIN);
         let height = (offsets.z - (offsets.z * self.window).sum()) * height_gain;
 

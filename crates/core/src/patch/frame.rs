@@ -1,7 +1,7 @@
 //! A patch's tangent frame.
 
-use scanmend_geometry::Offset;
-use scanmend_sparse::lanes::{Lanes, Vectors};
+use scanmend_sparse::lanes::{LANES, Lanes, Vectors, barrier};
+use scanmend_sparse::shuffles::sums;
 
 /// Three orthonormal axes in world coordinates: two tangents, then the normal.
 #[derive(Debug, Clone, Copy, Default)]
@@ -12,38 +12,56 @@ impl Frame {
     /// towards it, so that the atoms need not cover every rotation.
     #[inline(always)]
     pub fn fit(offsets: Vectors, normals: Vectors, weights: Lanes) -> Self {
-        Self::level(&normals, &weights).across_crease(&normals, &weights).towards_crease(&offsets, &normals, &weights)
+        Self::fit_each(1, |_| (&offsets, &normals, weights))[0]
     }
 
-    /// The first step of [`Frame::fit`], with any tangents.
+    /// The same for up to sixteen patches. Each has a lane, so that they share the roots and divisions.
     #[inline(always)]
-    pub(super) fn level(normals: &Vectors, weights: &Lanes) -> Self {
-        let normal = (*normals * *weights).sum().try_normalize(1e-12).unwrap_or_else(Offset::z);
-        let helper = if normal.x.abs() < 0.7 { Offset::x() } else { Offset::y() };
-        Self::of(normal.cross(&helper).normalize(), normal)
-    }
+    pub fn fit_each<'a>(count: usize, patch: impl Fn(usize) -> (&'a Vectors, &'a Vectors, Lanes)) -> [Self; LANES] {
+        let (patches, mut terms) = (0..count.min(LANES), [[Lanes::ZERO; LANES]; 3]);
+        for index in patches.clone() {
+            let (_, &normals, weights) = patch(index);
+            let Vectors { x, y, z } = normals * weights;
+            (terms[0][index], terms[1][index], terms[2][index]) = (x, y, z);
+            barrier(&mut terms);
+        }
+        let (zero, one) = (Lanes::ZERO, Lanes::splat(1.0));
+        let mean = Vectors { x: sums(&terms[0]), y: sums(&terms[1]), z: sums(&terms[2]) };
+        let normal = unit_or(mean, 1e-12, Vectors { x: zero, y: zero, z: one });
+        let x = one.gated(Lanes::splat(0.49) - normal.x * normal.x);
+        let first = unit_or(normal.cross(Vectors { x, y: one - x, z: zero }), 0.0, normal);
+        let second = barrier(normal.cross(first));
 
-    #[inline(always)]
-    pub(super) fn across_crease(&self, normals: &Vectors, &weights: &Lanes) -> Self {
-        let [first, second, normal] = self.0.map(Offset::from);
-        let (x, y) = (normals.along(first.into()), normals.along(second.into()));
-        let (cosine, sine) = ((weights * (x * x - y * y)).sum(), 2.0 * (weights * x * y).sum());
+        for index in patches.clone() {
+            let (_, normals, weights) = patch(index);
+            let (x, y) = (normals.along(first.get(index).into()), normals.along(second.get(index).into()));
+            (terms[0][index], terms[1][index]) = (weights * (x * x - y * y), weights * x * y);
+            barrier(&mut terms);
+        }
         // Halves the angle of (cosine, sine), by whichever form does not cancel.
+        let (cosine, sine) = (sums(&terms[0]), sums(&terms[1]) * 2.0);
         let length = (cosine * cosine + sine * sine).sqrt();
-        let (a, b) = if cosine >= 0.0 { (length + cosine, sine) } else { (sine, length - cosine) };
-        Self::of((a * first + b * second).try_normalize(1e-15).unwrap_or(first), normal)
+        let (a, b) = ((length + cosine).or(sine, cosine), sine.or(length - cosine, cosine));
+        let across = unit_or(first * a + second * b, 1e-15, first);
+
+        for index in patches.clone() {
+            let ((offsets, normals, weights), across) = (patch(index), across.get(index).into());
+            let bend = normals.along(across);
+            terms[0][index] = weights * bend * bend * offsets.along(across);
+            barrier(&mut terms);
+        }
+        let lean = barrier(sums(&terms[0]));
+        let towards = barrier(across * Lanes::from_fn(|index| 1f32.copysign(lean[index])));
+        let (along, mut frames) = (barrier(normal.cross(towards)), [Self::default(); LANES]);
+        for index in patches {
+            frames[index] = Self([towards.get(index).into(), along.get(index).into(), normal.get(index).into()]);
+        }
+        frames
     }
 
     #[inline(always)]
-    pub(super) fn towards_crease(&self, offsets: &Vectors, normals: &Vectors, &weights: &Lanes) -> Self {
-        let [across, _, normal] = self.0;
-        let bend = normals.along(across);
-        Self::of(Offset::from(across) * (weights * bend * bend * offsets.along(across)).sum().signum(), normal.into())
-    }
-
-    #[inline(always)]
-    fn of(first: Offset, normal: Offset) -> Self {
-        Self([first.into(), normal.cross(&first).into(), normal.into()])
+    pub fn axes(&self) -> [[f32; 3]; 3] {
+        self.0
     }
 
     #[inline(always)]
@@ -58,8 +76,22 @@ impl Frame {
     }
 }
 
+/// The `vectors` at unit length, or `others` where they are no longer than `least`.
+#[inline(always)]
+fn unit_or(vectors: Vectors, least: f32, others: Vectors) -> Vectors {
+    let length = barrier(vectors.dot(vectors).sqrt());
+    let (unit, is_long) = (barrier(vectors * (Lanes::splat(1.0) / length)), length - least);
+    barrier(Vectors {
+        x: unit.x.or(others.x, is_long),
+        y: unit.y.or(others.y, is_long),
+        z: unit.z.or(others.z, is_long),
+    })
+}
+
 #[cfg(test)]
 mod tests {
+    use scanmend_geometry::Offset;
+
     use super::*;
 
     #[test]

@@ -1,7 +1,8 @@
 //! The weighted mean of what overlapping patches say about each vertex.
 
+use rayon::prelude::*;
 use scanmend_geometry::Offset;
-use scanmend_sparse::lanes::{Lanes, Vectors};
+use scanmend_sparse::lanes::{Lanes, Vectors, barrier};
 
 use super::{MEMBERS, Members};
 
@@ -13,26 +14,44 @@ pub struct Estimates {
     pub weights: Lanes,
 }
 
+/// The same as what is added to each member's sums: the weighted move, then the weight.
+#[derive(Debug, Clone, Copy, Default)]
+#[repr(C, align(64))]
+pub struct Terms {
+    members: Members,
+    terms: [[f32; 4]; MEMBERS],
+}
+
+impl Terms {
+    #[inline(always)]
+    pub fn set(&mut self, estimates: &Estimates) {
+        let (moves, weights) = barrier((estimates.moves * estimates.weights, estimates.weights));
+        self.members = estimates.members;
+        for (slot, term) in self.terms.iter_mut().enumerate() {
+            *term = [moves.x[slot], moves.y[slot], moves.z[slot], weights[slot]];
+        }
+    }
+}
+
 /// Sums depend on the order of [`Merge::add`], so patches are added in the order of their centres.
 #[derive(Clone, Default)]
 pub struct Merge {
-    /// The weighted move, then the weight.
     sums: Vec<[f32; 4]>,
 }
 
 impl Merge {
     /// Starts afresh. A vertex that no patch speaks for stays where it is.
     pub fn reset(&mut self, vertices: usize) {
-        self.sums.clear();
-        self.sums.resize(vertices, [0.0, 0.0, 0.0, 1e-9]);
+        rayon::iter::repeat_n([0.0, 0.0, 0.0, 1e-9], vertices).collect_into_vec(&mut self.sums);
     }
 
-    pub fn add(&mut self, estimates: &Estimates) {
-        let weighted = estimates.moves * estimates.weights;
-        for slot in 0..MEMBERS {
-            let sum = &mut self.sums[estimates.members[slot] as usize];
-            let term = [weighted.x[slot], weighted.y[slot], weighted.z[slot], estimates.weights[slot]];
-            *sum = std::array::from_fn(|k| sum[k] + term[k]);
+    pub fn add(&mut self, patches: &[Terms]) {
+        let sums = &mut self.sums[..];
+        for Terms { members, terms } in patches {
+            for (&member, term) in members.iter().zip(terms) {
+                let sum = &mut sums[member as usize];
+                *sum = std::array::from_fn(|k| sum[k] + term[k]);
+            }
         }
     }
 

@@ -8,5 +8,5 @@ mod neighbourhoods;
 
 pub use cut::{FARTHEST, FEATURES, Gathered, Patch, feature};
 pub use frame::Frame;
-pub use merge::{Estimates, Merge};
-pub use neighbourhoods::{MEMBERS, Members, Neighbourhoods, Reach};
+pub use merge::{Estimates, Merge, Terms};
+pub use neighbourhoods::{Faces, MEMBERS, Members, Neighbourhoods, Reach};

@@ -16,12 +16,13 @@ pub const MEMBERS: usize = LANES;
 /// The centre first. Unused slots repeat the centre.
 pub type Members = [u32; MEMBERS];
 
+/// For each member, the slot of the third corner of the face left of the edge from the centre to it, or 0.
+pub type Faces = [u8; MEMBERS];
+
 /// Normals whose cosine is below this are on opposite sides of a wall.
 const OPPOSITE: f32 = -0.3;
 /// Among long thin faces, a member this near (in local edge lengths) may have neighbours that are near too.
 const CLOSE: f32 = 1.3;
-/// Bounds the work beside the hub of a huge fan.
-const LONGEST_RING: usize = 32;
 
 /// Patches that one thread finds in a row.
 const BLOCK: usize = 8192;
@@ -53,7 +54,7 @@ impl Reach {
 /// Back-references from every patch to the surface. They stay fixed while vertices move.
 pub struct Neighbourhoods {
     members: [Vec<Members>; 3],
-    faces: Vec<Members>,
+    faces: Vec<Faces>,
     outline: Outline,
 }
 
@@ -74,13 +75,14 @@ impl Neighbourhoods {
         let mut normals = surface.ring_mean(&normals);
         normals.par_iter_mut().for_each(|normal| *normal = normal.try_normalize(1e-12).unwrap_or_default());
         let outline = Outline { points, normals };
-        let [mut near, mut faces] = [(); 2].map(|()| vec![[0; MEMBERS]; surface.points.len()]);
+        let (mut near, mut faces) =
+            (vec![[0; MEMBERS]; surface.points.len()], vec![[0; MEMBERS]; surface.points.len()]);
         near.par_chunks_mut(BLOCK).zip(faces.par_chunks_mut(BLOCK)).enumerate().for_each(|(block, (near, faces))| {
-            let mut frontier = Frontier::new();
+            let mut scratch = (Frontier::new(surface.points.len()), Vec::new());
             for (centre, (near, faces)) in (block * BLOCK..).zip(near.iter_mut().zip(faces)) {
                 (*near, *faces) = vectorised(
                     #[inline(always)]
-                    || outline.near_patch(surface, centre as u32, &mut frontier),
+                    || outline.near_patch(surface, centre as u32, &mut scratch),
                 );
             }
         });
@@ -131,10 +133,9 @@ impl Neighbourhoods {
         &self.members[reach as usize][centre]
     }
 
-    /// For each member, the face left of the edge from the centre to it, or [`NONE`].
     #[inline]
-    pub fn faces(&self, reach: Reach, centre: usize) -> &Members {
-        self.faces.get(centre).filter(|_| reach == Reach::Near).unwrap_or(&[NONE; MEMBERS])
+    pub fn faces(&self, reach: Reach, centre: usize) -> &Faces {
+        self.faces.get(centre).filter(|_| reach == Reach::Near).unwrap_or(&[0; MEMBERS])
     }
 }
 
@@ -150,37 +151,46 @@ impl Outline {
     }
 
     #[inline(always)]
-    fn near_patch(&self, surface: &Surface, centre: u32, frontier: &mut Frontier) -> (Members, Members) {
-        let (mut members, mut faces) = ([centre; MEMBERS], [NONE; MEMBERS]);
+    fn near_patch(
+        &self,
+        surface: &Surface,
+        centre: u32,
+        (frontier, opened): &mut (Frontier, Vec<u32>),
+    ) -> (Members, Faces) {
+        let (mut members, mut faces) = ([centre; MEMBERS], [0; MEMBERS]);
         let ring = surface.rings[centre as usize].chunks(MEMBERS - 1).next().unwrap_or_default();
-        let mut count = 1 + ring.len();
-        members[1..count].copy_from_slice(ring);
+        let first = 1 + ring.len();
+        members[1..first].copy_from_slice(ring);
         for &face in surface.vertex_faces[centre as usize].iter().rev() {
-            let [next, _] = others(&surface.triangles[face as usize], centre);
-            // A ring is sorted.
-            let slot = 1 + ring.iter().filter(|&&other| other < next).count();
-            if slot < count {
-                faces[slot] = face;
-            }
+            let slot_of = |vertex: u32| {
+                (0..).zip(members).fold(0, |found, (slot, member)| found | (slot * u32::from(member == vertex)))
+            };
+            let [next, last] = others(&surface.triangles[face as usize], centre);
+            faces[slot_of(next) as usize % MEMBERS] = slot_of(last) as u8;
         }
+        faces[0] = 0;
         let (here, close) = (self.point(centre), (CLOSE * surface.spacing[centre as usize]).powi(2));
-        let offer_ring = |frontier: &mut Frontier, member: u32| {
-            for &other in surface.rings[member as usize].iter().take(LONGEST_RING) {
-                frontier.offer(other, (self.point(other) - here).norm_squared());
-            }
-        };
-        frontier.start(centre, &members[..count]);
-        ring.iter().for_each(|&member| offer_ring(frontier, member));
-        while count < MEMBERS
-            && let Some((other, square)) = frontier.take_nearest()
-        {
-            if !members.contains(&other) && self.same_side(centre as usize, other) {
-                members[count] = other;
-                count += 1;
-                if square < close || frontier.waiting() < MEMBERS - count + 2 {
-                    offer_ring(frontier, other);
+        frontier.start(&members[..first]);
+        // After the centre, the members whose rings are to be offered next.
+        let (mut due, mut due_count) = (members, first);
+        opened.clear();
+        while due_count > 1 && first < MEMBERS {
+            frontier.offer(
+                &surface.rings,
+                &due[1..due_count],
+                #[inline(always)]
+                |other| ((self.point(other) - here).norm_squared(), self.same_side(centre as usize, other)),
+            );
+            let are_few = frontier.allowed() < MEMBERS - first + 2;
+            due_count = 1;
+            for (member, (other, square)) in members[first..].iter_mut().zip(frontier.nearest()) {
+                *member = other;
+                if (square < close || are_few && due_count == 1) && !opened.contains(&other) {
+                    due[due_count] = other;
+                    due_count += 1;
                 }
             }
+            opened.extend_from_slice(&due[1..due_count]);
         }
         (members, faces)
     }

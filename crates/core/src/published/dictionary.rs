@@ -163,7 +163,7 @@ impl Learned {
         let (patch_size, atoms) = (self.size, self.atoms.rows());
         let matrix = ([atoms, patch_size * patch_size], self.patches().flatten().copied().collect());
         let layout = serde_json::json!(Layout { patch_size, atoms });
-        Stored { purpose: PURPOSE.into(), layout, matrices: [("atoms".into(), matrix)].into() }
+        Stored { purpose: PURPOSE.into(), layout, matrices: [("atoms".into(), matrix)].into(), ..Stored::default() }
     }
 
     pub fn from_stored(stored: &Stored) -> Result<Self, Error> {

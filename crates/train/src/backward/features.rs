@@ -59,8 +59,12 @@ pub fn through_features(
         out.normals[member] +=
             by_normal.get(slot) * gathered.normals.get(slot).dot(&deformed.nodes[member].normal).signum();
         out.umbrellas[member] += by_umbrella.get(slot);
-        if let Some(sum) = out.area_normals.get_mut(patch.faces[slot] as usize) {
-            *sum += by_face.get(slot);
+        if patch.faces[slot] != 0 {
+            let third = usize::from(patch.faces[slot]);
+            let [a, b] = [slot, third].map(|corner| gathered.offsets.get(corner) * patch.spacing);
+            for (corner, opposite) in [(0, a - b), (slot, b), (third, -a)] {
+                out.moved[patch.members[corner] as usize] += opposite.cross(&by_face.get(slot));
+            }
         }
     }
 }

@@ -8,7 +8,7 @@ mod transfers;
 
 use std::rc::Rc;
 
-use scanmend_core::model::{Dictionary, Hierarchy, State, Step, new_patches};
+use scanmend_core::model::{Dictionary, Hierarchy, Model, State, Step, new_patches};
 use scanmend_core::patch::Neighbourhoods;
 use scanmend_geometry::Deformed;
 use scanmend_sparse::lanes::Lanes;
@@ -27,6 +27,7 @@ const EARLY_STOP_WEIGHT: f32 = 0.2;
 
 /// A run as it went.
 struct Tape {
+    model: Model,
     hierarchy: Hierarchy,
     steps: Vec<Step>,
     /// The state before each step, on whatever level it is, and the last one.
@@ -37,12 +38,14 @@ struct Tape {
 
 impl Tape {
     fn record(dictionary: &Dictionary, sample: &Sample) -> Self {
-        let (finest, passes) = (&sample.surface, &dictionary.passes);
+        let model = Model::for_training(dictionary);
+        let (finest, passes) = (&sample.surface, &model.passes);
         let cues = sample.cues.clone().filter(|_| dictionary.has_levels());
         let hierarchy = cues.as_ref().map(|cues| Hierarchy::new(finest, cues, passes)).unwrap_or_default();
         let (steps, states) =
             (hierarchy.steps(passes, 0..passes.len()), vec![State::new(finest, Deformed::at_rest(finest), cues)]);
-        let (mut tape, mut entries) = (Self { hierarchy, steps, states, patches: Vec::new() }, Vec::new());
+        let (mut tape, mut entries) = (Self { model, hierarchy, steps, states, patches: Vec::new() }, Vec::new());
+        let passes = &tape.model.passes;
         for (at, &step) in tape.steps.iter().enumerate() {
             let index = if let Step::Pass(index) = step { Some(index) } else { (at == 0).then_some(0) };
             let mut new = index.and_then(|index| new_patches(finest, &tape.states[at].deformed, index));
@@ -105,7 +108,7 @@ pub fn gradient(dictionary: &Dictionary, transposed: &Dictionary, sample: &Sampl
         }
         (by_pose, by_notes) = match step {
             Step::Pass(index) => {
-                let (pass, transposed) = (&dictionary.passes[index], &transposed.passes[index]);
+                let (pass, transposed) = (&tape.model.passes[index], &transposed.passes[index]);
                 let record =
                     PassRecord { pass, transposed, patches: tape.patches(at, level), before, merge: &after.merge };
                 record.backward(surface, &by_moves, &by_notes, &mut gradient.passes[index])

@@ -1,9 +1,7 @@
 //! Gradients through one pass. Each batch is coded again, which is cheaper than keeping them all.
 
-use scanmend_core::model::batch::{
-    BATCH, Batch, Decoded, MOST_CONFIDENCE, PatchVector, REGIONAL_VECTORS, pooling_weights, reproject,
-};
-use scanmend_core::model::{Latent, Pass, State};
+use scanmend_core::model::batch::{BATCH, Batch, Decoded, MOST_CONFIDENCE, PatchVector, REGIONAL_VECTORS, reproject};
+use scanmend_core::model::{Latent, ModelPass, Pass, State, pooling_weights};
 use scanmend_core::patch::{FEATURES, MEMBERS, Merge, Neighbourhoods, Patch};
 use scanmend_geometry::{Offset, Regions, Surface};
 use scanmend_sparse::lanes::{LANES, Lanes, Vectors, barrier, vectorised};
@@ -18,7 +16,7 @@ pub const SPARSITY: f32 = 1e-4;
 
 /// One pass as it ran.
 pub struct PassRecord<'a> {
-    pub pass: &'a Pass,
+    pub pass: &'a ModelPass,
     pub transposed: &'a Pass,
     pub patches: &'a Neighbourhoods,
     pub before: &'a State,

@@ -35,7 +35,7 @@ fn loss(dictionary: &Dictionary, sample: &Sample) -> f32 {
     let mut total = errors.loss + sample.shape_loss(&targets, &last.deformed, 1.0, &mut unused).loss;
     for (at, &step) in tape.steps.iter().enumerate() {
         let Step::Pass(index) = step else { continue };
-        let (pass, state) = (&dictionary.passes[index], &tape.states[at]);
+        let (pass, state) = (&tape.model.passes[index], &tape.states[at]);
         let (surface, mut batch) = (tape.hierarchy.surface(&sample.surface, pass.level), Batch::new(pass));
         batch.run(surface, tape.patches(at, pass.level), state, 0..surface.points.len());
         total += pass::SPARSITY * batch.codes.steps.last().unwrap().values().iter().sum::<f32>()
@@ -99,7 +99,7 @@ fn the_gradient_through_features_and_pose_matches_finite_differences() {
         let mut patch = Patch::default();
         Patch::cut(
             std::slice::from_mut(&mut patch),
-            &mut [Default::default()],
+            &mut Default::default(),
             (surface, neighbourhoods, &deformed),
             reach,
             centre,

@@ -75,7 +75,7 @@ pub fn teach(
     let &Options { ref start, steps, seed } = options;
     // A dictionary with stops has passes that only the best quality runs, which would add half to the time.
     let start = &mut start.clone();
-    start.passes.truncate(start.stop(1));
+    start.passes.truncate(start.stops.get(1).copied().unwrap_or(usize::MAX));
     start.stops.truncate(1);
     let run = Run {
         purpose: DictionaryKind::Meshes.purpose().into(),

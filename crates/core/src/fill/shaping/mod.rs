@@ -15,7 +15,7 @@ use scanmend_geometry::{Context, Csr, Error, NONE, Offset, Surface};
 
 use super::{CapRanges, InitialFill};
 use crate::dictionaries::DictionaryKind;
-use crate::model::Dictionary;
+use crate::model::Model;
 use crate::stored::Stored;
 use level::Level;
 
@@ -29,7 +29,7 @@ pub type Shaper<'a> = dyn FnMut(&Surface) -> Result<Vec<Offset>, Error> + 'a;
 
 /// Moves new points, and flips edges between new triangles of one hole.
 pub fn restore(initial: &mut InitialFill, dictionary: Option<&Stored>, context: &Context) -> Result<(), Error> {
-    let dictionary = Dictionary::chosen(dictionary, DictionaryKind::Holes)?;
+    let dictionary = Model::chosen(dictionary, DictionaryKind::Holes)?;
     let (vertex_faces, done) = (old_vertex_faces(initial), AtomicUsize::new(0));
     let share = || done.load(Ordering::Relaxed) as f64 / (initial.points.len() - initial.old_points) as f64;
     let shape = |hole: &CapRanges| {

@@ -9,7 +9,7 @@ mod guards;
 use scanmend_geometry::{Context, Error, Input, NONE, Offset, Point, Surface, Triangle};
 
 use crate::dictionaries::DictionaryKind;
-use crate::model::{Dictionary, MidpointSubdivision, Run, TILE_VERTICES, area_round, in_tiles, later_shares};
+use crate::model::{MidpointSubdivision, Model, Run, TILE_VERTICES, area_round, in_tiles, later_shares};
 use crate::stored::Stored;
 
 /// In degrees: a region is done early if no face of the midpoint subdivision is farther from a corner's normal.
@@ -26,7 +26,7 @@ pub struct Curved {
 impl Curved {
     /// `fineness` is the most pieces that any edge is cut into.
     pub fn new(input: &Input, fineness: usize, dictionary: Option<&Stored>, context: &Context) -> Result<Self, Error> {
-        let dictionary = Dictionary::chosen(dictionary, DictionaryKind::Upsampling)?;
+        let dictionary = Model::chosen(dictionary, DictionaryKind::Upsampling)?;
         if fineness < 2 {
             return Ok(Self::default());
         }
@@ -59,7 +59,7 @@ impl Curved {
 fn lift_selected(
     surface: &Surface,
     weights: Option<&[f32]>,
-    dictionary: &Dictionary,
+    dictionary: &Model,
     context: &Context,
 ) -> Result<Vec<Offset>, Error> {
     /// In edges of the subdivision: how far round a selection the passes look.
@@ -80,7 +80,7 @@ fn lift_selected(
 }
 
 /// The moves that the passes give the vertices of a midpoint subdivision.
-fn lift(surface: &Surface, dictionary: &Dictionary, context: &Context) -> Result<Vec<Offset>, Error> {
+fn lift(surface: &Surface, dictionary: &Model, context: &Context) -> Result<Vec<Offset>, Error> {
     let (passes, early) = (&dictionary.passes, dictionary.stop(0));
     let (mut run, share) = (Run::new(surface), early as f64 / passes.len() as f64);
     run.advance(passes, 0..early, |done| context.report(done * share))?;
@@ -107,7 +107,7 @@ mod tests {
         let (positions, triangles) = terrain(70, |x, y| 2.0 * (x / 3.0).sin() * (y / 4.0).cos());
         let surface = MidpointSubdivision::new(&positions, &triangles).unwrap().surface;
         let (dictionary, context) =
-            (Dictionary::chosen(None, DictionaryKind::Upsampling).unwrap(), Context::new(None).unwrap());
+            (Model::chosen(None, DictionaryKind::Upsampling).unwrap(), Context::new(None).unwrap());
         let run = |tile: &Surface, _: Option<&[u32]>, context: &Context| lift(tile, &dictionary, context);
         let [whole, tiled] = [usize::MAX, 5000].map(|size| in_tiles(&surface, size, &context, run).unwrap());
         let worst = whole.iter().zip(&tiled).map(|(a, b)| (a - b).norm()).fold(0.0, f32::max);
