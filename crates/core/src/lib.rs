@@ -6,6 +6,7 @@
 pub mod clean;
 pub mod cloud;
 pub mod compare;
+mod crop;
 pub mod denoise;
 pub mod depth;
 pub mod dictionaries;

@@ -49,7 +49,9 @@ pub trait Task: Parameters + Send + Sync {
     fn run_on_depth(&self, image: &DepthImage, context: &Context) -> Result<DepthOutcome, Error>;
 
     /// What took a depth image that is given to this task, as far as the user has said.
-    fn camera(&self) -> Camera;
+    fn camera(&self) -> Camera {
+        Camera::default()
+    }
 
     /// What this kind of input is treated as, and the method that runs on it, which is never `Auto`.
     fn case(&self, kind: InputKind) -> (InputKind, Method) {

@@ -1,12 +1,13 @@
 //! A selection, or an analysis that is applied again, gives what a whole run gives.
 
 mod shapes;
+mod soundness;
 
 use scanmend_core::denoise::{Displacement, Options};
 use scanmend_core::operation::{Outcome, Task};
 use scanmend_core::report::Figure;
-use scanmend_core::upsample;
-use scanmend_geometry::{Context, Input, KdTree};
+use scanmend_core::{fill, simplify, upsample};
+use scanmend_geometry::{Context, Input, KdTree, Point, corners};
 use shapes::{Mesh, largest};
 
 fn input<'a>(mesh: &'a Mesh, weights: Option<&'a [f32]>) -> Input<'a> {
@@ -65,4 +66,47 @@ fn a_selection_is_upsampled_as_in_a_whole_run() {
     let (tree, new) = (KdTree::new(whole.iter().copied()), &local[coarse.positions.len()..]);
     let gap = |point| (whole[tree.nearest(point, 1).next().unwrap() as usize] - point).norm();
     assert!((100..600).contains(&new.len()) && new.iter().map(gap).all(|gap| gap < 0.01));
+}
+
+/// Each triangle that is not the input's own, by its corners.
+fn new_triangles(mesh: &Mesh, outcome: &Outcome) -> Vec<[[f64; 3]; 3]> {
+    let remap = outcome.remap.as_ref().unwrap();
+    assert!(remap.fits(mesh.positions.len(), mesh.triangles.len()));
+    let pairs = remap.triangles.iter().zip(&remap.source_faces).map(|(triangle, &source)| {
+        [corners(&outcome.positions, triangle), corners(&mesh.positions, &mesh.triangles[source as usize])]
+    });
+    pairs.filter(|[new, old]| new != old).map(|[new, _]| new).collect()
+}
+
+#[test]
+fn a_selected_hole_is_filled_as_in_a_whole_run_and_only_selected_ones_are_counted() {
+    let is_in = |centre: f64, radius: f64| move |p: Point| (p.x - centre).hypot(p.y - centre) < radius;
+    let punched = Mesh::hills(200).without(is_in(60.0, 4.0)).without(is_in(75.0, 3.0));
+    let [whole, local, partly] = [None, Some(disc(&punched, 60.0, 7.0)), Some(disc(&punched, 57.0, 3.0))]
+        .map(|weights| run(&punched, weights.as_deref(), &fill::Options::default()));
+    let [mut expected, found] = [&whole, &local].map(|outcome| new_triangles(&punched, outcome));
+    expected.retain(|face| is_in(60.0, 7.0)(face[0].into()));
+    assert!(found.len() > 50 && found.len() == expected.len());
+    let gaps = found.iter().flatten().zip(expected.iter().flatten()).map(|(&a, &b)| Point::from(a) - Point::from(b));
+    assert!(gaps.map(|gap| gap.norm()).fold(0.0, f64::max) < 0.01);
+    let cap = |outcome: &Outcome| {
+        let first = &outcome.remap.as_ref().unwrap().caps[0];
+        (first.first_triangle, first.rim.iter().map(|edge| edge.corners).collect::<Vec<_>>())
+    };
+    assert_eq!(cap(&local), cap(&whole));
+    assert_eq!(local.report.summary, format!("filled 1 hole with {} triangles", found.len()));
+    assert!(partly.report.undone[0].ends_with("only part of its rim is selected"));
+}
+
+#[test]
+fn a_selection_is_simplified_to_a_count_of_the_whole_and_the_rest_stays() {
+    let mesh = Mesh::hills(160);
+    let most = mesh.triangles.len() - 300;
+    let options = simplify::Options { faces: Some(most), ..Default::default() };
+    let outcome = run(&mesh, Some(&disc(&mesh, 50.0, 10.0)), &options);
+    let count = outcome.remap.as_ref().unwrap().triangles.len();
+    assert!((most - 1..=most).contains(&count) && outcome.report.values(Figure::Triangles).eq([count as f64]));
+    let new = new_triangles(&mesh, &outcome);
+    assert!(new.len() > 100 && new.iter().flatten().all(|p| (p[0] - 50.0).hypot(p[1] - 50.0) < 12.0));
+    assert_eq!(outcome.positions.len(), mesh.positions.len() - (mesh.triangles.len() - count) / 2);
 }

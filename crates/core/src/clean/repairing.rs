@@ -1,6 +1,6 @@
 //! The operation `repair`, which is a chain because it fills what it has had to cut out.
 
-use scanmend_geometry::depth::{Camera, DepthImage};
+use scanmend_geometry::depth::DepthImage;
 use scanmend_geometry::{Context, Error, Input};
 
 use super::steps::Steps;
@@ -40,9 +40,5 @@ impl Task for Options {
 
     fn memory(&self, size: Size) -> f64 {
         Work::Repair.bytes(size)
-    }
-
-    fn camera(&self) -> Camera {
-        Camera::default()
     }
 }

@@ -8,10 +8,14 @@ use scanmend_geometry::{Context, Error, Input};
 use super::initial_fill::InitialFill;
 use super::plan::Plan;
 use super::{shaping, stitch};
+use crate::crop::{Reach, Span, locally};
 use crate::operation::Outcome;
 use crate::parameters::Holes;
 use crate::report::{Figure, Report, counted};
 use crate::stored::Stored;
+
+/// Beyond the surroundings that a cap is shaped with.
+const REACH: Reach = Reach { edges: 32, length: 0.0, spans: Span::Openings };
 
 #[derive(Debug)]
 pub struct Filled {
@@ -32,8 +36,12 @@ pub struct LeftOpen {
 
 /// The same as [`fill_mesh`], but if it was to close everything and cannot, it fails.
 pub fn fill(input: &Input, holes: &Holes, dictionary: Option<&Stored>, context: &Context) -> Result<Outcome, Error> {
+    // A base lies behind the whole of its part.
+    if !holes.all {
+        return locally(input, REACH, context, |input| Ok(fill_mesh(input, holes, dictionary, context)?.outcome));
+    }
     let Filled { outcome, left } = fill_mesh(input, holes, dictionary, context)?;
-    let Some(first) = left.first().filter(|_| holes.all) else { return Ok(outcome) };
+    let Some(first) = left.first() else { return Ok(outcome) };
     let more = if left.len() > 1 { format!(", and {} more", left.len() - 1) } else { String::new() };
     Err(Error::Unsuitable(format!(
         "cannot close everything: {}{more}; clean --solid repairs the mesh first, and rebuilds such places",

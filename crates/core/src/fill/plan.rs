@@ -66,18 +66,20 @@ impl Plan {
             counted(loose.len(), "edge"),
             place(from, (to - from).norm())
         );
-        self.notes.push(reason.clone());
         if loose.iter().any(|edge| self.is_selected(edge, input)) {
+            self.notes.push(reason.clone());
             let vertices = loose.iter().flat_map(|edge| [edge.from, edge.to]).collect();
             self.failures.push(LeftOpen { vertices, is_outer: false, reason });
         }
     }
 
-    /// Whether to fill an opening. If not, it is counted.
+    /// Whether to fill an opening. If not, it is counted, unless it lies outside the selection.
     fn admit(&mut self, opening: &Opening, input: &Input, holes: &Holes) -> bool {
         let selected = opening.loops[0].iter().filter(|edge| self.is_selected(edge, input)).count();
-        if selected == 0 || opening.is_outer && !holes.all {
-            *(if opening.is_outer { &mut self.borders_left } else { &mut self.holes_left }) += 1;
+        if selected == 0 {
+            return false;
+        } else if opening.is_outer && !holes.all {
+            self.borders_left += 1;
         } else if selected < opening.loops[0].len() {
             self.leave(opening, "only part of its rim is selected");
         } else if let Some(most) = holes.max_size.filter(|&most| opening.width(&self.mesh) > most) {

@@ -5,7 +5,7 @@ mod run;
 mod sides;
 mod station;
 
-use scanmend_geometry::depth::{Camera, DepthImage};
+use scanmend_geometry::depth::DepthImage;
 use scanmend_geometry::{Context, Error, Input};
 
 use crate::memory::{Size, Work};
@@ -69,9 +69,5 @@ impl Task for Options {
 
     fn makes_faces(&self) -> bool {
         true
-    }
-
-    fn camera(&self) -> Camera {
-        Camera::default()
     }
 }

@@ -9,9 +9,10 @@ mod transfer;
 
 use original::Original;
 use reduce::{Goal, Reduced};
-use scanmend_geometry::depth::{Camera, DepthImage};
-use scanmend_geometry::{Context, Error, Input, three_digits};
+use scanmend_geometry::depth::DepthImage;
+use scanmend_geometry::{Context, Error, Input, Point, area_normal, corners, three_digits};
 
+use crate::crop::{Reach, Span, locally};
 use crate::memory::{Size, Work};
 use crate::operation::{DepthOutcome, Operation, Outcome, Task};
 use crate::parameters::{Kind, Scope, parameters};
@@ -19,6 +20,8 @@ use crate::report::{Figure, Report};
 
 /// Of the root of the surface's area: about a pixel where the model fills a screen.
 const USUAL_TOLERANCE: f64 = 1.0 / 2000.0;
+/// No vertex outside a selection moves, so only the faces next to it count.
+const REACH: Reach = Reach { edges: 2, length: 0.0, spans: Span::Selection };
 
 pub static OPERATION: Operation = Operation {
     name: "simplify",
@@ -46,7 +49,7 @@ impl Task for Options {
         if input.triangles.is_empty() {
             return Err(Error::NoFaces);
         }
-        context.install(|| simplify(input, self, context))
+        context.install(|| locally(input, REACH, context, |part| simplify(part, input, self, context)))
     }
 
     fn run_on_depth(&self, _: &DepthImage, _: &Context) -> Result<DepthOutcome, Error> {
@@ -57,35 +60,34 @@ impl Task for Options {
         Work::Simplify.bytes(size)
     }
 
-    fn camera(&self) -> Camera {
-        Camera::default()
-    }
-
     fn uses_wedges(&self) -> bool {
         true
     }
 }
 
-fn simplify(input: &Input, options: &Options, context: &Context) -> Result<Outcome, Error> {
-    let given = input.triangles.len();
+/// `input` may be a crop of the `whole`, for which the settings and the counts are.
+fn simplify(input: &Input, whole: &Input, options: &Options, context: &Context) -> Result<Outcome, Error> {
+    let (given, outside) = (whole.triangles.len(), whole.triangles.len() - input.triangles.len());
     let unchanged = |report| Outcome { positions: input.positions.to_vec(), report, ..Outcome::default() };
     if options.faces.is_some_and(|most| given <= most) {
         context.report(1.0)?;
         return Ok(unchanged(report(given, given, [0.0; 2], None)));
     }
     let original = Original::new(input, &context.span(0.0, 0.1))?;
-    let usual = USUAL_TOLERANCE * original.area.sqrt() * original.unit;
-    let tolerance = options.tolerance.or(options.faces.is_none().then_some(usual));
-    let goal = Goal { faces: options.faces.unwrap_or(0), tolerance: tolerance.map(|length| length / original.unit) };
+    let size = || if outside > 0 { area(whole).sqrt() } else { original.area.sqrt() * original.unit };
+    let tolerance = options.tolerance.or_else(|| options.faces.is_none().then(|| USUAL_TOLERANCE * size()));
+    let faces = options.faces.map_or(0, |most| most.saturating_sub(outside).max(1));
+    let goal = Goal { faces, tolerance: tolerance.map(|length| length / original.unit) };
     let Reduced { mesh, survivors, error, was_watched } = reduce::reduce(&original, goal, &context.span(0.1, 0.97))?;
 
-    let mut report = report(given, mesh.face_count(), error.map(|error| error * original.unit), tolerance);
-    if let Some(most) = options.faces.filter(|&most| mesh.face_count() > most) {
+    let reached = mesh.face_count() + outside;
+    let mut report = report(given, reached, error.map(|error| error * original.unit), tolerance);
+    if let Some(most) = options.faces.filter(|&most| reached > most) {
         report.undone.push(format!("{most} faces cannot be reached {}", obstacle(input, &original, goal, was_watched)));
-    } else if 2 * mesh.face_count() > given && original.is_mostly_seams() {
+    } else if 2 * mesh.face_count() > input.triangles.len() && original.is_mostly_seams() {
         report.remarks.push(format!("few faces can go {}", obstacle(input, &original, goal, was_watched)));
     }
-    let outcome = if mesh.face_count() == given {
+    let outcome = if reached == given {
         unchanged(report)
     } else {
         let (positions, remap) = transfer::remapped(input, &original, &mesh, &survivors);
@@ -93,6 +95,10 @@ fn simplify(input: &Input, options: &Options, context: &Context) -> Result<Outco
     };
     context.report(1.0)?;
     Ok(outcome)
+}
+
+fn area(input: &Input) -> f64 {
+    input.triangles.iter().map(|face| area_normal(corners(input.positions, face).map(Point::from)).norm() / 2.0).sum()
 }
 
 fn report(given: usize, faces: usize, [first_error, error]: [f64; 2], tolerance: Option<f64>) -> Report {

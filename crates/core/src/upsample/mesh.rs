@@ -44,10 +44,11 @@ pub fn upsample(input: &Input, options: &Options, context: &Context) -> Result<O
             }
         };
         context.report(1.0)?;
-        let (added, triangles) = (positions.len() - input.positions.len(), remap.triangles.len());
+        let whole = remap.source_faces.chunk_by(|a, b| a == b).filter(|pieces| pieces.len() == 1).count();
+        let (added, triangles) = (positions.len() - input.positions.len(), remap.triangles.len() - whole);
         let summary = match added {
             0 => "added no vertices: no edge needs cutting".into(),
-            _ => format!("divided {} triangles into {triangles}; new vertices: {added}", input.triangles.len()),
+            _ => format!("divided {} triangles into {triangles}; new vertices: {added}", input.triangles.len() - whole),
         };
         let report = Report::new(summary, [(Figure::VerticesAdded, added as f64)]);
         Ok(Outcome { positions, remap: Some(remap), normals: None, report })

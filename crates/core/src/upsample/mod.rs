@@ -10,11 +10,15 @@ mod quads;
 use scanmend_geometry::depth::{Camera, DepthImage};
 use scanmend_geometry::{Context, Error, Input, InputKind};
 
+use crate::crop::{Reach, Span, locally};
 use crate::depth::{self, ForDepth, GridUpsampling, Request};
 use crate::memory::{Size, Work};
 use crate::operation::{DepthOutcome, Operation, Outcome, Task};
 use crate::parameters::{CameraSettings, Kind, Method, Scope, parameters};
 use crate::stored::Stored;
+
+/// How far round a selection the passes look.
+const REACH: Reach = Reach { edges: 20, length: 0.0, spans: Span::Nothing };
 
 pub static OPERATION: Operation = Operation {
     name: "upsample",
@@ -67,7 +71,7 @@ impl Task for Options {
         } else if input.triangles.is_empty() {
             cloud::upsample(input, self.factor, self.edge_length, self.dictionary.as_ref(), context)
         } else {
-            mesh::upsample(input, self, context)
+            locally(input, REACH, context, |input| mesh::upsample(input, self, context))
         }
     }
 

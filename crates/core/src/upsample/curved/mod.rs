@@ -9,7 +9,7 @@ mod guards;
 use scanmend_geometry::{Context, Error, Input, NONE, Offset, Point, Surface, Triangle};
 
 use crate::dictionaries::DictionaryKind;
-use crate::model::{Dictionary, MidpointSubdivision, Run, TILE_VERTICES, area_round, in_tiles, later_shares};
+use crate::model::{Dictionary, MidpointSubdivision, Run, TILE_VERTICES, in_tiles, later_shares};
 use crate::stored::Stored;
 
 /// In degrees: a region is done early if no face of the midpoint subdivision is farther from a corner's normal.
@@ -36,7 +36,8 @@ impl Curved {
             if surface.points.is_empty() {
                 return Ok(Self::default());
             }
-            let lifted = lift_selected(&surface, input.weights, &dictionary, &context.span(0.0, 0.9))?;
+            let run = |tile: &Surface, _: Option<&[u32]>, context: &Context| lift(tile, &dictionary, context);
+            let lifted = in_tiles(&surface, TILE_VERTICES, &context.span(0.0, 0.9), run)?;
             let mut moves = guards::limit_moves(&surface, &lifted);
             context.report(0.95)?;
             let place = |vertex: u32| surface.index_of_input[vertex as usize];
@@ -53,30 +54,6 @@ impl Curved {
             .filter_map(|(&midpoint, share)| Some(self.moves.get(midpoint as usize)?.cast() * (share * self.unit)))
             .sum()
     }
-}
-
-/// Far from the input vertices whose `weights` are above 0, no vertex need move.
-fn lift_selected(
-    surface: &Surface,
-    weights: Option<&[f32]>,
-    dictionary: &Dictionary,
-    context: &Context,
-) -> Result<Vec<Offset>, Error> {
-    /// In edges of the subdivision: how far round a selection the passes look.
-    const MARGIN: usize = 32;
-    let run =
-        |part: &Surface| in_tiles(part, TILE_VERTICES, context, |tile, _, context| lift(tile, dictionary, context));
-    let area = weights.and_then(|weights| {
-        let mut is_selected = vec![false; surface.points.len()];
-        let selected =
-            surface.index_of_input.iter().zip(weights).filter(|&(&vertex, &weight)| vertex != NONE && weight > 0.0);
-        selected.for_each(|(&vertex, _)| is_selected[vertex as usize] = true);
-        area_round(surface, |vertex| is_selected[vertex], MARGIN)
-    });
-    let Some(area) = area else { return run(surface) };
-    let mut moves = vec![Offset::zeros(); surface.points.len()];
-    area.members.iter().zip(run(&area.surface)?).for_each(|(&vertex, by)| moves[vertex as usize] = by);
-    Ok(moves)
 }
 
 /// The moves that the passes give the vertices of a midpoint subdivision.
