@@ -93,6 +93,13 @@ impl<'a> Crop<'a> {
     pub fn face(&self, own: u32) -> u32 {
         self.faces[own as usize]
     }
+
+    /// From an index for each of its vertices, one for each of the whole's. The others get [`NONE`].
+    pub fn widened(&self, indices: &[u32]) -> Vec<u32> {
+        let mut all = vec![NONE; self.whole.positions.len()];
+        self.vertices.iter().zip(indices).for_each(|(&vertex, &index)| all[vertex as usize] = index);
+        all
+    }
 }
 
 fn gathered<T: Copy>(values: &[T], indices: &[u32]) -> Vec<T> {

@@ -1,14 +1,15 @@
 //! Removes noise from a triangle mesh: first the analysis, and then its application.
 
 use rayon::prelude::*;
-use scanmend_geometry::{Context, Error, Input, InputKind, Offset, Surface, without_outlier_faces};
+use scanmend_geometry::{Context, Error, Input, InputKind, Offset, Surface, rank, without_outlier_faces};
 
 use super::samples::Samples;
 use super::spikes::Spikes;
 use super::trained::Trained;
 use super::unstriping::Unstriped;
 use super::{DenoiseReport, Options, StripesFound, SurfaceKind, crossings, guards, wide_noise};
-use crate::model::{Cues, Hints, NoiseEstimate, WIDEST_NOISE, area_round, least_weights};
+use crate::crop::{Crop, Reach};
+use crate::model::{Cues, Hints, NoiseEstimate, WIDEST_NOISE};
 use crate::operation::Outcome;
 use crate::parameters::Method;
 use crate::published;
@@ -18,7 +19,7 @@ const SET_UP: f64 = 0.07;
 /// A strength above 1 also takes off bumps this many mean edges wide, for each unit of it from 2 on.
 const WIDTH_PER_STRENGTH: f64 = 2.5;
 /// In edges: how far round a selection the passes look, so that its result is that of a whole run.
-const MARGIN: f32 = 48.0;
+const MARGIN: f32 = 56.0;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Denoised {
@@ -60,6 +61,8 @@ pub struct Analysis {
     moves: Vec<Offset>,
     noise: Vec<f32>,
     stripes: StripesFound,
+    /// Even if they are kept on request, and so not reported.
+    has_stripes: bool,
     /// The way down for each spike of a modelled part, which only a strength above 1 takes.
     meant_spikes: Vec<(usize, Offset)>,
     /// What the last such strength took off besides, with the width of its bumps.
@@ -69,7 +72,19 @@ pub struct Analysis {
 impl Analysis {
     pub fn new(input: &Input, options: &Options, context: &Context) -> Result<Self, Error> {
         context.report(0.0)?;
-        let is_trained = options.published.method(options.method, InputKind::Mesh) == Method::Trained;
+        // The published methods learn from the whole scan, and stripes are measured across all of it.
+        if let Some(crop) = is_trained(options).then(|| Crop::round(input, reach(options))).flatten() {
+            let local = Self::of(&crop.input(), Some(&crop), options, context)?;
+            if !local.has_stripes {
+                return Ok(local);
+            }
+        }
+        Self::of(input, None, options, context)
+    }
+
+    /// If `input` is that of a `crop`, the analysis is still applied to the whole.
+    fn of(input: &Input, crop: Option<&Crop>, options: &Options, context: &Context) -> Result<Self, Error> {
+        let is_trained = is_trained(options);
         let trained = is_trained.then(|| Trained::new(options.dictionary.as_ref(), options.quality)).transpose()?;
         let tidied = |triangles| {
             let mut surface = Surface::new(input.positions, triangles)?;
@@ -80,24 +95,14 @@ impl Analysis {
             drop(surface);
             (spikes, surface) = tidied(&sampled)?;
         }
-        let (mut cues, context) = (Cues::new(&surface, hints(options, &surface)), &context.span(SET_UP, 1.0));
-
-        // The published methods learn from the whole scan, and stripes are measured across all of it.
-        let area = input.weights.filter(|_| is_trained).and_then(|weights| {
-            let least = least_weights(&surface.index_of_input, surface.points.len(), weights);
-            let width = further_width(options, &cues.hints).or(cues.hints.noise_width).unwrap_or(0.0);
-            area_round(&surface, |vertex| least[vertex] > 0.0, (MARGIN * (width / WIDEST_NOISE).max(1.0)) as usize)
-        });
-        let mut local = None;
-        if let Some(mut area) = area {
-            let area_cues = cues.of_part(&area.members);
-            let found = find(&mut area.surface, &area_cues, trained.as_ref(), options, context)?;
-            if found.stripes == StripesFound::None && found.taken.is_none() {
-                (local, spikes, cues, surface) = (Some(found), spikes.among(&area.members), area_cues, area.surface);
-            }
+        let ranks = ranks_by_corner(&surface, input, crop);
+        let cues = Cues { ranks, ..Cues::new(&surface, hints(options, &surface)) };
+        if let Some(crop) = crop {
+            surface.index_of_input = crop.widened(&surface.index_of_input);
         }
-        let found = local.map_or_else(|| find(&mut surface, &cues, trained.as_ref(), options, context), Ok)?;
+        let found = find(&mut surface, &cues, trained.as_ref(), options, &context.span(SET_UP, 1.0))?;
 
+        let has_stripes = found.stripes != StripesFound::None || found.taken.is_some();
         let (stripes, found) = (found.stripes, found.into_estimates());
         let (mut moves, mut meant_spikes) = (NoiseEstimate::moves(&found), Vec::new());
         for (vertex, down) in spikes.raise(&mut surface) {
@@ -107,7 +112,7 @@ impl Analysis {
             }
         }
         let noise = found.iter().map(|found| found.noise).collect();
-        Ok(Self { surface, cues, trained, moves, noise, stripes, meant_spikes, further: None })
+        Ok(Self { surface, cues, trained, moves, noise, stripes, has_stripes, meant_spikes, further: None })
     }
 
     pub fn apply(&mut self, input: &Input, options: &Options, context: &Context) -> Result<Denoised, Error> {
@@ -167,6 +172,31 @@ impl Analysis {
         }
         Ok(self.further.as_ref().map_or(&[], |(_, moves)| moves))
     }
+}
+
+fn is_trained(options: &Options) -> bool {
+    options.published.method(options.method, InputKind::Mesh) == Method::Trained
+}
+
+/// Wider bumps take a wider margin.
+fn reach(options: &Options) -> Reach {
+    let (per_width, steps) = (f64::from(MARGIN / WIDEST_NOISE), options.strength.max(2.0));
+    let edges = f64::from(MARGIN).max(per_width * WIDTH_PER_STRENGTH * steps) as usize;
+    Reach { edges, length: per_width * options.noise_width.unwrap_or(0.0) * steps / 2.0, ..Reach::default() }
+}
+
+/// By each vertex's first corner in the whole. A crop orders its vertices otherwise, and must get the same coarse levels.
+fn ranks_by_corner(surface: &Surface, input: &Input, crop: Option<&Crop>) -> Vec<u32> {
+    let mut corners = vec![0; surface.points.len()];
+    for (face, triangle) in input.triangles.iter().enumerate().rev() {
+        let first = 3 * crop.map_or(face as u32, |crop| crop.face(face as u32));
+        for (corner, &vertex) in (first..).zip(triangle) {
+            if let Some(own) = corners.get_mut(surface.index_of_input[vertex as usize] as usize) {
+                *own = corner;
+            }
+        }
+    }
+    corners.into_iter().map(rank).collect()
 }
 
 fn hints(options: &Options, surface: &Surface) -> Hints {

@@ -30,12 +30,6 @@ impl Spikes {
         Self(found)
     }
 
-    /// Those among the sorted `members` of a tile, by their indices in it.
-    pub fn among(self, members: &[u32]) -> Self {
-        let in_tile = |(vertex, given)| Some((members.binary_search(&(vertex as u32)).ok()?, given));
-        Self(self.0.into_iter().filter_map(in_tile).collect())
-    }
-
     /// Raises the spikes again, and gives the way back down for each.
     pub fn raise(self, surface: &mut Surface) -> Vec<(usize, Offset)> {
         let raise = |(vertex, given): (usize, Point)| {
