@@ -1,11 +1,6 @@
 //! What a file's numbers mean: which axis is up, how long a unit is, and how colours are coded.
 
-use crate::{
-    attributes::Attributes,
-    colour::ColourSpace,
-    format::Format,
-    vector::{Vector, scale},
-};
+use crate::{attributes::Attributes, colour::ColourSpace, format::Format, vector::Vector};
 
 /// The axis that points up. Both frames are right-handed, and share their x.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -99,7 +94,7 @@ impl Reframing {
     }
 
     pub fn positions(self, positions: &[Vector]) -> Vec<Vector> {
-        positions.iter().map(|&position| scale(self.direction(position), self.factor)).collect()
+        positions.iter().map(|&position| self.direction(position).map(|value| value * self.factor)).collect()
     }
 
     /// Turns the normals. A map projection would no longer be true.

@@ -1,8 +1,10 @@
 //! How the new positions differ from a file's own, and how finely they must be stored.
 
+use scanmend_geometry::Point;
+
 use crate::{
     error::Fault,
-    vector::{Vector, add, is_finite, length, single, sub},
+    vector::{Vector, distance, is_finite, length, seen_from, single},
 };
 
 /// Text resolves this share of the typical movement, so rounding adds no visible noise.
@@ -48,7 +50,7 @@ impl Movement<'_> {
     pub fn typical(&self) -> Option<f64> {
         let mut distances: Vec<f64> = self
             .moved_vertices()
-            .map(|vertex| length(sub(self.new[vertex], self.old[vertex])))
+            .map(|vertex| distance(self.new[vertex], self.old[vertex]))
             .filter(|distance| distance.is_finite())
             .collect();
         let middle = distances.len() / 2;
@@ -70,8 +72,7 @@ impl Movement<'_> {
 
     /// A line for the user, if storing the result in the file's `numbers` spoils much of it.
     pub fn rounding_note(&self, numbers: &str, stored: impl Fn(usize) -> Vector) -> Option<String> {
-        let worst =
-            self.moved_vertices().map(|vertex| length(sub(stored(vertex), self.new[vertex]))).fold(0.0, f64::max);
+        let worst = self.moved_vertices().map(|vertex| distance(stored(vertex), self.new[vertex])).fold(0.0, f64::max);
         // Where vertices were only added there is no movement to judge by.
         let limit = (worst > 0.0)
             .then(|| self.typical())?
@@ -99,7 +100,7 @@ pub(crate) fn bounds(positions: &[Vector]) -> [Vector; 2] {
 /// The longest side of that box.
 pub(crate) fn size(positions: &[Vector]) -> f64 {
     let [low, high] = bounds(positions);
-    sub(high, low).into_iter().fold(0.0, f64::max)
+    seen_from(high, low).into_iter().fold(0.0, f64::max)
 }
 
 /// A line for the user, if a new file's `numbers` change any position.
@@ -109,8 +110,7 @@ pub(crate) fn conversion_note(
     stored: impl Fn(Vector) -> Vector,
 ) -> Option<String> {
     // Less than a double's last digits is the arithmetic's doing.
-    let error =
-        |&at: &Vector| Some(length(sub(stored(at), at))).filter(|&error| error > 4.0 * f64::EPSILON * length(at));
+    let error = |&at: &Vector| Some(distance(stored(at), at)).filter(|&error| error > 4.0 * f64::EPSILON * length(at));
     let worst = positions.iter().filter_map(error).reduce(f64::max)?;
     Some(format!("positions were rounded to {numbers}, by up to {worst:.1e}"))
 }
@@ -122,10 +122,12 @@ pub(crate) fn single_origin(positions: &[Vector], format: &str, notes: &mut Vec<
     let is_far =
         length(middle) > NEAR_ORIGIN * size(positions) && !positions.as_flattened().iter().all(|&it| fits_single(it));
     let (origin, numbers) = (if is_far { middle } else { [0.0; 3] }, format!("{format}'s 32 bits"));
-    if ![low, high].iter().all(|&corner| is_finite(single(sub(corner, origin)))) {
+    if ![low, high].iter().all(|&corner| is_finite(single(seen_from(corner, origin)))) {
         return Err(Fault(format!("the model is too large for {numbers}")));
     }
-    notes.extend(conversion_note(&numbers, positions, |at| add(single(sub(at, origin)), origin)));
+    notes.extend(conversion_note(&numbers, positions, |at| {
+        (Point::from(single(seen_from(at, origin))) + Point::from(origin)).into()
+    }));
     Ok(origin)
 }
 

@@ -89,7 +89,9 @@ impl Scalar {
     /// The nearest value that this type holds.
     #[inline]
     pub fn nearest(self, value: f64) -> f64 {
-        self.narrow(if self.is_float() { value } else { value.round() })
+        // Most values are whole already, and rounding is a call on x86.
+        let held = self.narrow(value);
+        if self.is_float() || held == value { held } else { self.narrow(value.round()) }
     }
 
     /// Appends the nearest value, as text or in binary.
@@ -106,6 +108,14 @@ impl Scalar {
     #[inline]
     pub fn get(self, bytes: &[u8], at: usize) -> f64 {
         self.decode(&bytes[at..], Encoding::LittleEndian).expect("the caller checked the length").0
+    }
+
+    /// Appends the little-endian numbers that fill `bytes`, as `each` turns them. The type is looked at once, not for each.
+    #[inline]
+    pub fn get_all<T>(self, bytes: &[u8], values: &mut Vec<T>, each: impl Fn(f64) -> T) {
+        with_type!(self, Number => {
+            values.extend(bytes.as_chunks().0.iter().map(|&raw| each(Number::from_le_bytes(raw) as f64)))
+        })
     }
 
     /// Overwrites it with the nearest value.

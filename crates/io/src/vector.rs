@@ -1,33 +1,32 @@
-//! Arithmetic on plain coordinate triples.
+//! Measures of the plain coordinate triples that files hold.
 
+use scanmend_geometry::Point;
 pub(crate) use scanmend_geometry::exact_key as key;
 
 pub(crate) type Vector = [f64; 3];
 
-pub(crate) fn add(a: Vector, b: Vector) -> Vector {
-    [a[0] + b[0], a[1] + b[1], a[2] + b[2]]
-}
-
-pub(crate) fn sub(a: Vector, b: Vector) -> Vector {
-    [a[0] - b[0], a[1] - b[1], a[2] - b[2]]
-}
-
-pub(crate) fn scale(a: Vector, factor: f64) -> Vector {
-    a.map(|value| value * factor)
-}
-
-pub(crate) fn dot(a: Vector, b: Vector) -> f64 {
-    a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
-}
-
 pub(crate) fn length(a: Vector) -> f64 {
-    dot(a, a).sqrt()
+    Point::from(a).norm()
+}
+
+pub(crate) fn distance(a: Vector, b: Vector) -> f64 {
+    length(seen_from(a, b))
+}
+
+pub(crate) fn seen_from(position: Vector, origin: Vector) -> Vector {
+    (Point::from(position) - Point::from(origin)).into()
 }
 
 /// Zero stays zero.
 pub(crate) fn unit(a: Vector) -> Vector {
     let factor = length(a).recip();
-    if factor.is_normal() { scale(a, factor) } else { [0.0; 3] }
+    if factor.is_normal() { (Point::from(a) * factor).into() } else { [0.0; 3] }
+}
+
+/// The unit `tangent` at right angles to a unit `normal`. `None` if it lies along that.
+pub(crate) fn across(tangent: Vector, normal: Vector) -> Option<Vector> {
+    let [tangent, normal] = [tangent, normal].map(Point::from);
+    Some(unit((tangent - normal * tangent.dot(&normal)).into())).filter(|&new| new != [0.0; 3])
 }
 
 /// Rounded to 32 bits.

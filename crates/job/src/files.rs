@@ -1,6 +1,7 @@
 //! Jobs in a row from one file to another, with none in between.
 
 use std::path::Path;
+use std::sync::OnceLock;
 
 use scanmend_core::memory::{self, Size, Work, costs};
 use scanmend_core::operation::DepthOutcome;
@@ -37,10 +38,10 @@ pub struct Written {
 }
 
 enum After {
-    /// `origins` has where each vertex lay, and is `None` while they are the input's.
+    /// `origins` has where each vertex lay, once a picture needs it.
     Geometry {
         edited: Box<Edited>,
-        origins: Option<Vec<[f64; 3]>>,
+        origins: OnceLock<Vec<[f64; 3]>>,
     },
     Depth(DepthImage),
 }
@@ -162,9 +163,12 @@ impl<'a> FileRun<'a> {
     pub fn change<'b>(&'b self, written: &'b Written) -> Change<'b> {
         let before = Shape { positions: self.document.positions(), triangles: self.document.triangles() };
         match &written.after {
-            After::Geometry { edited, origins } => {
+            After::Geometry { edited, origins: known } => {
                 let triangles = edited.remap.as_ref().map_or(before.triangles, |remap| &remap.triangles);
-                let origins = origins.as_deref().unwrap_or(before.positions);
+                let origins = edited
+                    .remap
+                    .as_ref()
+                    .map_or(before.positions, |remap| known.get_or_init(|| origins(before.positions, remap)));
                 Change::Geometry { before, after: Shape { positions: &edited.positions, triangles }, origins }
             }
             After::Depth(after) => {
@@ -210,7 +214,6 @@ impl<'a> FileRun<'a> {
         let edited = Box::new(Edited { positions, remap, normals });
         let mut encoded = context.install(|| self.document.encode_outcome(&edited, self.output))?;
         encoded.notes.splice(..0, notes);
-        let origins = edited.remap.as_ref().map(|remap| origins(self.document.positions(), remap));
-        Ok((Written::new(reports, After::Geometry { edited, origins }), encoded))
+        Ok((Written::new(reports, After::Geometry { edited, origins: OnceLock::new() }), encoded))
     }
 }

@@ -5,10 +5,7 @@ use std::{collections::BTreeMap, ops::Range};
 use foldhash::HashMap;
 
 use super::Change;
-use crate::{
-    polygons::Polygons,
-    vector::{length, sub},
-};
+use crate::{polygons::Polygons, vector::distance};
 
 /// Where one mesh, as it is placed once, lies in the input.
 #[derive(Clone)]
@@ -89,7 +86,7 @@ impl Change<'_> {
         let (input, at) = (self.mesh, self.positions[vertex]);
         let distance = |&corner: &usize| match input.polygons.corners[corner] as usize {
             own if own == self.source(vertex) => -1.0,
-            other => length(sub(input.positions[other], at)),
+            other => distance(input.positions[other], at),
         };
         input.polygons.span(face).min_by(|a, b| distance(a).total_cmp(&distance(b))).expect("a source has corners")
     }

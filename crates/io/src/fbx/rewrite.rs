@@ -1,5 +1,7 @@
 //! Copies an FBX file with the arrays replaced that changed.
 
+use scanmend_geometry::Point;
+
 use super::{
     deformers,
     layers::{COLOURS, Domain, Element, Kind, Layer, NORMALS, TANGENTS, UVS, gather},
@@ -17,7 +19,7 @@ use crate::{
     layout::Source,
     normals,
     output::Output,
-    vector::{dot, scale, sub, unit},
+    vector::{across, unit},
 };
 
 /// A tangent that leans more than this towards the normal is straightened.
@@ -178,8 +180,8 @@ fn straighten_tangents(geometry: &mut Node, target: &Target) -> Result<(), Fault
             };
             layer.update(node, kind, elements, |at, tangent| {
                 let normal = unit(normals.value(elements[at])?);
-                let lean = Some(dot(tangent, normal)).filter(|lean| lean.abs() > LEAN)?;
-                Some((at, unit(sub(tangent, scale(normal, lean))))).filter(|it| it.1 != [0.0; 3])
+                let leans = Point::from(tangent).dot(&Point::from(normal)).abs() > LEAN;
+                across(tangent, normal).filter(|_| leans).map(|new| (at, new))
             });
         }
     }

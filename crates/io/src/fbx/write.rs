@@ -14,7 +14,7 @@ use crate::{
     output::Output,
     pieces::Piece,
     polygons::Polygons,
-    vector::sub,
+    vector::seen_from,
 };
 
 pub(crate) fn write(model: &mut Model, output: &mut Output) -> Result<Vec<u8>, Fault> {
@@ -58,7 +58,7 @@ pub(crate) fn write(model: &mut Model, output: &mut Output) -> Result<Vec<u8>, F
         }
         let listed = |it: &Node| Node::new("LayerElement", []).with([text("Type", it.name), whole("TypedIndex", 0)]);
         let list = whole("Layer", 0).with([whole("Version", 100)].into_iter().chain(layers.iter().map(listed)));
-        let coordinates = vertices.iter().flat_map(|&vertex| sub(positions[vertex as usize], origin));
+        let coordinates = vertices.iter().flat_map(|&vertex| seen_from(positions[vertex as usize], origin));
         let arrays =
             [Node::of_array("Vertices", b'd', coordinates), polygon_record(&own), whole("GeometryVersion", 124)];
 

@@ -66,7 +66,19 @@ impl Array {
         if self.is_normalised && !self.scalar.is_float() { self.scalar.narrow(f64::INFINITY) } else { 1.0 }
     }
 
-    fn put(&self, view: &mut [u8], start: usize, stride: usize) {
+    /// The lowest and the highest value of each part, NaN aside.
+    pub fn bounds(&self) -> [Vec<f64>; 2] {
+        let (mut low, mut high) = (vec![f64::INFINITY; self.width], vec![f64::NEG_INFINITY; self.width]);
+        for element in self.values.chunks_exact(self.width) {
+            for ((low, high), &value) in low.iter_mut().zip(&mut high).zip(element) {
+                (*low, *high) = (if value < *low { value } else { *low }, if value > *high { value } else { *high });
+            }
+        }
+        low.iter_mut().zip(&mut high).filter(|(low, high)| low > high).for_each(|it| [*it.0, *it.1] = [f64::NAN; 2]);
+        [low, high]
+    }
+
+    pub fn put(&self, view: &mut [u8], start: usize, stride: usize) {
         let (full, size) = (self.full(), self.scalar.size());
         for (index, element) in self.values.chunks_exact(self.width).enumerate() {
             for (part, value) in element.iter().enumerate() {
@@ -116,12 +128,26 @@ impl Asset {
     }
 
     pub fn array(&self, index: &Value) -> Result<Array, Fault> {
-        self.decode(item(&self.json["accessors"], index)).ok_or_else(|| {
-            Fault(format!(
-                "accessor {} is missing, of an unknown type, or reaches past its data",
-                whole(index).map_or("?".into(), |it| it.to_string())
-            ))
-        })
+        self.decode(item(&self.json["accessors"], index)).ok_or_else(|| unreadable(index))
+    }
+
+    /// The length and the width that [`Asset::array`] would give, or its error.
+    pub fn shape(&self, index: &Value) -> Result<(usize, usize), Fault> {
+        match self.dense(index) {
+            Some(stored) => Ok((stored.count, stored.width)),
+            None => self.array(index).map(|array| (array.len(), array.width)),
+        }
+    }
+
+    /// Its values, if they are stored as indices are. They take half the memory that an array's would.
+    pub fn unsigned(&self, index: &Value) -> Option<Vec<u32>> {
+        let is_plain = item(&self.json["accessors"], index)["normalized"] != true;
+        Some(self.dense(index).filter(|stored| is_plain && stored.scalar.is_unsigned())?.values(|value| value as u32))
+    }
+
+    fn dense(&self, index: &Value) -> Option<Stored<'_>> {
+        let accessor = Some(item(&self.json["accessors"], index)).filter(|accessor| accessor["sparse"].is_null())?;
+        self.stored(accessor, component(accessor)?, whole(&accessor["count"])?, width(accessor)?)
     }
 
     fn decode(&self, accessor: &Value) -> Option<Array> {
@@ -157,19 +183,41 @@ impl Asset {
         Some((whole(&user["bufferView"])?, whole(&user["byteOffset"]).unwrap_or(0), stride))
     }
 
+    fn stored(&self, user: &Value, scalar: Scalar, count: usize, width: usize) -> Option<Stored<'_>> {
+        let size = width * scalar.size();
+        let (view, start, stride) = self.place(user, size)?;
+        let data =
+            self.views.get(view)?.get(start..)?.get(..count.checked_sub(1).map_or(0, |last| last * stride + size))?;
+        Some(Stored { data, stride, scalar, count, width })
+    }
+
     fn numbers(&self, user: &Value, scalar: Scalar, count: usize, width: usize) -> Option<Vec<f64>> {
-        let size = scalar.size();
-        let (view, start, stride) = self.place(user, width * size)?;
-        let data = self
-            .views
-            .get(view)?
-            .get(start..)?
-            .get(..count.checked_sub(1).map_or(0, |last| last * stride + width * size))?;
-        Some(
-            data.chunks(stride)
-                .flat_map(|element| (0..width).map(move |part| scalar.get(element, part * size)))
-                .collect(),
-        )
+        Some(self.stored(user, scalar, count, width)?.values(|value| value))
+    }
+}
+
+fn unreadable(index: &Value) -> Fault {
+    let number = whole(index).map_or("?".into(), |it| it.to_string());
+    Fault(format!("accessor {number} is missing, of an unknown type, or reaches past its data"))
+}
+
+/// The bytes of `count` elements, from the first one's start to the last one's end.
+struct Stored<'a> {
+    data: &'a [u8],
+    stride: usize,
+    scalar: Scalar,
+    count: usize,
+    width: usize,
+}
+
+impl Stored<'_> {
+    fn values<T>(&self, each: impl Fn(f64) -> T) -> Vec<T> {
+        let (size, mut values) = (self.width * self.scalar.size(), Vec::with_capacity(self.count * self.width));
+        match self.stride == size {
+            true => self.scalar.get_all(self.data, &mut values, each),
+            false => self.data.chunks(self.stride).for_each(|it| self.scalar.get_all(&it[..size], &mut values, &each)),
+        }
+        values
     }
 }
 
@@ -235,10 +283,8 @@ impl Store {
             }
         }
         if has_bounds || !accessor["min"].is_null() {
-            for (key, pick) in [("min", f64::min as fn(f64, f64) -> f64), ("max", f64::max)] {
-                let extreme =
-                    |part: usize| array.values.iter().skip(part).step_by(array.width).copied().fold(f64::NAN, pick);
-                let stored = (0..array.width).map(|part| array.scalar.nearest(extreme(part) * array.full()));
+            for (key, bound) in ["min", "max"].into_iter().zip(array.bounds()) {
+                let stored = bound.iter().map(|extreme| array.scalar.nearest(extreme * array.full()));
                 accessor[key] =
                     stored.map(|it| if array.scalar.is_float() { json!(it) } else { json!(it as i64) }).collect();
             }

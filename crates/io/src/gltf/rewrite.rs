@@ -23,7 +23,7 @@ use crate::{
     normals,
     output::Output,
     scalar::Scalar,
-    vector::{Vector, dot, scale, single, sub, unit},
+    vector::{Vector, across, seen_from, single},
 };
 
 pub(super) fn rewrite(source: Source, layout: &Layout, change: &Change, output: &mut Output) -> Result<Vec<u8>, Fault> {
@@ -38,15 +38,14 @@ pub(super) fn rewrite(source: Source, layout: &Layout, change: &Change, output: 
     let on_vertices =
         layout.blocks.iter().flat_map(|block| attributes_of(old.primitive(block.users[0]))).map(|it| it.2);
     let indices = layout.blocks.iter().flat_map(|block| &block.users).map(|&user| &old.primitive(user)["indices"]);
-    let stored_normals = layout.normals()?;
+    let normals = normals::follow_vertices(layout.normals()?, change);
     let mut rewrite = Rewrite {
         layout,
         change,
         store: Store::new(old.clone(), on_vertices.chain(indices)),
-        normals: normals::follow_vertices(stored_normals.clone(), change),
-        stored_normals,
+        normals,
         carried: HashMap::default(),
-        stored: change.positions.to_vec(),
+        roundings: vec![[0.0; 3]; change.positions.len()],
     };
     let mut painter = Painter::new(layout, change, source.folder, output)?;
     let rows = Rows::new(layout, change, painter.as_ref().map(|painter| &painter.painting.atlas));
@@ -61,15 +60,18 @@ pub(super) fn rewrite(source: Source, layout: &Layout, change: &Change, output: 
     for painted in &rows.painted {
         rewrite.add_painted(painted, painter.as_mut().expect("it painted them"))?;
     }
-    output.notes.extend(change.movement().rounding_note("32-bit coordinates", |vertex| rewrite.stored[vertex]));
+    let stored = |at: usize| std::array::from_fn(|k| change.positions[at][k] + f64::from(rewrite.roundings[at][k]));
+    output.notes.extend(change.movement().rounding_note("32-bit coordinates", stored));
     output.notes.extend(change.group().map(|_| "the new faces are in no group, as glTF has none within a mesh".into()));
     if !change.is_nothing() && layout.has_undrawn_meshes() {
         output
             .notes
             .push("meshes that the scene does not draw, such as coarser levels of detail, were passed over".into());
     }
-    let mut asset = rewrite.store.asset;
+    // Packing takes much memory, and can have that of the rest.
+    let mut asset = { rewrite }.store.asset;
     remove_primitives(&mut asset, rows.indices.iter().filter(|(_, indices)| indices.is_empty()).map(|entry| entry.0));
+    drop(rows);
     relocate_images(&mut asset, source.folder, changes_packing && output.format == Format::Glb, output);
     asset.write(output)
 }
@@ -80,12 +82,11 @@ struct Rewrite<'a> {
     layout: &'a Layout,
     change: &'a Change<'a>,
     store: Store,
-    stored_normals: Option<Vec<Vector>>,
     normals: Option<Vec<Vector>>,
     /// For an attribute and its width, the values of all the result's vertices.
     carried: HashMap<(Name<'a>, usize), Vec<f64>>,
-    /// The result's positions as the file holds them.
-    stored: Vec<Vector>,
+    /// From each of the result's positions to what the file holds.
+    roundings: Vec<[f32; 3]>,
 }
 
 impl<'a> Rewrite<'a> {
@@ -102,7 +103,6 @@ impl<'a> Rewrite<'a> {
         let (asset, count) = (&self.layout.asset, self.layout.instances[block.instances[0]].vertices.len());
         let (primitive, is_resized) =
             (asset.primitive(block.users[0]), rows.len() != count || rows.iter().any(|row| row.kind != Kind::Old));
-        let normals = self.local_normals(rows);
         let mut attributes: Vec<_> = attributes_of(primitive).collect();
         if self.change.normals.is_some() && primitive["attributes"]["NORMAL"].is_null() {
             attributes.push((None, "NORMAL", &Value::Null));
@@ -112,7 +112,7 @@ impl<'a> Rewrite<'a> {
                 continue;
             }
             let old = if index.is_null() { Array::floats(vec![[0.0; 3]; count]) } else { asset.array(index)? };
-            let (new, is_changed) = self.array((target, name), old, rows, &normals)?;
+            let (new, is_changed) = self.array((target, name), old, rows, primitive)?;
             if is_changed || is_resized {
                 let index = self.store.put(index, &new, Target::Vertices, name == "POSITION");
                 for &user in &block.users {
@@ -147,17 +147,19 @@ impl<'a> Rewrite<'a> {
         (target, name): Name<'a>,
         old: Array,
         rows: &[Row],
-        normals: &[Option<Vector>],
+        primitive: &Value,
     ) -> Result<(Array, bool), Fault> {
-        let mut new = Array { values: rows.iter().flat_map(|row| old.element(row.like)).copied().collect(), ..old };
+        let mut new = Array { values: Vec::with_capacity(rows.len() * old.width), ..old };
+        rows.iter().for_each(|row| new.values.extend_from_slice(old.element(row.like)));
+        drop(old);
         let is_changed = match (target, name) {
             (None, "POSITION") => self.place(rows, &mut new),
-            (None, "NORMAL") => replace(&mut new, |row, _| normals[row]),
-            (None, "TANGENT") => replace(&mut new, |row, old| {
-                normals[row]
-                    .map(|normal| unit(sub(old, scale(normal, dot(old, normal)))))
-                    .filter(|&new| new != [0.0; 3])
-            }),
+            (None, "NORMAL") => replace(&mut new, |row, old| self.local_normal(&rows[row], old)),
+            (None, "TANGENT") => {
+                let stored = primitive["attributes"].get("NORMAL").map(|it| self.layout.asset.array(it)).transpose()?;
+                let stored = |row: &Row| stored.as_ref().map_or([0.0; 3], |all| all.first(row.like));
+                replace(&mut new, |row, old| across(old, self.local_normal(&rows[row], stored(&rows[row]))?))
+            }
             _ => self.mix((target, name), rows, &mut new).map(|()| true)?,
         };
         Ok((new, is_changed))
@@ -168,7 +170,7 @@ impl<'a> Rewrite<'a> {
         Painted { like, rows, uvs, indices }: &Painted,
         painter: &mut Painter,
     ) -> Result<(), Fault> {
-        let (asset, normals) = (&self.layout.asset, self.local_normals(rows));
+        let asset = &self.layout.asset;
         let (old, mut new) = (asset.primitive(*like), asset.primitive(*like).clone());
         new.as_object_mut().map(|primitive| primitive.remove("extensions"));
         if let Some(mark) = old["extensions"].get(DRACO) {
@@ -177,7 +179,7 @@ impl<'a> Rewrite<'a> {
         for (target, name, index) in attributes_of(old) {
             let array = match target.is_none() && name == uv_name(&asset.json, old) {
                 true => Array::floats(uvs.clone()),
-                false => self.array((target, name), asset.array(index)?, rows, &normals)?.0,
+                false => self.array((target, name), asset.array(index)?, rows, old)?.0,
             };
             let index = self.store.put(&Value::Null, &array, Target::Vertices, name == "POSITION");
             match target {
@@ -195,17 +197,11 @@ impl<'a> Rewrite<'a> {
         Ok(())
     }
 
-    /// Each row's normal, if it is not the stored one.
-    fn local_normals(&self, rows: &[Row]) -> Vec<Option<Vector>> {
-        let normal = |row: &Row| {
-            let (normal, instance) = (
-                self.normals.as_ref().filter(|_| row.kind != Kind::Spared)?[row.vertex],
-                &self.layout.instances[row.instance],
-            );
-            let stored = self.stored_normals.as_ref().map(|all| all[instance.vertices.start + row.like]);
-            (stored != Some(normal)).then(|| instance.placing.local_normal(normal)).filter(|&local| local != [0.0; 3])
-        };
-        rows.iter().map(normal).collect()
+    /// A row's normal, if it is not the `stored` one.
+    fn local_normal(&self, row: &Row, stored: Vector) -> Option<Vector> {
+        let normal = self.normals.as_ref().filter(|_| row.kind != Kind::Spared)?[row.vertex];
+        let placing = &self.layout.instances[row.instance].placing;
+        (placing.normal(stored) != normal).then(|| placing.local_normal(normal)).filter(|&local| local != [0.0; 3])
     }
 
     fn place(&mut self, rows: &[Row], array: &mut Array) -> bool {
@@ -214,7 +210,8 @@ impl<'a> Rewrite<'a> {
             let placing = &self.layout.instances[instance].placing;
             let local = (kind != Kind::Spared && (kind != Kind::Old || self.change.movement().moved(vertex)))
                 .then(|| placing.local_position(self.change.positions[vertex]))?;
-            self.stored[vertex] = placing.position(single(local));
+            self.roundings[vertex] =
+                seen_from(placing.position(single(local)), self.change.positions[vertex]).map(|by| by as f32);
             Some(local)
         });
         if is_changed {

@@ -72,7 +72,9 @@ impl Rows {
                 // Meshes that share a block may each use only some of it.
                 block.instances.iter().filter_map(row).find(|row| movement.moved(row.vertex)).or(Some(first))
             };
-            let (own, mut numbers): (Vec<Row>, _) = ((0..count).filter_map(row).collect(), vec![NONE; count]);
+            // With room for some new ones, so that the rows are seldom copied.
+            let (mut own, mut numbers) = (Vec::with_capacity(count + count / 8), vec![NONE; count]);
+            own.extend((0..count).filter_map(row));
             (0..).zip(&own).for_each(|(number, row)| numbers[row.like] = number);
             rows.of_block.push(own);
             row_of.push(numbers);
@@ -152,8 +154,10 @@ impl Rows {
             self.painted.extend((!apart.rows.is_empty()).then_some(apart));
             let old = change.mesh.triangles()[piece.faces.clone()].iter().flatten().map(|&v| v - own.start as u32);
             if !old.eq(triangles.iter().flatten().copied()) {
-                self.indices
-                    .push((primitive, triangles.into_iter().flat_map(|it| instance.placing.wound(it)).collect()));
+                self.indices.push((
+                    primitive,
+                    Vec::from_iter(triangles.into_iter().map(|it| instance.placing.wound(it))).into_flattened(),
+                ));
             }
         }
     }

@@ -1,5 +1,6 @@
 //! Gathers every placed primitive into one mesh, in the scene's frame.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use foldhash::{HashMap, HashSet};
@@ -82,17 +83,18 @@ pub(crate) fn read(bytes: &[u8], folder: &Folder) -> Result<(Mesh, Layout), Faul
     for block in layout.blocks.iter().filter(|block| !block.instances.is_empty()) {
         // Damage would otherwise come to light only on encoding, after the long work.
         for (_, name, index) in attributes_of(asset.primitive(block.users[0])) {
-            let array = asset.array(index).map_err(within(block.users[0]))?;
-            if array.width > 4 {
+            let (length, width) = asset.shape(index).map_err(within(block.users[0]))?;
+            if width > 4 {
                 return Err(within(block.users[0])(Fault(format!("{name:?} holds matrices, which are not supported"))));
             }
-            if array.len() != layout.instances[block.instances[0]].vertices.len() {
+            if length != layout.instances[block.instances[0]].vertices.len() {
                 return Err(within(block.users[0])(Fault(format!(
                     "{name:?} has not as many values as there are vertices"
                 ))));
             }
         }
     }
+    mesh.positions.reserve_exact(layout.instances.last().map_or(0, |last| last.vertices.end));
     for Instance { block, placing, .. } in &layout.instances {
         let local = asset.array(&asset.primitive(layout.blocks[*block].users[0])["attributes"]["POSITION"])?;
         mesh.positions.extend((0..local.len()).map(|vertex| placing.position(local.first(vertex))));
@@ -101,7 +103,9 @@ pub(crate) fn read(bytes: &[u8], folder: &Folder) -> Result<(Mesh, Layout), Faul
         let (Instance { vertices, placing, .. }, first) = (&layout.instances[piece.instance], mesh.polygons.len());
         let primitive = asset.primitive(piece.primitive);
         let indices = indices(asset, primitive, vertices.len()).map_err(within(piece.primitive))?;
-        for triangle in triangles(&indices, mode(primitive)) {
+        let triangles = triangles(&indices, mode(primitive));
+        mesh.polygons.corners.reserve(3 * triangles.len());
+        for &triangle in triangles.iter() {
             mesh.polygons.push(&placing.wound(triangle).map(|vertex| vertex + vertices.start as u32));
         }
         piece.faces = first..mesh.polygons.len();
@@ -171,28 +175,32 @@ pub(super) fn numbers<const N: usize>(value: &Value) -> Option<[f64; N]> {
 }
 
 pub(super) fn indices(asset: &Asset, primitive: &Value, count: usize) -> Result<Vec<u32>, Fault> {
-    Ok(match &primitive["indices"] {
-        Value::Null => (0..count as u32).collect(),
-        index => {
-            let Array { values, scalar, .. } = asset.array(index)?;
-            let view = item(&asset.json["bufferViews"], &item(&asset.json["accessors"], index)["bufferView"]);
-            if whole(&view["byteStride"]).is_some_and(|stride| stride > scalar.size()) {
-                return Err(Fault("its indices lie among the vertices' values".into()));
-            }
-            if let Some(bad) = values.iter().find(|value| !(0.0..count as f64).contains(value)) {
-                return Err(Fault(format!("vertex index {bad} is out of range: there are {count}, counted from 0")));
-            }
-            values.into_iter().map(|value| value as u32).collect()
-        }
-    })
+    let index = &primitive["indices"];
+    if index.is_null() {
+        return Ok((0..count as u32).collect());
+    }
+    let accessor = item(&asset.json["accessors"], index);
+    let stride = whole(&item(&asset.json["bufferViews"], &accessor["bufferView"])["byteStride"]);
+    asset.shape(index)?;
+    if stride.zip(Array::like(accessor)).is_some_and(|(stride, like)| stride > like.scalar.size()) {
+        return Err(Fault("its indices lie among the vertices' values".into()));
+    }
+    if let Some(indices) = asset.unsigned(index).filter(|all| all.iter().all(|&vertex| (vertex as usize) < count)) {
+        return Ok(indices);
+    }
+    let values = asset.array(index)?.values;
+    if let Some(bad) = values.iter().find(|value| !(0.0..count as f64).contains(value)) {
+        return Err(Fault(format!("vertex index {bad} is out of range: there are {count}, counted from 0")));
+    }
+    Ok(values.into_iter().map(|value| value as u32).collect())
 }
 
-fn triangles(indices: &[u32], mode: usize) -> Vec<[u32; 3]> {
+fn triangles(indices: &[u32], mode: usize) -> Cow<'_, [[u32; 3]]> {
     let runs = indices.windows(3);
     match mode {
-        POINTS => Vec::new(),
+        POINTS => Cow::default(),
         STRIP => runs.enumerate().map(|(at, run)| [run[0], run[1 + at % 2], run[2 - at % 2]]).collect(),
         FAN => runs.map(|run| [run[1], run[2], indices[0]]).collect(),
-        _ => indices.as_chunks().0.to_vec(),
+        _ => indices.as_chunks().0.into(),
     }
 }

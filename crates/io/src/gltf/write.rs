@@ -17,7 +17,7 @@ use crate::{
     movement::{fits_single, single_origin},
     output::Output,
     text::one_word,
-    vector::{Vector, sub, unit},
+    vector::{Vector, seen_from, unit},
 };
 
 /// The indices of a stored vertex's position, UV and normal.
@@ -130,7 +130,7 @@ impl Vertices<'_> {
         let vertices = || keys.iter().map(|key| key[0] as usize);
         let mut arrays = vec![(
             "POSITION".to_owned(),
-            Array::floats(vertices().map(|at| sub(self.positions[at], self.origin)).collect()),
+            Array::floats(vertices().map(|at| seen_from(self.positions[at], self.origin)).collect()),
         )];
         if let Some(uvs) = self.uvs.as_ref().filter(|_| keys.iter().any(|key| key[1] != ABSENT)) {
             let flipped = |key: &Key| uvs.values.get(key[1] as usize).map_or([0.0; 2], |&[u, v]| [u, 1.0 - v]);

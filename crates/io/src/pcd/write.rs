@@ -8,7 +8,7 @@ use crate::{
     movement::{conversion_note, size},
     output::Output,
     scalar::{Encoding, Scalar},
-    vector::{is_finite, length, single, sub},
+    vector::{distance, is_finite, single},
 };
 
 /// The library's points are floats. Doubles are written only where those would round by more than
@@ -18,7 +18,7 @@ const TOLERANCE: f64 = 1e-6;
 pub(crate) fn write(model: &mut Model, output: &mut Output) -> Result<Vec<u8>, Fault> {
     let (points, positions) = (model.placed_vertices()?, model.movement.new);
     let (attributes, limit) = (&mut model.attributes, TOLERANCE * size(positions));
-    let is_single = positions.iter().all(|&at| !is_finite(at) || length(sub(single(at), at)) <= limit);
+    let is_single = positions.iter().all(|&at| !is_finite(at) || distance(single(at), at) <= limit);
     if is_single {
         output.notes.extend(conversion_note("32-bit floats", positions, single));
     }

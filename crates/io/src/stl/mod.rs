@@ -13,7 +13,7 @@ use crate::{
     mesh::Mesh,
     movement::{conversion_note, size},
     output::Output,
-    vector::{Vector, key, length, single, sub},
+    vector::{Vector, distance, key, single},
 };
 
 /// Floats that round by more than this share of the model's size are no use for it.
@@ -57,7 +57,7 @@ pub(crate) fn write(model: &mut Model, output: &mut Output) -> Result<Vec<u8>, F
         return Err(Fault("STL holds only triangles, and the result has none; write a .ply".into()));
     }
     let limit = MOST_ROUNDING * size(positions);
-    if positions.iter().any(|&position| length(sub(single(position), position)) > limit) {
+    if positions.iter().any(|&position| distance(single(position), position) > limit) {
         output.notes.push(
             "the STL is text, as the 32 bits of a binary one would round positions so far from the origin".into(),
         );

@@ -31,13 +31,16 @@ impl layout::Layout for read::Layout {
             return Ok(Attributes { left_out, ..Attributes::default() });
         }
         let columns = rows.columns(text, &self.dialect, |_| true);
+        // An empty cell is a dark channel, but an empty column leaves no colour.
+        let is_filled = |&column: &usize| columns[column].iter().any(|value| !value.is_nan());
+        let colour = self.columns.colour.filter(|channels| channels.iter().all(is_filled));
+        let dark = |colour: [f64; 3]| colour.map(|channel| if channel.is_nan() { 0.0 } else { channel });
         let mut found = Attributes {
             normals: rows.normal.map(|axes| Attribute::per_vertex(gathered(&columns, axes))),
-            colours: self.columns.colour.map(|channels| unit_colours(gathered(&columns, channels))),
+            colours: colour.map(|channels| unit_colours(gathered(&columns, channels).into_iter().map(dark).collect())),
             ..Attributes::default()
         };
-        let known: Vec<usize> =
-            [Some(rows.axes), rows.normal, self.columns.colour].into_iter().flatten().flatten().collect();
+        let known: Vec<usize> = [Some(rows.axes), rows.normal, colour].into_iter().flatten().flatten().collect();
         let mut cells = Vec::new();
         for (index, values) in columns.into_iter().enumerate().filter(|(index, _)| !known.contains(index)) {
             let is_text = |(value, &start): (&f64, &usize)| {

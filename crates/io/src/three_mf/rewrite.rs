@@ -20,7 +20,7 @@ use crate::{
     output::Output,
     package::{Package, Packing},
     splice::{Edit, Splice},
-    vector::length,
+    vector::distance,
 };
 
 pub(super) const SPECIAL: &str = "modifiers, and objects with beams, displacement or Boolean shapes";
@@ -118,7 +118,7 @@ impl Rewrite<'_> {
     fn magnification(&self) -> i32 {
         let placing = &self.instance.placing;
         let axes = [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]];
-        let stretch = axes.map(|axis| length(crate::vector::sub(placing.position(axis), placing.position([0.0; 3]))));
+        let stretch = axes.map(|axis| distance(placing.position(axis), placing.position([0.0; 3])));
         stretch.into_iter().fold(0.0, f64::max).log10().round() as i32
     }
 

@@ -46,11 +46,18 @@ struct Parent<'a> {
     depth: usize,
 }
 
+struct Walk<'a> {
+    stage: &'a Stage<'a>,
+    drawn: Drawn,
+    placed: Vec<(usize, Matrix)>,
+}
+
 /// Also each shape's number and matrix, as often as it is drawn.
 pub(super) fn walk(stage: &Stage) -> Result<(Drawn, Vec<(usize, Matrix)>), Fault> {
-    let (mut drawn, mut placed) = (Drawn::default(), Vec::new());
+    let mut walk = Walk { stage, drawn: Drawn::default(), placed: Vec::new() };
     let top = Parent { path: "", matrix: Matrix::identity(), material: None, depth: 0 };
-    drawn.children(stage, &stage.root(), top, &mut placed)?;
+    walk.children(&stage.root(), top)?;
+    let Walk { mut drawn, placed, .. } = walk;
     drawn.passed_over.extend(stage.is_incomplete.get().then_some(OTHER_LAYERS));
     Ok((drawn, placed))
 }
@@ -73,82 +80,67 @@ impl<'a> Stage<'a> {
     }
 }
 
-impl Drawn {
-    fn children(
-        &mut self,
-        stage: &Stage,
-        prim: &Prim,
-        own: Parent,
-        placed: &mut Vec<(usize, Matrix)>,
-    ) -> Result<(), Fault> {
+impl Walk<'_> {
+    fn children(&mut self, prim: &Prim, own: Parent) -> Result<(), Fault> {
+        let stage = self.stage;
         for name in stage.names(prim, Kind::Prim) {
             let child = stage.child(prim, name)?;
             if stage.is_defined(&child) {
-                self.prim(stage, &child, Parent { path: &format!("{}/{name}", own.path), ..own }, placed)?;
+                self.prim(&child, Parent { path: &format!("{}/{name}", own.path), ..own })?;
             }
         }
         Ok(())
     }
 
     /// The path in `parent` is already the prim's own.
-    fn prim(
-        &mut self,
-        stage: &Stage,
-        prim: &Prim,
-        parent: Parent,
-        placed: &mut Vec<(usize, Matrix)>,
-    ) -> Result<(), Fault> {
+    fn prim(&mut self, prim: &Prim, parent: Parent) -> Result<(), Fault> {
+        let stage = self.stage;
         if parent.depth > DEEPEST {
             return Err(Fault("a prim refers to one that holds it, without end".into()));
         }
         if stage.word(prim, "visibility") == Some("invisible")
             || matches!(stage.word(prim, "purpose"), Some("guide" | "proxy"))
         {
-            self.passed_over.insert(HIDDEN);
+            self.drawn.passed_over.insert(HIDDEN);
             return Ok(());
         }
         let (matrix, material) = (stage.matrix(prim, parent.matrix), stage.binding(prim).or(parent.material));
         let (own, type_name) = (Parent { matrix, material, depth: parent.depth + 1, ..parent }, stage.type_name(prim));
-        self.types.insert(type_name.into());
-        self.has_transforms |= matrix != Matrix::identity();
+        self.drawn.types.insert(type_name.into());
+        self.drawn.has_transforms |= matrix != Matrix::identity();
         match (type_name, stage.numbers(prim, "points", 3).filter(|(_, points)| points.is_array && points.len() > 0)) {
-            ("PointInstancer", _) => return self.instancer(stage, prim, own, placed),
-            ("Mesh" | "Points", _) if stage.is_animated(prim) => _ = self.passed_over.insert(ANIMATED),
+            ("PointInstancer", _) => return self.instancer(prim, own),
+            ("Mesh" | "Points", _) if stage.is_animated(prim) => _ = self.drawn.passed_over.insert(ANIMATED),
             ("Mesh" | "Points", Some((points, _))) => {
                 let counts = stage.numbers(prim, "faceVertexCounts", 1).filter(|_| type_name == "Mesh");
                 // Its faces may be in the other layer.
                 if type_name == "Points" || counts.is_some() || !stage.is_incomplete.get() {
                     let has_faces = counts.is_some_and(|(_, counts)| counts.len() > 0);
-                    placed.push((self.shapes.len(), matrix));
+                    self.placed.push((self.drawn.shapes.len(), matrix));
                     let (prim, path, material) = (prim.clone(), own.path.into(), material.map(Word::from));
-                    self.shapes.push(Shape { prim, path, points, has_faces, material });
+                    self.drawn.shapes.push(Shape { prim, path, points, has_faces, material });
                 }
             }
             _ => {}
         }
-        self.children(stage, prim, own, placed)
+        self.children(prim, own)
     }
 
-    fn instancer(
-        &mut self,
-        stage: &Stage,
-        prim: &Prim,
-        own: Parent,
-        placed: &mut Vec<(usize, Matrix)>,
-    ) -> Result<(), Fault> {
+    fn instancer(&mut self, prim: &Prim, own: Parent) -> Result<(), Fault> {
+        let stage = self.stage;
         let mut prototypes = Vec::new();
         for path in stage.targets(prim, "prototypes") {
-            let mut shapes = Vec::new();
-            self.prim(stage, &stage.at(path)?, Parent { path, matrix: Matrix::identity(), ..own }, &mut shapes)?;
-            prototypes.push(shapes);
+            let first = self.placed.len();
+            self.prim(&stage.at(path)?, Parent { path, matrix: Matrix::identity(), ..own })?;
+            prototypes.push(self.placed.split_off(first));
         }
         let shapes = |prototype: usize| prototypes.get(prototype).map_or(&[][..], Vec::as_slice);
         let count: u64 = stage.copies(prim).map(|(prototype, _)| shapes(prototype).len() as u64).sum();
-        limits::check_vertices(placed.len() as u64 + count, INSTANCE_BYTES)?;
+        limits::check_vertices(self.placed.len() as u64 + count, INSTANCE_BYTES)?;
         for (prototype, copy) in stage.copies(prim) {
-            placed.extend(shapes(prototype).iter().map(|&(shape, inner)| (shape, own.matrix * copy * inner)));
+            self.placed.extend(shapes(prototype).iter().map(|&(shape, inner)| (shape, own.matrix * copy * inner)));
         }
-        self.has_transforms = true;
+        self.drawn.has_transforms = true;
         Ok(())
     }
 }

@@ -17,7 +17,7 @@ use crate::{
     output::Output,
     pieces::Piece,
     polygons::Polygons,
-    vector::{Vector, single, sub, unit},
+    vector::{Vector, seen_from, single, unit},
 };
 
 struct Writer<'a> {
@@ -83,7 +83,8 @@ impl Writer<'_> {
     fn shape(&mut self, root: usize, name: &str, piece: &Piece) {
         let prim = self.layer.define(root, if piece.faces.is_empty() { "Points" } else { "Mesh" }, name);
         let vertices = || piece.vertices.iter().map(|&vertex| vertex as usize);
-        let points: Vec<Vector> = vertices().map(|vertex| single(sub(self.positions[vertex], self.origin))).collect();
+        let points: Vec<Vector> =
+            vertices().map(|vertex| single(seen_from(self.positions[vertex], self.origin))).collect();
         self.layer.assign(prim, "float3[] extent", Value::of_type("float3[]", bounds(&points).concat()));
         self.layer.assign(prim, "point3f[] points", Value::of_type("point3f[]", points.into_flattened()));
         if !piece.faces.is_empty() {

@@ -62,3 +62,14 @@ fn point_numbers_and_row_names_are_not_x() {
         assert_eq!(read("a.csv", file).unwrap().positions(), POINTS, "{file}");
     }
 }
+
+#[test]
+fn an_empty_colour_cell_is_dark_and_an_empty_column_leaves_no_colour() {
+    let vertices = |rows: &str| {
+        let converted = edit("a.csv", format!("x,y,z,red,green,blue\n{rows}"), "b.obj", |_, at| at);
+        let numbers = |line: &str| line.split(' ').skip(1).map(|word| word.parse().unwrap()).collect();
+        text(&converted).lines().filter(|line| line.starts_with("v ")).map(numbers).collect::<Vec<Vec<f64>>>()
+    };
+    assert_eq!(vertices("1,2,3,255,255,\n4,5,6,0,0,255\n")[0], [1.0, 2.0, 3.0, 1.0, 1.0, 0.0]);
+    assert_eq!(vertices("1,2,3,255,255,\n4,5,6,0,0,\n")[0], [1.0, 2.0, 3.0]);
+}

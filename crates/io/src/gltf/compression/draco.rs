@@ -126,8 +126,10 @@ impl Draco {
             new["attributes"][name] = store.put(accessor, &array, Target::Vertices, name == "POSITION");
         }
         if mesh.num_faces() > 0 {
-            let indices: Vec<u32> = mesh.faces().iter().flatten().map(|point| point.0).collect();
-            new["indices"] = store.put(&primitive["indices"], &Array::indices(&indices), Target::Indices, false);
+            let faces: Vec<[u32; 3]> = mesh.faces().iter().map(|face| face.map(|point| point.0)).collect();
+            drop(mesh);
+            let indices = Array::indices(faces.as_flattened());
+            new["indices"] = store.put(&primitive["indices"], &indices, Target::Indices, false);
             new["mode"] = TRIANGLES.into();
         } else {
             (new["indices"], new["mode"]) = (Value::Null, POINTS.into());

@@ -11,8 +11,7 @@ use crate::{
     error::{Fault, printable},
     gltf::accessor::Array,
     limits,
-    scalar::{Encoding, Scalar},
-    vector::key,
+    scalar::Scalar,
 };
 
 const TYPES: [(DataType, Scalar); 8] = [
@@ -67,13 +66,14 @@ pub(super) fn array(mesh: &Mesh, id: usize, like: Array) -> Option<Array> {
     for point in (0..mesh.num_points() as u32).map(PointIndex) {
         let element =
             data.get(attribute.mapped_index(point).0 as usize * stride..)?.get(..usize::from(width) * scalar.size())?;
-        let parts = element.chunks_exact(scalar.size()).map(|part| scalar.get(part, 0) / full);
-        values.extend(parts.chain([1.0; 4]).take(like.width));
+        let end = values.len() + like.width;
+        scalar.get_all(&element[..element.len().min(like.width * scalar.size())], &mut values, |part| part / full);
+        values.resize(end, 1.0);
     }
     Some(Array { values, ..like })
 }
 
-fn attribute(name: &str, array: &Array, rounding: &Rounding) -> PointAttribute {
+fn attribute(name: &str, mut array: Array, rounding: &Rounding) -> PointAttribute {
     let kind = match name.split('_').next() {
         Some("POSITION") => GeometryAttributeType::Position,
         Some("NORMAL") if array.scalar.is_float() && array.width == 3 => GeometryAttributeType::Normal,
@@ -82,39 +82,49 @@ fn attribute(name: &str, array: &Array, rounding: &Rounding) -> PointAttribute {
         _ => GeometryAttributeType::Generic,
     };
     // Points that share a position are joined across their seam, which packs far better.
-    let (mut values, mut places, mut known) = (Vec::new(), Vec::new(), HashMap::default());
-    for point in 0..array.len() {
-        let next = (values.len() / array.width) as u32;
-        let place = if name == "POSITION" { *known.entry(key(array.first::<4>(point))).or_insert(next) } else { next };
-        values.extend(array.element(point).iter().filter(|_| place == next));
-        places.push(AttributeValueIndex(place));
-    }
+    let places = if name == "POSITION" { join_equal(&mut array) } else { Vec::from_iter(0..array.len() as u32) };
     if let Rounding::Lattice(Lattice { origin, range, .. }) = rounding {
         // The encoder spreads its steps over the values, even those that no point has.
-        values.extend(origin.iter().copied().chain(origin.iter().map(|low| low + range)));
+        array.values.reserve_exact(2 * origin.len());
+        array.values.extend(origin.iter().copied().chain(origin.iter().map(|low| low + range)));
     }
-    let (mut attribute, mut data, full) = (PointAttribute::new(), Vec::new(), array.full());
+    let (mut attribute, size) = (PointAttribute::new(), array.width * array.scalar.size());
     let data_type = TYPES.iter().find(|entry| entry.1 == array.scalar).expect("they include glTF's").0;
-    attribute.init(kind, array.width as u8, data_type, array.is_normalised, values.len() / array.width);
-    values.into_iter().for_each(|value: f64| array.scalar.put(&mut data, value * full, Encoding::LittleEndian));
-    attribute.buffer_mut().write(0, &data);
-    attribute.set_explicit_mapping_from(&places);
+    attribute.init(kind, array.width as u8, data_type, array.is_normalised, array.len());
+    array.put(attribute.buffer_mut().data_mut(), 0, size);
+    attribute.set_explicit_mapping_from(&Vec::from_iter(places.into_iter().map(AttributeValueIndex)));
     attribute
+}
+
+/// Keeps the first of equal elements, and gives the new place of each.
+fn join_equal(array: &mut Array) -> Vec<u32> {
+    let (mut known, width, count) = (HashMap::default(), array.width, array.len());
+    let place = |point: usize| {
+        // Single precision holds every type that positions may have.
+        let (next, bits) = (known.len(), array.first::<4>(point).map(|value| (value as f32 + 0.0).to_bits()));
+        *known.entry(bits).or_insert_with(|| {
+            array.values.copy_within(point * width..(point + 1) * width, next * width);
+            next as u32
+        })
+    };
+    let places = (0..count).map(place).collect();
+    array.values.truncate(known.len() * width);
+    places
 }
 
 /// The stream, and how many points it unpacks to. The attributes' ids count from 0.
 pub(super) fn encode(
-    attributes: &[(&str, Array, Rounding)],
-    indices: Option<&[u32]>,
+    attributes: Vec<(&str, Array, Rounding)>,
+    indices: Option<Vec<u32>>,
     keeps_order: bool,
 ) -> Result<(Vec<u8>, usize), Fault> {
     let (mut mesh, mut options, mut buffer) = (Mesh::new(), EncoderOptions::new(), EncoderBuffer::new());
     let mut points = attributes.first().map_or(0, |first| first.1.len());
     mesh.set_num_points(points);
     for (name, array, rounding) in attributes {
-        let id = mesh.add_attribute(attribute(name, array, rounding));
+        let id = mesh.add_attribute(attribute(name, array, &rounding));
         if let Rounding::Lattice(Lattice { bits, .. }) | Rounding::Octahedral(bits) = rounding {
-            options.set_attribute_quantization(id, *bits);
+            options.set_attribute_quantization(id, bits);
         }
     }
     if keeps_order || indices.is_none() {
@@ -123,7 +133,8 @@ pub(super) fn encode(
     let fault = |cause: DracoError| Fault(format!("it cannot be packed with Draco: {}", printable(cause.to_string())));
     if let Some(indices) = indices {
         mesh.set_num_faces(indices.len() / 3);
-        mesh.set_faces_from_flat_indices(indices);
+        mesh.set_faces_from_flat_indices(&indices);
+        drop(indices);
         let mut encoder = MeshEncoder::new();
         encoder.set_mesh(mesh);
         points = encoder.encode_with_info(&options, &mut buffer).map_err(fault)?.num_encoded_points;

@@ -38,11 +38,14 @@ pub(super) fn packed(primitive: &Value) -> impl Iterator<Item = (&str, &Value, &
 
 impl Stream {
     pub fn observe(&mut self, name: &str, array: &Array) {
-        let rounding = match name {
-            "NORMAL" => precision::normal_bits(array).map(Rounding::Octahedral),
-            _ => Lattice::of(array).map(Rounding::Lattice),
+        let stored = match name {
+            "NORMAL" => (precision::normal_bits(array).map_or(Rounding::None, Rounding::Octahedral), 0.0),
+            _ => match Lattice::of(array).filter(|_| array.scalar.is_float()) {
+                Some(lattice) => (Rounding::Lattice(lattice.clone()), lattice.step()),
+                None => (Rounding::None, precision::resolution(array)),
+            },
         };
-        self.stored.insert(name.into(), (rounding.unwrap_or(Rounding::None), precision::resolution(array)));
+        self.stored.insert(name.into(), stored);
     }
 
     /// That of its positions, if it is evident: the corners of a box lie on every lattice.
@@ -76,7 +79,7 @@ impl Stream {
                 _ => finer(precision::step(*resolution, precision::coarsest(&array)), &array),
             };
             if name == "POSITION" && array.scalar.is_float() && step > 0.0 {
-                array.values.iter_mut().for_each(|value| *value = (*value / step).round() * step);
+                array.values.iter_mut().for_each(|value| *value = precision::rounded(*value, step));
             }
             attributes.push((name, array, rounding));
         }
@@ -90,6 +93,6 @@ impl Stream {
         };
         let keeps_order = attributes_of(primitive).count() > attributes.len()
             || indices.iter().any(|all| all.as_chunks().0.iter().any(is_collapsed));
-        draco_codec::encode(&attributes, indices.as_deref(), keeps_order)
+        draco_codec::encode(attributes, indices, keeps_order)
     }
 }

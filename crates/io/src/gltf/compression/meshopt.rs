@@ -56,7 +56,11 @@ fn decode(packing: &Value, packed: &[u8], size: Option<usize>) -> Result<Vec<u8>
 /// In the first version of the vertex code, which every viewer reads.
 fn encode(data: &[u8], mode: &str, stride: usize) -> Result<Vec<u8>, Error> {
     let scalar = if stride == 2 { Scalar::U16 } else { Scalar::U32 };
-    let indices = || Vec::from_iter(data.chunks_exact(stride).map(|index| scalar.get(index, 0) as u32));
+    let indices = || {
+        let mut indices = Vec::new();
+        scalar.get_all(data, &mut indices, |index| index as u32);
+        indices
+    };
     let workspace = &mut workspace();
     match mode {
         "TRIANGLES" => codec::encode_index_buffer(&indices(), IndexEncoding::DEFAULT, workspace),
@@ -148,7 +152,7 @@ impl Meshopt {
 fn exponential(floats: &[u8], step: f64) -> Option<Vec<u8>> {
     let exponent = Some(step.log2()).filter(|exponent| exponent.abs() <= 100.0)? as i32;
     let word = |&float: &[u8; 4]| {
-        let steps = Some((f64::from(f32::from_le_bytes(float)) / step).round())
+        let steps = Some(precision::rounded(f32::from_le_bytes(float).into(), step) / step)
             .filter(|it| it.abs() < precision::MOST_STEPS)?;
         Some((exponent << 24 | steps as i32 & 0xff_ffff).to_le_bytes())
     };

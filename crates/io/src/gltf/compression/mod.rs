@@ -118,7 +118,7 @@ fn primitives(json: &Value) -> impl Iterator<Item = (Primitive, &Value)> {
 fn round_bounds(accessor: &mut Value, step: f64) {
     let is_float = accessor["componentType"] == 5126;
     for key in ["min", "max"].into_iter().filter(|_| step > 0.0 && is_float) {
-        items(accessor, key).for_each(|bound| *bound = bound.as_f64().map(|it| (it / step).round() * step).into());
+        items(accessor, key).for_each(|bound| *bound = bound.as_f64().map(|it| precision::rounded(it, step)).into());
     }
 }
 

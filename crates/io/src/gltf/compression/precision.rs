@@ -25,12 +25,22 @@ pub(super) struct Lattice {
 
 /// The lowest value of each part, and the longest range of any.
 fn bounds(array: &Array) -> (Vec<f64>, f64) {
-    let extreme = |part: usize, pick: fn(f64, f64) -> f64| {
-        array.values.iter().skip(part).step_by(array.width).copied().fold(f64::NAN, pick)
-    };
-    let low: Vec<f64> = (0..array.width).map(|part| extreme(part, f64::min)).collect();
-    let range = (0..array.width).map(|part| extreme(part, f64::max) - low[part]).fold(0.0, f64::max);
+    let [low, high] = array.bounds();
+    let range = low.iter().zip(high).map(|(low, high)| high - low).fold(0.0, f64::max);
     (low, range)
+}
+
+/// The nearest whole number, for values below 2^51. On x86, `round` is a call that takes several times as long.
+#[inline]
+fn nearest(value: f64) -> f64 {
+    const SHIFT: f64 = (3u64 << 51) as f64;
+    value + SHIFT - SHIFT
+}
+
+/// The nearest multiple of `step`, which is a power of two.
+#[inline]
+pub(super) fn rounded(value: f64, step: f64) -> f64 {
+    if value.abs() < step * 1e15 { nearest(value / step) * step } else { value }
 }
 
 impl Lattice {
@@ -58,8 +68,8 @@ impl Lattice {
         let (step, farthest) = (self.step(), self.origin.iter().fold(0.0, |most, it| it.abs().max(most)));
         let rounding = 2.0 * f64::from(f32::EPSILON) * (farthest + self.range);
         let is_held = |(value, origin): (&f64, &f64)| {
-            let nearest = ((value - origin) / step).round() * step;
-            (nearest.clamp(0.0, self.range) + origin - value).abs() <= rounding
+            let held = nearest((value - origin) / step) * step;
+            (held.clamp(0.0, self.range) + origin - value).abs() <= rounding
         };
         step > 3.0 * rounding && array.values.iter().zip(self.origin.iter().cycle()).all(is_held)
     }
@@ -97,7 +107,7 @@ pub(super) fn normal_bits(normals: &Array) -> Option<i32> {
     (7..=16).find(|bits| {
         let is_held = |normal: &[f64]| {
             let scale = f64::from((1 << (bits - 1)) - 1) / normal.iter().map(|part| part.abs()).sum::<f64>();
-            normal.iter().all(|part| (part * scale - (part * scale).round()).abs() < 0.02)
+            normal.iter().all(|part| (part * scale - nearest(part * scale)).abs() < 0.02)
         };
         normals.values.chunks_exact(normals.width).all(is_held)
     })
