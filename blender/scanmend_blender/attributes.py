@@ -64,9 +64,17 @@ def read_corners(data: Any) -> NDArray[Any]:
     return read_attribute(data, ".corner_vert", "INT")
 
 
+def read_sizes(data: Any, corners: int) -> NDArray[Any]:
+    """Of the faces. Blender is slow to list them, and most scans have only triangles."""
+    if not corners or corners == 3 * len(data.polygons):
+        return np.full(corners // 3, 3, np.int32)
+    return np.diff(read(data.polygons, "loop_start", np.int32), append=np.int32(corners))
+
+
 def read_seams(mesh: Any, sizes: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
     """For each corner its material and UVs, and its normal, as `Job.set_seams` takes them."""
-    materials = np.repeat(read(mesh.polygons, "material_index", np.int32), sizes)
+    slots = read_attribute(mesh, "material_index", "INT")  # Blender drops it while all are 0
+    materials = np.repeat(slots if len(slots) else np.zeros_like(sizes), sizes)
     uvs = [read_attribute(mesh, layer.name, "FLOAT2") for layer in mesh.uv_layers]
     return np.column_stack([materials, *uvs]), read(mesh.corner_normals, "vector", np.float32, 3)
 

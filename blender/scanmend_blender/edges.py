@@ -23,7 +23,7 @@ class Edges:
 
 
 def keys_of(ends: NDArray[Any]) -> NDArray[Any]:
-    return np.asarray(ends.min(axis=1).astype(np.int64) << 32 | ends.max(axis=1))
+    return np.asarray(np.minimum(*ends.T).astype(np.int64) << 32 | np.maximum(*ends.T))
 
 
 def following_corners(faces: scanmend.Polygons) -> NDArray[Any]:

@@ -41,9 +41,9 @@ class EditedMoves:
             raise target.changed()
 
     def write(self) -> None:
-        positions, seen = self.target.positions.copy(), np.zeros(self.target.positions.shape)
+        positions, seen = self.target.positions.copy(), np.zeros(self.target.positions.shape, np.float32)
         seen[self.chosen] = self.seen
-        positions[self.chosen] += self.seen @ np.linalg.inv(self.target.stretch)
+        positions[self.chosen] += self.target.unstretched(self.seen)
         for vertex, place in zip(self.vertices, positions[self.chosen].tolist()):
             vertex.co = place
         bmesh.update_edit_mesh(self.mesh, destructive=False)

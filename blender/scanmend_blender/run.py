@@ -80,8 +80,8 @@ def keep_analyses_of(targets: list[Target]) -> None:
 
 
 def start_denoising(target: Target, values: dict[str, Any], weights: Any) -> scanmend.Job:
-    kept = analyses[target.identity[1]]
-    return kept.start(target.true_shape, target.polygons, weights=weights, area=weights, **target.own_values(values))
+    kept, own = analyses[target.identity[1]], {**target.own_values(values), "point_normals": target.normals}
+    return kept.start(target.true_shape, target.polygons, weights=weights, area=weights, **own)
 
 
 class Mending(Run):

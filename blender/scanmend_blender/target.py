@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 import scanmend
 
-from .attributes import LAYOUTS, read, read_corners, read_positions, read_seams
+from .attributes import LAYOUTS, read, read_attribute, read_corners, read_positions, read_seams, read_sizes
 from .modes import limiting_group, mode_weights, readable, within_group
 
 ONLY_READ = ("info", "learn", "teach")
@@ -98,8 +98,7 @@ class Target:
         self.is_reconstructed = makes_a_mesh(operation, kind_of(thing))
         self.only_moves = not may_rebuild(operation, settings)
         self.positions, corners = read_positions(data), read_corners(data)
-        starts = read(data.polygons, "loop_start", np.int32) if len(corners) else corners
-        self.polygons = scanmend.Polygons(corners, np.diff(starts, append=np.int32(len(corners))))
+        self.polygons = scanmend.Polygons(corners, read_sizes(data, len(corners)))
         self.weights = mode_weights(data, mode)
         self.group = limiting_group(thing, mode, settings.get("vertex_group", ""))
         # A group alone is the live modifier's mask as it stands.
@@ -113,19 +112,25 @@ class Target:
             self.stretch = np.eye(3)
         # With shape keys, what is seen is the reference key, which a script can leave unlike `position`.
         keys = data.shape_keys if thing.type == "MESH" else None
-        self.true_shape = (
-            read(keys.reference_key.data, "co", np.float32, 3) if keys else self.positions
-        ) @ self.stretch
+        shape = read(keys.reference_key.data, "co", np.float32, 3) if keys else self.positions
+        self.is_stretched = not np.array_equal(self.stretch, np.eye(3))
+        # Single precision halves the work of a new strength, and is what the result is stored in.
+        self.true_shape = shape @ self.stretch if self.is_stretched or not self.only_moves else shape
         has_normals = not len(corners) and has_attribute(data, CLOUD_NORMALS, "FLOAT_VECTOR", "POINT")
+        self.normals = self.unstretched(read_attribute(data, CLOUD_NORMALS, "FLOAT_VECTOR")) if has_normals else None
         self.refreshes_normals = has_normals and settings.get("normals") is False and not settings.get("live")
         self.refreshes_normals &= not self.is_reconstructed
+
+    def unstretched(self, vectors: NDArray[Any]) -> NDArray[Any]:
+        """From the true shape's offsets, the mesh's own; and from the mesh's own normals, the true shape's."""
+        return np.asarray(vectors @ np.linalg.inv(self.stretch)) if self.is_stretched else vectors
 
     def in_the_world(self) -> NDArray[Any]:
         return np.asarray(self.true_shape @ self.turn.T + self.origin)
 
     def load(self, job: scanmend.Job) -> scanmend.Job:
         job.set_mesh(self.true_shape, None if self.is_reconstructed else self.polygons, self.weights)
-        return job.set_seams(*self.seams)
+        return job.set_seams(*self.seams).set_normals(self.normals)
 
     def own_values(self, values: dict[str, Any]) -> dict[str, Any]:
         """The parameters, as they hold for this object."""

@@ -53,21 +53,23 @@ class Moves:
 
     def __init__(self, target: Target, job: scanmend.Job) -> None:
         self.target, self.job, self.result = target, job, job.output()
-        self.inverse, self.old, self.reshaped = np.linalg.inv(target.stretch), len(self.result), False
+        self.old, self.reshaped = len(self.result), False
         # To have the faces listed takes longer than a new strength does.
         if not target.only_moves:
             self.old -= len(job.output("blend_vertices"))
             is_whole = len(self.result) == self.old == len(target.positions)
             self.reshaped = not (is_whole and np.array_equal(job.output("corners"), target.polygons.corners))
         origins = job.carry("vertices", target.true_shape) if self.reshaped else target.true_shape
-        self.seen = np.nan_to_num(self.result - origins, copy=False)  # a loose vertex may be NaN
-        self.local = self.seen @ self.inverse
+        self.seen = self.result - origins
+        self.seen[np.isnan(self.seen)] = 0  # a loose vertex may be NaN
+        self.local = target.unstretched(self.seen)
 
     def applied_to(self, places: NDArray[Any]) -> NDArray[Any]:
         """The positions, or a shape key's, with the offsets from the basis that they had."""
         if not self.reshaped:
             return np.asarray(places + self.local)
-        moved = self.job.carry("vertices", places - self.target.true_shape @ self.inverse) + self.result @ self.inverse
+        basis, result = self.target.unstretched(self.target.true_shape), self.target.unstretched(self.result)
+        moved = self.job.carry("vertices", places - basis) + result
         moved[: self.old] = places[self.job.output("source_vertices")[: self.old]] + self.local[: self.old]
         return np.asarray(moved)
 
@@ -82,7 +84,8 @@ def write_result(context: Any, source: Any, target: Target, job: scanmend.Job, s
     custom = read(old.corner_normals, "vector", np.float32, 3) if edits_mesh and old.has_custom_normals else None
 
     thing = source if in_place else new_object(context, source, "mesh" if target.is_reconstructed else "points")
-    data, corners, touched = thing.data, target.polygons.corners, moves.seen.any(axis=1)
+    data, corners, (x, y, z) = thing.data, target.polygons.corners, moves.seen.T != 0
+    touched = x | y | z
     if moves.reshaped:
         rebuild, painter = Rebuild(source, job, in_place), Painter(source, job) if edits_mesh else None
         rebuild.write(thing, settings.get("group"))
@@ -94,7 +97,7 @@ def write_result(context: Any, source: Any, target: Target, job: scanmend.Job, s
         touched[corners[is_standing & rebuild.is_changed()]] = True
         if rebuild.fills:
             moves.seen[np.setdiff1d(corners[~is_standing], corners[is_standing])] = 0
-    positions = moves.applied_to(target.positions) if in_place else moves.result @ moves.inverse
+    positions = moves.applied_to(target.positions) if in_place else target.unstretched(moves.result)
     write_attribute(data, "position", "FLOAT_VECTOR", "POINT", positions)
     for key, places in zip(data.shape_keys.key_blocks if keys else (), keys):
         key.data.foreach_set("co", places.astype(np.float32).ravel())

@@ -1,6 +1,7 @@
 //! A scan that a host has added to a job that takes several.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use scanmend_job::Scan;
 
@@ -10,7 +11,7 @@ use crate::status::Failure;
 
 pub enum Added {
     File(PathBuf),
-    Arrays(Box<(Inputs, Triangulation)>),
+    Arrays(Box<(Inputs, Arc<Triangulation>)>),
 }
 
 impl Added {

@@ -33,8 +33,8 @@ impl HostArray<'_> {
         self.data.is_null() && self.rows == 0
     }
 
-    /// The address of each value.
-    fn addresses<Stored>(&self, width: usize) -> Result<impl Iterator<Item = *mut Stored>, Failure> {
+    /// Where each run of adjacent values starts, and how many are in one. A packed array is a single run.
+    fn runs<Stored>(&self, width: usize) -> Result<(impl Iterator<Item = *mut Stored>, usize), Failure> {
         let packed = width.saturating_mul(size_of::<Stored>());
         let stride = if self.stride == 0 { packed } else { self.stride };
         if stride < packed {
@@ -48,8 +48,8 @@ impl HostArray<'_> {
         {
             return Err(self.refuse("its size or its stride is impossibly large"));
         }
-        let rows = (0..self.rows).map(move |row| self.data.wrapping_byte_add(row * stride).cast::<Stored>());
-        Ok(rows.flat_map(move |row| (0..width).map(move |column| row.wrapping_add(column))))
+        let (runs, length) = if stride == packed { (1, self.rows * width) } else { (self.rows, width) };
+        Ok(((0..runs).map(move |run| self.data.wrapping_byte_add(run * stride).cast()), length))
     }
 
     /// # Safety
@@ -59,12 +59,14 @@ impl HostArray<'_> {
         width: usize,
         mut convert: impl FnMut(Stored) -> Value,
     ) -> Result<Vec<Value>, Failure> {
-        let (addresses, mut values) = (self.addresses::<Stored>(width)?, Vec::new());
+        let ((starts, length), mut values) = (self.runs::<Stored>(width)?, Vec::new());
         values
             .try_reserve_exact(self.rows * width)
             .map_err(|cause| Failure::new(ScanmendStatus::NoResources, cause))?;
-        // SAFETY: the caller vouches for every row.
-        addresses.for_each(|address| values.push(convert(unsafe { address.read_unaligned() })));
+        for start in starts {
+            // SAFETY: the caller vouches for every row.
+            values.extend((0..length).map(|at| convert(unsafe { start.add(at).read_unaligned() })));
+        }
         Ok(values)
     }
 
@@ -79,9 +81,11 @@ impl HostArray<'_> {
         if self.rows != values.len() / width {
             return Err(self.refuse(&format!("it has {} rows, not {}", values.len() / width, self.rows)));
         }
-        // SAFETY: the caller vouches for every row.
-        let store = |(index, address): (usize, *mut Stored)| unsafe { address.write_unaligned(convert(values[index])) };
-        self.addresses::<Stored>(width)?.enumerate().for_each(store);
+        let (starts, length) = self.runs::<Stored>(width)?;
+        for (start, run) in starts.zip(values.chunks(length.max(1))) {
+            // SAFETY: the caller vouches for every row.
+            run.iter().enumerate().for_each(|(at, &value)| unsafe { start.add(at).write_unaligned(convert(value)) });
+        }
         Ok(())
     }
 

@@ -37,6 +37,7 @@ impl Faces {
         let (mut polygons, mut rest) = (Polygons::default(), &self.corners[..]);
         match sizes {
             Some(sizes) => {
+                polygons.corners.reserve_exact(given);
                 sizes.iter().filter_map(|&size| rest.split_off(..size as usize)).for_each(|it| polygons.push(it))
             }
             None => polygons = Polygons::from_triangles(rest.as_chunks().0),

@@ -1,5 +1,7 @@
 //! The arrays that a host gives a job.
 
+use std::sync::{Arc, OnceLock};
+
 use scanmend_geometry::depth::{DepthImage, Grid};
 use scanmend_geometry::{Attribute, Error, Input, Wedges, exact_key};
 use scanmend_job::Scan;
@@ -10,8 +12,10 @@ use crate::status::Failure;
 
 #[derive(Default)]
 pub struct Inputs {
-    positions: Option<Vec<f64>>,
+    positions: Option<Arc<Vec<f64>>>,
     faces: Faces,
+    /// Kept for a run with other weights or settings.
+    triangulation: OnceLock<Arc<Triangulation>>,
     weights: Option<Vec<f32>>,
     grid: Option<Grid>,
     normals: Option<Vec<f32>>,
@@ -26,10 +30,13 @@ impl Inputs {
     /// # Safety
     /// The array must be as described, with as many values in a row as its name calls for.
     pub unsafe fn set_array(&mut self, array: &HostArray) -> Result<(), Failure> {
+        if array.name != "weights" {
+            self.triangulation.take();
+        }
         // SAFETY: passed on from the caller.
         unsafe {
             match array.name {
-                "positions" => (self.positions, self.depth) = (Some(array.read_reals(3)?), None),
+                "positions" => (self.positions, self.depth) = (Some(array.read_reals(3)?.into()), None),
                 "triangles" => self.faces = Faces { corners: array.read_indices(3, false)?, sizes: None },
                 "corners" => self.faces.corners = array.read_indices(1, false)?,
                 "face_sizes" => self.faces.sizes = Some(array.read_indices(1, false)?),
@@ -73,17 +80,25 @@ impl Inputs {
         Ok(())
     }
 
-    pub fn positions(&self) -> Result<&[[f64; 3]], Failure> {
-        Ok(self.positions.as_ref().ok_or_else(|| Failure::argument("positions were not set"))?.as_chunks().0)
+    pub fn coordinates(&self) -> Result<&Arc<Vec<f64>>, Failure> {
+        self.positions.as_ref().ok_or_else(|| Failure::argument("positions were not set"))
     }
 
-    pub fn triangulate(&self) -> Result<Triangulation, Failure> {
-        self.faces.triangulate(self.positions()?)
+    fn positions(&self) -> Result<&[[f64; 3]], Failure> {
+        Ok(self.coordinates()?.as_chunks().0)
+    }
+
+    pub fn triangulate(&self) -> Result<Arc<Triangulation>, Failure> {
+        if let Some(known) = self.triangulation.get() {
+            return Ok(known.clone());
+        }
+        let new = self.faces.triangulate(self.positions()?)?;
+        Ok(self.triangulation.get_or_init(|| new.into()).clone())
     }
 
     /// None for a depth image.
-    pub fn faces_of_scan(&self) -> Result<Triangulation, Failure> {
-        if self.depth.is_some() { Ok(Triangulation::default()) } else { self.triangulate() }
+    pub fn faces_of_scan(&self) -> Result<Arc<Triangulation>, Failure> {
+        if self.depth.is_some() { Ok(Arc::default()) } else { self.triangulate() }
     }
 
     pub fn scan<'a>(&'a self, faces: &'a Triangulation) -> Result<Scan<'a>, Failure> {

@@ -1,8 +1,9 @@
 //! What a run made, as the arrays that a host can ask for.
 
 use std::borrow::Cow;
+use std::sync::{Arc, OnceLock};
 
-use scanmend_geometry::depth::{Camera, DepthImage, to_mesh};
+use scanmend_geometry::depth::{Camera, DepthImage, Grid, to_mesh};
 use scanmend_geometry::remap::RemappedFaces;
 use scanmend_geometry::{Attribute, Error, NONE, Remap, normals};
 
@@ -43,12 +44,24 @@ pub enum Made {
 }
 
 pub struct Geometry {
-    pub input_positions: Vec<[f64; 3]>,
-    pub input_faces: Triangulation,
+    /// The input's.
+    pub coordinates: Arc<Vec<f64>>,
+    pub input_grid: Option<Grid>,
+    pub input_faces: Arc<Triangulation>,
     pub positions: Vec<[f64; 3]>,
     pub normals: Vec<[f32; 3]>,
-    pub remap: Remap,
+    /// If the vertices only moved, it is made once a host asks for it.
+    pub remap: OnceLock<Remap>,
     pub painting: Painting,
+    pub face_lists: FaceLists,
+}
+
+/// The outputs that are about polygons. A host asks for each one's size and then its values, and most want only the
+/// first two.
+#[derive(Default)]
+pub struct FaceLists {
+    shapes: OnceLock<[Vec<u32>; 2]>,
+    sources: OnceLock<[Vec<u32>; 5]>,
 }
 
 /// Values, and how many of them make a row.
@@ -102,7 +115,7 @@ impl Made {
     /// The columns and rows of the depth image or the grid; 0 if there is neither.
     pub fn size(&self) -> [usize; 2] {
         match self {
-            Self::Geometry(made) => made.remap.grid.as_ref().map_or([0; 2], |grid| [grid.columns, grid.rows]),
+            Self::Geometry(made) => made.remap().grid.as_ref().map_or([0; 2], |grid| [grid.columns, grid.rows]),
             Self::Depth(image, _) => [image.width, image.height],
             Self::Findings(_) | Self::File => [0; 2],
         }
@@ -115,7 +128,7 @@ impl Made {
             return Err(Failure::argument("only a run on positions carries values"));
         };
         let expected = match values.name {
-            "vertices" | "vertex_normals" => made.input_positions.len(),
+            "vertices" | "vertex_normals" => made.input_positions().len(),
             "corners" | "corner_normals" => made.input_faces.polygons.corners.len(),
             "face_normals" => made.input_faces.polygons.len(),
             name => return Err(Error::unknown("domain", name, DOMAINS).into()),
@@ -123,7 +136,7 @@ impl Made {
         if values.name.ends_with("normals") && channels != 3 {
             return Err(values.refuse(&format!("a normal has 3 values, not {channels}")));
         }
-        if values.name.starts_with("corner") && made.remap.is_from_points() {
+        if values.name.starts_with("corner") && made.remap().is_from_points() {
             return Err(values.refuse("the new faces come from points, which have none"));
         }
         if values.rows != expected || channels == 0 {
@@ -138,14 +151,28 @@ impl Made {
 }
 
 impl Geometry {
+    fn input_positions(&self) -> &[[f64; 3]] {
+        self.coordinates.as_chunks().0
+    }
+
+    fn remap(&self) -> &Remap {
+        let unchanged = || Remap::unchanged(self.input_positions().len(), self.input_faces.triangles());
+        self.remap.get_or_init(|| Remap { grid: self.input_grid.clone(), ..unchanged() })
+    }
+
     pub fn faces(&self) -> RemappedFaces<'_> {
-        RemappedFaces::new(&self.input_faces.polygons, &self.input_positions, self.input_faces.triangles(), &self.remap)
+        RemappedFaces::new(
+            &self.input_faces.polygons,
+            self.input_positions(),
+            self.input_faces.triangles(),
+            self.remap(),
+        )
     }
 
     fn carry(&self, domain: &str, values: &[f64], channels: usize) -> Vec<f64> {
         let stored = || values.as_chunks().0.to_vec();
         match domain {
-            "vertices" => self.remap.transfer_to_vertices(values, channels),
+            "vertices" => self.remap().transfer_to_vertices(values, channels),
             "corners" => self.faces().transfer_to_corners(values, channels),
             "face_normals" => normals::follow_faces(&stored(), &self.faces(), &self.positions).into_flattened(),
             "vertex_normals" => normals::follow(&Attribute::per_vertex(stored()), &self.faces(), &self.positions)
@@ -159,39 +186,48 @@ impl Geometry {
         }
     }
 
-    /// One of the outputs that are about polygons.
-    fn face_list(&self, name: &str) -> Option<Vec<u32>> {
-        let (faces, index) = (self.faces(), |found: Option<usize>| found.map_or(NONE, |found| found as u32));
-        let all = 0..faces.polygons.len();
-        Some(match name {
-            "corners" => faces.polygons.corners,
-            "face_sizes" => faces.polygons.spans().map(|span| span.len() as u32).collect(),
-            "new_faces" => all.filter(|&face| !faces.origin(face).is_whole).map(|face| face as u32).collect(),
-            "added_faces" => (faces.first_added as u32..all.end as u32).collect(),
-            "source_faces" => all.map(|face| index(faces.origin(face).face)).collect(),
-            "source_corners" => {
-                faces.corners().map(|(face, corner)| index(faces.source_corner(face, corner))).collect()
-            }
-            "source_edges" => faces.corners().map(|(face, corner)| index(faces.source_edge(face, corner))).collect(),
-            _ => return None,
-        })
+    fn face_list(&self, name: &str) -> Option<&[u32]> {
+        let shapes = || {
+            let polygons = self.faces().polygons;
+            let sizes = polygons.spans().map(|span| span.len() as u32).collect();
+            [polygons.corners, sizes]
+        };
+        let sources = || {
+            let (faces, index) = (self.faces(), |found: Option<usize>| found.map_or(NONE, |found| found as u32));
+            let all = 0..faces.polygons.len();
+            [
+                all.clone().filter(|&face| !faces.origin(face).is_whole).map(|face| face as u32).collect(),
+                (faces.first_added as u32..all.end as u32).collect(),
+                all.map(|face| index(faces.origin(face).face)).collect(),
+                faces.corners().map(|(face, corner)| index(faces.source_corner(face, corner))).collect(),
+                faces.corners().map(|(face, corner)| index(faces.source_edge(face, corner))).collect(),
+            ]
+        };
+        let place = |names: &[&str]| names.iter().position(|&own| own == name);
+        if let Some(place) = place(&["corners", "face_sizes"]) {
+            return Some(&self.face_lists.shapes.get_or_init(shapes)[place]);
+        }
+        let place = place(&["new_faces", "added_faces", "source_faces", "source_corners", "source_edges"])?;
+        Some(&self.face_lists.sources.get_or_init(sources)[place])
     }
 
     fn output(&self, name: &str) -> Result<Output<'_>, Failure> {
         if let Some(painted) = self.painting.output(name) {
             return Ok(painted);
         }
-        let Remap { triangles, source_vertices, blends, grid, .. } = &self.remap;
-        let list = |indices: Vec<u32>| Output::Indices(indices.into(), 1);
+        let blends = || self.remap().blends.iter();
         Ok(match name {
             "positions" => Output::Reals(self.positions.as_flattened().into(), 3),
-            "triangles" => Output::Indices(triangles.as_flattened().into(), 3),
+            "triangles" => Output::Indices(self.remap().triangles.as_flattened().into(), 3),
             "normals" => widened(self.normals.iter().flatten().copied(), 3),
-            "grid" => Output::Indices(grid.as_ref().map_or(&[][..], |grid| &grid.vertices).into(), 1),
-            "source_vertices" => Output::Indices(source_vertices.into(), 1),
-            "blend_vertices" => Output::Indices(blends.iter().flat_map(|blend| blend.vertices).collect(), 3),
-            "blend_weights" => widened(blends.iter().flat_map(|blend| blend.weights), 3),
-            _ => list(self.face_list(name).ok_or_else(|| Error::unknown("output", name, OF_GEOMETRY))?),
+            "grid" => Output::Indices(self.remap().grid.as_ref().map_or(&[][..], |grid| &grid.vertices).into(), 1),
+            "source_vertices" => Output::Indices(self.remap().source_vertices[..].into(), 1),
+            "blend_vertices" => Output::Indices(blends().flat_map(|blend| blend.vertices).collect(), 3),
+            "blend_weights" => widened(blends().flat_map(|blend| blend.weights), 3),
+            _ => Output::Indices(
+                self.face_list(name).ok_or_else(|| Error::unknown("output", name, OF_GEOMETRY))?.into(),
+                1,
+            ),
         })
     }
 }

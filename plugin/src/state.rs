@@ -1,6 +1,7 @@
 //! A job's settings, inputs and result, and each kind of run.
 
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use scanmend_core::denoise::Displacement;
 use scanmend_core::operation::Outcome;
@@ -10,7 +11,7 @@ use scanmend_core::registry::OPERATIONS;
 use scanmend_core::report::Report;
 use scanmend_core::{learn, memory};
 use scanmend_geometry::depth::Camera;
-use scanmend_geometry::{Context, Error, Input, InputKind, Remap};
+use scanmend_geometry::{Context, Error, Input, InputKind};
 use scanmend_job::{FileRun, Job, Preview};
 
 use crate::added::Added;
@@ -137,7 +138,7 @@ impl State {
         let (Work::Mend(job), None) = (&self.work, &self.inputs.depth) else {
             return Err(self.work.cannot("keep an analysis of these arrays"));
         };
-        self.analysis = Some(job.analyse(&self.inputs.with(&self.inputs.triangulate()?)?, context)?);
+        self.analysis = Some(job.analyse(&self.inputs.with(&*self.inputs.triangulate()?)?, context)?);
         Ok(String::new())
     }
 
@@ -187,21 +188,17 @@ impl State {
                 preview
                     .map(|preview| preview.save_geometry(&input, &positions, remap.as_ref(), context))
                     .transpose()?;
-                let input_positions = input.positions.to_vec();
-                let unchanged =
-                    || Remap { grid: input.grid.cloned(), ..Remap::unchanged(input_positions.len(), input.triangles) };
-                let (remap, normals) = (remap.unwrap_or_else(unchanged), normals.unwrap_or_default());
-                (
-                    Made::Geometry(Box::new(Geometry {
-                        input_positions,
-                        input_faces,
-                        positions,
-                        normals,
-                        remap,
-                        painting: Default::default(),
-                    })),
-                    report,
-                )
+                let made = Geometry {
+                    coordinates: self.inputs.coordinates()?.clone(),
+                    input_grid: input.grid.cloned(),
+                    input_faces: input_faces.clone(),
+                    positions,
+                    normals: normals.unwrap_or_default(),
+                    remap: remap.map(OnceLock::from).unwrap_or_default(),
+                    painting: Default::default(),
+                    face_lists: Default::default(),
+                };
+                (Made::Geometry(made.into()), report)
             }
             (Work::Convert(options), Some(image)) => {
                 memory::check(size_of_val(&image.values[..]) as f64)?;

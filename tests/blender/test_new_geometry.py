@@ -162,6 +162,17 @@ def test_reconstruct_makes_a_coloured_object_in_the_cloud_s_place(kind):
     assert (attribute(cloud, "position") == points / [1, 1, 4]).all()
 
 
+def test_a_cloud_s_normals_decide_the_front_side():
+    points, scale = torus_cloud(), np.array([1, 1, 4])
+    cloud = add_cloud(points / scale, "MESH")
+    cloud.scale, inward = scale, -torus_normals(points) * scale
+    cloud.data.attributes.new("normal", "FLOAT_VECTOR", "POINT").data.foreach_set("vector", inward.ravel())
+    bpy.ops.scanmend.denoise(normals=True)
+    assert ((attribute(cloud, "normal") * inward).sum(axis=1) > 0).all()
+    bpy.ops.scanmend.reconstruct()
+    assert np.linalg.det(seen(bpy.context.object)[polygons(bpy.context.object)]).sum() < 0
+
+
 def test_simplify_keeps_the_uv_seam_the_materials_and_the_attributes():
     thing = charted(*noisy_torus(sigma=0))
     bpy.ops.scanmend.simplify(faces=400)

@@ -2,6 +2,7 @@
 
 import hou
 import numpy as np
+import pytest
 from scans import scan, values
 from support import (
     by_the_command,
@@ -127,14 +128,15 @@ def test_a_cloud_loses_its_strays_and_gains_normals(cook):
     assert np.median((values(inward, "N") * torus_normals(points[12:])).sum(axis=1)) < -1.98
 
 
-def test_reconstruct_replaces_the_points_with_a_coloured_mesh_that_faces_outward(cook):
+@pytest.mark.parametrize("side", [1, -1])
+def test_reconstruct_replaces_the_points_with_a_coloured_mesh_that_faces_as_their_normals_do(cook, side):
     points = torus_cloud()
-    node = cook(scan(points, [], Cd=points / 4, N=-torus_normals(points)), operation="reconstruct")
+    node = cook(scan(points, [], Cd=points / 4, N=side * torus_normals(points)), operation="reconstruct")
     after, faces = values(node), np.array(polygons(node))
     assert is_closed(faces.tolist()) and len(after) == faces.max() + 1 < len(points)
-    assert np.linalg.det(after[faces]).sum() < 0, "Houdini winds clockwise"
+    assert side * np.linalg.det(after[faces]).sum() < 0, "Houdini winds clockwise"
     assert np.abs(4 * values(node, "Cd") - after).max() < 0.3
-    assert np.median((values(node, "N") * torus_normals(after)).sum(axis=1)) > 0.98
+    assert side * np.median((values(node, "N") * torus_normals(after)).sum(axis=1)) > 0.98
 
 
 def test_simplify_keeps_the_uv_seam_the_materials_and_the_groups(cook):

@@ -8,7 +8,19 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from support import COMMAND, ROOT, SAMPLE, by_the_command, noisy_torus, obj_points, succeed, torus_error, write_obj
+from support import (
+    COMMAND,
+    ROOT,
+    SAMPLE,
+    by_the_command,
+    noisy_torus,
+    obj_points,
+    succeed,
+    torus_cloud,
+    torus_error,
+    torus_normals,
+    write_obj,
+)
 
 POINTS, QUADS = noisy_torus()
 
@@ -49,6 +61,14 @@ def test_weights_pin_vertices(scanmend):
     free = POINTS[:, 0] > 0
     moved = (scanmend.denoise(POINTS, QUADS, weights=free) != POINTS).any(axis=1)
     assert (moved == free).all()
+
+
+def test_a_cloud_s_normals_decide_the_front_side(scanmend):
+    points = torus_cloud()
+    inward = -torus_normals(points)
+    assert ((scanmend.denoise(points, normals=True, point_normals=inward)[1] * inward).sum(axis=1) > 0).all()
+    vertices, triangles = scanmend.reconstruct(points, point_normals=inward)
+    assert np.linalg.det(vertices[triangles]).sum() < 0
 
 
 def test_a_job_gives_figures_and_maps(scanmend):

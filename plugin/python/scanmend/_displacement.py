@@ -43,6 +43,7 @@ def analyse(
     faces: Faces | None = None,
     *,
     weights: ArrayLike | None = None,
+    point_normals: ArrayLike | None = None,
     threads: int | None = None,
     progress: Progress | None = None,
     **parameters: Setting,
@@ -53,5 +54,5 @@ def analyse(
     """
     if "strength" in parameters:
         raise ArgumentError("the strength is given to apply, not to analyse")
-    job = Job("denoise", threads=threads, **parameters).set_mesh(vertices, faces, weights)
+    job = Job("denoise", threads=threads, **parameters).set_mesh(vertices, faces, weights).set_normals(point_normals)
     return Displacement(job.start_analysis(), progress)

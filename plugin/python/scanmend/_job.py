@@ -115,8 +115,10 @@ class Job:
             self._set_array("corner_normals", np.asarray(normals), "f", np.float32)
         return self
 
-    def set_normals(self, normals: ArrayLike) -> Job:
+    def set_normals(self, normals: ArrayLike | None) -> Job:
         """Copies a cloud's normals, of shape (n, 3), which tell the front side of its surface."""
+        if normals is None:
+            return self
         normals = np.asarray(normals)
         if normals.ndim != 2 or normals.shape[1] != 3:
             raise ArgumentError(f"normals must have the shape (n, 3), not {normals.shape}")

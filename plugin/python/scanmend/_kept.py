@@ -67,16 +67,15 @@ class KeptAnalysis:
         strength: float,
         weights: ArrayLike | None = None,
         area: ArrayLike | None = None,
+        point_normals: ArrayLike | None = None,
         threads: int | None = None,
         **parameters: Setting,
     ) -> Job:
         """Takes what `denoise` does. Only where `area` is above 0 is analysed, and the weights must be 0 elsewhere."""
         polygons, plain = as_polygons(faces), plain_settings("denoise", parameters)
         inside = None if area is None else np.asarray(area) > 0
-        arrays = [
-            np.ascontiguousarray(each)
-            for each in (vertices, polygons.corners, polygons.sizes, () if inside is None else inside)
-        ]
+        given = vertices, polygons.corners, polygons.sizes, inside, point_normals
+        arrays = [np.ascontiguousarray(() if each is None else each) for each in given]
         settings = (
             threads,
             plain,
@@ -88,7 +87,7 @@ class KeptAnalysis:
             return self.job.start_again(strength, weights)
         self.job, self._arrays = None, []  # so that two analyses are never held at once
         job = AnalysingJob("denoise", threads=threads, strength=strength, **parameters)
-        job.set_mesh(vertices, polygons, inside)
+        job.set_mesh(vertices, polygons, inside).set_normals(point_normals)
         job.start_first(weights)
         self.job, self._arrays, self._settings = job, [each.copy() for each in arrays], settings
         return job

@@ -50,6 +50,7 @@ def denoise(
     *,
     weights: ArrayLike | None = None,
     grid: ArrayLike | None = None,
+    point_normals: ArrayLike | None = None,
     strength: float = 1.0,
     quality: Literal["normal", "fast", "best"] = "normal",
     noise_width: float | None = None,
@@ -89,6 +90,7 @@ def denoise(
     *,
     weights: ArrayLike | None = None,
     grid: ArrayLike | None = None,
+    point_normals: ArrayLike | None = None,
     strength: float = 1.0,
     quality: Literal["normal", "fast", "best"] = "normal",
     noise_width: float | None = None,
@@ -128,6 +130,7 @@ def denoise(
     *,
     weights: ArrayLike | None = None,
     grid: ArrayLike | None = None,
+    point_normals: ArrayLike | None = None,
     strength: float = 1.0,
     quality: Literal["normal", "fast", "best"] = "normal",
     noise_width: float | None = None,
@@ -166,6 +169,7 @@ def denoise(
     *,
     weights: ArrayLike | None = None,
     grid: ArrayLike | None = None,
+    point_normals: ArrayLike | None = None,
     strength: float = 1.0,
     quality: Literal["normal", "fast", "best"] = "normal",
     noise_width: float | None = None,
@@ -203,6 +207,7 @@ def denoise(
         faces: An array of shape (m, 3) or (m, k), a list of lists, or `Polygons`.
         weights: Each vertex's share of its move; at 0 nothing moves or is added.
         grid: For a range scan, each sample's vertex or -1, in rows and columns.
+        point_normals: A cloud's normals, of shape (n, 3), which tell its front side.
         strength: 0 changes nothing, 1 removes the noise that was found, and more smooths more.
         quality: For meshes: fast suits a redo panel, and best the final asset.
         noise_width: For meshes: bumps up to this wide are noise, even where they would pass for shape.
@@ -264,7 +269,7 @@ def denoise(
         depth_unit=depth_unit,
         preview=preview,
     )
-    run_aloud(job.set_mesh(vertices, faces, weights, grid), progress)
+    run_aloud(job.set_mesh(vertices, faces, weights, grid).set_normals(point_normals), progress)
     return (job.output(), job.output("normals")) if normals else job.output()
 
 
@@ -546,7 +551,8 @@ def fill(
         depth_unit=depth_unit,
         preview=preview,
     )
-    return result_of(job.set_mesh(vertices, faces, weights, grid), faces, progress)
+    job.set_mesh(vertices, faces, weights, grid)
+    return result_of(job, faces, progress)
 
 
 def fill_depth(
@@ -723,6 +729,7 @@ def restore(
     *,
     weights: ArrayLike | None = None,
     grid: ArrayLike | None = None,
+    point_normals: ArrayLike | None = None,
     strength: float = 1.0,
     quality: Literal["normal", "fast", "best"] = "normal",
     noise_width: float | None = None,
@@ -763,6 +770,7 @@ def restore(
         faces: An array of shape (m, 3) or (m, k), a list of lists, or `Polygons`.
         weights: Each vertex's share of its move; at 0 nothing moves or is added.
         grid: For a range scan, each sample's vertex or -1, in rows and columns.
+        point_normals: A cloud's normals, of shape (n, 3), which tell its front side.
         strength: 0 changes nothing, 1 removes the noise that was found, and more smooths more.
         quality: For meshes: fast suits a redo panel, and best the final asset.
         noise_width: For meshes: bumps up to this wide are noise, even where they would pass for shape.
@@ -830,7 +838,8 @@ def restore(
         group=group,
         preview=preview,
     )
-    return result_of(job.set_mesh(vertices, faces, weights, grid), faces, progress)
+    job.set_mesh(vertices, faces, weights, grid).set_normals(point_normals)
+    return result_of(job, faces, progress)
 
 
 def restore_depth(
@@ -1132,7 +1141,8 @@ def upsample(
         depth_unit=depth_unit,
         preview=preview,
     )
-    return result_of(job.set_mesh(vertices, faces, weights, grid), faces, progress)
+    job.set_mesh(vertices, faces, weights, grid)
+    return result_of(job, faces, progress)
 
 
 def upsample_depth(
@@ -1313,6 +1323,7 @@ def reconstruct(
     points: ArrayLike,
     *,
     weights: ArrayLike | None = None,
+    point_normals: ArrayLike | None = None,
     vertices: int | None = None,
     close: bool = False,
     dictionary: FilePath | None = None,
@@ -1331,6 +1342,7 @@ def reconstruct(
     Args:
         points: Of shape (n, 3). The result is float32 if these are, and else float64.
         weights: Each vertex's share of its move; at 0 nothing moves or is added.
+        point_normals: A cloud's normals, of shape (n, 3), which tell its front side.
         vertices: About how many vertices the mesh gets; one for three points unless it is set.
         close: Fill the gaps that the scanner missed, so that the mesh is closed.
         dictionary: A dictionary for clouds from the train command, in place of the built-in one.
@@ -1358,7 +1370,8 @@ def reconstruct(
         rounds=rounds,
         preview=preview,
     )
-    return result_of(job.set_mesh(points, None, weights), None, progress)
+    job.set_mesh(points, None, weights).set_normals(point_normals)
+    return result_of(job, None, progress)
 
 
 def reconstruct_file(
@@ -1456,7 +1469,8 @@ def repair(
         treat_as=treat_as,
         preview=preview,
     )
-    return result_of(job.set_mesh(vertices, faces, weights, grid).set_seams(seams), faces, progress)
+    job.set_mesh(vertices, faces, weights, grid).set_seams(seams)
+    return result_of(job, faces, progress)
 
 
 def repair_depth(
@@ -1545,6 +1559,7 @@ def clean(
     weights: ArrayLike | None = None,
     grid: ArrayLike | None = None,
     seams: ArrayLike | None = None,
+    point_normals: ArrayLike | None = None,
     solid: bool = False,
     faces: int | None = None,
     largest: bool = False,
@@ -1593,6 +1608,7 @@ def clean(
         weights: Each vertex's share of its move; at 0 nothing moves or is added.
         grid: For a range scan, each sample's vertex or -1, in rows and columns.
         seams: A row for each corner, such as its UVs; vertices are not merged where they differ.
+        point_normals: A cloud's normals, of shape (n, 3), which tell its front side.
         solid: Make a closed solid that can be printed, with a flat base where the scan is open; or else fail.
         faces: The most triangles that the result may have.
         largest: Keep only the largest part.
@@ -1674,7 +1690,8 @@ def clean(
         group=group,
         preview=preview,
     )
-    return result_of(job.set_mesh(vertices, polygons, weights, grid).set_seams(seams), polygons, progress)
+    job.set_mesh(vertices, polygons, weights, grid).set_seams(seams).set_normals(point_normals)
+    return result_of(job, polygons, progress)
 
 
 def clean_depth(
@@ -1964,7 +1981,8 @@ def simplify(
         tolerance=tolerance,
         preview=preview,
     )
-    return result_of(job.set_mesh(vertices, polygons, weights, grid).set_seams(seams), polygons, progress)
+    job.set_mesh(vertices, polygons, weights, grid).set_seams(seams)
+    return result_of(job, polygons, progress)
 
 
 def simplify_file(

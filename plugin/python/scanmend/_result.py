@@ -95,13 +95,14 @@ def run(
     weights: ArrayLike | None = None,
     grid: ArrayLike | None = None,
     seams: ArrayLike | None = None,
+    point_normals: ArrayLike | None = None,
     threads: int | None = None,
     progress: Progress | None = None,
     **parameters: Setting,
 ) -> Result:
     """Runs an operation by its name. It is the way to the maps and the report of `denoise`."""
     job = Job(operation, threads=threads, **parameters).set_mesh(vertices, faces, weights, grid).set_seams(seams)
-    return result_of(job, faces, progress)
+    return result_of(job.set_normals(point_normals), faces, progress)
 
 
 def run_aloud(job: Job, progress: Progress | None, stacklevel: int = 3) -> None:

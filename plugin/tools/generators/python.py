@@ -48,6 +48,10 @@ SEAMS = Argument(
     "A row for each corner, such as its UVs; vertices are not merged where they differ",
 )
 MERGING = ("repair", "simplify", "clean")
+POINT_NORMALS = Argument(
+    "point_normals", "ArrayLike | None = None", "A cloud's normals, of shape (n, 3), which tell its front side"
+)
+TURNED_TO_FRONT = ("denoise", "restore", "reconstruct", "clean")
 DEPTH = Argument("depth", "ArrayLike", "Of shape (rows, columns). Zero, NaN and infinity are holes")
 SOURCE = Argument("source", "FilePath", "The file to read")
 TARGET = Argument("target", "FilePath", "The file to write. It is replaced whole, or on any error left as it was")
@@ -140,28 +144,24 @@ def functions(operation: Declaration) -> list[Function]:
         body = "return taught(job, scans, target, models, progress)"
         return [Function(name, about, [TAUGHT, TARGET], [MODELS], parameters, "Report", body)]
 
-    body, summary = (
-        "return result_of(job.set_mesh(vertices, faces, weights, grid), faces, progress)",
-        f"{about}. Returns",
-    )
-    on_arrays = Function(
-        name, f"{summary} vertices and faces", [VERTICES, FACES], [WEIGHTS, GRID], parameters, "Result", body
-    )
+    keywords, loaded = [WEIGHTS, GRID], "job.set_mesh(vertices, faces, weights, grid)"
+    if name == "reconstruct":
+        keywords, loaded = [WEIGHTS], "job.set_mesh(points, None, weights)"
     if name in MERGING:
-        body = body.replace("grid)", "grid).set_seams(seams)")
-        on_arrays = replace(on_arrays, keywords=[WEIGHTS, GRID, SEAMS], body=body)
+        keywords, loaded = [*keywords, SEAMS], f"{loaded}.set_seams(seams)"
+    if name in TURNED_TO_FRONT:
+        keywords, loaded = [*keywords, POINT_NORMALS], f"{loaded}.set_normals(point_normals)"
+    body, summary = f"{loaded}\n    return result_of(job, faces, progress)", f"{about}. Returns"
+    on_arrays = Function(name, f"{summary} vertices and faces", [VERTICES, FACES], keywords, parameters, "Result", body)
     if any(each.name == FACES.name for each in parameters):
         on_arrays = replace(on_arrays, positional=[VERTICES, POLYGONS], body=body.replace(FACES.name, POLYGONS.name))
     if name == "simplify":
         return [on_arrays, on_files]
     if name == "reconstruct":
-        body = "return result_of(job.set_mesh(points, None, weights), None, progress)"
-        return [
-            replace(on_arrays, positional=[replace(VERTICES, name="points")], keywords=[WEIGHTS], body=body),
-            on_files,
-        ]
+        body = body.replace(FACES.name, "None")
+        return [replace(on_arrays, positional=[replace(VERTICES, name="points")], body=body), on_files]
     if name == "denoise":
-        body = "run_aloud(job.set_mesh(vertices, faces, weights, grid), progress)\n"
+        body = f"run_aloud({loaded}, progress)\n"
         body += '    return (job.output(), job.output("normals")) if normals else job.output()'
         returns = "NDArray[Any] | tuple[NDArray[Any], NDArray[Any]]"
         on_arrays = replace(on_arrays, summary=f"{summary} the vertices, and any normals", returns=returns, body=body)

@@ -19,6 +19,12 @@ def is_vector(attrib: hou.Attrib | None) -> bool:
     return attrib is not None and attrib.size() == 3 and attrib.dataType() == hou.attribData.Float
 
 
+def read_point_normals(geometry: hou.Geometry, points: NDArray[Any]) -> NDArray[Any] | None:
+    if not is_vector(geometry.findPointAttrib("N")):
+        return None
+    return np.asarray(read_floats(geometry.pointFloatAttribValuesAsString("N", hou.numericData.Float64), 3)[points])
+
+
 def write_cloud_normals(
     geometry: hou.Geometry, points: NDArray[Any], normals: NDArray[Any], only: NDArray[Any] | None
 ) -> None:

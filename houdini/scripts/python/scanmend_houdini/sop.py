@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 import scanmend
 
 from .geometry import Topology, is_one_float, read_floats, read_positions, read_topology
-from .normals import is_vector
+from .normals import is_vector, read_point_normals
 from .outputs import write_displacement, write_fault_groups, write_floats
 from .seams import read_seams
 from .writing import write_moves, write_result
@@ -67,13 +67,17 @@ def mend(node: hou.SopNode, geometry: hou.Geometry, topology: Topology, name: st
     settings = read_settings(node, name, "point cloud" if is_cloud else "mesh")
     keywords = {**settings, **for_input(geometry, name, is_cloud), "threads": hou.maxThreads()}
     area, weights = (
-        None if each is None else each[used] for each in read_limits(node, geometry, topology, len(positions))
+        each[used] if each is not None and is_cloud else each
+        for each in read_limits(node, geometry, topology, len(positions))
     )
     vertices, faces = (positions[used], None) if is_cloud else (positions, topology.polygons)
+    normals = read_point_normals(geometry, used) if not topology.on_polygon.any() else None
     if name == "denoise":
-        job = finish(node, lambda: kept.start(vertices, faces, weights=weights, area=area, **keywords))
+        job = finish(
+            node, lambda: kept.start(vertices, faces, weights=weights, area=area, point_normals=normals, **keywords)
+        )
     else:
-        loaded = scanmend.Job(name, **keywords).set_mesh(vertices, faces, weights)
+        loaded = scanmend.Job(name, **keywords).set_mesh(vertices, faces, weights).set_normals(normals)
         if name in MERGING and not is_cloud:
             loaded.set_seams(*read_seams(geometry, topology))
         job = finish(node, partial(start_learning, node, loaded) if name == "learn" else loaded.start)
