@@ -5,7 +5,6 @@ Usage: python -m benchmarks.blender_speed ZIP [--processor], with a Python that 
 
 from __future__ import annotations
 
-import importlib
 import os
 import sys
 import tempfile
@@ -14,16 +13,14 @@ from typing import Any
 
 import numpy as np
 
-from .host_timing import RUNS, SIDE, STRENGTHS, noisy_sheet, seconds, show
+from .host_timing import RUNS, SIDE, STRENGTHS, install_extension, noisy_sheet, seconds, show
 
 SELECTED = 500
 
 
 class Race:
     def __init__(self, bpy: Any, archive: str) -> None:
-        bpy.ops.wm.read_homefile(use_empty=True)
-        bpy.ops.extensions.package_install_files(filepath=archive, repo="user_default", enable_on_install=True)
-        self.bpy, self.extension = bpy, importlib.import_module("bl_ext.user_default.scanmend")
+        self.bpy, self.extension = bpy, install_extension(archive)
         self.points, self.quads = noisy_sheet()
         bpy.ops.mesh.primitive_grid_add(x_subdivisions=SIDE - 1, y_subdivisions=SIDE - 1)
         self.thing = bpy.context.object
@@ -78,4 +75,4 @@ class Race:
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as profile:
         os.environ["BLENDER_USER_RESOURCES"] = profile
-        Race(__import__("bpy"), os.path.abspath(sys.argv[1])).run()
+        Race(__import__("bpy"), sys.argv[1]).run()

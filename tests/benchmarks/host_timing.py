@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import importlib
+import os
+import resource
 import sys
 import time
 from collections.abc import Callable
@@ -11,7 +14,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 SIDE, STRENGTHS = 1000, (0.8, 0.5, 0.3)
-CLOCK, RUNS = (time.process_time, 1) if "--processor" in sys.argv else (time.perf_counter, 3)
+
+
+def processor_time() -> float:
+    return time.process_time() + sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+
+CLOCK, RUNS = (processor_time, 1) if "--processor" in sys.argv else (time.perf_counter, 3)
+
+
+def install_extension(archive: str | os.PathLike[str]) -> Any:
+    """Into the profile that BLENDER_USER_RESOURCES names. Its package can then be imported too."""
+    bpy: Any = importlib.import_module("bpy")
+    bpy.ops.wm.read_homefile(use_empty=True)
+    path = os.path.abspath(archive)
+    bpy.ops.extensions.package_install_files(filepath=path, repo="user_default", enable_on_install=True)
+    return importlib.import_module("bl_ext.user_default.scanmend")
 
 
 def noisy_sheet() -> tuple[NDArray[Any], NDArray[Any]]:
