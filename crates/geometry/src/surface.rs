@@ -6,11 +6,10 @@ use rayon::prelude::*;
 
 use crate::incident_edges::{IncidentEdge, edges_at, is_plain, others};
 use crate::memory::{self, MOST_ELEMENTS};
-use crate::regions::grow_regions;
 use crate::seams::snapped;
 use crate::weld::weld;
 use crate::winding::{face_adjacency, faces_across, orient};
-use crate::{Csr, Error, NONE, Offset, Point, Regions, Triangle, area_normal, corners, vertex_normal};
+use crate::{Csr, Error, Offset, Point, Regions, Triangle, VertexOrder, area_normal, corners, vertex_normal};
 
 /// The measured peak while a surface is built.
 const BYTES_PER_TRIANGLE: f64 = 90.0;
@@ -34,7 +33,7 @@ pub struct Surface {
     /// The mean edge length within two rings of each vertex.
     pub spacing: Vec<f32>,
     pub regions: Regions,
-    /// For each input vertex, its place in `points`, or [`NONE`] if no face touches its position.
+    /// For each input vertex, its place in `points`, or [`NONE`](crate::NONE) if no face touches its position.
     pub index_of_input: Vec<u32>,
     /// Where the zero of `points` is in the input.
     pub origin: Point,
@@ -44,29 +43,28 @@ pub struct Surface {
 
 impl Surface {
     pub fn new(positions: &[[f64; 3]], triangles: &[Triangle]) -> Result<Self, Error> {
+        Self::in_order(positions, triangles, None)
+    }
+
+    /// With the vertices in that `order` and its regions, if one is given.
+    pub fn in_order(
+        positions: &[[f64; 3]],
+        triangles: &[Triangle],
+        order: Option<&VertexOrder>,
+    ) -> Result<Self, Error> {
         Self::check(positions, triangles)?;
         memory::check(BYTES_PER_TRIANGLE * triangles.len() as f64)?;
-        Ok(Self::build(positions, triangles, true))
+        Ok(Self::build(positions, triangles, order, true))
     }
 
     /// It welds and orients as [`OrientedMesh`](crate::OrientedMesh) does, but looks for neighbours only where it must.
-    fn build(positions: &[[f64; 3]], given: &[Triangle], may_snap: bool) -> Self {
+    fn build(positions: &[[f64; 3]], given: &[Triangle], wanted: Option<&VertexOrder>, may_snap: bool) -> Self {
         let welded = weld(positions, given);
-        let vertex_faces = Csr::vertex_faces(positions.len(), &welded.triangles);
-        let (order, region_starts) = grow_regions(positions.len(), &welded.triangles, &vertex_faces);
+        let (VertexOrder { places: index_of_input, region_starts }, order) =
+            wanted.map_or_else(|| VertexOrder::grown(&welded), |wanted| wanted.closed_up(&welded));
         let count = order.len();
-        let mut place = vec![NONE; positions.len()];
-        for (new, &old) in order.iter().enumerate() {
-            place[old as usize] = new as u32;
-        }
-        drop(vertex_faces);
-        let mut triangles = by_earliest_corner(&welded.triangles, &place, count);
-        let index_of_input: Vec<u32> = welded
-            .representatives
-            .par_iter()
-            .map(|&representative| *place.get(representative as usize).unwrap_or(&NONE))
-            .collect();
-        drop((welded, place));
+        let mut triangles = by_earliest_corner(&welded.triangles, &index_of_input, count);
+        drop(welded);
 
         let vertex_faces = Csr::vertex_faces(count, &triangles);
         let plain: Vec<bool> =
@@ -99,7 +97,7 @@ impl Surface {
             at_border.into_iter().map(|face| (triangles[face], faces_across(&triangles, &vertex_faces, face)));
         if may_snap && let Some(snapped) = snapped(positions, &index_of_input, &points, at_border) {
             drop((triangles, vertex_faces, rings, points));
-            return Self::build(&snapped, given, false);
+            return Self::build(&snapped, given, wanted, false);
         }
         let lengths = edge_lengths(&points, &rings);
         let unit = (lengths.iter().sum::<f64>() / count as f64).max(1.0 / LARGEST_COORDINATE);

@@ -3,7 +3,7 @@
 mod paste;
 mod search;
 
-use scanmend_geometry::{Context, Error, Input, NONE, Triangle, corners};
+use scanmend_geometry::{Context, Error, Input, NONE, Triangle, VertexOrder, corners};
 
 use crate::operation::Outcome;
 
@@ -89,8 +89,13 @@ impl<'a> Crop<'a> {
         }
     }
 
+    /// Where the surface of the whole would have its vertices.
+    pub fn order_of_whole(&self) -> VertexOrder {
+        VertexOrder::new(self.whole.positions, self.whole.triangles).among(&self.vertices)
+    }
+
     /// The index in the whole of one of its triangles.
-    pub fn face(&self, own: u32) -> u32 {
+    fn face(&self, own: u32) -> u32 {
         self.faces[own as usize]
     }
 

@@ -1,7 +1,9 @@
 //! Removes noise from a triangle mesh: first the analysis, and then its application.
 
 use rayon::prelude::*;
-use scanmend_geometry::{Context, Error, Input, InputKind, Offset, Surface, rank, without_outlier_faces};
+use scanmend_geometry::{
+    Context, Error, Input, InputKind, NONE, Offset, Surface, VertexOrder, rank, without_outlier_faces,
+};
 
 use super::samples::Samples;
 use super::spikes::Spikes;
@@ -86,8 +88,10 @@ impl Analysis {
     fn of(input: &Input, crop: Option<&Crop>, options: &Options, context: &Context) -> Result<Self, Error> {
         let is_trained = is_trained(options);
         let trained = is_trained.then(|| Trained::new(options.dictionary.as_ref(), options.quality)).transpose()?;
+        // The passes pool over regions, so a crop must have those of the whole.
+        let order = crop.map(Crop::order_of_whole);
         let tidied = |triangles| {
-            let mut surface = Surface::new(input.positions, triangles)?;
+            let mut surface = Surface::in_order(input.positions, triangles, order.as_ref())?;
             Ok::<_, Error>((if is_trained { Spikes::flatten(&mut surface) } else { Spikes::default() }, surface))
         };
         let (mut spikes, mut surface) = tidied(input.triangles)?;
@@ -95,9 +99,9 @@ impl Analysis {
             drop(surface);
             (spikes, surface) = tidied(&sampled)?;
         }
-        let ranks = ranks_by_corner(&surface, input, crop);
-        let cues = Cues { ranks, ..Cues::new(&surface, hints(options, &surface)) };
-        if let Some(crop) = crop {
+        let mut cues = Cues::new(&surface, hints(options, &surface));
+        if let Some((crop, order)) = crop.zip(order) {
+            cues.ranks = ranks_in(&order, &surface);
             surface.index_of_input = crop.widened(&surface.index_of_input);
         }
         let found = find(&mut surface, &cues, trained.as_ref(), options, &context.span(SET_UP, 1.0))?;
@@ -185,18 +189,13 @@ fn reach(options: &Options) -> Reach {
     Reach { edges, length: per_width * options.noise_width.unwrap_or(0.0) * steps / 2.0, ..Reach::default() }
 }
 
-/// By each vertex's first corner in the whole. A crop orders its vertices otherwise, and must get the same coarse levels.
-fn ranks_by_corner(surface: &Surface, input: &Input, crop: Option<&Crop>) -> Vec<u32> {
-    let mut corners = vec![0; surface.points.len()];
-    for (face, triangle) in input.triangles.iter().enumerate().rev() {
-        let first = 3 * crop.map_or(face as u32, |crop| crop.face(face as u32));
-        for (corner, &vertex) in (first..).zip(triangle) {
-            if let Some(own) = corners.get_mut(surface.index_of_input[vertex as usize] as usize) {
-                *own = corner;
-            }
-        }
+/// Those that a crop's vertices have in the whole, so that it gets the same coarse levels.
+fn ranks_in(order: &VertexOrder, surface: &Surface) -> Vec<u32> {
+    let mut ranks = vec![0; surface.points.len()];
+    for (&vertex, &place) in surface.index_of_input.iter().zip(&order.places).filter(|(vertex, _)| **vertex != NONE) {
+        ranks[vertex as usize] = rank(place);
     }
-    corners.into_iter().map(rank).collect()
+    ranks
 }
 
 fn hints(options: &Options, surface: &Surface) -> Hints {
