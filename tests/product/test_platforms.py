@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from stand_ins import preloading
-from support import COMMAND, noisy_torus, run, succeed, write_obj
+from support import COMMAND, noisy_torus, obj_points, run, succeed, torus_error, write_obj
 
 
 @pytest.fixture(autouse=True)
@@ -38,3 +38,12 @@ def test_wildcards_that_no_shell_expanded_find_the_same_scans():
         succeed(COMMAND, "learn", *inputs, "-o", name, "--patch-size", 3, "--atoms", 4, "--iterations", 1)
     assert Path("listed").read_bytes() == Path("matched").read_bytes()
     assert "*.ply" in run(COMMAND, "learn", "*.ply", "-o", "none").stderr
+
+
+def test_a_processor_with_only_avx2_denoises_as_well():
+    points, quads = noisy_torus()
+    write_obj(Path("in.obj"), points, quads)
+    succeed(COMMAND, "denoise", "in.obj", "-o", "widest.obj")
+    succeed(COMMAND, "denoise", "in.obj", "-o", "avx2.obj", env=os.environ | {"SCANMEND_MAX_ISA": "avx2"})
+    widest, avx2 = (torus_error(obj_points(Path(name))) for name in ("widest.obj", "avx2.obj"))
+    assert avx2 == pytest.approx(widest, rel=0.03) and avx2 < 0.3 * torus_error(points)
