@@ -7,6 +7,7 @@ mod lasso;
 mod learning;
 mod lista;
 mod matrix;
+mod packing;
 mod processor;
 mod product;
 mod pursuit;

@@ -1,19 +1,18 @@
 //! Matrix products in 16-bit or 8-bit integers.
 //!
-//! For 16 bits, each row of the left side and each column of the right is scaled to the length [`FULL`]. So no sum
-//! can overflow, and a result is off by about 1/10,000 of its typical size. For 8 bits, their ranges are scaled to
+//! For 16 bits, each row of the left side, and the longest column of the right, is scaled to the length [`FULL`]. So no sum
+//! can overflow, and a result is off by about 1/10,000 of its typical size. For 8 bits, the range of each row and column is scaled to
 //! that of a byte, and a result is off by about a hundredth.
 
 use bytemuck::{cast_slice, cast_slice_mut};
 use pulp::Simd;
 
-use crate::arithmetic::{Arithmetic, Kernel, Precision, Register};
+use crate::arithmetic::{Arithmetic, Kernel, Precision};
 use crate::lanes::{LANES, Lanes, barrier, vectorised};
+use crate::packing::{FULL, Scales, load, merged, ranges_of, word};
 use crate::product::{Finish, Product};
 use crate::shuffles::transposed;
 use crate::{Factor, Matrix};
-
-const FULL: f32 = 32_700.0;
 
 /// How the left side of a product lies in memory.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -71,24 +70,16 @@ impl Quantised {
         vectorised(
             #[inline(always)]
             || {
+                this.steps = steps_of(&evened, precision);
                 for column in 0..width {
-                    let values = || evened.lanes().iter().skip(column).step_by(width);
-                    let step = match precision {
-                        Precision::EightBits => {
-                            let larger = |most: Lanes, x: &Lanes| Lanes::from_fn(|lane| most[lane].max(x[lane].abs()));
-                            values().fold(Lanes::splat(1e-10), larger) / 127.0
-                        }
-                        _ => values().fold(Lanes::splat(1e-20), |sum, &x| sum + x * x).sqrt() / FULL,
-                    };
-                    let (scale, apart) = (Lanes::splat(1.0) / step, words / spread);
-                    for (row, &lanes) in values().enumerate() {
+                    let (scale, apart) = (Lanes::splat(1.0) / this.steps[column], words / spread);
+                    for (row, &lanes) in evened.lanes().iter().skip(column).step_by(width).enumerate() {
                         let (units, shift) = ((lanes * scale).rounded_in_low_bits(), row / apart * bits);
                         let word = &mut this.right.row_mut(row % apart)[column];
                         let placed = |lane: usize| (units[lane].to_bits() & u32::MAX >> (32 - bits)) << shift;
                         *word = Lanes::from_fn(|lane| f32::from_bits(word[lane].to_bits() | placed(lane)));
                         this.totals[column] += units - Lanes::ZERO.rounded_in_low_bits();
                     }
-                    this.steps[column] = step;
                 }
             },
         );
@@ -182,88 +173,22 @@ impl Quantised {
     }
 }
 
-/// How sixteen rows become integers.
-struct Scales {
-    /// In 1, and its inverse.
-    units: Lanes,
-    worths: Lanes,
-    /// The integer that stands for zero.
-    zeros: Lanes,
-}
-
-impl Scales {
-    #[inline(always)]
-    fn new<A: Arithmetic>([high, low]: [Lanes; 2]) -> Self {
-        // Rounding the zero may take up one of a byte's steps.
-        let (size, full) = if A::PRECISION == Precision::EightBits { (high - low, 254.0) } else { (high.sqrt(), FULL) };
-        let worths = size.at_least(1e-10) * full.recip();
-        let units = Lanes::splat(1.0) / worths;
-        let zeros = (Lanes::splat(0.5) - low * units).rounded_in_low_bits() - Lanes::ZERO.rounded_in_low_bits();
-        Self { units, worths, zeros: if A::PRECISION == Precision::EightBits { zeros } else { Lanes::ZERO } }
-    }
-}
-
-/// In each lane, the highest and lowest of zero and the `values` times their `gains`. For 16 bits, the sum of squares.
+/// What one unit of each column is to be worth.
 #[inline(always)]
-fn ranges_of<A: Arithmetic>(simd: A::Simd, values: &[Lanes], gains: &[Lanes]) -> [Lanes; 2] {
-    let (mut ranges, count) = ([Lanes::ZERO; 2], LANES / A::Simd::F32_LANES);
-    for register in 0..count {
-        let (mut high, mut low) = (simd.splat_f32s(0.0), simd.splat_f32s(0.0));
-        for (values, gains) in values.iter().zip(gains) {
-            let value = load::<A>(&values.0, register * A::Simd::F32_LANES);
-            if A::PRECISION == Precision::EightBits {
-                let value = simd.mul_f32s(value, load::<A>(&gains.0, register * A::Simd::F32_LANES));
-                (high, low) = (simd.max_f32s(high, value), simd.min_f32s(low, value));
-            } else {
-                high = simd.mul_add_e_f32s(value, value, high);
-            }
-        }
-        let ranges: &mut [Register<A>] = cast_slice_mut(&mut ranges);
-        (ranges[register], ranges[count + register]) = (high, low);
-    }
-    ranges
-}
-
-/// The ranges that hold sixteen others.
-#[inline(always)]
-fn merged<A: Arithmetic>(simd: A::Simd, highs: &[Lanes; LANES], lows: &[Lanes; LANES]) -> [Lanes; 2] {
-    if A::PRECISION != Precision::EightBits {
-        return [highs.iter().fold(Lanes::ZERO, |sum, &squares| sum + squares), Lanes::ZERO];
-    }
-    let ones = &[Lanes::splat(1.0); LANES];
-    [ranges_of::<A>(simd, highs, ones)[0], ranges_of::<A>(simd, lows, ones)[1]]
-}
-
-/// Packs the values from `first` on with those that lie multiples of `apart` later.
-#[inline(always)]
-fn word<A: Arithmetic>(
-    simd: A::Simd,
-    (values, gains): (&[Lanes], &[Lanes]),
-    first: usize,
-    apart: usize,
-    [units, zero]: [Register<A>; 2],
-) -> Register<A> {
-    let (values, gains): (&[f32], &[f32]) = (cast_slice(values), cast_slice(&gains[..values.len()]));
-    let (bits, mut word) = (32 / A::PRECISION.per_word() as u32, simd.splat_u32s(0));
-    let zero = simd.add_f32s(zero, simd.splat_f32s(Lanes::ZERO.rounded_in_low_bits()[0]));
-    for part in 0..A::PRECISION.per_word() {
-        let at = first + part * apart;
-        if at < values.len() {
-            let mut value = load::<A>(values, at);
-            if A::PRECISION == Precision::EightBits {
-                value = simd.mul_f32s(value, load::<A>(gains, at));
-            }
-            let integer = bytemuck::cast(simd.mul_add_e_f32s(value, units, zero));
-            let integer = simd.and_u32s(integer, simd.splat_u32s(u32::MAX >> (32 - bits)));
-            word = simd.or_u32s(word, simd.wrapping_dyn_shl_u32s(integer, simd.splat_u32s(part as u32 * bits)));
+fn steps_of(matrix: &Matrix, precision: Precision) -> Vec<Lanes> {
+    let mut sizes = vec![Lanes::splat(1e-20); matrix.columns() / LANES];
+    for row in 0..matrix.rows() {
+        for (size, &values) in sizes.iter_mut().zip(matrix.row(row)) {
+            *size = match precision {
+                Precision::EightBits => Lanes::from_fn(|lane| size[lane].max(values[lane].abs())),
+                _ => *size + values * values,
+            };
         }
     }
-    bytemuck::cast(word)
-}
-
-#[inline(always)]
-fn load<A: Arithmetic>(values: &[f32], first: usize) -> Register<A> {
-    bytemuck::pod_read_unaligned(cast_slice(&values[first..first + A::Simd::F32_LANES]))
+    let longest = sizes.iter().flat_map(|squares| squares.0).fold(0.0, f32::max).sqrt();
+    let step =
+        |&size: &Lanes| if precision == Precision::EightBits { size / 127.0 } else { Lanes::splat(longest / FULL) };
+    sizes.iter().map(step).collect()
 }
 
 struct Multiplying<'a> {
