@@ -2,6 +2,7 @@
 
 use std::f64::consts::TAU;
 
+use crate::half_edge::{HalfEdge, HalfEdgeMesh, Vertex};
 use crate::{NONE, OrientedMesh, Point, sides};
 
 /// Where more open edges than this meet, they are paired as they come.
@@ -31,17 +32,36 @@ pub fn boundary_loops(mesh: &OrientedMesh) -> (Vec<BoundaryLoop>, Vec<BoundaryEd
     }
     edges.sort_unstable();
     let mut loose = take_dead_ends(&mut edges);
-    let mut next = successors(mesh, &edges);
-    let (mut loops, mut seen) = (Vec::new(), vec![false; edges.len()]);
-    for first in 0..edges.len() {
-        let (mut chain, mut at) = (Vec::new(), Some(first));
-        while let Some(edge) = at.filter(|&edge| !std::mem::replace(&mut seen[edge], true)) {
-            chain.push(edges[edge]);
-            at = next[edge].take();
-        }
-        if at == Some(first) && !chain.is_empty() { loops.extend(untwisted(mesh, chain)) } else { loose.extend(chain) }
+    let (next, mut loops) = (successors(mesh, &edges), Vec::new());
+    for (chain, is_closed) in chains(edges.len(), |edge| Some((edges[edge], next[edge]))) {
+        if is_closed { loops.extend(untwisted(mesh, chain)) } else { loose.extend(chain) }
     }
     (loops, loose)
+}
+
+impl HalfEdgeMesh {
+    /// The half-edges of each border, in turn. On a manifold, one leaves each of its vertices.
+    pub fn boundary_loops(&self) -> Vec<Vec<HalfEdge>> {
+        let link = |vertex| self.border_from(Vertex(vertex as u32)).map(|edge| (edge, Some(self.to(edge).0 as usize)));
+        chains(self.vertex_slots(), link).map(|(edges, _)| edges).collect()
+    }
+}
+
+/// Strings edges together, and says of each chain whether it closes. `link` gives the edge in one of so many `slots`,
+/// and the slot of the next.
+fn chains<Edge>(
+    slots: usize,
+    link: impl Fn(usize) -> Option<(Edge, Option<usize>)>,
+) -> impl Iterator<Item = (Vec<Edge>, bool)> {
+    let mut seen = vec![false; slots];
+    (0..slots).filter_map(move |first| {
+        let (mut chain, mut at) = (Vec::new(), Some(first));
+        while let Some((edge, next)) = at.filter(|&slot| !std::mem::replace(&mut seen[slot], true)).and_then(&link) {
+            chain.push(edge);
+            at = next;
+        }
+        (!chain.is_empty()).then_some((chain, at == Some(first)))
+    })
 }
 
 /// Parts the small holes from a loop that meets them where one component touches itself. Spanning both

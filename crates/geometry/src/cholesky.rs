@@ -2,7 +2,7 @@
 //!
 //! An LDLᵀ factorisation row by row along the elimination tree, in nested dissection order.
 
-use crate::Point;
+use crate::{Point, bounds};
 
 /// A sparse row: columns and values. Values of one column add up.
 pub type Row = Vec<(u32, f64)>;
@@ -76,8 +76,7 @@ fn dissect(part: &mut [u32], rows: &[Row], places: &[Point], is_beyond: &mut [bo
         return;
     }
     let at = |unknown: &u32| places[*unknown as usize];
-    let (low, high) =
-        part.iter().map(at).fold((at(&part[0]), at(&part[0])), |(low, high), p| (low.inf(&p), high.sup(&p)));
+    let (low, high) = bounds(part.iter().map(at));
     let (axis, half) = ((high - low).iamax(), part.len() / 2);
     part.select_nth_unstable_by(half, |a, b| at(a)[axis].total_cmp(&at(b)[axis]));
     let (beyond, near) = part.split_at_mut(half);

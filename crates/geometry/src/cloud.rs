@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use crate::regions::REGION_SIZE;
 use crate::surface::LEAST_SPACING;
-use crate::{Csr, KdTree, NONE, Offset, Point, Regions, Surface, median};
+use crate::{Csr, KdTree, NONE, Offset, Point, Regions, Surface, bounds, median};
 
 /// Neighbours that stand in for a point's ring.
 pub const RING_SIZE: usize = 15;
@@ -29,12 +29,6 @@ pub fn kd_order(points: &[Point]) -> (Vec<u32>, Vec<u32>) {
     let mut starts = split(&mut items, 0);
     starts.push(points.len() as u32);
     (items.iter().map(|item| item.1).collect(), starts)
-}
-
-/// The lowest and the highest corner of the box round `points`.
-pub fn bounds(points: impl IntoIterator<Item = Point>) -> (Point, Point) {
-    let far = Point::repeat(f64::INFINITY);
-    points.into_iter().fold((far, -far), |(low, high), point| (low.inf(&point), high.sup(&point)))
 }
 
 /// A point's nearest others. If one is [`NONE`], they are not known.

@@ -2,6 +2,7 @@
 
 mod attribute;
 mod boundary_loops;
+mod bounds;
 pub mod cholesky;
 mod closest;
 mod cloud;
@@ -18,6 +19,7 @@ pub mod depth;
 mod digits;
 mod error;
 pub mod fairing;
+pub mod folds;
 pub mod half_edge;
 mod incident_edges;
 mod input;
@@ -49,8 +51,9 @@ mod winnowing;
 
 pub use attribute::{Attribute, exact_key};
 pub use boundary_loops::{BoundaryEdge, BoundaryLoop, boundary_loops};
+pub use bounds::bounds;
 pub use closest::Closest;
-pub use cloud::{RING_SIZE, Ring, bounds, kd_order, nearest_rings, pca_normal, scatter};
+pub use cloud::{RING_SIZE, Ring, kd_order, nearest_rings, pca_normal, scatter};
 pub use coarsening::{COARSE_SPACING, Coarsening, rank};
 pub use components::Components;
 pub use conjugate_gradients::conjugate_gradients;

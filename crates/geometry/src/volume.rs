@@ -1,6 +1,6 @@
 //! The volume that a closed surface encloses.
 
-use crate::{Point, Surface, area_normal, corners};
+use crate::{Point, Surface, area_normal, bounds, corners};
 
 /// Only this many of the largest parts are tried as the walls round a cavity.
 const MOST_HOSTS: usize = 64;
@@ -39,7 +39,7 @@ fn parts(surface: &Surface) -> Vec<Part> {
             let (part, normals) = (&mut parts[label], surface.vertex_faces[vertex].iter().map(normal));
             // Each face's cone is met at all three of its corners.
             part.signed_volume += normals.sum::<Point>().dot(&(point - apexes[label])) / 18.0;
-            (part.low, part.high) = (part.low.inf(&point), part.high.sup(&point));
+            (part.low, part.high) = bounds([part.low, part.high, point]);
         }
     }
     parts

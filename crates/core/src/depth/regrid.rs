@@ -167,9 +167,7 @@ fn projected(
     let known: Vec<usize> = (0..image.values.len()).filter(|&pixel| !image.values[pixel].is_nan()).collect();
     let mut points: Vec<Point> =
         (0..image.values.len()).map(|pixel| scan.lift(place(image, pixel), image.values[pixel])).collect();
-    let first = points[known[0]];
-    let (low, high) =
-        known.iter().fold((first, first), |(low, high), &pixel| (low.inf(&points[pixel]), high.sup(&points[pixel])));
+    let (low, high) = scanmend_geometry::bounds(known.iter().map(|&pixel| points[pixel]));
     let (low, scale) = (low.xy().push(0.0), Point::new(factor as f64, factor as f64, 1.0));
     let extent = (high - low).component_mul(&scale).add_scalar(2.0);
     memory::check_room(extent.x * extent.y, "pixels", memory::costs::NEW_GRID_VERTEX)?;

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 use scanmend_geometry::half_edge::{Face, HalfEdgeMesh, Vertex};
 use scanmend_geometry::intersections::cross;
-use scanmend_geometry::{Csr, KdTree, Point, Triangle, area_normal};
+use scanmend_geometry::{Csr, KdTree, Point, Triangle, area_normal, bounds};
 
 const NEAREST: usize = 12;
 /// Surface that faces within 60° of the same way is the same side of a wall.
@@ -38,20 +38,24 @@ impl CollisionCandidates {
         at: impl Fn(u32) -> Point,
     ) -> impl Iterator<Item = Face> {
         let near = triangle.iter().flat_map(|&vertex| &self.0[vertex as usize]);
-        let mut faces: Vec<Face> =
-            near.flat_map(|&other| mesh.outgoing(Vertex(other))).map(|edge| edge.face()).collect();
+        let mut near: Vec<u32> = near.copied().collect();
+        near.sort_unstable();
+        near.dedup();
+        let mut faces: Vec<Face> = Vec::with_capacity(8 * near.len());
+        near.into_iter().for_each(|other| mesh.outgoing(Vertex(other)).for_each(|edge| faces.push(edge.face())));
         faces.sort_unstable();
         faces.dedup();
         let own = triangle.map(&at);
-        let (low, high) = (own[0].inf(&own[1]).inf(&own[2]), own[0].sup(&own[1]).sup(&own[2]));
+        let (low, high) = bounds(own);
         faces.into_iter().filter(move |&face| {
             let corners = mesh.triangle(face);
             // Faces on one edge can only fold, which is tested apart.
             if corners.iter().filter(|corner| triangle.contains(corner)).count() > 1 {
                 return false;
             }
-            let other @ [a, b, c] = corners.map(&at);
-            a.inf(&b).inf(&c) <= high && low <= a.sup(&b).sup(&c) && cross(&own, &other)
+            let other = corners.map(&at);
+            let (from, to) = bounds(other);
+            from <= high && low <= to && cross(&own, &other)
         })
     }
 }

@@ -1,10 +1,10 @@
 //! Moves vertices without folding, crushing or crossing their faces.
 
 use rayon::prelude::*;
+use scanmend_geometry::folds::{FOLDED, are_apart, retreat};
 use scanmend_geometry::half_edge::{Face, Vertex};
 use scanmend_geometry::{Point, triangle_quality, unit_normal};
 
-use super::flips::FOLD_COSINE;
 use super::{CollisionCandidates, Energy};
 use crate::meshing::mesh::Mesh;
 
@@ -17,20 +17,22 @@ const TURN_COSINE: f64 = 0.5;
 pub fn move_vertices(mesh: &mut Mesh, mut moves: Vec<Point>, candidates: &CollisionCandidates, energy: &Energy) {
     let cap = |(by, &spacing): (&mut Point, &f32)| *by = by.cap_magnitude(LONGEST_MOVE * energy.edge_length(spacing));
     moves.par_iter_mut().zip(&mesh.spacings).for_each(cap);
-    let spoiler = |moves: &[Point], face: Face| spoiler(mesh, candidates, energy, moves, face);
-    let mut suspects: Vec<Face> = mesh.par_face_slots().filter(|&face| spoiler(&moves, face).is_some()).collect();
-    let mut halved = vec![false; moves.len()];
-    while let Some(face) = suspects.pop() {
-        let Some(other) = spoiler(&moves, face) else { continue };
-        let faces = if other == face { &[face][..] } else { &[face, other] };
-        for vertex in faces.iter().flat_map(|&face| mesh.triangle(face)).map(Vertex) {
-            if moves[vertex] != Point::zeros() {
-                let again = std::mem::replace(&mut halved[vertex], true);
-                moves[vertex] = if again { Point::zeros() } else { moves[vertex] / 2.0 };
-                suspects.extend(mesh.outgoing(vertex).map(|edge| edge.face()));
+    retreat(&mut moves, &[0.5], |moves, shortened| {
+        let culprits = |face: Face| {
+            spoiler(mesh, candidates, energy, moves, face).map(|other| [face, other].map(|face| mesh.triangle(face)))
+        };
+        let fan = |&vertex: &u32| mesh.outgoing(Vertex(vertex)).map(|edge| edge.face());
+        let found: Vec<_> = match shortened {
+            None => mesh.par_face_slots().filter_map(culprits).collect(),
+            Some(vertices) => {
+                let mut faces: Vec<Face> = vertices.iter().flat_map(fan).collect();
+                faces.sort_unstable();
+                faces.dedup();
+                faces.into_par_iter().filter_map(culprits).collect()
             }
-        }
-    }
+        };
+        found.into_flattened().into_flattened()
+    });
     mesh.points.par_iter_mut().zip(moves).for_each(|(point, by)| *point += by);
 }
 
@@ -48,12 +50,12 @@ fn spoiler(
     let (before, after) = (mesh.face_points(face), moved(face));
     let (old, new, quality) = (unit_normal(before), unit_normal(after), triangle_quality(after));
     let is_crushed = quality < energy.least_quality && quality < triangle_quality(before);
-    if is_crushed || old.dot(&new) < TURN_COSINE * old.norm_squared() {
+    if is_crushed || are_apart(&old, &new, TURN_COSINE) {
         return Some(face);
     }
     let folded = mesh.adjacent(face).find(|&other| {
         let cosine = new.dot(&unit_normal(moved(other)));
-        cosine < FOLD_COSINE && cosine < old.dot(&unit_normal(mesh.face_points(other)))
+        cosine < FOLDED && cosine < old.dot(&unit_normal(mesh.face_points(other)))
     });
     let triangle = mesh.triangle(face);
     let is_new = |&other: &Face| candidates.crossed_by(mesh, triangle, unmoved).all(|known| known != other);

@@ -70,8 +70,7 @@ fn projected(surface: &Surface, view: Point, resolution: f64) -> (Vec<Point>, De
     let [across, down] = axes_across(view);
     let mut places: Vec<Point> =
         surface.points.iter().map(|point| [across, down, view].map(|axis| axis.dot(point)).into()).collect();
-    let (low, high) =
-        places.iter().fold((places[0], places[0]), |(low, high), place| (low.inf(place), high.sup(place)));
+    let (low, high) = scanmend_geometry::bounds(places.iter().copied());
     let extent = high - low;
     let scale = resolution.min((MOST_PIXELS_PER_VERTEX * places.len() as f64 / (extent.x * extent.y)).sqrt());
     places.iter_mut().for_each(|place| *place = (*place - low).component_mul(&Point::new(scale, scale, 1.0)));

@@ -1,6 +1,6 @@
 //! The parts of a mesh, and which of them are debris.
 
-use scanmend_geometry::{NONE, OrientedMesh, Point, corners};
+use scanmend_geometry::{NONE, OrientedMesh, Point, bounds, corners};
 
 /// Debris has less than this share of the largest part's area, and few faces.
 const DEBRIS_AREA: f64 = 0.01;
@@ -25,17 +25,16 @@ pub struct Part {
 
 /// By the mesh's numbering of its components.
 pub fn parts_of(mesh: &OrientedMesh) -> Vec<Part> {
-    let far = Point::repeat(f64::INFINITY);
+    let (low, high) = bounds([]);
     let mut parts: Vec<Part> =
-        mesh.areas.iter().map(|&area| Part { faces: 0, area, is_open: false, low: far, high: -far }).collect();
+        mesh.areas.iter().map(|&area| Part { faces: 0, area, is_open: false, low, high }).collect();
     for ((triangle, across), &part) in mesh.triangles.iter().zip(&mesh.across).zip(&mesh.component_of_face) {
         if triangle[0] != triangle[1] {
             let part = &mut parts[part as usize];
             part.faces += 1;
             part.is_open |= across.contains(&NONE);
-            for corner in corners(&mesh.points, triangle) {
-                (part.low, part.high) = (part.low.inf(&corner), part.high.sup(&corner));
-            }
+            let so_far = [part.low, part.high].into_iter().filter(|_| part.faces > 1);
+            (part.low, part.high) = bounds(so_far.chain(corners(&mesh.points, triangle)));
         }
     }
     parts

@@ -135,6 +135,13 @@ impl HalfEdgeMesh {
         [self.from(edge), self.to(edge)]
     }
 
+    /// Asks for its face to be brought into the cache.
+    #[inline]
+    pub fn prefetch(&self, edge: HalfEdge) {
+        crate::prefetch(&raw const self.twins[edge]);
+        crate::prefetch(&raw const self.triangles[edge.face()]);
+    }
+
     /// The third vertex of its face.
     #[inline]
     pub fn opposite(&self, edge: HalfEdge) -> Vertex {
@@ -168,27 +175,8 @@ impl HalfEdgeMesh {
         half_edge(self.outgoing[vertex]).filter(|&edge| self.is_border(edge))
     }
 
-    /// The border half-edge that follows this one, which must be on a border.
-    pub fn next_on_border(&self, edge: HalfEdge) -> HalfEdge {
-        HalfEdge(self.outgoing[self.to(edge)])
-    }
-
     pub fn is_closed(&self) -> bool {
         !self.vertices().any(|vertex| self.is_on_border(vertex))
-    }
-
-    /// The half-edges of each border, in turn.
-    pub fn boundary_loops(&self) -> Vec<Vec<HalfEdge>> {
-        let mut seen = vec![false; self.vertex_slots()];
-        let from = |start: HalfEdge| {
-            let edges = std::iter::successors(Some(start), |&edge| Some(self.next_on_border(edge)));
-            edges.take_while(|&edge| !std::mem::replace(&mut seen[self.from(edge)], true)).collect::<Vec<_>>()
-        };
-        self.vertices()
-            .filter_map(|vertex| self.border_from(vertex))
-            .map(from)
-            .filter(|edges| !edges.is_empty())
-            .collect()
     }
 
     /// The half-edges that leave a vertex, one in each of its faces: anticlockwise, and from the border if there is one.

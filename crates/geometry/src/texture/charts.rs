@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use super::Flat;
 use crate::raster::axes_across;
 use crate::remap::RemappedFaces;
-use crate::{Attribute, Csr, NONE, Point, Triangle, area_normal, corners, sides, weld};
+use crate::{Attribute, Csr, NONE, Point, Triangle, area_normal, bounds, corners, sides, weld};
 
 /// Cosine of the steepest face in a chart, which gets half as many texels as a level one.
 const STEEPEST: f64 = 0.5;
@@ -156,7 +156,7 @@ impl<'a> TexturedMesh<'a> {
         let flat = |point: Point| Flat::from(axes.map(|axis| axis.dot(&(point - origin))));
         let mut triangles: Vec<_> = members.iter().map(|&member| (member, self.points(member).map(flat))).collect();
         let all = triangles.iter().flat_map(|(_, corners)| corners);
-        let (low, high) = all.fold((Flat::zeros(), Flat::zeros()), |(low, high), at| (low.inf(at), high.sup(at)));
+        let (low, high) = bounds(all.copied());
         triangles.iter_mut().flat_map(|(_, corners)| corners).for_each(|corner| *corner -= low);
         let area = triangles.iter().map(|(_, [a, b, c])| (b - a).perp(&(c - a)).abs() / 2.0).sum();
         Chart { triangles, extent: high - low, area }

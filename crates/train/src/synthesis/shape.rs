@@ -111,8 +111,7 @@ impl Shape {
 
     /// The lowest and highest corner of the bounding box.
     pub(crate) fn bounds(&self) -> (Vector, Vector) {
-        let far = Vector::repeat(f64::INFINITY);
-        self.positions.iter().fold((far, -far), |(low, high), p| (low.inf(p), high.sup(p)))
+        scanmend_geometry::bounds(self.positions.iter().copied())
     }
 
     pub(crate) fn transform(&mut self, map: impl Fn(Vector) -> Vector) {

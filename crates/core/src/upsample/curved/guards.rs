@@ -1,6 +1,7 @@
 //! What no edge may do, whatever the dictionary says: leave a flat face, bulge without cause, or fold.
 
 use rayon::prelude::*;
+use scanmend_geometry::folds::{are_apart, retreat};
 use scanmend_geometry::{Offset, Point, Surface, Triangle, area_normal, corners};
 
 use super::flats::flat_faces;
@@ -14,7 +15,7 @@ pub const LONGEST_FAN: usize = 32;
 const IN_LINE: f64 = 1.0 - 1e-8;
 /// A curved triangle's normal stays within 70° of its triangle's.
 const FOLDED_COSINE: f64 = 0.35;
-const UNFOLDING_ROUNDS: usize = 12;
+const UNFOLDING_ROUNDS: i32 = 12;
 
 /// The `wanted` moves of a midpoint subdivision's vertices, as far as they are allowed.
 pub fn limit_moves(surface: &Surface, wanted: &[Offset]) -> Vec<Offset> {
@@ -63,21 +64,16 @@ pub fn unfold(surface: &Surface, faces: Vec<[Triangle; 2]>, moves: &mut [Offset]
     let is_folded = |[ends, midpoints]: &[Triangle; 2], moves: &[Offset]| {
         let (ends, bulges) =
             (corners(&surface.points, ends), corners(moves, midpoints).map(|by| by.cast::<f64>() * 4.0));
-        let flat = area_normal(ends).normalize();
+        let flat = area_normal(ends);
         (0..3).any(|corner| {
             let (next, last) = ((corner + 1) % 3, (corner + 2) % 3);
             let normal =
                 (ends[next] - ends[corner] + bulges[corner]).cross(&(ends[last] - ends[corner] + bulges[last]));
-            normal.dot(&flat) < FOLDED_COSINE * normal.norm()
+            are_apart(&normal, &flat, FOLDED_COSINE)
         })
     };
-    for round in 0.. {
-        let folded: Vec<Triangle> =
-            faces.par_iter().filter(|face| is_folded(face, moves)).map(|face| face[1]).collect();
-        if folded.is_empty() || round > 2 * UNFOLDING_ROUNDS {
-            break;
-        }
-        let share = if round < UNFOLDING_ROUNDS { 0.75 } else { 0.0 };
-        folded.as_flattened().iter().for_each(|&midpoint| moves[midpoint as usize] *= share);
-    }
+    let shares: Vec<f32> = (1..=UNFOLDING_ROUNDS).map(|round| 0.75f32.powi(round)).collect();
+    retreat(moves, &shares, |moves, _| {
+        faces.par_iter().filter(|face| is_folded(face, moves)).flat_map_iter(|face| face[1]).collect()
+    });
 }
