@@ -157,7 +157,9 @@ fn a_fan_of_very_many_faces_comes_down_too() {
 #[test]
 fn any_thread_count_gives_the_same_result() {
     let hills = Mesh::hills(90).noisy(0.05);
-    assert_eq!(run_on(&to(900), &hills.input(), 1).1, run_on(&to(900), &hills.input(), 3).1);
+    for options in [to(900), Options { faces: None, tolerance: Some(0.2) }] {
+        assert_eq!(run_on(&options, &hills.input(), 1).1, run_on(&options, &hills.input(), 3).1);
+    }
 }
 
 #[test]

@@ -5,6 +5,8 @@ use crate::half_edge::{Face, HalfEdgeMesh};
 
 /// A barycentric coordinate within this of 0 or 1 lies on an edge or a corner.
 const ON_SIDE: f64 = 1e-9;
+/// The squared sine of an angle below which a triangle has no plane to speak of.
+const SLIVER: f64 = 1e-8;
 
 /// The squared distance from a point to a triangle, and the barycentric coordinates of the closest place.
 #[inline]
@@ -20,6 +22,26 @@ pub fn onto_triangle(point: &Point, [a, b, c]: &[Point; 3]) -> (f64, [f64; 3]) {
     let far = share(along_v - along_u + uu - uv, uu + vv - 2.0 * uv);
     let nearer = |a: (f64, [f64; 3]), b: (f64, [f64; 3])| if b.0 < a.0 { b } else { a };
     nearer(nearer(at(share(along_u, uu), 0.0), at(0.0, share(along_v, vv))), at(1.0 - far, far))
+}
+
+/// Whether [`onto_triangle`] would give at most this `distance`. The triangle's plane and the lines of its sides
+/// mostly tell, without a division.
+#[inline(always)]
+pub fn is_within(point: &Point, corners @ [a, b, c]: &[Point; 3], distance: f64) -> bool {
+    let (u, v, offset) = (b - a, c - a, point - a);
+    let (uu, uv, vv, along_u, along_v) = (u.dot(&u), u.dot(&v), v.dot(&v), u.dot(&offset), v.dot(&offset));
+    let (s, t, whole) = (vv * along_u - uv * along_v, uu * along_v - uv * along_u, uu * vv - uv * uv);
+    if whole > SLIVER * uu * vv {
+        let room = distance * distance * whole - u.cross(&v).dot(&offset).powi(2);
+        let is_beyond = |weight: f64, side: f64| weight * weight.abs() < -room * side;
+        let rest = whole - s - t;
+        if (room < 0.0) | is_beyond(s, vv) | is_beyond(t, uu) | is_beyond(rest, uu + vv - 2.0 * uv) {
+            return false;
+        } else if s.min(t).min(rest) >= 0.0 {
+            return true;
+        }
+    }
+    onto_triangle(point, corners).0 <= distance * distance
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -64,6 +86,18 @@ mod tests {
     use super::*;
     use crate::half_edge::Vertex;
     use crate::terrain;
+
+    #[test]
+    fn the_quick_test_agrees_with_the_distance() {
+        use rand::{RngExt, SeedableRng};
+        let mut rng = rand::rngs::ChaCha8Rng::seed_from_u64(0);
+        for round in 0..20_000 {
+            let [point, a, b, c] = [(); 4].map(|()| Point::from_fn(|_, _| rng.random_range(-1.0..1.0)));
+            let corners = [a, b, if round % 10 == 0 { a.lerp(&b, 0.3) } else { c }];
+            let distance = onto_triangle(&point, &corners).0.sqrt();
+            assert!(is_within(&point, &corners, distance + 1e-6) && !is_within(&point, &corners, distance * 0.99));
+        }
+    }
 
     #[test]
     fn a_walk_crosses_a_sheet_but_not_a_seam() {

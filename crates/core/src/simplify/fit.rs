@@ -88,21 +88,25 @@ fn retreat(
     tolerance: Option<&Tolerance>,
     context: &Context,
 ) -> Result<Vec<bool>, Error> {
-    let take_back = |mesh: &mut Mesh, marks: &[bool]| {
-        let marked = mesh.points.iter_mut().zip(before).zip(marks).filter(|(_, is_marked)| **is_marked);
-        marked.map(|((point, &before), _)| std::mem::replace(point, before) != before).filter(|&moved| moved).count()
-            > 0
+    // Marks the vertices that it has moved.
+    let take_back = |mesh: &mut Mesh, marks: &[bool]| -> Vec<bool> {
+        let all = mesh.points.iter_mut().zip(before).zip(marks);
+        all.map(|((point, &before), &is_marked)| is_marked && std::mem::replace(point, before) != before).collect()
     };
+    let mut have_moved = vec![true; before.len()];
     for _ in 0..MOST_RETREATS {
         context.report(0.9)?;
-        if let Some(exceeded) = tolerance.map(|tolerance| tolerance.exceeded(mesh))
-            && take_back(mesh, &exceeded)
-        {
-            continue;
+        if let Some(tolerance) = tolerance {
+            let exceeded = tolerance.exceeded(mesh, &have_moved);
+            have_moved = take_back(mesh, &exceeded);
+            if have_moved.contains(&true) {
+                continue;
+            }
         }
         let mut faults = crossing_vertices(mesh.triangles(), &mesh.points, context)?;
         faults.iter_mut().zip(crossed_before).for_each(|(fault, before)| *fault &= !before);
-        if !take_back(mesh, &faults) {
+        have_moved = take_back(mesh, &faults);
+        if !have_moved.contains(&true) {
             return Ok(faults);
         }
     }

@@ -73,7 +73,9 @@ impl Original {
             origin,
             unit,
         };
-        original.mark_seams(input);
+        if input.wedges.is_some() || oriented.representatives.iter().zip(0..).any(|(&first, vertex)| first != vertex) {
+            original.mark_seams(input);
+        }
         Ok(original)
     }
 

@@ -10,9 +10,10 @@ use super::original::Original;
 use super::tolerance::Tolerance;
 use crate::meshing::mesh::Mesh;
 
-/// Most of the work is done, and few faces cross yet, at so many times the goal's faces and this
-/// fraction of its tolerance. A new attempt starts from there.
+/// Most of the work is done, and few faces cross yet, at so many times the goal's faces, or once its
+/// tolerance refuses the next share of the collapses. A new attempt starts from there.
 const CHECKPOINT: usize = 4;
+const REFUSED_AT_CHECKPOINT: f64 = 0.1;
 /// What the attempts after the first do, in turn.
 const RETRIES: [Retry; 4] = [Retry::FromCheckpoint, Retry::FromCheckpoint, Retry::FromStart, Retry::WatchingAll];
 
@@ -52,15 +53,14 @@ struct Decimated<'a> {
 }
 
 pub fn reduce(original: &Original, goal: Goal, context: &Context) -> Result<Reduced, Error> {
-    let part_way =
-        Goal { faces: CHECKPOINT * goal.faces, tolerance: goal.tolerance.map(|most| most / CHECKPOINT as f64) };
+    let (part_way, whole_way) = ((CHECKPOINT * goal.faces, REFUSED_AT_CHECKPOINT), (goal.faces, 1.0));
     let start = |watched: &[bool]| {
         Decimated::new(original, goal).towards(original, part_way, watched, &context.span(0.0, 0.45))
     };
     let (mut watched, mut retries) = (vec![false; original.points.len()], RETRIES.into_iter());
     let mut checkpoint = start(&watched)?;
     loop {
-        let decimated = checkpoint.clone().towards(original, goal, &watched, &context.span(0.45, 0.6))?;
+        let decimated = checkpoint.clone().towards(original, whole_way, &watched, &context.span(0.45, 0.6))?;
         let (mut mesh, survivors, tolerance) = decimated.compacted();
         let crosses = crossing_vertices(mesh.triangles(), &mesh.points, context)?;
         let inherited = inherited_crossings(original, &mesh, &survivors, &crosses, context)?;
@@ -111,25 +111,34 @@ impl<'a> Decimated<'a> {
         }
     }
 
-    fn towards(mut self, original: &Original, goal: Goal, watched: &[bool], context: &Context) -> Result<Self, Error> {
+    fn towards(
+        mut self,
+        original: &Original,
+        (faces, most_refused): (usize, f64),
+        watched: &[bool],
+        context: &Context,
+    ) -> Result<Self, Error> {
+        let tolerance = self.tolerance.as_ref();
+        let judge = tolerance.map(|tolerance| {
+            |mesh: &HalfEdgeMesh, points: &[Point], collapse: &Collapse| tolerance.allows(mesh, points, collapse)
+        });
         let options = Decimation {
             evenness: 1e-8,
             quality: 0.05,
             least_quality: 1e-3,
             least_cosine: 0.5,
             locked: Some(&original.locked),
-            ..Decimation::to(Target::Faces(goal.faces))
+            judge: judge.as_ref().map(|judge| judge as _),
+            most_refused,
+            ..Decimation::to(Target::Faces(faces))
         };
         let mut marks = vec![false; watched.len()];
         watched.iter().zip(&self.survivors).for_each(|(watched, &survivor)| marks[survivor] |= watched);
         let (mut crossings, given) = (CrossingVeto::new(marks), self.mesh.face_count());
         let veto = |mesh: &HalfEdgeMesh, points: &[Point], collapses: &mut Vec<Collapse>| {
             crossings.veto(mesh, points, collapses, context);
-            if let Some((tolerance, distance)) = self.tolerance.as_mut().zip(goal.tolerance) {
-                tolerance.distance = distance;
-                tolerance.veto(mesh, points, collapses);
-            }
-            context.report((given - mesh.face_count()) as f64 / (given - goal.faces) as f64)
+            tolerance.inspect(|tolerance| tolerance.commit(mesh, collapses));
+            context.report((given - mesh.face_count()) as f64 / (given - faces) as f64)
         };
         let merged = decimate(&mut self.mesh, &mut self.points, &options, veto)?;
         self.survivors.iter_mut().for_each(|survivor| *survivor = merged[*survivor]);

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::quadric::Quadric;
 use super::{Collapse, Decimation, Placement};
 use crate::half_edge::{HalfEdge, HalfEdgeMesh, Vertex};
-use crate::{Point, area_normal, triangle_quality, unit_normal};
+use crate::{Point, area_normal, prefetch, triangle_quality, unit_normal};
 
 /// How much more a border resists moving sideways than the surface resists moving off its plane.
 const BORDER_WEIGHT: f64 = 4.0;
@@ -57,6 +57,15 @@ impl<'a> Costs<'a> {
         };
         let (roles, quadrics) = mesh.par_vertex_slots().map(study).unzip();
         Self { options, roles, quadrics }
+    }
+
+    /// Asks for what an offer at this vertex will read.
+    #[inline]
+    pub fn prefetch(&self, points: &[Point], vertex: Vertex) {
+        let quadric = &raw const self.quadrics[vertex];
+        prefetch(quadric);
+        prefetch(quadric.wrapping_byte_add(size_of::<Quadric>() - 1));
+        prefetch(&raw const points[vertex]);
     }
 
     /// The best way to collapse an edge, and its cost. `None` if both ends must stay.
