@@ -79,7 +79,7 @@ fn a_hole_in_a_sphere_comes_back_round() {
 #[test]
 fn a_hole_comes_back_true_in_a_gentle_bowl_and_over_a_shallow_crease() {
     let bowl: fn(Point) -> f64 = |p| p.norm_squared() / 200.0;
-    for (height, limit) in [(bowl, 0.002), (|p| 0.12 * p.x.abs(), 0.016)] {
+    for (height, limit) in [(bowl, 0.002), (|p| 0.12 * p.x.abs(), 0.004)] {
         let sheet = Mesh::square(41).mapped(|p| p - Point::new(20.0, 20.0, 0.0));
         let holed = punched(&sheet, [0.5, 0.0, 0.0], 5.0).mapped(|p| p + Point::z() * height(p));
         let new = run(&fill::Options::default(), &holed).points().split_off(holed.positions.len());

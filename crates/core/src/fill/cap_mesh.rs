@@ -24,6 +24,8 @@ pub struct CapMesh<'a> {
     pub sized: SizedMesh,
     /// Where the boundary passes twice through a vertex, the mesh has a copy of it.
     originals: Vec<Vertex>,
+    /// So many of the `originals`, the last, are those of copies.
+    copies: usize,
     /// See [`Remeshing::growth`].
     pub growth: f64,
 }
@@ -40,7 +42,8 @@ impl<'a> CapMesh<'a> {
         let targets =
             originals.iter().map(|original| *boundary.spacing.get(original.0 as usize).unwrap_or(&1.0)).collect();
         let growth = ((boundary.count as f64 - EVEN_BOUNDARY) * GROWTH_PER_EDGE).clamp(0.0, MOST_GROWTH);
-        let cap = Self { boundary, sized: SizedMesh { mesh, points, targets }, originals, growth };
+        let copies = originals.len() - given.len();
+        let cap = Self { boundary, sized: SizedMesh { mesh, points, targets }, originals, copies, growth };
         let borders = || cap.sized.mesh.half_edges().filter(|&edge| cap.sized.mesh.is_border(edge));
         (borders().count() == boundary.beside.len() && borders().all(|edge| cap.beside(edge).is_some())).then_some(cap)
     }
@@ -55,6 +58,41 @@ impl<'a> CapMesh<'a> {
 
     pub fn is_barred(&self, a: Vertex, b: Vertex) -> bool {
         self.boundary.bars(self.original(a), self.original(b))
+    }
+
+    /// The other vertices that are one with this in the end.
+    fn namesakes(&self, vertex: Vertex) -> impl Iterator<Item = Vertex> {
+        let (original, first_copy) = (Vertex(self.original(vertex)), self.originals.len() - self.copies);
+        let copies = (first_copy as u32..self.originals.len() as u32).map(Vertex);
+        let all = copies.filter(move |&copy| self.originals[copy] == original).chain([original]);
+        all.filter(move |&other| other != vertex)
+    }
+
+    /// Whether an edge between these would lie on another once the copies are joined to their originals.
+    pub fn is_doubled(&self, a: Vertex, b: Vertex) -> bool {
+        let meets = |own: Vertex, far: Vertex| {
+            self.namesakes(own)
+                .any(|other| self.sized.mesh.neighbours(other).any(|end| self.original(end) == self.original(far)))
+        };
+        self.copies > 0 && (meets(a, b) || meets(b, a))
+    }
+
+    /// Splits the edges that are [doubled](Self::is_doubled). No mesh could hold them.
+    pub fn split_doubled_edges(&mut self) {
+        for copy in (self.originals.len() - self.copies..self.originals.len()).map(|copy| Vertex(copy as u32)) {
+            for end in self.sized.mesh.neighbours(copy).collect::<Vec<_>>() {
+                let inner = self.sized.mesh.find(copy, end).filter(|&edge| !self.sized.mesh.is_border(edge));
+                inner.filter(|_| self.is_doubled(copy, end)).map(|edge| self.sized.split(edge));
+            }
+        }
+    }
+
+    pub fn has_ballooned(&self) -> bool {
+        self.sized.points.len() > self.most_vertices()
+    }
+
+    fn most_vertices(&self) -> usize {
+        self.boundary.points.len() + MOST_VERTICES_PER_EDGE * self.boundary.count
     }
 
     pub fn has_barred_edge(&self) -> bool {
@@ -83,10 +121,10 @@ impl<'a> CapMesh<'a> {
     }
 
     fn with_remeshing<T>(&mut self, work: impl FnOnce(Remeshing, &mut SizedMesh) -> T) -> T {
-        let Self { boundary, sized, originals, growth } = self;
+        let most_vertices = self.most_vertices();
+        let Self { boundary, sized, originals, growth, .. } = self;
         let original = |vertex: Vertex| originals.get(vertex.0 as usize).unwrap_or(&vertex).0;
         let is_barred = &|a, b| boundary.bars(original(a), original(b));
-        let most_vertices = boundary.points.len() + MOST_VERTICES_PER_EDGE * boundary.count;
         work(Remeshing { growth: *growth, most_vertices, is_barred }, sized)
     }
 
@@ -97,6 +135,7 @@ impl<'a> CapMesh<'a> {
 
     pub fn remesh(&mut self) {
         self.with_remeshing(|remeshing, sized| remeshing.run(sized));
+        self.split_doubled_edges();
     }
 
     fn welded_triangles(&self) -> impl Iterator<Item = Triangle> {
@@ -135,5 +174,40 @@ impl<'a> CapMesh<'a> {
             Self::new(self.boundary, triangles.clone(), &points[old as usize..])?;
         }
         Some((points, triangles))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::{RngExt, SeedableRng};
+    use scanmend_geometry::{OrientedMesh, terrain};
+
+    use super::*;
+    use crate::fill::least_area::triangulate_in_space;
+    use crate::fill::openings::find_openings;
+
+    #[test]
+    fn a_cap_that_reaches_both_sides_of_a_hanging_scrap_can_be_joined_to_the_mesh() {
+        let (positions, mut triangles) = terrain(12, |_, _| 0.0);
+        let is_cut = |&vertex: &u32| (3..9).contains(&(vertex % 12)) && (3..9).contains(&(vertex / 12));
+        triangles.retain(|triangle| !triangle.iter().any(is_cut));
+        triangles.push([29, 42, 41]);
+        let mut mesh = OrientedMesh::new(&positions, &triangles);
+        let hole = find_openings(&mut mesh).0.into_iter().find(|opening| !opening.is_outer).unwrap();
+        let boundary = Boundary::new(&mesh, &hole);
+        let mut cap = CapMesh::new(&boundary, triangulate_in_space(&boundary), &[]).unwrap();
+        cap.remesh();
+        let mut rng = rand::rngs::ChaCha8Rng::seed_from_u64(0);
+        let is_doubled = (0..5000).any(|_| {
+            let edges: Vec<HalfEdge> = cap.sized.inner_edges().collect();
+            let (mesh, edge) = (&cap.sized.mesh, edges[rng.random_range(0..edges.len())]);
+            if mesh.can_flip(edge) && !cap.is_barred(mesh.opposite(edge), mesh.opposite(mesh.twin(edge).unwrap())) {
+                cap.sized.mesh.flip(edge);
+            }
+            cap.to_arrays().is_none()
+        });
+        assert!(is_doubled);
+        cap.split_doubled_edges();
+        assert!(cap.to_arrays().is_some());
     }
 }

@@ -1,6 +1,7 @@
 //! Works the folds and intersections out of a cap that is sound elsewhere.
 
 use parry3d_f64::bounding_volume::{Aabb, BoundingVolume};
+use parry3d_f64::partitioning::Bvh;
 use scanmend_geometry::half_edge::{Face, Vertex};
 use scanmend_geometry::intersections::{Face as Corners, box_around, facing, tree_of};
 use scanmend_geometry::{Context, Point, sides};
@@ -15,6 +16,9 @@ const ROUNDS: usize = 16;
 const FEW_UNSOUND: usize = 30;
 /// Work is given up after so many rounds that leave no fewer unsound faces than an earlier one did.
 const PATIENCE: usize = 6;
+/// The same for pushes, each of which remeshes the whole cap. They must leave less than the next share.
+const PATIENCE_WITH_PUSHES: usize = 3;
+const PROGRESS: f64 = 0.85;
 /// How far past a face that it intersected a vertex is pushed, as a share of its edges' length.
 const CLEARANCE: f64 = 0.5;
 /// A cap that pushes have made so many times larger is ballooning through a tangle. A dome is twice its base.
@@ -31,25 +35,57 @@ pub fn resolve(cap: &mut CapMesh, obstacles: Obstacles, sharpest: f64, context: 
         .filter(|&face| troubles.intersect_aabb(&box_around(face)).next().is_some())
         .collect();
     let wall_tree = tree_of(&walls.iter().map(|&face| box_around(face)).collect::<Vec<_>>());
+    // Each face has the leaf of its own number, and no round looks farther than what it has changed.
+    let slots = |cap: &CapMesh| (0..cap.sized.mesh.face_slots() as u32).map(Face);
+    let own_box = |cap: &CapMesh, face: Face| match cap.sized.mesh.has_face(face) {
+        true => around(cap, face, 0.0),
+        false => box_around([cap.sized.points[0]]),
+    };
+    let mut own_tree = tree_of(&slots(cap).map(|face| own_box(cap, face)).collect::<Vec<_>>());
+    let scene = |cap: &CapMesh, own_tree: &Bvh, reach: Aabb| Scene {
+        walls: wall_tree.intersect_aabb(&reach).map(|wall| walls[wall as usize]).collect(),
+        own: own_tree.intersect_aabb(&reach).map(Face).filter(|&face| cap.sized.mesh.has_face(face)).collect(),
+        sharpest,
+    };
+    let recheck = |cap: &CapMesh, own_tree: &Bvh, mut suspects: Vec<Face>| {
+        suspects.sort_unstable();
+        suspects.dedup();
+        let faults = |face: Face| scene(cap, own_tree, around(cap, face, 0.0)).faults(cap, face);
+        let mut unsound: Vec<Face> = suspects.into_iter().flat_map(faults).collect();
+        unsound.sort_unstable();
+        unsound.dedup();
+        unsound
+    };
     let (mut most, mut fewest) = (unsound.len() + FEW_UNSOUND, (usize::MAX, 0));
     for round in 0..ROUNDS {
-        let faces: Vec<Face> = cap.sized.mesh.faces().collect();
-        let own_tree = tree_of(&faces.iter().map(|&face| around(cap, face, 0.0)).collect::<Vec<_>>());
+        let mut suspects = unsound.clone();
         for &face in unsound.iter().take_while(|_| !context.is_cancelled()) {
-            let reach = around(cap, face, 1.0);
-            let walls = wall_tree.intersect_aabb(&reach).map(|wall| walls[wall as usize]);
-            let own = own_tree.intersect_aabb(&reach).map(|other| faces[other as usize]).collect();
-            Scene { walls: walls.collect(), own, sharpest }.improve(cap, face, round);
+            let vertices = cap.sized.mesh.triangle(face).map(Vertex);
+            if scene(cap, &own_tree, around(cap, face, 1.0)).improve(cap, face, round) {
+                for changed in
+                    vertices.into_iter().flat_map(|vertex| cap.sized.mesh.outgoing(vertex)).map(|edge| edge.face())
+                {
+                    own_tree.insert(own_box(cap, changed), changed.0);
+                    suspects.push(changed);
+                }
+            }
         }
-        unsound = unsound_faces(cap, &|_| Box::new(walls.iter().copied()), sharpest);
+        unsound = recheck(cap, &own_tree, suspects);
         fewest = fewest.min((unsound.len(), round));
         if unsound.is_empty() || unsound.len() > most || round >= fewest.1 + PATIENCE {
             return;
         }
         most = (most * 2 / 3).max(FEW_UNSOUND);
         if round % 4 == 2 {
+            let first_new = cap.sized.points.len() as u32;
             split_longest_sides(cap, &unsound);
-            unsound = unsound_faces(cap, &|_| Box::new(walls.iter().copied()), sharpest);
+            cap.split_doubled_edges();
+            let new = (first_new..cap.sized.points.len() as u32).map(Vertex);
+            for changed in new.flat_map(|vertex| cap.sized.mesh.outgoing(vertex)).map(|edge| edge.face()) {
+                own_tree.insert(own_box(cap, changed), changed.0);
+                unsound.push(changed);
+            }
+            unsound = recheck(cap, &own_tree, unsound);
         }
     }
 }
@@ -78,8 +114,10 @@ pub fn push_clear(cap: &mut CapMesh, obstacles: Obstacles, side: f64, context: &
         }
         let (sized, mut pushes) = (&cap.sized, vec![Point::zeros(); cap.sized.points.len()]);
         let found = intersections(cap, obstacles)?;
-        fewest = fewest.min((found.len(), round));
-        if round >= fewest.1 + PATIENCE {
+        if (found.len() as f64) < PROGRESS * fewest.0 as f64 {
+            fewest = (found.len(), round);
+        }
+        if round >= fewest.1 + PATIENCE_WITH_PUSHES {
             break;
         }
         for (face, wall) in found {

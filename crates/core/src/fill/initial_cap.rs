@@ -5,6 +5,7 @@
 use std::cell::OnceCell;
 
 use scanmend_geometry::Context;
+use scanmend_geometry::folds::FOLDED;
 
 use super::base::{extruded, press};
 use super::boundary::Boundary;
@@ -15,11 +16,9 @@ use super::least_area::{MOST_CORNERS, triangulate_in_space};
 use super::projected::{UNTANGLING_ROUNDS, triangulate_shadow};
 use super::soundness::{Obstacles, SoundCap};
 
-/// Cosines of bends: the sharpest that is left as it is, that counts as a crease, and that a cap
-/// may have if there is no better one.
+/// Cosines of bends: the sharpest that is left as it is, and that a cap may have if there is no better one.
 const GENTLE: f64 = -0.7;
-pub const SHARPEST_CREASE: f64 = -0.87;
-const FOLDED: f64 = -0.985;
+const DOUBLED_BACK: f64 = -0.985;
 /// Up to so many edges, a hole may need no new vertex, and its bends alone choose the triangles.
 const SMALL_BOUNDARY: usize = 10;
 /// Each fit changes the triangles' shapes, and so the weights of the next.
@@ -105,16 +104,23 @@ pub fn initial_cap(
     let (is_long, has_islands) = (boundary.beside.len() > MOST_CORNERS, boundary.loops.len() > 1);
     let with_attempts = |(shape, is_final)| (0..triangulations.len()).map(move |attempt| (shape, is_final, attempt));
     let mut tries: Vec<_> = shapes(boundary, closure).into_iter().flat_map(with_attempts).collect();
-    if is_long {
-        // Each try is slow, and one without the shadow seldom does better.
-        tries.retain(|&(shape, _, _)| boundary.is_crack() || !matches!(shape, Shape::Unrefined));
-        tries.sort_by_key(|&(_, _, attempt)| attempt);
-    }
     // The back of a scan lies behind it; a hole's cap may have to pass on either side. Islands that a long
     // cap could reach only by such a detour are none.
     let sides = &[None, Some(-1.0), Some(1.0)][..if is_long && has_islands { 1 } else { 3 - usize::from(is_outer) }];
+    if is_long {
+        tries.retain(|&(shape, _, _)| boundary.is_crack() || !matches!(shape, Shape::Unrefined));
+    }
+    let mut tries: Vec<_> = tries.into_iter().map(|tried| (tried, sides)).collect();
+    if is_long && is_outer {
+        // Each try is slow, and a base without the shadow seldom does better.
+        tries.sort_by_key(|&((_, _, attempt), _)| attempt);
+    } else if is_long {
+        // Pushing is slower still, so it waits until no cap fits without.
+        let with_sides = |sides| tries.iter().map(move |&(tried, _)| (tried, sides));
+        tries = with_sides(&sides[..1]).chain(with_sides(&sides[1..]).filter(|_| sides.len() > 1)).collect();
+    }
     let mut best: Result<SoundCap, _> = Err("its rim is too tangled to span without a fold");
-    for (shape, is_final, attempt) in tries.into_iter().take_while(|_| !context.is_cancelled()) {
+    for ((shape, is_final, attempt), sides) in tries.into_iter().take_while(|_| !context.is_cancelled()) {
         let sound = |cap: &CapMesh, sharpest| Some(SoundCap { is_final, ..SoundCap::of(cap, sharpest, obstacles)? });
         let triangulated = || triangulations[attempt].get_or_init(|| triangulation(boundary, attempt)).clone();
         let start = match shape {
@@ -122,25 +128,24 @@ pub fn initial_cap(
             Shape::Extruded(_) => None,
             _ => triangulated().and_then(|cap| shaped(cap, shape)),
         };
-        let Some(start) = start else { continue };
+        let Some(start) = start.filter(|cap| !cap.has_ballooned()) else { continue };
         // Three edges have one natural answer, however it lies.
         let sharpest = if start.sized.mesh.face_count() == 1 && !is_outer { f64::NEG_INFINITY } else { GENTLE };
         if let Some(sound) = sound(&start, sharpest) {
             return Ok(sound);
         }
         let is_last_resort = is_long && attempt > 0 && triangulations[0].get().is_some_and(Option::is_some);
-        for side in sides[..if is_last_resort { 1 } else { sides.len() }].iter().take_while(|_| !context.is_cancelled())
-        {
+        for side in sides.iter().take_while(|side| !context.is_cancelled() && (side.is_none() || !is_last_resort)) {
             let mut cap = start.clone();
             if side.is_some_and(|side| push_clear(&mut cap, obstacles, side, context).is_none()) {
                 break;
             }
             resolve(&mut cap, obstacles, GENTLE, context);
-            match sound(&cap, best.as_ref().map_or(FOLDED, |best| best.sharpest_bend)) {
+            match sound(&cap, best.as_ref().map_or(DOUBLED_BACK, |best| best.sharpest_bend)) {
                 // A flat base, or an end to a slow search, is worth a sharper bend.
-                Some(found) if found.sharpest_bend > SHARPEST_CREASE || is_outer || is_long => return Ok(found),
+                Some(found) if found.sharpest_bend > FOLDED || is_outer || is_long => return Ok(found),
                 Some(found) => best = Ok(found),
-                None if cap.sharpest_bend() > FOLDED => best = best.or(Err("a patch would cut through the mesh")),
+                None if cap.sharpest_bend() > DOUBLED_BACK => best = best.or(Err("a patch would cut through the mesh")),
                 None => (),
             }
         }

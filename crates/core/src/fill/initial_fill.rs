@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use rayon::prelude::*;
+use scanmend_geometry::folds::FOLDED;
 use scanmend_geometry::{Context, Error, Input, Map, Point, Triangle, sides};
 
 use super::cap_mesh::CapMesh;
 use super::collisions::resolve;
-use super::initial_cap::SHARPEST_CREASE;
 use super::plan::Plan;
 use super::site::{CappedSite, clashes};
 use super::soundness::SoundCap;
@@ -68,7 +68,7 @@ impl InitialFill {
         let mesh = &plan.mesh;
         let adopt = |(capped, ranges): (&mut CappedSite, &CapRanges)| {
             let (mut cap, obstacles) = (self.cap_mesh(capped, ranges)?, |within| capped.site.obstacles(mesh, within));
-            let sharpest = SHARPEST_CREASE.min(capped.cap.sharpest_bend);
+            let sharpest = FOLDED.min(capped.cap.sharpest_bend);
             let shaped = SoundCap::of(&cap, sharpest, &obstacles).or_else(|| {
                 resolve(&mut cap, &obstacles, sharpest, context);
                 SoundCap::of(&cap, sharpest, &obstacles)

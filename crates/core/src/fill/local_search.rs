@@ -61,34 +61,52 @@ impl Scene {
         cost
     }
 
-    pub fn improve(&self, cap: &mut CapMesh, face: Face, round: usize) {
+    /// The cap's faces that `face` is folded onto or crosses, and itself if it is unsound.
+    pub fn faults(&self, cap: &CapMesh, face: Face) -> Vec<Face> {
+        let (mesh, at) = (&cap.sized.mesh, cap.corners(face));
+        let folds = face.half_edges().into_iter().zip(cap.bends(face)).filter(|&(_, bend)| bend <= self.sharpest);
+        let mut faults: Vec<Face> = folds.map(|(edge, _)| mesh.twin(edge).unwrap_or(edge).face()).collect();
+        faults.extend(self.own.iter().filter(|&&other| other != face && cross(&at, &cap.corners(other))));
+        if !faults.is_empty() || self.walls.iter().any(|wall| cross(wall, &at)) {
+            faults.push(face);
+        }
+        faults
+    }
+
+    /// Whether it has changed any of the faces at this one's vertices.
+    pub fn improve(&self, cap: &mut CapMesh, face: Face, round: usize) -> bool {
         if self.cost(cap, &[face], &self.others(cap, &[face], box_around(cap.corners(face))), f64::MIN_POSITIVE) == 0.0
         {
-            return;
+            return false;
         }
+        let mut has_changed = false;
         let triangle = cap.sized.mesh.triangle(face);
         for [a, b] in sides(triangle).map(|ends| ends.map(Vertex)) {
             let mesh = &cap.sized.mesh;
             let Some(halves) = mesh.find(a, b).and_then(|edge| Some([edge, mesh.twin(edge)?])) else { continue };
-            if mesh.can_flip(halves[0]) && !cap.is_barred(mesh.opposite(halves[0]), mesh.opposite(halves[1])) {
+            let [c, d] = halves.map(|half| mesh.opposite(half));
+            if mesh.can_flip(halves[0]) && !cap.is_barred(c, d) && !cap.is_doubled(c, d) {
                 let pair = halves.map(|half| half.face());
                 let others = self.others(cap, &pair, box_around(pair.into_iter().flat_map(|face| cap.corners(face))));
                 let (before, flipped) = (self.cost(cap, &pair, &others, f64::INFINITY), cap.sized.mesh.flip(halves[0]));
                 if self.cost(cap, &pair, &others, before) >= before {
                     // Four flips put each face back in its own slot.
                     (0..3).fold(flipped, |edge, _| cap.sized.mesh.flip(edge));
+                } else {
+                    has_changed = true;
                 }
             }
         }
         for vertex in triangle.map(Vertex) {
             if !cap.sized.mesh.is_on_border(vertex) {
-                self.place(cap, vertex, round);
+                has_changed |= self.place(cap, vertex, round);
             }
         }
+        has_changed
     }
 
-    /// Moves a vertex to the best of a few places nearby.
-    fn place(&self, cap: &mut CapMesh, vertex: Vertex, round: usize) {
+    /// Moves a vertex to the best of a few places nearby, and says whether that is another.
+    fn place(&self, cap: &mut CapMesh, vertex: Vertex, round: usize) -> bool {
         let (mesh, start) = (&cap.sized.mesh, cap.sized.points[vertex]);
         let fan: Vec<Face> = mesh.outgoing(vertex).map(|edge| edge.face()).collect();
         let ring: Vec<Point> = mesh.neighbours(vertex).map(|other| cap.sized.points[other]).collect();
@@ -117,5 +135,6 @@ impl Scene {
             }
         }
         cap.sized.points[vertex] = best.1;
+        best.1 != start
     }
 }

@@ -54,7 +54,7 @@ pub fn fill_mesh(
     context.install(|| {
         let mut plan = Plan::new(input, holes, &context.span(0.0, 0.45))?;
         let mut filled = InitialFill::new(&plan);
-        shaping::restore(&mut filled, dictionary, &context.span(0.45, 0.9))?;
+        shaping::restore(&mut filled, &plan.mesh.vertex_faces, dictionary, &context.span(0.45, 0.9))?;
         filled.hand_back(&mut plan, context);
         drop(filled);
         context.report(0.95)?;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use parry3d_f64::bounding_volume::Aabb;
+use parry3d_f64::bounding_volume::{Aabb, BoundingVolume};
 use rayon::prelude::*;
 use scanmend_geometry::intersections::{Face as Corners, box_around, tree_of};
 use scanmend_geometry::{Context, Csr, OrientedMesh, Point, corners};
@@ -127,11 +127,27 @@ pub fn reach_of(mesh: &OrientedMesh, opening: &Opening) -> Aabb {
 
 /// The faces within reach of each opening.
 pub fn faces_near(mesh: &OrientedMesh, openings: &[Opening]) -> Vec<Vec<u32>> {
-    let tree = tree_of(&openings.iter().map(|opening| reach_of(mesh, opening)).collect::<Vec<_>>());
+    const RUN: usize = 32;
+    let reaches: Vec<Aabb> = openings.iter().map(|opening| reach_of(mesh, opening)).collect();
+    let tree = tree_of(&reaches);
     let in_block = |(block, triangles): (usize, &[[u32; 3]])| {
-        let mut pairs = Vec::new();
-        for (triangle, face) in triangles.iter().zip(block as u32 * 4096..) {
-            pairs.extend(tree.intersect_aabb(&box_around(corners(&mesh.points, triangle))).map(|hole| (hole, face)));
+        let (mut pairs, mut near) = (Vec::new(), Vec::new());
+        // Faces that follow each other mostly lie together, so one search of the tree serves a run of them.
+        for (run, first) in triangles.chunks(RUN).zip((block as u32 * 4096..).step_by(RUN)) {
+            let mut boxes = [Aabb::new_invalid(); RUN];
+            boxes.iter_mut().zip(run).for_each(|(own, triangle)| *own = box_around(corners(&mesh.points, triangle)));
+            let whole = boxes.iter().fold(Aabb::new_invalid(), |whole, own| whole.merged(own));
+            near.clear();
+            near.extend(tree.intersect_aabb(&whole).take(RUN));
+            for (own, face) in boxes[..run.len()].iter().zip(first..) {
+                if near.len() < RUN {
+                    pairs.extend(
+                        near.iter().filter(|&&hole| reaches[hole as usize].intersects(own)).map(|&hole| (hole, face)),
+                    );
+                } else {
+                    pairs.extend(tree.intersect_aabb(own).map(|hole| (hole, face)));
+                }
+            }
         }
         pairs
     };

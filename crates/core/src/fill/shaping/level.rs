@@ -49,7 +49,8 @@ impl Level {
                     })
                 }));
             }
-            let around = sources[reached..].iter().flat_map(|&vertex| &vertex_faces[vertex as usize]);
+            let old = sources[reached..].iter().filter(|&&vertex| (vertex as usize) < initial.old_points);
+            let around = old.flat_map(|&vertex| &vertex_faces[vertex as usize]);
             faces = around.copied().filter(|&face| taken.insert(face, ()).is_none()).collect();
             reached = sources.len();
         }

@@ -6,6 +6,7 @@
 mod calm;
 mod crease_flips;
 mod level;
+mod relief;
 mod untangling;
 
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -15,26 +16,46 @@ use scanmend_geometry::{Context, Csr, Error, NONE, Offset, Surface};
 
 use super::{CapRanges, InitialFill};
 use crate::dictionaries::DictionaryKind;
-use crate::model::Dictionary;
+use crate::model::{Dictionary, Run};
+use crate::patch::Reach;
 use crate::stored::Stored;
 use level::Level;
+use relief::Relief;
 
 /// The most edges between a new vertex and the boundary that the passes can bridge.
 const DEEPEST: u32 = 8;
 /// Rings of the old mesh that the passes see.
 const CONTEXT_RINGS: u32 = 6;
+/// A hole up to so many edges deep comes back as true with the next number of rings. It is shaped a second time only
+/// if flips have changed the last share of its faces.
+const SHALLOW: u32 = 3;
+const NARROW_RINGS: u32 = 2;
+const FEW_FLIPPED: f64 = 0.1;
+/// On a surface of fewer vertices, the widest patches see nothing that the others do not.
+const ROOM_FOR_WIDEST: usize = 220;
 
 /// Gives the moves of a surface's vertices.
 pub type Shaper<'a> = dyn FnMut(&Surface) -> Result<Vec<Offset>, Error> + 'a;
 
 /// Moves new points, and flips edges between new triangles of one hole.
-pub fn restore(initial: &mut InitialFill, dictionary: Option<&Stored>, context: &Context) -> Result<(), Error> {
+/// `vertex_faces` lists the old triangles at each old point.
+pub fn restore(
+    initial: &mut InitialFill,
+    vertex_faces: &Csr,
+    dictionary: Option<&Stored>,
+    context: &Context,
+) -> Result<(), Error> {
     let dictionary = Dictionary::chosen(dictionary, DictionaryKind::Holes)?;
-    let (vertex_faces, done) = (old_vertex_faces(initial), AtomicUsize::new(0));
+    let done = AtomicUsize::new(0);
     let share = || done.load(Ordering::Relaxed) as f64 / (initial.points.len() - initial.old_points) as f64;
     let shape = |hole: &CapRanges| {
-        let level = shaped(initial, &vertex_faces, hole, &mut |surface| {
-            Ok(dictionary.run(surface, |_| context.report(share()))?.moves())
+        let level = shaped(initial, vertex_faces, hole, &mut |surface| {
+            let (mut run, has_room) = (Run::new(surface), surface.points.len() >= ROOM_FOR_WIDEST);
+            let passes = &dictionary.passes;
+            for pass in (0..passes.len()).filter(|&pass| has_room || passes[pass].reach != Reach::Widest) {
+                run.advance(passes, pass..pass + 1, |_| context.report(share()))?;
+            }
+            Ok(run.moves())
         })?;
         done.fetch_add(hole.points.len(), Ordering::Relaxed);
         Ok(level.into_cap())
@@ -51,11 +72,8 @@ pub fn restore(initial: &mut InitialFill, dictionary: Option<&Stored>, context: 
 
 /// Shows `shaper` the very surfaces that [`restore`] would, for training.
 pub fn rehearse(initial: &InitialFill, hole: &CapRanges, shaper: &mut Shaper) -> Result<(), Error> {
-    if hole.is_final { Ok(()) } else { shaped(initial, &old_vertex_faces(initial), hole, shaper).map(drop) }
-}
-
-fn old_vertex_faces(initial: &InitialFill) -> Csr {
-    Csr::vertex_faces(initial.points.len(), &initial.triangles[..initial.old_triangles])
+    let vertex_faces = Csr::vertex_faces(initial.old_points, &initial.triangles[..initial.old_triangles]);
+    if hole.is_final { Ok(()) } else { shaped(initial, &vertex_faces, hole, shaper).map(drop) }
 }
 
 fn shaped(initial: &InitialFill, vertex_faces: &Csr, hole: &CapRanges, shaper: &mut Shaper) -> Result<Level, Error> {
@@ -64,14 +82,21 @@ fn shaped(initial: &InitialFill, vertex_faces: &Csr, hole: &CapRanges, shaper: &
         initial,
         vertex_faces,
         hole,
-        (CONTEXT_RINGS * depth.div_ceil(DEEPEST).next_power_of_two()).min(2 * depth + 1),
+        (CONTEXT_RINGS * depth.div_ceil(DEEPEST).next_power_of_two()).min(if depth <= SHALLOW {
+            NARROW_RINGS
+        } else {
+            2 * depth + 1
+        }),
     );
     if depth <= DEEPEST && calm::is_calm(&level, depth) {
         return Ok(level);
     }
     from_coarse_to_fine(&mut level, shaper)?;
     // A crease needs edges along it, and they are easier to find once it is there.
-    if crease_flips::follow_creases(&mut level) {
+    let before = level.triangles[..level.cap_triangles].to_vec();
+    let has_crease = crease_flips::follow_creases(&mut level);
+    let flipped = before.iter().zip(&level.triangles).filter(|(before, after)| before != after).count();
+    if has_crease && (depth > SHALLOW || flipped as f64 >= FEW_FLIPPED * level.cap_triangles as f64) {
         run(&mut level, shaper)?;
         crease_flips::follow_creases(&mut level);
     }
@@ -94,15 +119,17 @@ fn from_coarse_to_fine(level: &mut Level, shaper: &mut Shaper) -> Result<(), Err
 }
 
 fn run(level: &mut Level, shaper: &mut Shaper) -> Result<(), Error> {
-    let positions: Vec<[f64; 3]> = level.points.iter().map(|&point| point.into()).collect();
-    let mut surface = Surface::new(&positions, &level.within(CONTEXT_RINGS))?;
+    let triangles = level.within(CONTEXT_RINGS);
+    let relief = Relief::new(&level.points, &triangles);
+    let positions: Vec<[f64; 3]> = level.points.iter().map(|&point| relief.raised(point).into()).collect();
+    let mut surface = Surface::new(&positions, &triangles)?;
     let placed = |(_, place): &(usize, u32)| *place != NONE;
     let places: Vec<(usize, u32)> = surface.index_of_input.iter().copied().enumerate().filter(placed).collect();
     places.iter().for_each(|&(vertex, place)| surface.pinned[place as usize] |= !level.is_new[vertex]);
     if surface.pinned.contains(&false) {
         let moves = shaper(&surface)?;
         for (vertex, place) in places.into_iter().filter(|&(vertex, _)| level.is_new[vertex]) {
-            level.points[vertex] += moves[place as usize].cast() * surface.unit;
+            level.points[vertex] += relief.lowered(moves[place as usize].cast() * surface.unit);
         }
     }
     Ok(())
