@@ -216,6 +216,33 @@ fn overlapping_shapes_are_merged_into_their_union() {
 }
 
 #[test]
+fn only_the_place_where_scans_overlap_is_rebuilt_whichever_way_they_are_wound() {
+    let (ball, apart) = (Mesh::sphere(10.0), Point::new(12.0, 1.0, 0.5));
+    let both = ball.joined(&shifted(&ball, apart.into()));
+    let turned = Mesh { triangles: both.triangles.iter().map(|&[a, b, c]| [a, c, b]).collect(), ..both.clone() };
+    let key = |face: &[Point; 3]| {
+        face.iter().map(|corner| corner.map(|x| u64::from((x as f32).to_bits()))).sum::<nalgebra::Vector3<u64>>().data.0
+    };
+    let lens = std::f64::consts::PI * (40.0 + apart.norm()) * (20.0 - apart.norm()).powi(2) / 12.0;
+    for given in [both.clone(), turned] {
+        let result = run(
+            &clean::Options {
+                repair: repair::Options { treat_as: repair::Origin::Modelled, ..Default::default() },
+                ..solid()
+            },
+            &given,
+        )
+        .0
+        .welded();
+        result.assert_closed_manifold();
+        assert!(info(&result).printable && (volume(&result) / (volume(&both) - lens) - 1.0).abs() < 0.005);
+        let kept: std::collections::BTreeSet<_> = result.faces().iter().map(key).collect();
+        let is_clear = |face: &&[Point; 3]| face[0].norm().max((face[0] - apart).norm()) > 14.0;
+        assert!(both.faces().iter().filter(is_clear).all(|face| kept.contains(&key(face))));
+    }
+}
+
+#[test]
 fn a_solid_faces_outward_keeps_its_cavity_and_drops_what_is_buried() {
     let turned =
         |mesh: &Mesh| Mesh { triangles: mesh.triangles.iter().map(|&[a, b, c]| [a, c, b]).collect(), ..mesh.clone() };

@@ -5,7 +5,7 @@ use scanmend_geometry::{Context, Error, Input, OrientedMesh, bounds, three_digit
 use super::steps::Steps;
 use crate::fill;
 use crate::parameters::Holes;
-use crate::repair::{self, Intersections, Pass, rebuild, turn_outward};
+use crate::repair::{self, Extent, Intersections, Pass, rebuild, turn_outward};
 use crate::report::{Figure, Report, counted};
 
 /// Rings of faces that go round each place that is still at fault, round after round.
@@ -30,26 +30,11 @@ pub fn close(steps: &mut Steps, group: Option<&String>, context: &Context) -> Re
     } else {
         steps.chain.push(as_stored(&steps.input()), None, None);
         steps.repair(steps.pass(Intersections::Ignore), &context.span(0.6, 0.62))?;
-        let input = steps.input();
-        let mut mesh = OrientedMesh::new(input.positions, input.triangles);
-        let open = fill::survey(&mut mesh);
-        let rebuilt = rebuild(&input, &mesh, [&open.holes, &open.outer_borders], &context.span(0.62, 0.9))?;
-        let rebuilt = rebuilt.ok_or_else(|| failure("it encloses no volume"))?;
-        summary = format!(
-            "rebuilt {} from a volume, in steps of {}; ",
-            counted(rebuilt.parts, "part"),
-            three_digits(rebuilt.cell)
-        );
-        steps.push(Some((rebuilt.positions, rebuilt.remap)));
-        // What marching cubes leaves crossing is a cell wide, and is mended as in a scan.
-        let was_scanned = std::mem::replace(&mut steps.is_scanned, true);
-        let mended = mend(steps, &holes, Vec::new(), &context.span(0.9, 0.98))?;
-        steps.is_scanned = was_scanned;
-        if mended.is_none() {
-            let (open, crossing) =
-                (counted(steps.counts.open_edges, "edge"), counted(steps.counts.crossing_faces, "face"));
-            return Err(failure(&format!("{open} would stay open, and {crossing} would cross")));
-        }
+        summary = match from_volume(steps, &holes, Extent::Places, &context.span(0.62, 0.9))? {
+            Ok(summary) => summary,
+            Err(_) => from_volume(steps, &holes, Extent::Whole, &context.span(0.9, 0.98))?
+                .map_err(|reason| failure(&reason))?,
+        };
     }
     let (change, counts) = turn_outward(&steps.input());
     steps.push(change);
@@ -63,6 +48,39 @@ pub fn close(steps: &mut Steps, group: Option<&String>, context: &Context) -> Re
     }
     let figures = [(Figure::HolesLeft, 0.0), (Figure::Volume, volume)];
     Ok(Report::new(format!("{summary}it is a solid with a volume of {}", three_digits(volume)), figures))
+}
+
+/// Rebuilds what is at fault, and says so. Or else it changes nothing, and gives the reason.
+fn from_volume(
+    steps: &mut Steps,
+    holes: &Holes,
+    extent: Extent,
+    context: &Context,
+) -> Result<Result<String, String>, Error> {
+    let input = steps.input();
+    let mut mesh = OrientedMesh::new(input.positions, input.triangles);
+    let open = fill::survey(&mut mesh);
+    let Some(rebuilt) = rebuild(&input, &mesh, [&open.holes, &open.outer_borders], extent, &context.span(0.0, 0.75))?
+    else {
+        return Ok(Err("it encloses no volume".into()));
+    };
+    let mut summary =
+        format!("rebuilt {} from a volume, in steps of {}", counted(rebuilt.parts, "part"), three_digits(rebuilt.cell));
+    if rebuilt.kept_share > 0.0 {
+        summary += &format!(", but for {:.0}% of the faces, which were sound", 100.0 * rebuilt.kept_share);
+    }
+    // What marching cubes leaves crossing is a cell wide, and is mended as in a scan.
+    let mut trial = steps.trial();
+    trial.is_scanned = true;
+    trial.push(Some((rebuilt.positions, rebuilt.remap)));
+    if mend(&mut trial, holes, Vec::new(), &context.span(0.75, 1.0))?.is_none() {
+        let (open, crossing) = (counted(trial.counts.open_edges, "edge"), counted(trial.counts.crossing_faces, "face"));
+        return Ok(Err(format!("{open} would stay open, and {crossing} would cross")));
+    }
+    let (counts, outcome) = (trial.counts, trial.outcome(Report::default()));
+    steps.counts = counts;
+    steps.adopt(outcome);
+    Ok(Ok(summary + "; "))
 }
 
 fn failure(reason: &str) -> Error {

@@ -6,19 +6,24 @@ mod contour;
 mod counts;
 mod draft;
 mod faults;
+mod graft;
 mod ground;
+mod kept_faces;
 mod manifold;
 mod parts;
 mod rebuild;
 mod shells;
 mod sources;
+mod thinning;
 mod trim;
 mod untangle;
+mod vicinity;
 mod voxels;
+mod zipper;
 
 pub use counts::Counts;
 pub use faults::{Faults, find_faults};
-pub use rebuild::rebuild;
+pub use rebuild::{Extent, rebuild};
 use scanmend_geometry::{Context, Error, Input, Remap, corners};
 pub use shells::{turn_outward, volume};
 
