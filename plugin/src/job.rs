@@ -73,16 +73,25 @@ impl ScanmendJob {
     ) -> Result<(), Failure> {
         state.forget_result();
         self.progress.store(0, Relaxed);
-        let message = guarded(|| {
+        let message = self.until_cancelled(state, work)?;
+        *self.message() = message;
+        self.progress.store(1f64.to_bits(), Relaxed);
+        Ok(())
+    }
+
+    /// The same, but the last result and its message stay.
+    pub(crate) fn until_cancelled<T>(
+        &self,
+        state: &mut State,
+        work: impl FnOnce(&mut State, &Context) -> Result<T, Failure>,
+    ) -> Result<T, Failure> {
+        let result = guarded(|| {
             let context = self.context(state)?;
             work(state, &context)
         });
         // Cleared after a run, not before, so that a cancel which races with its start counts.
         self.cancel.store(false, Relaxed);
-        let message = message?;
-        *self.message() = message;
-        self.progress.store(1f64.to_bits(), Relaxed);
-        Ok(())
+        result
     }
 
     fn context(&self, state: &State) -> Result<Context, Error> {

@@ -50,10 +50,12 @@ pub unsafe extern "C" fn scanmend_job_paint(
             let count = count.ok_or_else(|| Failure::argument("there are no images, or impossibly many"))?;
             let given: Vec<ScanmendImage> = (0..count).map(|index| images.add(index).read_unaligned()).collect();
             let images = given.iter().map(|image| image.read()).collect::<Result<Vec<_>, _>>()?;
-            let (maps, context): (Vec<_>, _) = (images.chunks(material_count).collect(), Context::new(state.threads)?);
-            let made = state.geometry()?;
-            made.painting = context.install(|| Painting::new(made, &uvs, &materials, &maps))?;
-            Ok(())
+            let maps: Vec<_> = images.chunks(material_count).collect();
+            (*job).until_cancelled(state, |state, context| {
+                let made = state.geometry()?;
+                made.painting = context.install(|| Painting::new(made, &uvs, &materials, &maps, context))?;
+                Ok(())
+            })
         })
     }
 }
@@ -84,7 +86,13 @@ impl ScanmendImage {
 
 impl Painting {
     /// `uvs` and `materials` are the input's. Each of `maps` has an image for each material; the first sets the scale.
-    pub fn new(made: &Geometry, uvs: &[f64], materials: &[u32], maps: &[&[Option<Image>]]) -> Result<Self, Failure> {
+    pub fn new(
+        made: &Geometry,
+        uvs: &[f64],
+        materials: &[u32],
+        maps: &[&[Option<Image>]],
+        context: &Context,
+    ) -> Result<Self, Failure> {
         let (faces, input) = (made.faces(), &made.input_faces.polygons);
         if [uvs.len(), materials.len()] != [2 * input.corners.len(), input.len()] {
             let (corners, faces) = (input.corners.len(), input.len());
@@ -101,14 +109,18 @@ impl Painting {
             Some(Image { size: *size, pixels: pixels[..].into() })
         };
         let size_of = |material: u32| Some(image(0, material)?.size);
-        let Some(atlas) = Atlas::new(&faces, &made.positions, &uvs, &materials, size_of) else {
+        let Some(atlas) = Atlas::new(&faces, &made.positions, &uvs, &materials, size_of, context.cancel_flag())? else {
             return Ok(Self::default());
         };
+        let mut pixels = Vec::new();
+        for map in 0..maps.len() {
+            pixels.extend_from_slice(&atlas.paint(|material| image(map, material))?.pixels);
+        }
         Ok(Self {
             faces: atlas.faces.iter().map(|entry| entry.0 as u32).collect(),
             uvs: atlas.faces.iter().flat_map(|entry| entry.1.as_flattened()).copied().collect(),
             size: atlas.size.map(|length| length as u32).into(),
-            pixels: (0..maps.len()).flat_map(|map| atlas.paint(|it| image(map, it)).pixels.into_owned()).collect(),
+            pixels,
         })
     }
 

@@ -97,6 +97,11 @@ impl Context {
         self.threads.pool.install(work)
     }
 
+    /// For work that has no use for the rest.
+    pub fn cancel_flag(&self) -> Arc<AtomicBool> {
+        self.cancel.clone()
+    }
+
     pub fn is_cancelled(&self) -> bool {
         self.cancel.load(Ordering::Relaxed)
     }

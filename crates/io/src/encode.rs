@@ -1,6 +1,10 @@
 //! A document and an operation's result as the content of a file. Nothing is written here.
 
 use std::path::Path;
+use std::sync::{
+    Arc,
+    atomic::{AtomicBool, Ordering::Relaxed},
+};
 
 use scanmend_geometry::Remap;
 use scanmend_geometry::depth::{Camera, DepthImage, to_mesh};
@@ -65,13 +69,23 @@ impl Document {
     /// The file with its vertices at `positions`, in the format that `target`'s extension names.
     /// `target`'s folder decides how materials and textures are referred to.
     pub fn encode(&self, positions: &[[f64; 3]], target: &Path) -> Result<Encoded, Error> {
-        self.encode_result(positions, None, None, Frame::default(), target)
+        self.encode_result(positions, None, None, Frame::default(), target, Arc::default())
     }
 
     /// The same, with the result's own vertices, faces and normals. What is new gets attributes.
     pub fn encode_outcome(&self, outcome: &Edited, target: &Path) -> Result<Encoded, Error> {
+        self.encode_outcome_until(outcome, target, Arc::default())
+    }
+
+    /// The same, but it gives up painting and fails once `cancel` is set.
+    pub fn encode_outcome_until(
+        &self,
+        outcome: &Edited,
+        target: &Path,
+        cancel: Arc<AtomicBool>,
+    ) -> Result<Encoded, Error> {
         let Edited { positions, remap, normals } = outcome;
-        self.encode_result(positions, remap.as_ref(), normals.as_deref(), Frame::default(), target)
+        self.encode_result(positions, remap.as_ref(), normals.as_deref(), Frame::default(), target, cancel)
     }
 
     /// A restored depth image as an image, or as a mesh or points. Its outline moved right and down by
@@ -96,7 +110,7 @@ impl Document {
         self.check_output(target, false, camera)?;
         let mut encoded = match self.depth() {
             Some(image) => self.encode_image(image, 0.0, camera, stated, target),
-            None => self.encode_result(self.positions(), None, None, stated, target),
+            None => self.encode_result(self.positions(), None, None, stated, target, Arc::default()),
         }?;
         if self.is_in_degrees() && !self.format().is_kin_of(Format::of(target)?) {
             encoded.notes.push("x and y are still degrees; project them before restoring the result".into());
@@ -122,10 +136,11 @@ impl Document {
         normals: Option<&[[f32; 3]]>,
         stated: Frame,
         target: &Path,
+        cancel: Arc<AtomicBool>,
     ) -> Result<Encoded, Error> {
         let whole = self.source().mesh;
         let (Some(remainder), Content::Shape(layout)) = (&self.remainder, &self.content) else {
-            return self.encode_change(Change::new(whole, positions, remap, normals), stated, target);
+            return self.encode_change(Change::new(whole, positions, remap, normals), stated, target, cancel);
         };
         if !(positions.is_empty() && self.positions().is_empty()) {
             Change::new(&remainder.mesh, positions, remap, normals)
@@ -141,17 +156,24 @@ impl Document {
             let change = Change::of(whole, &with);
             if remainder.reason == Reason::Withheld || is_kin && change.as_ref().is_ok_and(|it| layout.can_rewrite(it))
             {
-                return self.encode_change(change, stated, target);
+                return self.encode_change(change, stated, target, cancel);
             }
         }
-        let mut encoded = self.encode_change(Change::of(whole, &without), stated, target)?;
+        let mut encoded = self.encode_change(Change::of(whole, &without), stated, target, cancel)?;
         let why = if remainder.reason == Reason::Unmeasured { "NaN" } else { "withheld or not drawn" };
         encoded.notes.push(format!("left out: {} points that are {why}", self.set_aside()));
         Ok(encoded)
     }
 
-    fn encode_change(&self, change: Result<Change, String>, stated: Frame, target: &Path) -> Result<Encoded, Error> {
+    fn encode_change(
+        &self,
+        change: Result<Change, String>,
+        stated: Frame,
+        target: &Path,
+        cancel: Arc<AtomicBool>,
+    ) -> Result<Encoded, Error> {
         let (mut output, source) = (Output::new(Format::of(target)?, target), self.source());
+        output.cancel = cancel;
         let Content::Shape(layout) = &self.content else {
             return Err(unfit(target)(Fault("the input is a depth image, which has no vertices".into())));
         };
@@ -176,7 +198,11 @@ impl Document {
             let model = Model { movement, polygons, grid: grid.as_deref(), attributes, folder: source.folder };
             write(model, self.frame(), stated, &mut output).map_err(unfit(target))?
         };
-        Ok(output.finish(bytes))
+        match output.failure.take() {
+            _ if output.cancel.load(Relaxed) => Err(Error::Cancelled { path: target.into() }),
+            Some(fault) => Err(Error::Unfit { path: target.into(), fault }),
+            None => Ok(output.finish(bytes)),
+        }
     }
 
     fn encode_image(

@@ -6,6 +6,7 @@
 use std::{
     fs,
     path::{Path, PathBuf},
+    sync::{Arc, atomic::AtomicBool},
 };
 
 use bstr::{ByteSlice, ByteVec};
@@ -75,6 +76,10 @@ pub(crate) struct Output {
     pub notes: Vec<String>,
     /// That of a new file's coordinates, for a format that records it.
     pub frame: Frame,
+    /// Once it is set, painting is given up.
+    pub cancel: Arc<AtomicBool>,
+    /// Why painting could not start.
+    pub failure: Option<String>,
     folder: PathBuf,
     beside: Vec<SideFile>,
 }
@@ -87,6 +92,8 @@ impl Output {
             stem,
             notes: Vec::new(),
             frame: Frame::default(),
+            cancel: Arc::default(),
+            failure: None,
             folder: resolve(folder_of(target)),
             beside: Vec::new(),
         }

@@ -39,7 +39,9 @@ impl Painting {
             is_unread |= size.is_none();
             Some(size?.size)
         };
-        let atlas = Atlas::new(change.faces.as_ref()?, change.positions, uvs, materials, size_of);
+        let atlas =
+            Atlas::new(change.faces.as_ref()?, change.positions, uvs, materials, size_of, output.cancel.clone());
+        let atlas = atlas.map_err(|cause| output.failure = Some(cause.to_string())).ok()?;
         let colour = atlas.as_ref().and_then(|atlas| paint(atlas, &textures, folder));
         if is_unread || atlas.is_some() && colour.is_none() {
             output.notes.push(
@@ -101,7 +103,8 @@ pub(crate) fn paint<'a>(
     folder: &Folder,
 ) -> Option<Vec<u8>> {
     let mut has_any = false;
-    let image = atlas.paint(|material| decode(&load(textures(material)?, folder)?, true).inspect(|_| has_any = true));
+    let image =
+        atlas.paint(|material| decode(&load(textures(material)?, folder)?, true).inspect(|_| has_any = true)).ok()?;
     has_any.then_some(())?;
     let (mut bytes, is_opaque) = (Vec::new(), image.pixels.iter().all(|pixel| pixel[3] == u8::MAX));
     let mut encoder = png::Encoder::new(&mut bytes, image.size[0] as u32, image.size[1] as u32);

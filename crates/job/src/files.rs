@@ -208,7 +208,8 @@ impl<'a> FileRun<'a> {
         }
         let (positions, remap, normals) = chain.finish();
         let edited = Box::new(Edited { positions, remap, normals });
-        let mut encoded = context.install(|| self.document.encode_outcome(&edited, self.output))?;
+        let mut encoded =
+            context.install(|| self.document.encode_outcome_until(&edited, self.output, context.cancel_flag()))?;
         encoded.notes.splice(..0, notes);
         let origins = edited.remap.as_ref().map(|remap| origins(self.document.positions(), remap));
         Ok((Written::new(reports, After::Geometry { edited, origins }), encoded))

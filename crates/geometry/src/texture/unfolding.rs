@@ -1,11 +1,12 @@
 //! Lays the faces round a chart out in its plane, each hinged on the one before.
 
 use std::collections::{HashSet, VecDeque};
+use std::sync::atomic::AtomicBool;
 
-use super::Flat;
 use super::charts::{Chart, Look, Piece, TexturedMesh};
+use super::{Flat, check};
 use crate::raster::rasterise;
-use crate::{Map, Point};
+use crate::{Error, Map, Point};
 
 /// Texels round a chart that go into the image with it, for filtering.
 pub(super) const PADDING: usize = 4;
@@ -44,6 +45,12 @@ struct Hinge {
 }
 
 impl Canvas {
+    /// The size of a chart's canvas, and the width of its band of surroundings.
+    pub fn layout(chart: &Chart, density: f64) -> ([usize; 2], usize) {
+        let band = (0.6 * chart.area.sqrt() * density).clamp(PADDING as f64, WIDEST_BAND) as usize;
+        (chart.extent.map(|length| (length * density).ceil() as usize + 1 + 2 * band).into(), band)
+    }
+
     pub fn inner_size(&self) -> [usize; 2] {
         self.size.map(|length| length - 2 * self.margin)
     }
@@ -65,11 +72,11 @@ impl Canvas {
 }
 
 impl TexturedMesh<'_> {
-    pub fn unfold(&self, piece: &Piece) -> Vec<Canvas> {
+    pub fn unfold(&self, piece: &Piece, cancel: &AtomicBool) -> Result<Vec<Canvas>, Error> {
         let (mut canvases, mut placed) = (Vec::new(), Map::default());
         for chart in &piece.charts {
-            let band = (0.6 * chart.area.sqrt() * piece.density).clamp(PADDING as f64, WIDEST_BAND) as usize;
-            let size = chart.extent.map(|length| (length * piece.density).ceil() as usize + 1 + 2 * band).into();
+            check(cancel)?;
+            let (size, band) = Canvas::layout(chart, piece.density);
             let mut canvas =
                 Canvas { size, margin: band - PADDING, texels: Vec::new(), faces: Vec::new(), materials: Vec::new() };
             canvas.texels.resize(size[0] * size[1], Texel::Unknown);
@@ -97,7 +104,7 @@ impl TexturedMesh<'_> {
             canvas.materials.dedup();
             canvases.push(canvas);
         }
-        canvases
+        Ok(canvases)
     }
 
     /// The triangles near a chart, the nearest first, with their corners on its canvas.
