@@ -16,7 +16,7 @@ use scanmend_geometry::{Context, Csr, Error, NONE, Offset, Surface};
 
 use super::{CapRanges, InitialFill};
 use crate::dictionaries::DictionaryKind;
-use crate::model::{Dictionary, Run};
+use crate::model::{Model, Run};
 use crate::patch::Reach;
 use crate::stored::Stored;
 use level::Level;
@@ -45,7 +45,7 @@ pub fn restore(
     dictionary: Option<&Stored>,
     context: &Context,
 ) -> Result<(), Error> {
-    let dictionary = Dictionary::chosen(dictionary, DictionaryKind::Holes)?;
+    let dictionary = Model::chosen(dictionary, DictionaryKind::Holes)?;
     let done = AtomicUsize::new(0);
     let share = || done.load(Ordering::Relaxed) as f64 / (initial.points.len() - initial.old_points) as f64;
     let shape = |hole: &CapRanges| {
