@@ -4,14 +4,14 @@ use std::collections::BTreeSet;
 
 use parry3d_f64::bounding_volume::{Aabb, BoundingVolume};
 use rayon::prelude::*;
-use scanmend_geometry::intersections::{Face as Corners, box_around, tree_of};
+use scanmend_geometry::intersections::{Face as Corners, box_around, cross, tree_of};
 use scanmend_geometry::{Context, Csr, OrientedMesh, Point, corners};
 
 use super::boundary::{Boundary, reach};
 use super::closure::Closure;
 use super::initial_cap::initial_cap;
 use super::openings::Opening;
-use super::soundness::{SoundCap, find_intersections};
+use super::soundness::SoundCap;
 
 pub struct Site {
     pub opening: Opening,
@@ -69,9 +69,12 @@ impl Site {
     fn excuse_tangles(&mut self, mesh: &OrientedMesh) {
         let edges: Vec<Corners> =
             self.boundary.edges().map(|[a, b]| corners(&self.boundary.points, &[a, b, b])).collect();
-        let found = find_intersections(&edges, &|within| self.obstacles(mesh, within), usize::MAX).unwrap_or_default();
+        let tree = tree_of(&edges.iter().map(|&edge| box_around(edge)).collect::<Vec<_>>());
+        let is_pierced =
+            |face: &Corners| tree.intersect_aabb(&box_around(*face)).any(|edge| cross(&edges[edge as usize], face));
         let key = |point: Point| <[u64; 3]>::from(point.map(f64::to_bits));
-        let tangled: BTreeSet<_> = found.into_iter().filter_map(|(_, wall)| wall).flatten().map(key).collect();
+        let tangled: BTreeSet<_> =
+            self.obstacles(mesh, tree.root_aabb()).filter(is_pierced).flatten().map(key).collect();
         if !tangled.is_empty() {
             let is_tangled = |&vertex: &u32| tangled.contains(&key(self.boundary.local(mesh.points[vertex as usize])));
             self.nearby.retain(|&face| !mesh.triangles[face as usize].iter().any(is_tangled));

@@ -1,5 +1,7 @@
-//! Tells where a thin plate is as true as the passes would make it: in a surface that barely bends.
+//! Tells where the passes gain little. In a surface that barely bends a thin plate is as true, and in a rough one
+//! their last refinements are lost.
 
+use scanmend_geometry::folds::are_apart;
 use scanmend_geometry::{Point, area_normal, corners};
 
 use super::level::Level;
@@ -10,13 +12,35 @@ const MOST_TURN: f64 = 2.0;
 const SHALLOW: f64 = 4.0;
 /// These keep a finished scan's grain from counting as bends.
 const SMOOTHING_ROUNDS: usize = 2;
+/// In degrees. In a rough surface, most faces lean farther than this from their corners' normals.
+const ROUGH: f64 = 2.6;
 
-pub fn is_calm(level: &Level, depth: u32) -> bool {
+fn vertex_normals(level: &Level) -> Vec<Point> {
     let mut normals = vec![Point::zeros(); level.points.len()];
     for face in &level.triangles {
         let normal = area_normal(corners(&level.points, face));
         face.iter().for_each(|&vertex| normals[vertex as usize] += normal);
     }
+    normals
+}
+
+/// Of the old faces. Those beside a clean crease are too few to count.
+pub fn is_rough(level: &Level) -> bool {
+    let (normals, cosine) = (vertex_normals(level), ROUGH.to_radians().cos());
+    let mut faces = vec![0; normals.len()];
+    level.triangles.as_flattened().iter().for_each(|&vertex| faces[vertex as usize] += 1);
+    let votes = level.triangles[level.cap_triangles..].iter().flat_map(|face| {
+        let normal = area_normal(corners(&level.points, face));
+        let inner =
+            face.iter().map(|&vertex| vertex as usize).filter(|&vertex| faces[vertex] == level.rings[vertex].len());
+        let normals = &normals;
+        inner.map(move |vertex| if are_apart(&normal, &normals[vertex], cosine) { 1 } else { -1 })
+    });
+    votes.sum::<i32>() > 0
+}
+
+pub fn is_calm(level: &Level, depth: u32) -> bool {
+    let mut normals = vertex_normals(level);
     let ring = |vertex: usize| level.rings[vertex].iter().map(|&other| other as usize);
     for _ in 0..SMOOTHING_ROUNDS {
         let mean = |vertex: usize| ring(vertex).fold(normals[vertex], |sum, other| sum + normals[other]).normalize();

@@ -26,13 +26,9 @@ use relief::Relief;
 const DEEPEST: u32 = 8;
 /// Rings of the old mesh that the passes see.
 const CONTEXT_RINGS: u32 = 6;
-/// A hole up to so many edges deep comes back as true with the next number of rings. It is shaped a second time only
-/// if flips have changed the last share of its faces.
-const SHALLOW: u32 = 3;
-const NARROW_RINGS: u32 = 2;
-const FEW_FLIPPED: f64 = 0.1;
-/// On a surface of fewer vertices, the widest patches see nothing that the others do not.
-const ROOM_FOR_WIDEST: usize = 220;
+/// The same for a hole in a rough surface, by its depth. There the error is that of the grain, so a shallow hole comes
+/// back as true from a narrow collar, in one run, and without the widest patches.
+const NARROW_RINGS: [u32; 5] = [2, 2, 2, 2, 4];
 
 /// Gives the moves of a surface's vertices.
 pub type Shaper<'a> = dyn FnMut(&Surface) -> Result<Vec<Offset>, Error> + 'a;
@@ -49,10 +45,11 @@ pub fn restore(
     let done = AtomicUsize::new(0);
     let share = || done.load(Ordering::Relaxed) as f64 / (initial.points.len() - initial.old_points) as f64;
     let shape = |hole: &CapRanges| {
-        let level = shaped(initial, vertex_faces, hole, &mut |surface| {
-            let (mut run, has_room) = (Run::new(surface), surface.points.len() >= ROOM_FOR_WIDEST);
-            let passes = &dictionary.passes;
-            for pass in (0..passes.len()).filter(|&pass| has_room || passes[pass].reach != Reach::Widest) {
+        let cap = Collared::new(initial, vertex_faces, hole);
+        let (passes, is_hasty) = (&dictionary.passes, cap.is_hasty);
+        let level = cap.shaped(&mut |surface| {
+            let mut run = Run::new(surface);
+            for pass in (0..passes.len()).filter(|&pass| !is_hasty || passes[pass].reach != Reach::Widest) {
                 run.advance(passes, pass..pass + 1, |_| context.report(share()))?;
             }
             Ok(run.moves())
@@ -73,37 +70,44 @@ pub fn restore(
 /// Shows `shaper` the very surfaces that [`restore`] would, for training.
 pub fn rehearse(initial: &InitialFill, hole: &CapRanges, shaper: &mut Shaper) -> Result<(), Error> {
     let vertex_faces = Csr::vertex_faces(initial.old_points, &initial.triangles[..initial.old_triangles]);
-    if hole.is_final { Ok(()) } else { shaped(initial, &vertex_faces, hole, shaper).map(drop) }
+    if hole.is_final { Ok(()) } else { Collared::new(initial, &vertex_faces, hole).shaped(shaper).map(drop) }
 }
 
-fn shaped(initial: &InitialFill, vertex_faces: &Csr, hole: &CapRanges, shaper: &mut Shaper) -> Result<Level, Error> {
-    let depth = Level::round(initial, vertex_faces, hole, 0).depth();
-    let mut level = Level::round(
-        initial,
-        vertex_faces,
-        hole,
-        (CONTEXT_RINGS * depth.div_ceil(DEEPEST).next_power_of_two()).min(if depth <= SHALLOW {
-            NARROW_RINGS
-        } else {
-            2 * depth + 1
-        }),
-    );
-    if depth <= DEEPEST && calm::is_calm(&level, depth) {
-        return Ok(level);
+/// One cap with its collar.
+struct Collared {
+    level: Level,
+    depth: u32,
+    /// Whether the collar is [narrow](NARROW_RINGS).
+    is_hasty: bool,
+}
+
+impl Collared {
+    fn new(initial: &InitialFill, vertex_faces: &Csr, hole: &CapRanges) -> Self {
+        let nearest = Level::round(initial, vertex_faces, hole, NARROW_RINGS[0]);
+        let depth = nearest.depth();
+        let narrow = NARROW_RINGS.get(depth as usize).copied().filter(|_| calm::is_rough(&nearest));
+        let wide = (CONTEXT_RINGS * depth.div_ceil(DEEPEST).next_power_of_two()).min(2 * depth + 1);
+        let rings = narrow.unwrap_or(wide);
+        let level = if rings == NARROW_RINGS[0] { nearest } else { Level::round(initial, vertex_faces, hole, rings) };
+        Self { level, depth, is_hasty: narrow.is_some() }
     }
-    from_coarse_to_fine(&mut level, shaper)?;
-    // A crease needs edges along it, and they are easier to find once it is there.
-    let before = level.triangles[..level.cap_triangles].to_vec();
-    let has_crease = crease_flips::follow_creases(&mut level);
-    let flipped = before.iter().zip(&level.triangles).filter(|(before, after)| before != after).count();
-    if has_crease && (depth > SHALLOW || flipped as f64 >= FEW_FLIPPED * level.cap_triangles as f64) {
-        run(&mut level, shaper)?;
-        crease_flips::follow_creases(&mut level);
+
+    fn shaped(self, shaper: &mut Shaper) -> Result<Level, Error> {
+        let Self { mut level, depth, is_hasty } = self;
+        if depth <= DEEPEST && calm::is_calm(&level, depth) {
+            return Ok(level);
+        }
+        from_coarse_to_fine(&mut level, shaper)?;
+        // A crease needs edges along it, and they are easier to find once it is there.
+        if crease_flips::follow_creases(&mut level) && !is_hasty {
+            run(&mut level, shaper)?;
+            crease_flips::follow_creases(&mut level);
+        }
+        if depth > DEEPEST {
+            untangling::untangle(&mut level);
+        }
+        Ok(level)
     }
-    if depth > DEEPEST {
-        untangling::untangle(&mut level);
-    }
-    Ok(level)
 }
 
 fn from_coarse_to_fine(level: &mut Level, shaper: &mut Shaper) -> Result<(), Error> {
