@@ -2,7 +2,7 @@
 //! their last refinements are lost.
 
 use scanmend_geometry::folds::are_apart;
-use scanmend_geometry::{Point, area_normal, corners};
+use scanmend_geometry::{Point, area_normal, corners, sides};
 
 use super::level::Level;
 
@@ -14,6 +14,8 @@ const SHALLOW: f64 = 4.0;
 const SMOOTHING_ROUNDS: usize = 2;
 /// In degrees. In a rough surface, most faces lean farther than this from their corners' normals.
 const ROUGH: f64 = 2.6;
+/// In degrees along an edge. Beside a right angle the normals turn by about 45°.
+const SHARP: f64 = 40.0;
 
 fn vertex_normals(level: &Level) -> Vec<Point> {
     let mut normals = vec![Point::zeros(); level.points.len()];
@@ -37,6 +39,12 @@ pub fn is_rough(level: &Level) -> bool {
         inner.map(move |vertex| if are_apart(&normal, &normals[vertex], cosine) { 1 } else { -1 })
     });
     votes.sum::<i32>() > 0
+}
+
+pub fn has_sharp_crease(level: &Level) -> bool {
+    let (normals, cosine) = (vertex_normals(level), SHARP.to_radians().cos());
+    let mut edges = level.triangles.iter().flat_map(|&face| sides(face));
+    edges.any(|[a, b]| are_apart(&normals[a as usize], &normals[b as usize], cosine))
 }
 
 pub fn is_calm(level: &Level, depth: u32) -> bool {

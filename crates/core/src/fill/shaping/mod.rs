@@ -26,9 +26,18 @@ use relief::Relief;
 const DEEPEST: u32 = 8;
 /// Rings of the old mesh that the passes see.
 const CONTEXT_RINGS: u32 = 6;
-/// The same for a hole in a rough surface, by its depth. There the error is that of the grain, so a shallow hole comes
-/// back as true from a narrow collar, in one run, and without the widest patches.
-const NARROW_RINGS: [u32; 5] = [2, 2, 2, 2, 4];
+/// In a rough surface the error is that of the grain, so a hole up to so many edges deep needs less effort.
+const SHALLOW: u32 = 4;
+const FEWEST_RINGS: u32 = 2;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Effort {
+    Full,
+    /// A narrow collar, and no second run.
+    Brief,
+    /// Nor the widest patches, which only a sharp crease in a very narrow collar needs.
+    Least,
+}
 
 /// Gives the moves of a surface's vertices.
 pub type Shaper<'a> = dyn FnMut(&Surface) -> Result<Vec<Offset>, Error> + 'a;
@@ -46,10 +55,11 @@ pub fn restore(
     let share = || done.load(Ordering::Relaxed) as f64 / (initial.points.len() - initial.old_points) as f64;
     let shape = |hole: &CapRanges| {
         let cap = Collared::new(initial, vertex_faces, hole);
-        let (passes, is_hasty) = (&dictionary.passes, cap.is_hasty);
+        let (passes, effort) = (&dictionary.passes, cap.effort);
         let level = cap.shaped(&mut |surface| {
             let mut run = Run::new(surface);
-            for pass in (0..passes.len()).filter(|&pass| !is_hasty || passes[pass].reach != Reach::Widest) {
+            for pass in (0..passes.len()).filter(|&pass| effort != Effort::Least || passes[pass].reach != Reach::Widest)
+            {
                 run.advance(passes, pass..pass + 1, |_| context.report(share()))?;
             }
             Ok(run.moves())
@@ -77,29 +87,34 @@ pub fn rehearse(initial: &InitialFill, hole: &CapRanges, shaper: &mut Shaper) ->
 struct Collared {
     level: Level,
     depth: u32,
-    /// Whether the collar is [narrow](NARROW_RINGS).
-    is_hasty: bool,
+    effort: Effort,
 }
 
 impl Collared {
     fn new(initial: &InitialFill, vertex_faces: &Csr, hole: &CapRanges) -> Self {
-        let nearest = Level::round(initial, vertex_faces, hole, NARROW_RINGS[0]);
+        let nearest = Level::round(initial, vertex_faces, hole, FEWEST_RINGS);
         let depth = nearest.depth();
-        let narrow = NARROW_RINGS.get(depth as usize).copied().filter(|_| calm::is_rough(&nearest));
-        let wide = (CONTEXT_RINGS * depth.div_ceil(DEEPEST).next_power_of_two()).min(2 * depth + 1);
-        let rings = narrow.unwrap_or(wide);
-        let level = if rings == NARROW_RINGS[0] { nearest } else { Level::round(initial, vertex_faces, hole, rings) };
-        Self { level, depth, is_hasty: narrow.is_some() }
+        let (effort, rings) = if depth > SHALLOW || !calm::is_rough(&nearest) {
+            (Effort::Full, (CONTEXT_RINGS * depth.div_ceil(DEEPEST).next_power_of_two()).min(2 * depth + 1))
+        } else if depth == SHALLOW {
+            (Effort::Least, depth)
+        } else if calm::has_sharp_crease(&nearest) {
+            (Effort::Brief, depth.max(FEWEST_RINGS))
+        } else {
+            (Effort::Least, FEWEST_RINGS)
+        };
+        let level = if rings == FEWEST_RINGS { nearest } else { Level::round(initial, vertex_faces, hole, rings) };
+        Self { level, depth, effort }
     }
 
     fn shaped(self, shaper: &mut Shaper) -> Result<Level, Error> {
-        let Self { mut level, depth, is_hasty } = self;
+        let Self { mut level, depth, effort } = self;
         if depth <= DEEPEST && calm::is_calm(&level, depth) {
             return Ok(level);
         }
         from_coarse_to_fine(&mut level, shaper)?;
         // A crease needs edges along it, and they are easier to find once it is there.
-        if crease_flips::follow_creases(&mut level) && !is_hasty {
+        if crease_flips::follow_creases(&mut level) && effort == Effort::Full {
             run(&mut level, shaper)?;
             crease_flips::follow_creases(&mut level);
         }
