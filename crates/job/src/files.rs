@@ -212,7 +212,8 @@ impl<'a> FileRun<'a> {
         }
         let (positions, remap, normals) = chain.finish();
         let edited = Box::new(Edited { positions, remap, normals });
-        let mut encoded = context.install(|| self.document.encode_outcome(&edited, self.output))?;
+        let mut encoded =
+            context.install(|| self.document.encode_outcome_until(&edited, self.output, context.cancel_flag()))?;
         encoded.notes.splice(..0, notes);
         Ok((Written::new(reports, After::Geometry { edited, origins: OnceLock::new() }), encoded))
     }

@@ -2,16 +2,16 @@
 
 use std::collections::BTreeSet;
 
-use parry3d_f64::bounding_volume::Aabb;
+use parry3d_f64::bounding_volume::{Aabb, BoundingVolume};
 use rayon::prelude::*;
-use scanmend_geometry::intersections::{Face as Corners, box_around, tree_of};
+use scanmend_geometry::intersections::{Face as Corners, box_around, cross, tree_of};
 use scanmend_geometry::{Context, Csr, OrientedMesh, Point, corners};
 
 use super::boundary::{Boundary, reach};
 use super::closure::Closure;
 use super::initial_cap::initial_cap;
 use super::openings::Opening;
-use super::soundness::{SoundCap, find_intersections};
+use super::soundness::SoundCap;
 
 pub struct Site {
     pub opening: Opening,
@@ -69,9 +69,12 @@ impl Site {
     fn excuse_tangles(&mut self, mesh: &OrientedMesh) {
         let edges: Vec<Corners> =
             self.boundary.edges().map(|[a, b]| corners(&self.boundary.points, &[a, b, b])).collect();
-        let found = find_intersections(&edges, &|within| self.obstacles(mesh, within), usize::MAX).unwrap_or_default();
+        let tree = tree_of(&edges.iter().map(|&edge| box_around(edge)).collect::<Vec<_>>());
+        let is_pierced =
+            |face: &Corners| tree.intersect_aabb(&box_around(*face)).any(|edge| cross(&edges[edge as usize], face));
         let key = |point: Point| <[u64; 3]>::from(point.map(f64::to_bits));
-        let tangled: BTreeSet<_> = found.into_iter().filter_map(|(_, wall)| wall).flatten().map(key).collect();
+        let tangled: BTreeSet<_> =
+            self.obstacles(mesh, tree.root_aabb()).filter(is_pierced).flatten().map(key).collect();
         if !tangled.is_empty() {
             let is_tangled = |&vertex: &u32| tangled.contains(&key(self.boundary.local(mesh.points[vertex as usize])));
             self.nearby.retain(|&face| !mesh.triangles[face as usize].iter().any(is_tangled));
@@ -127,11 +130,27 @@ pub fn reach_of(mesh: &OrientedMesh, opening: &Opening) -> Aabb {
 
 /// The faces within reach of each opening.
 pub fn faces_near(mesh: &OrientedMesh, openings: &[Opening]) -> Vec<Vec<u32>> {
-    let tree = tree_of(&openings.iter().map(|opening| reach_of(mesh, opening)).collect::<Vec<_>>());
+    const RUN: usize = 32;
+    let reaches: Vec<Aabb> = openings.iter().map(|opening| reach_of(mesh, opening)).collect();
+    let tree = tree_of(&reaches);
     let in_block = |(block, triangles): (usize, &[[u32; 3]])| {
-        let mut pairs = Vec::new();
-        for (triangle, face) in triangles.iter().zip(block as u32 * 4096..) {
-            pairs.extend(tree.intersect_aabb(&box_around(corners(&mesh.points, triangle))).map(|hole| (hole, face)));
+        let (mut pairs, mut near) = (Vec::new(), Vec::new());
+        // Faces that follow each other mostly lie together, so one search of the tree serves a run of them.
+        for (run, first) in triangles.chunks(RUN).zip((block as u32 * 4096..).step_by(RUN)) {
+            let mut boxes = [Aabb::new_invalid(); RUN];
+            boxes.iter_mut().zip(run).for_each(|(own, triangle)| *own = box_around(corners(&mesh.points, triangle)));
+            let whole = boxes.iter().fold(Aabb::new_invalid(), |whole, own| whole.merged(own));
+            near.clear();
+            near.extend(tree.intersect_aabb(&whole).take(RUN));
+            for (own, face) in boxes[..run.len()].iter().zip(first..) {
+                if near.len() < RUN {
+                    pairs.extend(
+                        near.iter().filter(|&&hole| reaches[hole as usize].intersects(own)).map(|&hole| (hole, face)),
+                    );
+                } else {
+                    pairs.extend(tree.intersect_aabb(own).map(|hole| (hole, face)));
+                }
+            }
         }
         pairs
     };

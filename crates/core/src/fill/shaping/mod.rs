@@ -6,6 +6,7 @@
 mod calm;
 mod crease_flips;
 mod level;
+mod relief;
 mod untangling;
 
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -15,26 +16,53 @@ use scanmend_geometry::{Context, Csr, Error, NONE, Offset, Surface};
 
 use super::{CapRanges, InitialFill};
 use crate::dictionaries::DictionaryKind;
-use crate::model::Model;
+use crate::model::{Model, Run};
+use crate::patch::Reach;
 use crate::stored::Stored;
 use level::Level;
+use relief::Relief;
 
 /// The most edges between a new vertex and the boundary that the passes can bridge.
 const DEEPEST: u32 = 8;
 /// Rings of the old mesh that the passes see.
 const CONTEXT_RINGS: u32 = 6;
+/// In a rough surface the error is that of the grain, so a hole up to so many edges deep needs less effort.
+const SHALLOW: u32 = 4;
+const FEWEST_RINGS: u32 = 2;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Effort {
+    Full,
+    /// A narrow collar, and no second run.
+    Brief,
+    /// Nor the widest patches, which only a sharp crease in a very narrow collar needs.
+    Least,
+}
 
 /// Gives the moves of a surface's vertices.
 pub type Shaper<'a> = dyn FnMut(&Surface) -> Result<Vec<Offset>, Error> + 'a;
 
 /// Moves new points, and flips edges between new triangles of one hole.
-pub fn restore(initial: &mut InitialFill, dictionary: Option<&Stored>, context: &Context) -> Result<(), Error> {
+/// `vertex_faces` lists the old triangles at each old point.
+pub fn restore(
+    initial: &mut InitialFill,
+    vertex_faces: &Csr,
+    dictionary: Option<&Stored>,
+    context: &Context,
+) -> Result<(), Error> {
     let dictionary = Model::chosen(dictionary, DictionaryKind::Holes)?;
-    let (vertex_faces, done) = (old_vertex_faces(initial), AtomicUsize::new(0));
+    let done = AtomicUsize::new(0);
     let share = || done.load(Ordering::Relaxed) as f64 / (initial.points.len() - initial.old_points) as f64;
     let shape = |hole: &CapRanges| {
-        let level = shaped(initial, &vertex_faces, hole, &mut |surface| {
-            Ok(dictionary.run(surface, |_| context.report(share()))?.moves())
+        let cap = Collared::new(initial, vertex_faces, hole);
+        let (passes, effort) = (&dictionary.passes, cap.effort);
+        let level = cap.shaped(&mut |surface| {
+            let mut run = Run::new(surface);
+            for pass in (0..passes.len()).filter(|&pass| effort != Effort::Least || passes[pass].reach != Reach::Widest)
+            {
+                run.advance(passes, pass..pass + 1, |_| context.report(share()))?;
+            }
+            Ok(run.moves())
         })?;
         done.fetch_add(hole.points.len(), Ordering::Relaxed);
         Ok(level.into_cap())
@@ -51,34 +79,50 @@ pub fn restore(initial: &mut InitialFill, dictionary: Option<&Stored>, context: 
 
 /// Shows `shaper` the very surfaces that [`restore`] would, for training.
 pub fn rehearse(initial: &InitialFill, hole: &CapRanges, shaper: &mut Shaper) -> Result<(), Error> {
-    if hole.is_final { Ok(()) } else { shaped(initial, &old_vertex_faces(initial), hole, shaper).map(drop) }
+    let vertex_faces = Csr::vertex_faces(initial.old_points, &initial.triangles[..initial.old_triangles]);
+    if hole.is_final { Ok(()) } else { Collared::new(initial, &vertex_faces, hole).shaped(shaper).map(drop) }
 }
 
-fn old_vertex_faces(initial: &InitialFill) -> Csr {
-    Csr::vertex_faces(initial.points.len(), &initial.triangles[..initial.old_triangles])
+/// One cap with its collar.
+struct Collared {
+    level: Level,
+    depth: u32,
+    effort: Effort,
 }
 
-fn shaped(initial: &InitialFill, vertex_faces: &Csr, hole: &CapRanges, shaper: &mut Shaper) -> Result<Level, Error> {
-    let depth = Level::round(initial, vertex_faces, hole, 0).depth();
-    let mut level = Level::round(
-        initial,
-        vertex_faces,
-        hole,
-        (CONTEXT_RINGS * depth.div_ceil(DEEPEST).next_power_of_two()).min(2 * depth + 1),
-    );
-    if depth <= DEEPEST && calm::is_calm(&level, depth) {
-        return Ok(level);
+impl Collared {
+    fn new(initial: &InitialFill, vertex_faces: &Csr, hole: &CapRanges) -> Self {
+        let nearest = Level::round(initial, vertex_faces, hole, FEWEST_RINGS);
+        let depth = nearest.depth();
+        let (effort, rings) = if depth > SHALLOW || !calm::is_rough(&nearest) {
+            (Effort::Full, (CONTEXT_RINGS * depth.div_ceil(DEEPEST).next_power_of_two()).min(2 * depth + 1))
+        } else if depth == SHALLOW {
+            (Effort::Least, depth)
+        } else if calm::has_sharp_crease(&nearest) {
+            (Effort::Brief, depth.max(FEWEST_RINGS))
+        } else {
+            (Effort::Least, FEWEST_RINGS)
+        };
+        let level = if rings == FEWEST_RINGS { nearest } else { Level::round(initial, vertex_faces, hole, rings) };
+        Self { level, depth, effort }
     }
-    from_coarse_to_fine(&mut level, shaper)?;
-    // A crease needs edges along it, and they are easier to find once it is there.
-    if crease_flips::follow_creases(&mut level) {
-        run(&mut level, shaper)?;
-        crease_flips::follow_creases(&mut level);
+
+    fn shaped(self, shaper: &mut Shaper) -> Result<Level, Error> {
+        let Self { mut level, depth, effort } = self;
+        if depth <= DEEPEST && calm::is_calm(&level, depth) {
+            return Ok(level);
+        }
+        from_coarse_to_fine(&mut level, shaper)?;
+        // A crease needs edges along it, and they are easier to find once it is there.
+        if crease_flips::follow_creases(&mut level) && effort == Effort::Full {
+            run(&mut level, shaper)?;
+            crease_flips::follow_creases(&mut level);
+        }
+        if depth > DEEPEST {
+            untangling::untangle(&mut level);
+        }
+        Ok(level)
     }
-    if depth > DEEPEST {
-        untangling::untangle(&mut level);
-    }
-    Ok(level)
 }
 
 fn from_coarse_to_fine(level: &mut Level, shaper: &mut Shaper) -> Result<(), Error> {
@@ -94,15 +138,17 @@ fn from_coarse_to_fine(level: &mut Level, shaper: &mut Shaper) -> Result<(), Err
 }
 
 fn run(level: &mut Level, shaper: &mut Shaper) -> Result<(), Error> {
-    let positions: Vec<[f64; 3]> = level.points.iter().map(|&point| point.into()).collect();
-    let mut surface = Surface::new(&positions, &level.within(CONTEXT_RINGS))?;
+    let triangles = level.within(CONTEXT_RINGS);
+    let relief = Relief::new(&level.points, &triangles);
+    let positions: Vec<[f64; 3]> = level.points.iter().map(|&point| relief.raised(point).into()).collect();
+    let mut surface = Surface::new(&positions, &triangles)?;
     let placed = |(_, place): &(usize, u32)| *place != NONE;
     let places: Vec<(usize, u32)> = surface.index_of_input.iter().copied().enumerate().filter(placed).collect();
     places.iter().for_each(|&(vertex, place)| surface.pinned[place as usize] |= !level.is_new[vertex]);
     if surface.pinned.contains(&false) {
         let moves = shaper(&surface)?;
         for (vertex, place) in places.into_iter().filter(|&(vertex, _)| level.is_new[vertex]) {
-            level.points[vertex] += moves[place as usize].cast() * surface.unit;
+            level.points[vertex] += relief.lowered(moves[place as usize].cast() * surface.unit);
         }
     }
     Ok(())
