@@ -17,6 +17,7 @@ mod trained;
 mod unstriping;
 mod wide_noise;
 
+pub use crate::parameters::Quality;
 pub use cloud::CloudOptions;
 pub use displacement::Displacement;
 pub use mesh::{Denoised, denoise};
@@ -41,14 +42,6 @@ pub static OPERATION: Operation = Operation {
     steps: Scope::DENOISING,
     new_task: || Box::new(Options::default()),
 };
-
-choices! {
-    pub enum Quality {
-        Normal = "normal",
-        Fast = "fast",
-        Best = "best",
-    }
-}
 
 choices! {
     pub enum SurfaceKind {
@@ -79,10 +72,10 @@ parameters! {
     pub struct Options in Main {
         /// 0 changes nothing, 1 removes the noise that was found, and more smooths more
         strength("Strength"): f64 = Kind::Number { default: 1.0, least: 0.0, most: 10.0, usual_most: 3.0, whole: false },
-        /// For meshes: fast suits a redo panel, and best the final asset
-        quality("Quality" for TRAINED_MESHES): Quality = Quality::KIND,
-        /// For meshes: bumps up to this wide are noise, even where they would pass for shape
-        noise_width("Noise width" for TRAINED_MESHES): Option<f64> = Kind::Length,
+        /// For meshes and clouds: fast suits a redo panel, and best the final asset
+        quality("Quality" for TRAINED_MESHES.or(Scope::CLOUDS)): Quality = Quality::KIND,
+        /// Bumps up to this wide are noise, even where they would pass for shape; on a depth image, in pixels
+        noise_width("Noise width" for Scope::MESHES.or(Scope::GRIDS).and(Scope::TRAINED)): Option<f64> = Kind::Length,
         /// For meshes: organic never sharpens, and hard flattens faces and sharpens creases
         surface("Surface" for TRAINED_MESHES): SurfaceKind = SurfaceKind::KIND,
         /// Whether straight stripes are the scanner's; auto removes them only where they cannot be relief
@@ -104,6 +97,7 @@ impl Options {
             fill: None,
             enlarge: None,
             stripes_are_noise: self.stripes.are_noise(),
+            noise_width: self.noise_width,
             method: self.method,
             dictionary: self.dictionary.as_ref(),
             published: &self.published,
@@ -143,7 +137,7 @@ impl Task for Options {
                 Work::Copy
             }
             (_, Method::Local | Method::Global) => Work::Published,
-            _ if self.quality == Quality::Best => Work::DenoiseBest,
+            (InputKind::Mesh, _) if self.quality == Quality::Best => Work::DenoiseBest,
             _ => Work::Denoise,
         };
         work.bytes(size)

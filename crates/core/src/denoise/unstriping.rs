@@ -132,7 +132,7 @@ fn ripples(surface: &Surface) -> Vec<NoiseEstimate> {
     let slow = (0..SMOOTHING_ROUNDS).fold(moves.clone(), |slow, _| surface.ring_mean(&slow));
     let normals = surface.vertex_normals(&surface.area_normals(&moves));
     let rises: Vec<f32> = (0..nodes.len()).map(|vertex| normals[vertex].dot(&(moves[vertex] - slow[vertex]))).collect();
-    let most = (MOST_RISE * median(rises.iter().map(|rise| rise.abs().into()).collect())) as f32;
+    let most = (MOST_RISE * median(rises.iter().map(|rise| f64::from(rise.abs())).collect())) as f32;
     let estimate = |(rise, normal): (f32, Offset)| NoiseEstimate {
         moved: normal * rise.clamp(-most, most),
         blend_weight: 1.0,

@@ -3,7 +3,7 @@
 use scanmend_geometry::NONE;
 use scanmend_geometry::depth::DepthImage;
 use scanmend_geometry::depth::discontinuities::NEIGHBOURS;
-use scanmend_geometry::depth::noise::median;
+use scanmend_geometry::median;
 
 /// A gap at the image's border is open background, unless it is a notch: no longer along the
 /// border than this share of the border, and no larger than this share of the image.
@@ -97,10 +97,10 @@ pub fn choose(image: &DepthImage, nearest: &[[u32; 2]], widest: Option<f64>, all
     let (open, enclosed): (Vec<Gap>, Vec<Gap>) = gaps(image).into_iter().partition(|gap| !all && is_open(gap));
     let known = image.values.iter().filter(|depth| !depth.is_nan()).count() as f64;
     let shows_object = open.iter().map(|gap| gap.pixels.len()).sum::<usize>() as f64 > OBJECT_SHARE * area;
-    let outline = median(&mut open.into_iter().flat_map(|gap| gap.rim).collect::<Vec<_>>());
+    let outline = median(open.into_iter().flat_map(|gap| gap.rim).collect::<Vec<_>>());
     let has_outline = shows_object && {
         let rises = image.values.windows(2).map(|pair| (pair[1] - pair[0]).abs());
-        outline > 2.0 * median(&mut rises.filter(|rise| !rise.is_nan()).collect::<Vec<_>>())
+        outline > 2.0 * median(rises.filter(|rise| !rise.is_nan()).collect::<Vec<_>>())
     };
     let mut choice = Choice { pixels: Vec::new(), filled: 0, too_wide: 0, windows: 0 };
     for mut gap in enclosed.into_iter().filter(|_| known > 0.0) {
@@ -112,7 +112,7 @@ pub fn choose(image: &DepthImage, nearest: &[[u32; 2]], widest: Option<f64>, all
         let width = extent(&|pixel| pixel % image.width).max(extent(&|pixel| pixel / image.width));
         let is_deep = gap.pixels.iter().any(|&pixel| nearest[pixel][1] >= WINDOW_DEPTH);
         let is_window = shows_object && gap.pixels.len() as f64 > WINDOW_AREA * known
-            || has_outline && is_deep && median(&mut gap.rim) > WINDOW_STEEPNESS * outline;
+            || has_outline && is_deep && median(gap.rim) > WINDOW_STEEPNESS * outline;
         if widest.is_some_and(|widest| width > widest) {
             choice.too_wide += 1;
         } else if widest.is_none() && is_window {

@@ -6,10 +6,12 @@ mod outliers;
 mod pipeline;
 mod quantisation;
 mod regrid;
+mod relief;
 mod report;
 mod scan;
 pub mod trained;
 mod upsampling;
+mod waves;
 
 pub use regrid::restore_scan;
 pub(crate) use scan::Scan;
@@ -60,6 +62,8 @@ pub struct Request<'a> {
     pub enlarge: Option<(usize, &'a GridUpsampling)>,
     /// What the user has said of straight stripes.
     pub stripes_are_noise: Option<bool>,
+    /// Bumps up to this wide are noise. In pixels, or in a range scan's units.
+    pub noise_width: Option<f64>,
     pub method: Method,
     pub dictionary: Option<&'a Stored>,
     pub published: &'a published::Options,

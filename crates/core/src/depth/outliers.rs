@@ -2,7 +2,7 @@
 
 use scanmend_geometry::depth::DepthImage;
 use scanmend_geometry::depth::discontinuities::{JUMP_NOISES, JUMP_SLOPES, is_discontinuity};
-use scanmend_geometry::depth::noise::median;
+use scanmend_geometry::median;
 
 const AXES: [[isize; 2]; 4] = [[1, 0], [0, 1], [1, 1], [1, -1]];
 
@@ -15,11 +15,11 @@ pub fn without_spikes(image: &DepthImage, noise: &DepthImage) -> DepthImage {
             return own;
         }
         let around = AXES.into_iter().flat_map(|[dx, dy]| [[dx, dy], [-dx, -dy]]).map(|way| image.near(x, y, way));
-        let mut around: Vec<f32> = around.filter(|depth| !depth.is_nan()).collect();
+        let around: Vec<f32> = around.filter(|depth| !depth.is_nan()).collect();
         let (low, high) =
             around.iter().fold((f32::MAX, f32::MIN), |(low, high), &depth| (low.min(depth), high.max(depth)));
         let is_spike = around.len() >= LEAST_NEIGHBOURS && (own - high).max(low - own) > reach + (high - low);
-        if is_spike { median(&mut around) } else { own }
+        if is_spike { median(around) } else { own }
     })
 }
 

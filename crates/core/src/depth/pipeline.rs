@@ -1,5 +1,7 @@
 //! The steps that restore a depth image, in their order, for each method.
 
+use std::borrow::Cow;
+
 use scanmend_geometry::depth::stripes::{without_stripes, without_stripes_up_to};
 use scanmend_geometry::depth::{DepthImage, Lens, mesh, noise};
 use scanmend_geometry::{Context, Deformed, Error, NONE, Surface};
@@ -9,9 +11,11 @@ use super::holes::{choose, nearest_known};
 use super::inpainting::inpainted;
 use super::outliers::{relaxed, without_flying_pixels, without_mixed_bands, without_spikes};
 use super::quantisation::without_quantisation_bumps;
+use super::relief::with_stripes_of;
 use super::report::Findings;
 use super::trained::{Answer, Dictionary, Latents};
 use super::upsampling::{self, Fine};
+use super::waves::without_waves;
 use crate::parameters::Method;
 use crate::published;
 use crate::published::image::Picture;
@@ -21,7 +25,7 @@ use crate::published::image::Picture;
 const SURELY_FLYING: f32 = 30.0;
 const RELAXING_ROUNDS_PER_STRENGTH: f64 = 3.0;
 
-/// `pixel` is a pixel's width in the units of the largest hole's size.
+/// `pixel` is a pixel's width in the units of the largest hole's size and of the noise's width.
 pub fn restore(
     image: &DepthImage,
     lens: &impl Lens,
@@ -33,11 +37,13 @@ pub fn restore(
     fine.iter().try_for_each(|fine| fine.check_room(image))?;
     context.report(0.0)?;
     let noise = noise::levels(image);
-    let known = image.values.iter().zip(&noise.values).filter(|(depth, _)| !depth.is_nan());
-    let mean = known.clone().map(|(_, &level)| f64::from(level)).sum::<f64>() / known.count().max(1) as f64;
+    let mean = |levels: &DepthImage| {
+        let known = image.values.iter().zip(&levels.values).filter(|(depth, _)| !depth.is_nan());
+        (known.clone().map(|(_, &level)| f64::from(level)).sum::<f64>() / known.count().max(1) as f64) as f32
+    };
     let nearest = if request.fill.is_some() { nearest_known(image) } else { Vec::new() };
     let holes = request.fill.map(|holes| choose(image, &nearest, holes.max_size.map(|size| size / pixel), holes.all));
-    let findings = Findings { noise: mean as f32, holes };
+    let mut findings = Findings { noise: mean(&noise), holes };
     let holes = findings.holes.as_ref().map_or(&[][..], |choice| &choice.pixels);
 
     let mut given = match request.stripes_are_noise {
@@ -54,14 +60,22 @@ pub fn restore(
     let method = request.chosen_method();
     let mut restored = if method == Method::Trained {
         let dictionary = Dictionary::chosen(request.dictionary)?;
-        if let Some(fine) = fine {
-            return Ok((upsampling::trained(&given, &noise, fine, &dictionary, context)?, findings));
+        let (width, mut grain) = (request.noise_width.map(|width| width / pixel), Cow::Borrowed(&noise));
+        if request.strength > 0.0
+            && let Some(calmed) = without_waves(&given, &noise, width, &dictionary, &context.span(0.0, 0.1))?
+        {
+            (findings.noise, grain) = (mean(&calmed.sizes), Cow::Owned(noise::levels(&calmed.image)));
+            given = calmed.image;
         }
-        let denoised = Latents::taken(&given, &noise, &dictionary, &context.span(0.0, 0.8))?.answer(Answer::Denoised);
-        bridge(
-            &without_quantisation_bumps(&given, denoised, &noise, &dictionary, &context.span(0.8, 0.85))?,
-            context.span(0.85, 1.0),
-        )?
+        if let Some(fine) = fine {
+            return Ok((upsampling::trained(&given, &grain, fine, &dictionary, &context.span(0.1, 1.0))?, findings));
+        }
+        let denoised = Latents::taken(&given, &grain, &dictionary, &context.span(0.1, 0.8))?.answer(Answer::Denoised);
+        let mut denoised = without_quantisation_bumps(&given, denoised, &grain, &dictionary, &context.span(0.8, 0.85))?;
+        if request.stripes_are_noise == Some(false) {
+            denoised = with_stripes_of(&given, &denoised);
+        }
+        bridge(&denoised, context.span(0.85, 1.0))?
     } else {
         let is_denoised = request.strength > 0.0;
         let split = if holes.is_empty() { 0.0 } else { 1.0 - 0.6 * f64::from(is_denoised) };

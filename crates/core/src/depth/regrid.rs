@@ -3,7 +3,7 @@
 use scanmend_geometry::depth::discontinuities::{bilinear, is_discontinuity, nearest_pixel};
 use scanmend_geometry::depth::{DepthImage, Grid, Lens, mesh, noise};
 use scanmend_geometry::raster::{Fragment, rasterise};
-use scanmend_geometry::{Blend, Context, Error, Input, NONE, Point, Remap, Triangle, corners};
+use scanmend_geometry::{Blend, Context, Error, Input, NONE, Point, Remap, Triangle, corners, median};
 
 use super::holes::nearest_known;
 use super::pipeline::restore;
@@ -193,7 +193,7 @@ fn projected(
         });
     }
     let coarse_noise = noise::levels(&scan.depths);
-    let level = noise::median(&mut known.iter().map(|&pixel| coarse_noise.values[pixel]).collect::<Vec<_>>());
+    let level = median(known.iter().map(|&pixel| coarse_noise.values[pixel]).collect::<Vec<_>>());
     let levels = guide.with(vec![level; guide.values.len()]);
     let filled = fill_between(&guide, &levels, &is_known, &Picture::new(image, &coarse_noise), request, context)?;
     let outcome = all_new(&filled, mesh::triangles(&filled, |_| 1.0 / factor as f32), false, |pixel| {

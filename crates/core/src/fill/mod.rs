@@ -59,6 +59,7 @@ impl Options {
             strength: 0.0,
             fill: Some(&self.holes),
             enlarge: None,
+            noise_width: None,
             stripes_are_noise: None,
             method: self.depth.method,
             dictionary: self.dictionary.as_ref(),

@@ -58,3 +58,11 @@ parameters! {
         flip("Flip"): bool = Kind::Flag,
     }
 }
+
+super::choices! {
+    pub enum Quality {
+        Normal = "normal",
+        Fast = "fast",
+        Best = "best",
+    }
+}

@@ -12,7 +12,8 @@ pub(crate) mod tangent;
 
 pub use options::{Learning, Options, Preset};
 
-use scanmend_geometry::depth::noise::{RMS_PER_MEDIAN, median};
+use scanmend_geometry::depth::noise::RMS_PER_MEDIAN;
+use scanmend_geometry::median;
 use scanmend_geometry::{Context, Deformed, Error, Offset, Surface};
 
 use crate::parameters::Method;
@@ -53,7 +54,7 @@ pub(crate) fn normals_and_noise(surface: &Surface) -> (Vec<Offset>, f32) {
     let bulges: Vec<f32> = nodes.iter().zip(&normals).map(|(node, normal)| node.umbrella.dot(normal)).collect();
     let around = surface.ring_mean(&bulges);
     let inner = (0..nodes.len()).filter(|&vertex| !surface.on_border[vertex]);
-    let mut sizes: Vec<f32> = inner.map(|vertex| (bulges[vertex] - around[vertex]).abs()).collect();
-    let noise = RMS_PER_MEDIAN * median(&mut sizes) / RESPONSE;
+    let sizes: Vec<f32> = inner.map(|vertex| (bulges[vertex] - around[vertex]).abs()).collect();
+    let noise = RMS_PER_MEDIAN * median(sizes) / RESPONSE;
     (normals, if noise > LEAST_NOISE { noise } else { 0.0 })
 }

@@ -49,6 +49,7 @@ impl Options {
             strength: 1.0,
             fill: None,
             enlarge: Some((self.factor, &self.enlarging)),
+            noise_width: None,
             stripes_are_noise: None,
             method: self.depth.method,
             dictionary: self.dictionary.as_ref(),

@@ -6,8 +6,7 @@ use nalgebra::DVector;
 use rayon::prelude::*;
 
 use super::DepthImage;
-use super::noise::median;
-use crate::conjugate_gradients;
+use crate::{conjugate_gradients, median};
 
 /// The fewest pixels in a row, and the fewest such rows, that can tell stripes from shape.
 const LEAST_PIXELS: usize = 16;
@@ -44,8 +43,7 @@ pub fn without_stripes_up_to(highest: f64, image: &DepthImage, noise: &DepthImag
 
 /// The mean of a row's bends, without those at edges.
 fn typical(bends: &[f32], noise: f64) -> f64 {
-    let mut bends = bends.to_vec();
-    let middle = median(&mut bends);
+    let (middle, mut bends) = (median(bends.to_vec()), bends.to_vec());
     bends.retain(|bend| f64::from((bend - middle).abs()) <= 6.0 * noise);
     bends.iter().map(|&bend| f64::from(bend)).sum::<f64>() / bends.len() as f64
 }
