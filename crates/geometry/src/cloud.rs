@@ -1,14 +1,14 @@
 //! A point cloud in the form that patches are cut from.
 
+use std::convert::Infallible;
+
 use nalgebra::Matrix3;
 use rayon::prelude::*;
 
 use crate::regions::REGION_SIZE;
 use crate::surface::LEAST_SPACING;
-use crate::{Csr, KdTree, NONE, Offset, Point, Regions, Surface, median};
+use crate::{Csr, NONE, Offset, Point, RING_SIZE, Regions, Ring, Surface, complete_rings, median};
 
-/// Neighbours that stand in for a point's ring.
-pub const RING_SIZE: usize = 15;
 /// The edge length of a mesh on the same points, as a share of the mean distance to the ring.
 const EDGE_PER_DISTANCE: f32 = 0.72;
 
@@ -37,23 +37,15 @@ pub fn bounds(points: impl IntoIterator<Item = Point>) -> (Point, Point) {
     points.into_iter().fold((far, -far), |(low, high), point| (low.inf(&point), high.sup(&point)))
 }
 
-/// A point's nearest others. If one is [`NONE`], they are not known.
-pub type Ring = [u32; RING_SIZE];
-
-/// For each point, the nearest others. It saves time to know them, or a `reach` that holds them.
-pub fn nearest_rings(
-    points: &[[f32; 3]],
-    known: impl Fn(usize) -> Option<Ring> + Sync,
-    reach: impl Fn(usize) -> f32 + Sync,
-) -> Csr {
-    let tree = KdTree::new(points.iter().map(|point| Offset::from(*point).cast()));
-    Csr::of_sets(points.len(), |point, ring| match known(point) {
-        Some(known) => ring.extend(known),
-        None => {
-            let found = tree.within(&Offset::from(points[point]).cast(), RING_SIZE + 1, reach(point).into());
-            ring.extend(found.filter(|&other| other as usize != point).take(RING_SIZE));
-        }
-    })
+/// For each point, the nearest others. It saves time if some are `known`.
+pub fn nearest_rings(points: &[Offset], known: impl Fn(usize) -> Option<Ring> + Sync) -> Csr {
+    let mut rings: Vec<Ring> =
+        (0..points.len()).into_par_iter().map(|point| known(point).unwrap_or([NONE; RING_SIZE])).collect();
+    let Ok(()) = complete_rings(points, &mut rings, |_| Ok::<_, Infallible>(()));
+    let size = RING_SIZE.min(points.len() - 1);
+    let mut items = rings.into_flattened();
+    items.retain(|&other| other != NONE);
+    Csr::of_equal_lists(size, items)
 }
 
 impl Surface {
@@ -69,8 +61,8 @@ impl Surface {
             let ring = known.get(order[point] as usize).filter(|ring| !ring.contains(&NONE))?;
             Some(ring.map(|other| index_of_input[other as usize]))
         };
-        let narrowed: Vec<[f32; 3]> = points.par_iter().map(|point| point.cast().into()).collect();
-        let rings = nearest_rings(&narrowed, known, |_| f32::INFINITY);
+        let narrowed: Vec<Offset> = points.par_iter().map(|point| point.cast()).collect();
+        let rings = nearest_rings(&narrowed, known);
         let reach = |(index, point): (usize, &Point)| {
             let distances = rings[index].iter().map(|&other| (points[other as usize] - point).norm());
             f64::from(EDGE_PER_DISTANCE) * distances.sum::<f64>() / rings[index].len() as f64

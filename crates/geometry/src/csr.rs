@@ -66,6 +66,11 @@ impl Csr {
         }
         lists
     }
+
+    /// `items` holds lists of one `size`, which is above 0, one after another.
+    pub fn of_equal_lists(size: usize, items: Vec<u32>) -> Self {
+        Self { starts: (0..=items.len() as u32).step_by(size).collect(), items }
+    }
 }
 
 impl Index<usize> for Csr {

@@ -34,6 +34,7 @@ mod prefetch;
 pub mod projection;
 pub mod raster;
 mod regions;
+mod rings;
 pub mod remap;
 pub mod remeshing;
 mod seams;
@@ -50,7 +51,8 @@ mod winnowing;
 pub use attribute::{Attribute, exact_key};
 pub use boundary_loops::{BoundaryEdge, BoundaryLoop, boundary_loops};
 pub use closest::Closest;
-pub use cloud::{RING_SIZE, Ring, bounds, kd_order, nearest_rings, pca_normal, scatter};
+pub use cloud::{bounds, kd_order, nearest_rings, pca_normal, scatter};
+pub use rings::{RING_SIZE, Ring, complete_rings};
 pub use coarsening::{COARSE_SPACING, Coarsening, rank};
 pub use components::Components;
 pub use conjugate_gradients::conjugate_gradients;
@@ -119,9 +121,9 @@ pub fn sides([a, b, c]: Triangle) -> [[u32; 2]; 3] {
 }
 
 /// NaN if there are no values.
-pub fn median(mut values: Vec<f64>) -> f64 {
-    let middle = values.len() / 2;
-    if values.is_empty() { f64::NAN } else { *values.select_nth_unstable_by(middle, f64::total_cmp).1 }
+pub fn median<T: Copy + From<f32> + Into<f64>>(mut values: Vec<T>) -> T {
+    let (middle, order) = (values.len() / 2, |a: &T, b: &T| f64::total_cmp(&(*a).into(), &(*b).into()));
+    if values.is_empty() { f32::NAN.into() } else { *values.select_nth_unstable_by(middle, order).1 }
 }
 
 /// A square grid of unit cells, with `side` vertices along each side, for tests and examples.

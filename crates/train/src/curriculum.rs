@@ -9,13 +9,15 @@ use scanmend_geometry::{Context, Error};
 use crate::hole_samples::HoleSamples;
 use crate::mesh_samples::{MeshSamples, SAMPLE_VERTICES};
 use crate::sample::Sample;
-use crate::synthesis::{Coarsenings, DataPool, Shape};
+use crate::synthesis::{Coarsenings, DataPool, Shape, Thickness};
 
 /// Wide enough that a sample's middle is out of sight of its border.
 pub const MESH_VERTICES: usize = 1200;
 /// Two V-cycles. A pass costs a quarter of one on the level above it.
 const MESH_LEVELS: [usize; 13] = [0, 1, 2, 3, 2, 1, 0, 1, 2, 1, 0, 0, 0];
-const CLOUD_POINTS: usize = 1000;
+/// Of each step's samples. Only the first is wide enough to show a surface through thick noise.
+const CLOUDS: [(usize, Thickness); 4] =
+    [(1700, Thickness::Thick), (800, Thickness::Thin), (800, Thickness::Thin), (800, Thickness::Thin)];
 const LARGEST_POOL: usize = 3000;
 
 #[derive(Debug, Clone)]
@@ -44,7 +46,9 @@ impl Options {
             DictionaryKind::Meshes => (24_000, on_levels(&MESH_LEVELS, 128)),
             DictionaryKind::Fast => (5000, on_levels(&[0, 1, 2, 3, 2, 1, 0], 64)),
             DictionaryKind::Best => (1000, on_levels(&[&MESH_LEVELS[..], &[1, 2, 1, 0, 0]].concat(), 128)),
-            DictionaryKind::Clouds => (10_000, flat(&[Wide, Widest, Near, Wide, Near, Near], &[])),
+            DictionaryKind::Clouds => {
+                (10_000, flat(&[Wide, Widest, Near, Wide, Near, Near, Widest, Wide, Near], &[3, 6]))
+            }
             DictionaryKind::Holes => {
                 (12_000, flat(&[Near, Wide, Widest, Wide, Widest, Wide, Near, Wide, Near, Near], &[]))
             }
@@ -100,7 +104,8 @@ impl Curriculum {
     pub fn samples_per_step(&self) -> usize {
         match self {
             Self::Meshes(_) => SAMPLE_VERTICES.len(),
-            Self::Clouds(_) | Self::Holes(_) => 4,
+            Self::Clouds(_) => CLOUDS.len(),
+            Self::Holes(_) => 4,
             Self::Upsampling(_) => 3,
         }
     }
@@ -122,7 +127,10 @@ impl Curriculum {
     ) -> Result<Sample, Error> {
         match self {
             Self::Meshes(samples) => samples.sample(SAMPLE_VERTICES[index], rng),
-            Self::Clouds(data_pool) => Ok(Sample::of_cloud(&data_pool.cloud(CLOUD_POINTS, rng))),
+            Self::Clouds(data_pool) => {
+                let (count, thickness) = CLOUDS[index];
+                Ok(Sample::of_cloud(&data_pool.cloud(count, thickness, rng)))
+            }
             Self::Holes(samples) => Ok(samples.sample(so_far, context, rng)),
             Self::Upsampling(pairs) => {
                 let (coarse, fine) = pairs.draw(rng);

@@ -63,8 +63,9 @@ pub fn train(
     })
 }
 
-/// The learner, and the steps of its run. A checkpoint of a dictionary without levels goes on in that form, to its own
-/// end: the recipes and built-in weights that it would be checked against are no longer those that it came from.
+/// The learner, and the steps of its run. A checkpoint of a dictionary without its recipe's levels or stops goes on in
+/// that form, to its own end: the recipes and built-in weights that it would be checked against are no longer those
+/// that it came from.
 pub(crate) fn learner<'a>(
     dictionary: Dictionary,
     run: Run,
@@ -73,7 +74,7 @@ pub(crate) fn learner<'a>(
 ) -> Result<(Learner<'a, Dictionary>, usize), Error> {
     let earlier = checkpoint::saved_run(checkpoint).and_then(|saved| {
         let flat = Dictionary::zeros(&serde_json::from_value(saved.layout.clone()).ok()?).ok()?;
-        let is_earlier = dictionary.has_levels() && !flat.has_levels();
+        let is_earlier = dictionary.has_levels() && !flat.has_levels() || flat.stops.len() < dictionary.stops.len();
         (is_earlier && (&saved.purpose, saved.seed) == (&run.purpose, run.seed)).then_some((flat, saved))
     });
     let (dictionary, run) = earlier.unwrap_or((dictionary, run));

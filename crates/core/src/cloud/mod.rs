@@ -1,5 +1,7 @@
 //! Prepares a point cloud, and moves its points onto their surface, for the operations that take one.
 
+mod clutter;
+mod evening;
 pub(crate) mod neighbours;
 mod outliers;
 pub mod passes;

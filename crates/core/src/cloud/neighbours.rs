@@ -4,32 +4,21 @@ use std::ops::Index;
 
 use nalgebra::Matrix3;
 use rayon::prelude::*;
-use scanmend_geometry::{Context, Error, KdTree, Point, pca_normal};
-
-/// Points between two progress reports.
-const BLOCK: usize = 4096;
+use scanmend_geometry::{Context, Error, NONE, Offset, Point, RING_SIZE, Ring, complete_rings, pca_normal};
 
 /// The same number for each point, nearest first, without the point itself.
 pub struct Neighbours {
     count: usize,
-    items: Vec<u32>,
+    pub rings: Vec<Ring>,
 }
 
 impl Neighbours {
-    /// There must be more than `count` points.
+    /// There must be more than `count` points, which is at most [`RING_SIZE`], and most must be near the origin.
     pub fn new(points: &[Point], count: usize, context: &Context) -> Result<Self, Error> {
-        let tree = KdTree::new(points.iter().copied());
-        let mut items = vec![0; points.len() * count];
-        let blocks = points.len().div_ceil(BLOCK);
-        let done = std::sync::atomic::AtomicUsize::new(0);
-        items.par_chunks_mut(BLOCK * count).enumerate().try_for_each(|(block, lists)| {
-            for (list, own) in lists.chunks_mut(count).zip(block * BLOCK..) {
-                let others = tree.nearest(&points[own], count + 1).filter(|&other| other as usize != own);
-                list.iter_mut().zip(others).for_each(|(slot, other)| *slot = other);
-            }
-            context.report(done.fetch_add(1, std::sync::atomic::Ordering::Relaxed) as f64 / blocks as f64)
-        })?;
-        Ok(Self { count, items })
+        let narrowed: Vec<Offset> = points.par_iter().map(|point| point.cast()).collect();
+        let mut rings = rayon::iter::repeat_n([NONE; RING_SIZE], points.len()).collect::<Vec<Ring>>();
+        complete_rings(&narrowed, &mut rings, |done| context.report(done))?;
+        Ok(Self { count, rings })
     }
 
     pub fn farthest(&self, point: usize) -> usize {
@@ -40,7 +29,7 @@ impl Neighbours {
 impl Index<usize> for Neighbours {
     type Output = [u32];
     fn index(&self, point: usize) -> &[u32] {
-        &self.items[point * self.count..][..self.count]
+        &self.rings[point][..self.count]
     }
 }
 

@@ -96,6 +96,5 @@ pub fn find(points: &[Point], context: &Context) -> Result<Findings, Error> {
         more.into_iter().for_each(|point| found[point] = true);
     }
     let roundness = median(slabs.iter().map(|slab| f64::from(slab.width / slab.length)).collect());
-    let rings = all().map(|own| std::array::from_fn(|slot| neighbours[own][slot])).collect();
-    Ok(Findings { rings, on_surface: found, roundness })
+    Ok(Findings { rings: neighbours.rings, on_surface: found, roundness })
 }

@@ -3,14 +3,19 @@
 use rayon::prelude::*;
 use scanmend_geometry::{Context, Error, Offset, Point, Ring, Surface};
 
+use super::clutter;
+use super::evening::evened;
 use crate::dictionaries::DictionaryKind;
-use crate::model::{Dictionary, TILE_VERTICES, area_round, gate, in_tiles, least_weights};
+use crate::model::{Dictionary, NoiseEstimate, Run, TILE_VERTICES, area_round, gate, in_tiles, least_weights};
+use crate::parameters::Quality;
 use crate::stored::Stored;
 
 /// In rings: how far round a selection the passes look, so that its result is that of a whole run.
 const MARGIN: usize = 32;
+/// Noise above this many local edge lengths gets all the passes at the normal quality too.
+const HEAVY_NOISE: f32 = 0.55;
 /// Noise above this many local edge lengths is thicker than a patch can see through.
-const THICK_NOISE: f32 = 1.0;
+const THICK_NOISE: f32 = 1.6;
 /// A thick cloud is split into so many sparser ones, whose patches are twice as wide.
 const SUBSETS: usize = 4;
 const LEAST_SUBSET: usize = 500;
@@ -42,96 +47,144 @@ struct Estimate {
     noise: f32,
 }
 
-/// The points must be finite and distinct, and there must be at least two. `rings` may be empty.
+/// At the normal quality, everywhere, and without evening the points out. See [`Passes::restore`].
 pub fn restore(
     points: &[Point],
     rings: &[Ring],
     dictionary: Option<&Stored>,
     context: &Context,
 ) -> Result<Restored, Error> {
-    restore_where(points, rings, None, dictionary, context)
+    Passes { evens: false, ..Passes::new(dictionary, Quality::Normal)? }.restore(points, rings, None, context)
 }
 
-/// The same, but points far from those with `weights` above 0 may stay as they are, with any normal.
-pub fn restore_where(
-    points: &[Point],
-    rings: &[Ring],
-    weights: Option<&[f32]>,
-    dictionary: Option<&Stored>,
-    context: &Context,
-) -> Result<Restored, Error> {
-    let dictionary = Dictionary::chosen(dictionary, DictionaryKind::Clouds)?;
-    let found = context.install(|| at_its_own_scale(points, rings, weights, &dictionary, context))?;
-    Ok(Restored {
-        points: moved(points, &found),
-        normals: found.iter().map(|found| found.normal).collect(),
-        spacing: found.iter().map(|found| found.spacing).collect(),
-        noise: found.iter().map(|found| found.noise).collect(),
-    })
+pub struct Passes {
+    dictionary: Dictionary,
+    quality: Quality,
+    /// Whether points may even out along the surface.
+    evens: bool,
+}
+
+impl Passes {
+    /// With the user's dictionary, or else the built-in one.
+    pub fn new(given: Option<&Stored>, quality: Quality) -> Result<Self, Error> {
+        Ok(Self { dictionary: Dictionary::chosen(given, DictionaryKind::Clouds)?, quality, evens: true })
+    }
+
+    /// The points must be finite and distinct, and there must be at least two. `rings` may be empty. Points far from
+    /// those with `weights` above 0 may stay as they are, with any normal.
+    pub fn restore(
+        &self,
+        points: &[Point],
+        rings: &[Ring],
+        weights: Option<&[f32]>,
+        context: &Context,
+    ) -> Result<Restored, Error> {
+        let found = context.install(|| self.at_its_own_scale(points, rings, weights, context))?;
+        Ok(Restored {
+            points: moved(points, &found),
+            normals: found.par_iter().map(|found| found.normal).collect(),
+            spacing: found.par_iter().map(|found| found.spacing).collect(),
+            noise: found.par_iter().map(|found| found.noise).collect(),
+        })
+    }
+
+    fn at_its_own_scale(
+        &self,
+        points: &[Point],
+        rings: &[Ring],
+        weights: Option<&[f32]>,
+        context: &Context,
+    ) -> Result<Vec<Estimate>, Error> {
+        let mut found = self.once(Surface::of_cloud(points, rings), weights, TILE_VERTICES, &context.span(0.0, 0.9))?;
+        let seen = found.iter().filter(|found| found.spacing > 0.0);
+        let excess = seen.map(|found| f64::from(found.noise / found.spacing - THICK_NOISE)).sum::<f64>();
+        if excess < 0.0 || points.len() < SUBSETS * LEAST_SUBSET {
+            return Ok(found);
+        }
+        // A hash splits them, as every fourth sample of a scanner's grid would make stripes.
+        let subset_of =
+            |index: usize| (((index as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) * SUBSETS as u64) >> 32;
+        for subset in 0..SUBSETS as u64 {
+            let members: Vec<usize> = (0..points.len()).filter(|&index| subset_of(index) == subset).collect();
+            let sparse: Vec<Point> = members.iter().map(|&index| points[index]).collect();
+            let restored = self.at_its_own_scale(&sparse, &[], None, &context.span(0.9, 0.95))?;
+            members.iter().zip(restored).for_each(|(&index, estimate)| found[index] = estimate);
+        }
+        let thinned = Surface::of_cloud(&moved(points, &found), &[]);
+        let joined = self.once(thinned, weights, TILE_VERTICES, &context.span(0.95, 1.0))?;
+        let both = |(then, first): (Estimate, Estimate)| Estimate {
+            moved: first.moved + then.moved,
+            noise: first.noise,
+            ..then
+        };
+        Ok(joined.into_iter().zip(found).map(both).collect())
+    }
+
+    /// One run of the passes, on `tile_points` at a time.
+    fn once(
+        &self,
+        mut surface: Surface,
+        weights: Option<&[f32]>,
+        tile_points: usize,
+        context: &Context,
+    ) -> Result<Vec<Estimate>, Error> {
+        let area = weights.and_then(|weights| {
+            let own = least_weights(&surface.index_of_input, surface.points.len(), weights);
+            area_round(&surface, |point| own[point] > 0.0, MARGIN)
+        });
+        if let Some(area) = area {
+            surface = area.surface;
+        }
+        let found = in_tiles(&surface, tile_points, context, |tile, _, context| {
+            self.on_tile(tile, surface.unit as f32, context)
+        })?;
+        let unseen = Estimate { normal: Offset::z(), ..Estimate::default() };
+        Ok(surface.index_of_input.par_iter().map(|&index| *found.get(index as usize).unwrap_or(&unseen)).collect())
+    }
+
+    fn on_tile(&self, tile: &Surface, unit: f32, context: &Context) -> Result<Vec<Estimate>, Error> {
+        let (passes, first, mut run) = (&self.dictionary.passes, self.dictionary.stop(0), Run::new(tile));
+        run.advance(passes, 0..first, |done| context.report(0.5 * done))?;
+        // Such a dictionary has not learned to tell clutter.
+        if self.dictionary.stops.is_empty() {
+            return Ok(estimates(tile, tile, &run, None, unit));
+        }
+        let is_heavy = clutter::usual_thickness(tile, &run) > HEAVY_NOISE;
+        let end = match self.quality {
+            Quality::Fast => first,
+            Quality::Normal if !is_heavy => self.dictionary.stop(1),
+            Quality::Normal | Quality::Best => passes.len(),
+        };
+        // The later passes put back on the surface what has slid off it.
+        let slid = (self.evens && end > first).then(|| evened(tile, &run, is_heavy)).flatten();
+        if let Some(slid) = &slid {
+            run = run.on_slid(slid);
+        }
+        run.advance(passes, first..end, |done| context.report(0.5 + 0.5 * done))?;
+        // Under heavy noise a limb looks like foliage. But a scanner's noise is not heavy in its trees alone.
+        let shares = (!is_heavy).then(|| clutter::surface_shares(tile, &run));
+        Ok(estimates(tile, slid.as_ref().unwrap_or(tile), &run, shares.as_deref(), unit))
+    }
+}
+
+/// From the `given` points to where a `run` on the `slid` ones has put them. Each makes its share of that
+/// move, or all of it.
+fn estimates(given: &Surface, slid: &Surface, run: &Run, shares: Option<&[f32]>, unit: f32) -> Vec<Estimate> {
+    let estimate = |(point, found): (usize, NoiseEstimate)| {
+        let share = shares.map_or(1.0, |shares| shares[point]);
+        let slide = (slid.points[point] - given.points[point]).cast::<f32>() * found.blend_weight;
+        Estimate {
+            moved: (found.moved + slide) * (share * unit),
+            normal: run.normal(point),
+            spacing: given.spacing[point] * unit,
+            noise: found.noise * share * unit,
+        }
+    };
+    gate::of_cloud(given, &run.predictions()).into_par_iter().enumerate().map(estimate).collect()
 }
 
 fn moved(points: &[Point], found: &[Estimate]) -> Vec<Point> {
-    points.iter().zip(found).map(|(point, found)| point + found.moved.cast()).collect()
-}
-
-fn at_its_own_scale(
-    points: &[Point],
-    rings: &[Ring],
-    weights: Option<&[f32]>,
-    dictionary: &Dictionary,
-    context: &Context,
-) -> Result<Vec<Estimate>, Error> {
-    let mut found =
-        once(Surface::of_cloud(points, rings), weights, dictionary, TILE_VERTICES, &context.span(0.0, 0.9))?;
-    let seen = found.iter().filter(|found| found.spacing > 0.0);
-    let excess = seen.map(|found| f64::from(found.noise / found.spacing - THICK_NOISE)).sum::<f64>();
-    if excess < 0.0 || points.len() < SUBSETS * LEAST_SUBSET {
-        return Ok(found);
-    }
-    // A hash splits them, as every fourth sample of a scanner's grid would make stripes.
-    let subset_of = |index: usize| (((index as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) * SUBSETS as u64) >> 32;
-    for subset in 0..SUBSETS as u64 {
-        let members: Vec<usize> = (0..points.len()).filter(|&index| subset_of(index) == subset).collect();
-        let sparse: Vec<Point> = members.iter().map(|&index| points[index]).collect();
-        let restored = at_its_own_scale(&sparse, &[], None, dictionary, &context.span(0.9, 0.95))?;
-        members.iter().zip(restored).for_each(|(&index, estimate)| found[index] = estimate);
-    }
-    let thinned = Surface::of_cloud(&moved(points, &found), &[]);
-    let joined = once(thinned, weights, dictionary, TILE_VERTICES, &context.span(0.95, 1.0))?;
-    let both =
-        |(then, first): (Estimate, Estimate)| Estimate { moved: first.moved + then.moved, noise: first.noise, ..then };
-    Ok(joined.into_iter().zip(found).map(both).collect())
-}
-
-/// One run of the passes, on `tile_points` at a time.
-fn once(
-    mut surface: Surface,
-    weights: Option<&[f32]>,
-    dictionary: &Dictionary,
-    tile_points: usize,
-    context: &Context,
-) -> Result<Vec<Estimate>, Error> {
-    let area = weights.and_then(|weights| {
-        let own = least_weights(&surface.index_of_input, surface.points.len(), weights);
-        area_round(&surface, |point| own[point] > 0.0, MARGIN)
-    });
-    if let Some(area) = area {
-        surface = area.surface;
-    }
-    let unit = surface.unit as f32;
-    let found = in_tiles(&surface, tile_points, context, |tile, _, context| {
-        let run = dictionary.run(tile, |done| context.report(done))?;
-        let gated = gate::of_cloud(tile, &run.predictions()).into_par_iter().enumerate();
-        let estimates = gated.map(|(point, found)| Estimate {
-            moved: found.moved * unit,
-            normal: run.normal(point),
-            spacing: tile.spacing[point] * unit,
-            noise: found.noise * unit,
-        });
-        Ok(estimates.collect())
-    })?;
-    let unseen = Estimate { normal: Offset::z(), ..Estimate::default() };
-    Ok(surface.index_of_input.par_iter().map(|&index| *found.get(index as usize).unwrap_or(&unseen)).collect())
+    points.par_iter().zip(found).map(|(point, found)| point + found.moved.cast()).collect()
 }
 
 #[cfg(test)]
@@ -158,8 +211,8 @@ mod tests {
     #[test]
     fn tiles_leave_no_seam() {
         let ((points, noise), context) = (ball(16_000, 0.5), Context::new(None).unwrap());
-        let dictionary = Dictionary::chosen(None, DictionaryKind::Clouds).unwrap();
-        let run = |size| once(Surface::of_cloud(&points, &[]), None, &dictionary, size, &context).unwrap();
+        let passes = Passes::new(None, Quality::Normal).unwrap();
+        let run = |size| passes.once(Surface::of_cloud(&points, &[]), None, size, &context).unwrap();
         let [one, many] = [usize::MAX, 4000].map(|size| moved(&points, &run(size)));
         assert!(one.iter().zip(&many).all(|(a, b)| (a.norm() - b.norm()).abs() < 0.02 * noise));
         assert!(error(many.into_iter()) < 0.2 * noise);

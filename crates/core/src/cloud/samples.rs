@@ -11,7 +11,7 @@ use super::neighbours::Neighbours;
 const NEIGHBOURS: usize = 12;
 /// Normals within 25° agree, and those more than 35° apart have a crease between them.
 const AGREEING_COSINE: f32 = 0.9;
-const CREASE_COSINE: f32 = 0.82;
+const DISAGREEING_COSINE: f32 = 0.82;
 /// A tangent plane holds the points that rise from it by less than this sine.
 const STEEPEST: f32 = 0.5;
 /// A point within this many spacings of a crease is chosen before the others, and put on it.
@@ -68,7 +68,7 @@ impl Samples {
                 let offset = (position - points[other]).cast::<f32>();
                 let off_plane = normals[other].dot(&offset).abs();
                 holding += u8::from(off_plane < STEEPEST * offset.norm().max(spacings[other]));
-                creased += u8::from(cosine < CREASE_COSINE);
+                creased += u8::from(cosine < DISAGREEING_COSINE);
             }
             // A sparse point beside a dense area has only dense neighbours, and must not take their spacing.
             let spacing = (sum / NEIGHBOURS as f32).max(0.8 * spacings[own]).max(1e-15);

@@ -9,7 +9,7 @@ use scanmend_geometry::{Context, Error, Input, NONE, Offset, Point, Remap};
 use super::samples::Samples;
 use super::station;
 use super::{DenoiseReport, Options, cloud_normals, cloud_smoothing};
-use crate::cloud::passes::{self, Restored};
+use crate::cloud::passes::{self, Passes, Restored};
 use crate::cloud::prepared::PreparedCloud;
 use crate::model::least_weights;
 use crate::operation::Outcome;
@@ -85,7 +85,8 @@ impl Analysis {
             && let Some(scan) = StationScan::find(input, options.cloud.side.viewpoint, &context.span(0.0, 0.1))?
         {
             let cloud = station::prepared(input, &scan);
-            let restored = are_needed.then(|| station::restore(&scan, &cloud, weights, &context.span(0.1, 1.0)));
+            let restored =
+                are_needed.then(|| station::restore(&scan, &cloud, weights, options.quality, &context.span(0.1, 1.0)));
             return Ok(Self {
                 restored: restored.transpose()?.unwrap_or_default(),
                 cloud,
@@ -97,8 +98,8 @@ impl Analysis {
             return Ok(Self { cloud, restored: Restored::default(), station: None });
         }
         let weights = weights.map(|weights| least_weights(&cloud.index_of_input, cloud.points.len(), weights));
-        let (dictionary, context) = (options.dictionary.as_ref(), context.span(0.15, 1.0));
-        let restored = passes::restore_where(&cloud.points, &cloud.rings, weights.as_deref(), dictionary, &context)?;
+        let passes = Passes::new(options.dictionary.as_ref(), options.quality)?;
+        let restored = passes.restore(&cloud.points, &cloud.rings, weights.as_deref(), &context.span(0.15, 1.0))?;
         Ok(Self { cloud, restored, station: None })
     }
 

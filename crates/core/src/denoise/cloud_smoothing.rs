@@ -11,7 +11,7 @@ use crate::cloud::neighbours::Neighbours;
 const NEIGHBOURS: usize = 15;
 const ROUNDS_PER_STRENGTH: f64 = 3.0;
 /// Points whose normals differ by more than 32° do not smooth each other.
-const CREASE_COSINE: f32 = 0.85;
+const SMOOTHING_COSINE: f32 = 0.85;
 /// Nor do those that lie above each other at more than this slope, as the sides of a thin wall do.
 const STEEPEST: f32 = 0.4;
 
@@ -35,7 +35,7 @@ pub fn smooth_further(
                 let cosine = normal.dot(&normals[other]);
                 let facing = normals[other] * cosine.signum();
                 let height = (normal + facing).dot(&(points[other] - points[own]).cast()) / 2.0;
-                let agreement = (cosine.abs() - CREASE_COSINE) / (1.0 - CREASE_COSINE);
+                let agreement = (cosine.abs() - SMOOTHING_COSINE) / (1.0 - SMOOTHING_COSINE);
                 let weight = agreement.max(0.0) * (1.0 - (height / highest).powi(2)).max(0.0).powi(2);
                 total += weight;
                 rise += weight * height;

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 use scanmend_geometry::{Context, Error, Input, NONE, Point, area_normal, corners};
 
-use super::{Options, mesh};
+use super::{Options, Quality, mesh};
 use crate::cloud::passes::Restored;
 use crate::cloud::prepared::PreparedCloud;
 use crate::station::StationScan;
@@ -21,6 +21,7 @@ pub fn restore(
     scan: &StationScan,
     cloud: &PreparedCloud,
     weights: Option<&[f32]>,
+    quality: Quality,
     context: &Context,
 ) -> Result<Restored, Error> {
     let selection = weights.map(|weights| {
@@ -29,7 +30,8 @@ pub fn restore(
         selected.for_each(|&source| selection[scan.site_of_input[source as usize] as usize] = 1.0);
         selection
     });
-    let (input, options) = (Input { weights: selection.as_deref(), ..scan.mesh() }, Options::default());
+    let (input, options) =
+        (Input { weights: selection.as_deref(), ..scan.mesh() }, Options { quality, ..Options::default() });
     let mut analysis = mesh::Analysis::new(&input, &options, &context.span(0.0, 0.9))?;
     let sites = analysis.apply(&input, &options, &context.span(0.9, 1.0))?.positions;
     let (noise, mut sums) = (analysis.noise(), vec![Point::zeros(); sites.len()]);

@@ -33,6 +33,8 @@ impl Latent {
     pub const NOISE_LEVEL: usize = 1;
     /// After the last pass of a dictionary with levels, the log odds that the surface was modelled.
     pub const MODELLED_ODDS: usize = 2;
+    /// After the last pass on a cloud, if the dictionary has stops, the log odds that a point is on no surface.
+    pub const CLUTTER_ODDS: usize = 3;
     /// After the last pass on a cloud, the vector that holds the normal.
     pub const NORMAL: usize = LANES - 1;
     /// In local edge lengths.

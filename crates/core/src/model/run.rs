@@ -10,15 +10,17 @@ use super::gate::Prediction;
 use super::{Cues, Dictionary, Entry, Hierarchy, Latent, PackedLatent, Pass, State, Step, early_exit};
 use crate::patch::Neighbourhoods;
 
-/// Noise has a say in who is nearest, so a cloud's patches are chosen anew once most of it is gone.
-const REGROUPING_PASS: usize = 3;
+/// Noise has a say in who is nearest, so a cloud's patches are chosen anew after each so many passes.
+const PASSES_PER_GROUPING: usize = 3;
 
 /// The patches for pass `index` and those after it, if they differ from the pass before.
 pub fn new_patches(surface: &Surface, deformed: &Deformed, index: usize) -> Option<Neighbourhoods> {
     match index {
         0 if surface.is_cloud() => Some(Neighbourhoods::of_rings(surface, deformed)),
         0 => Some(Neighbourhoods::new(surface, deformed)),
-        REGROUPING_PASS if surface.is_cloud() => Some(Neighbourhoods::of_nearest(surface, deformed)),
+        _ if surface.is_cloud() && index.is_multiple_of(PASSES_PER_GROUPING) => {
+            Some(Neighbourhoods::of_nearest(deformed))
+        }
         _ => None,
     }
 }
@@ -51,6 +53,12 @@ impl<'a> Run<'a> {
         Run { surface: part, state: self.state.of_part(part, members), patches, spare: Vec::new() }
     }
 
+    /// The same run on a copy of its cloud whose points have slid along their surface.
+    pub(crate) fn on_slid<'b>(mut self, surface: &'b Surface) -> Run<'b> {
+        self.state.deformed.shift(surface, |_| Offset::zeros());
+        Run { surface, state: self.state, patches: self.patches, spare: self.spare }
+    }
+
     /// Each vertex's move so far.
     pub fn moves(&self) -> Vec<Offset> {
         self.state.deformed.moves()
@@ -59,11 +67,10 @@ impl<'a> Run<'a> {
     /// With what the passes say of the noise.
     pub(crate) fn predictions(&self) -> Vec<Prediction> {
         let at = |vertex: usize| {
-            let level = self.state.latents[vertex].unpack().scalars[Latent::NOISE_LEVEL].max(0.0);
             let area = &self.state.pooled[self.surface.regions.of_vertex[vertex] as usize].scalars;
             Prediction {
                 moved: self.state.deformed.nodes[vertex].moved,
-                noise: level * Latent::LEVEL_UNIT * self.surface.spacing[vertex],
+                noise: self.noise(vertex),
                 noisy_odds: area[Latent::NOISY_ODDS],
                 modelled_odds: area[Latent::MODELLED_ODDS],
             }
@@ -75,6 +82,17 @@ impl<'a> Run<'a> {
     pub(crate) fn normal(&self, point: usize) -> Offset {
         let learned = self.state.latents[point].unpack().vectors.get(Latent::NORMAL);
         learned.try_normalize(1e-6).unwrap_or(self.state.deformed.nodes[point].normal)
+    }
+
+    /// The noise's RMS size round a vertex.
+    pub(crate) fn noise(&self, vertex: usize) -> f32 {
+        let level = self.state.latents[vertex].unpack().scalars[Latent::NOISE_LEVEL].max(0.0);
+        level * Latent::LEVEL_UNIT * self.surface.spacing[vertex]
+    }
+
+    /// The log odds that a point of a cloud is on no surface.
+    pub(crate) fn clutter_odds(&self, point: usize) -> f32 {
+        self.state.latents[point].unpack().scalars[Latent::CLUTTER_ODDS]
     }
 
     /// The part of a large mesh that is still bent by more than `degrees`. `None` if all should go on.

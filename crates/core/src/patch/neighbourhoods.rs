@@ -94,16 +94,10 @@ impl Neighbourhoods {
     }
 
     /// Of a cloud, by the neighbours that its points have in `deformed`.
-    pub fn of_nearest(surface: &Surface, deformed: &Deformed) -> Self {
-        let points: Vec<[f32; 3]> = deformed.nodes.par_iter().map(|node| node.position.cast().into()).collect();
-        // The old ring is within this distance, so the new one is too.
-        let reach = |point: usize| {
-            let square =
-                |&other: &u32| (Offset::from(points[other as usize]) - Offset::from(points[point])).norm_squared();
-            1.001 * surface.rings[point].iter().map(square).fold(f32::MIN_POSITIVE, f32::max).sqrt()
-        };
-        let rings = nearest_rings(&points, |_| None, reach);
-        Self::of_cloud(points, &rings)
+    pub fn of_nearest(deformed: &Deformed) -> Self {
+        let points: Vec<Offset> = deformed.nodes.par_iter().map(|node| node.position.cast()).collect();
+        let rings = nearest_rings(&points, |_| None);
+        Self::of_cloud(points.into_iter().map(Into::into).collect(), &rings)
     }
 
     fn of_cloud(points: Vec<[f32; 3]>, rings: &Csr) -> Self {

@@ -19,7 +19,7 @@ use crate::stored::Stored;
 /// The share of the points that is meshed; the rest lie too close to these to add anything.
 const MESHED_SHARE: f64 = 0.7;
 /// Normals more than 40° apart have a crease between them.
-const CREASE_COSINE: f32 = 0.77;
+const SMOOTH_FACE_COSINE: f32 = 0.77;
 
 /// Adds points until they are `factor` times closer, or no farther apart than `spacing` if it is given.
 /// The input's points come first, unmoved.
@@ -135,7 +135,7 @@ fn on_surface(corners: &[Sample; 3], weights: &Point) -> Point {
     let point = flat(corners, weights);
     let to_planes =
         corners.map(|Sample { position, normal, .. }| normal.cast() * normal.cast().dot(&(position - point)));
-    if (0..3).all(|k| corners[k].normal.dot(&corners[(k + 1) % 3].normal).abs() > CREASE_COSINE) {
+    if (0..3).all(|k| corners[k].normal.dot(&corners[(k + 1) % 3].normal).abs() > SMOOTH_FACE_COSINE) {
         point + (0..3).map(|k| to_planes[k] * weights[k]).sum::<Point>() / 2.0
     } else {
         point + to_planes[Point::from(to_planes.map(|step: Point| step.norm_squared())).imin()]

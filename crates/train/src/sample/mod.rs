@@ -12,7 +12,7 @@ use scanmend_geometry::{Closest, Deformed, Error, NONE, Offset, Point, Surface, 
 use crate::backward::DeformedGradient;
 use crate::synthesis::{Cloud, Shape};
 use paired::Paired;
-use probes::{Probes, Truth};
+use probes::{CloudTruth, Probes, Truth};
 
 /// Each pass but the last also pays a little for its own result, which steadies early training.
 const INTERIM_WEIGHT: f32 = 0.02;
@@ -21,6 +21,7 @@ const GATE_WEIGHT: f32 = 0.15;
 /// Clean examples are rare, and harming a good scan is worse than missing faint noise.
 const CLEAN_GATE_WEIGHT: f32 = 3.0 * GATE_WEIGHT;
 const MODELLED_WEIGHT: f32 = 0.1;
+const CLUTTER_WEIGHT: f32 = 0.3;
 const LEVEL_WEIGHT: f32 = 0.15;
 const CLOUD_NORMAL_WEIGHT: f32 = 0.6;
 /// The gate already keeps clean scans still, so their geometry need not weigh much.
@@ -41,7 +42,7 @@ pub struct Sample {
 
 enum Goal {
     Paired(Paired),
-    Cloud(Truth),
+    Cloud(CloudTruth),
     Scan(Truth),
     /// With each coarse face's corners and midpoints.
     Curves(Truth, Vec<[Triangle; 2]>),
@@ -108,12 +109,15 @@ impl Sample {
 
     pub fn of_cloud(cloud: &Cloud) -> Self {
         let surface = Surface::of_cloud(&cloud.points, &[]);
+        let height = |(point, (place, normal)): (&Point, &(Point, Point))| (point - place).dot(normal) / surface.unit;
+        let heights: Vec<f64> = cloud.points.iter().zip(&cloud.clean).map(height).collect();
+        // The clutter has the same noise as the surface.
         let mut squares = vec![0.0; cloud.points.len()];
-        for (height, &index) in cloud.heights.iter().zip(&surface.index_of_input) {
-            squares[index as usize] = (height / surface.unit).powi(2) as f32;
+        for (height, &index) in heights.iter().cycle().zip(&surface.index_of_input) {
+            squares[index as usize] = height.powi(2) as f32;
         }
-        let (true_levels, goal) = (levels(&surface, squares), Goal::Cloud(Truth::new(&cloud.truth, &surface)));
-        Self { is_damaged: cloud.heights.iter().any(|&height| height != 0.0), true_levels, ..Self::new(surface, goal) }
+        let (true_levels, goal) = (levels(&surface, squares), Goal::Cloud(CloudTruth::new(cloud, &surface)));
+        Self { is_damaged: heights.iter().any(|&height| height != 0.0), true_levels, ..Self::new(surface, goal) }
     }
 
     pub fn of_coarse(coarse: &Shape, truth: &Shape) -> Result<Self, Error> {
@@ -173,7 +177,8 @@ impl Sample {
     pub fn latents_loss(&self, targets: &Targets, state: &State, errors: &mut Errors) -> Vec<Latent> {
         let (share, mut loss) = ((state.latents.len() as f32).recip(), 0.0);
         let mut gradient = vec![Latent::default(); state.latents.len()];
-        for ((latent, level), gradient) in state.latents.iter().zip(&self.true_levels).zip(&mut gradient) {
+        let levels = state.latents.iter().zip(&self.true_levels).enumerate();
+        for ((vertex, (latent, level)), gradient) in levels.zip(&mut gradient) {
             let scalars = latent.unpack().scalars;
             let mut judge = |odds: usize, is_so: bool, weight: f32| {
                 let sign = if is_so { 1.0 } else { -1.0 };
@@ -186,13 +191,20 @@ impl Sample {
             if state.cues.is_some() {
                 judge(Latent::MODELLED_ODDS, self.is_modelled, MODELLED_WEIGHT);
             }
+            if let Goal::Cloud(truth) = &self.goal {
+                judge(Latent::CLUTTER_ODDS, truth.is_clutter[vertex], CLUTTER_WEIGHT);
+                if truth.is_clutter[vertex] {
+                    continue;
+                }
+            }
             let miss = scalars[Latent::NOISE_LEVEL] - level;
             let size = (miss * miss + 0.01).sqrt();
             loss += share * LEVEL_WEIGHT * size;
             gradient.scalars[Latent::NOISE_LEVEL] = share * LEVEL_WEIGHT * miss / size;
         }
         if let (Goal::Cloud(_), Targets::Probes(probes)) = (&self.goal, targets) {
-            for ((latent, truth), gradient) in state.latents.iter().zip(&probes.vertex_normals).zip(&mut gradient) {
+            let all = state.latents.iter().zip(&probes.vertex_normals).zip(&mut gradient);
+            for ((latent, truth), gradient) in all.filter(|((_, truth), _)| **truth != Offset::zeros()) {
                 let normal = latent.unpack().vectors.get(Latent::NORMAL);
                 let miss = normal - truth * truth.dot(&normal).signum();
                 let size = (miss.norm_squared() + 1e-4).sqrt();

@@ -3,19 +3,23 @@
 use std::sync::Arc;
 
 use scanmend_core::model::MidpointSubdivision;
-use scanmend_geometry::{Closest, Deformed, Offset, Point, Surface, Triangle, area_normal, corners};
+use scanmend_geometry::{Closest, Deformed, KdTree, Offset, Point, Surface, Triangle, area_normal, corners};
 
 use super::Errors;
 use super::folds::fold_error;
 use super::paired::{ANGLE_FLOOR, angle_error};
 use crate::backward::DeformedGradient;
-use crate::synthesis::Shape;
+use crate::synthesis::{Cloud, Shape};
 
 /// The midpoints of a triangle's four quarters.
 const QUARTERS: [[f64; 3]; 4] = [[4.0, 1.0, 1.0], [1.0, 4.0, 1.0], [1.0, 1.0, 4.0], [2.0, 2.0, 2.0]];
 
 /// In local edges.
 const LEASH: f32 = 0.4;
+/// Clutter looks like thick noise to the first passes, and its moves are not made.
+const CLUTTER_LEASH: f32 = 2.5;
+/// What a place of the truth that has no point near it counts, beside a point that is off the truth.
+const COVERING_SHARE: f32 = 0.5;
 /// In edges: the corner of a cube stands nearer to the middle of its ring.
 const SPIKE: f32 = 0.9;
 
@@ -28,6 +32,13 @@ pub struct Truth {
     /// The sample's zero and unit, in the truth's frame. A negative unit mirrors it.
     origin: Point,
     unit: f64,
+}
+
+pub struct CloudTruth {
+    surface: Truth,
+    /// The points' places before the noise, and the normals there.
+    clean: Vec<(Point, Offset)>,
+    pub is_clutter: Vec<bool>,
 }
 
 /// A place on the result, and how far it is from the truth along one direction.
@@ -60,7 +71,7 @@ pub struct Probes {
     probes: Vec<Probe>,
     /// Each face's true normal, and its weight; the weights sum to 1.
     face_normals: Vec<(Offset, f32)>,
-    /// The true normal at each vertex that is free to move, and zero at the others.
+    /// The true normal at each vertex that is free to move and on the surface, and zero at the others.
     pub vertex_normals: Vec<Offset>,
     balance: Balance,
 }
@@ -82,6 +93,15 @@ impl Truth {
         let (point, normal, _) =
             self.closest.on_mesh(&(self.origin + place * self.unit)).expect("a true shape has area");
         ((point - self.origin) / self.unit, normal.cast())
+    }
+}
+
+impl CloudTruth {
+    pub fn new(cloud: &Cloud, surface: &Surface) -> Self {
+        let mut is_clutter = vec![false; cloud.points.len()];
+        surface.index_of_input[cloud.clean.len()..].iter().for_each(|&point| is_clutter[point as usize] = true);
+        let placed = |(place, normal): &(Point, Point)| ((place - surface.origin) / surface.unit, normal.cast());
+        Self { surface: Truth::new(&cloud.truth, surface), clean: cloud.clean.iter().map(placed).collect(), is_clutter }
     }
 }
 
@@ -121,9 +141,21 @@ impl Probes {
         Self { probes, face_normals: Vec::new(), vertex_normals, balance }
     }
 
-    pub fn of_cloud(surface: &Surface, last: &Deformed, truth: &Truth) -> Self {
+    pub fn of_cloud(surface: &Surface, last: &Deformed, truth: &CloudTruth) -> Self {
         let balance = Balance { floor: 0.012, angle: 0.0, slide: 0.12, unevenness: 0.0, spikes: 0.0, folds: 0.0 };
-        Self::at_vertices(surface, last, truth, balance, |vertex| surface.spacing[vertex].recip()).normalised()
+        let share = |vertex: usize| f32::from(!truth.is_clutter[vertex]) / surface.spacing[vertex];
+        let mut all = Self::at_vertices(surface, last, &truth.surface, balance, share);
+        let normals = all.vertex_normals.iter_mut().zip(&truth.is_clutter);
+        normals.filter(|(_, is_clutter)| **is_clutter).for_each(|(normal, _)| *normal = Offset::zeros());
+        // Points that all go to one side of a thin wall lie on the truth, so the truth must also lie on the points.
+        let tree = KdTree::new(last.nodes.iter().map(|node| node.position));
+        for &(place, normal) in &truth.clean {
+            let Some(nearest) = tree.nearest(&place, 1).next() else { break };
+            let gap = normal * normal.dot(&(last.nodes[nearest as usize].position - place).cast());
+            let (movers, share) = ([(nearest, 1.0), (0, 0.0), (0, 0.0)], COVERING_SHARE * share(nearest as usize));
+            all.probes.push(Probe::new(movers, gap.cast(), normal, last, share));
+        }
+        all.normalised()
     }
 
     /// Each face is held to the true plane that is nearest now, and each vertex to the true surface. A face
@@ -225,7 +257,7 @@ impl Probes {
         let (share, mut loss) = ((deformed.nodes.len() as f32).recip(), 0.0);
         for (vertex, (node, normal)) in deformed.nodes.iter().zip(&self.vertex_normals).enumerate() {
             let along = (node.moved - normal * normal.dot(&node.moved)) / surface.spacing[vertex];
-            let excess = along - along.cap_magnitude(LEASH);
+            let excess = along - along.cap_magnitude(if *normal == Offset::zeros() { CLUTTER_LEASH } else { LEASH });
             loss += share * excess.norm_squared();
             gradient.moved[vertex] += excess * (2.0 * share / surface.spacing[vertex]);
         }
@@ -254,7 +286,7 @@ impl Probes {
                 sideways += share * rate * (size - 0.1);
                 *by += along * (share * rate / size);
             };
-            if !surface.pinned[vertex] {
+            if *normal != Offset::zeros() {
                 pay(node.moved, self.balance.slide, &mut by_move[vertex]);
                 pay(node.umbrella, self.balance.unevenness, &mut by_umbrella[vertex]);
                 let excess = node.umbrella - node.umbrella.cap_magnitude(SPIKE * surface.spacing[vertex]);

@@ -4,6 +4,7 @@
 //! and every [`Example`] is a freshly cropped, posed and corrupted piece of one of them.
 
 mod clouds;
+mod clutter;
 mod coarsenings;
 pub(crate) mod crop;
 mod decimate;
@@ -36,7 +37,7 @@ use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
 
-pub use clouds::Cloud;
+pub use clouds::{Cloud, Thickness};
 pub use coarsenings::Coarsenings;
 use crop::Croppable;
 pub use noise::NoiseKind;
