@@ -5,6 +5,8 @@
 
 mod shapes;
 
+use std::collections::HashSet;
+
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
@@ -12,7 +14,8 @@ use scanmend_core::operation::Task;
 use scanmend_core::parameters::Value;
 use scanmend_core::registry::operation;
 use scanmend_geometry::depth::DepthImage;
-use scanmend_geometry::{Context, Input, Point, area_normal, corners};
+use scanmend_geometry::intersections::crossing_pairs;
+use scanmend_geometry::{Closest, Context, Input, KdTree, Point, area_normal, corners, sides};
 use shapes::{Mesh, mean};
 
 /// Room for the rounding of other processors.
@@ -163,7 +166,8 @@ fn upsampling_a_mesh() {
 
 #[test]
 fn denoising_and_upsampling_a_cloud() {
-    assert_as_recorded(&[("denoise", 0.0207)], |task| cloud_error(&run(task, &cloud(4000, 0.15)), 4000));
+    let cases = [("denoise", 0.0207), ("denoise quality=fast", 0.0245), ("denoise quality=best", 0.0207)];
+    assert_as_recorded(&cases, |task| cloud_error(&run(task, &cloud(4000, 0.15)), 4000));
     assert_as_recorded(&[("upsample factor=2", 0.0125)], |task| cloud_error(&run(task, &cloud(2000, 0.02)), 7000));
 }
 
@@ -190,4 +194,96 @@ fn filling_a_depth_image() {
 fn upsampling_a_depth_image() {
     let cases = [("upsample factor=2", 0.515), ("upsample factor=2 method=global", 12.1)];
     assert_as_recorded(&cases, |task| depth_error(task, &depth_image(32, 1.0), |_| true));
+}
+
+/// So many places, each from three numbers between 0 and 1, and the same with noise.
+fn strewn(count: usize, sigma: f64, place: impl Fn(usize, [f64; 3]) -> Point) -> (Vec<Point>, Mesh) {
+    let mut rng = ChaCha8Rng::seed_from_u64(4);
+    let truth: Vec<Point> = (0..count).map(|index| place(index, rng.random())).collect();
+    let noisy = truth.iter().map(|place| (place + sigma * Point::from_fn(|_, _| rng.sample(StandardNormal))).into());
+    let positions = noisy.collect();
+    (truth, Mesh { positions, triangles: Vec::new() })
+}
+
+fn on_sphere(u: f64, v: f64) -> Point {
+    let ((sine, cosine), z) = ((std::f64::consts::TAU * u).sin_cos(), 2.0 * v - 1.0);
+    Point::new(cosine, sine, 0.0) * (1.0 - z * z).sqrt() + Point::z() * z
+}
+
+#[test]
+fn the_ground_loses_its_noise_while_foliage_and_wires_stay() {
+    let (_, given) = strewn(5200, 0.05, |index, [u, v, w]| match index {
+        ..4000 => Point::new(63.0 * u, 63.0 * v, 0.0),
+        4000..5000 => Point::new(20.0, 20.0, 18.0) + on_sphere(u, v) * 7.0 * w.cbrt(),
+        _ => Point::new(0.3 * (index - 5000) as f64, 50.0 + 2.5 * (index % 2) as f64, 25.0),
+    });
+    let (before, after) = (given.points(), run(&*task("denoise"), &given).points());
+    let moved = |part: std::ops::Range<usize>| mean(&part.map(|k| (after[k] - before[k]).norm()).collect::<Vec<_>>());
+    let ground = mean(&after[..4000].iter().map(|point| point.z.abs()).collect::<Vec<_>>());
+    let (foliage, wires) = (moved(4000..5000), moved(5000..5200));
+    assert!(ground < 0.015 && foliage < 0.02 && wires < 0.02, "{ground} {foliage} {wires}");
+}
+
+#[test]
+fn under_heavy_noise_a_wall_keeps_its_two_sides_and_the_points_even_out() {
+    let (_, given) = strewn(5000, 1.0, |index, [u, v, _]| Point::new(50.0 * u, 50.0 * v, [-2.0, 2.0][index % 2]));
+    let points = run(&*task("denoise"), &given).points();
+    let error = mean(&points.iter().map(|point| (point.z.abs() - 2.0).abs()).collect::<Vec<_>>());
+    let tree = KdTree::new(points.iter().copied());
+    let gap = |point: &Point| (points[tree.nearest(point, 2).last().unwrap() as usize] - point).norm();
+    // Points at random are half a spacing from the nearest.
+    let gap = mean(&points.iter().map(gap).collect::<Vec<_>>());
+    assert!(error < 0.25 && gap > 0.65, "{error} {gap}");
+}
+
+#[test]
+fn a_fin_is_kept_on_a_closed_mesh() {
+    let (truth, given) = strewn(5150, 0.02, |index, [u, v, _]| match index {
+        ..5000 => on_sphere(u, v) * 20.0,
+        _ => Point::new(8.0 * u - 4.0, 0.0, 20.0 + 19.0 * v),
+    });
+    let mesh = run(&*task("reconstruct"), &given);
+    let closest = Closest::new(&mesh.points(), &mesh.triangles).unwrap();
+    assert!(truth[5000..].iter().filter(|place| closest.find(place).0 > 2.0).count() < 15);
+    let edges: HashSet<[u32; 2]> = mesh.triangles.iter().copied().flat_map(sides).collect();
+    assert!(edges.len() == 3 * mesh.triangles.len() && edges.iter().all(|&[from, to]| edges.contains(&[to, from])));
+    assert_eq!(crossing_pairs(&mesh.points(), &mesh.triangles, &Context::new(None).unwrap()), Ok(Some(Vec::new())));
+}
+
+/// How much of a `relief` on a slanted wall is left, in RMS, when there is also a grain of this size.
+fn relief_left(line: &str, grain: f64, relief: impl Fn(f64, f64) -> f64) -> f64 {
+    const SIDE: usize = 144;
+    let mut rng = ChaCha8Rng::seed_from_u64(5);
+    let wall = |pixel: usize| 2000.0 + (pixel / SIDE) as f64;
+    let relief: Vec<f64> = (0..SIDE * SIDE).map(|pixel| relief((pixel % SIDE) as f64, (pixel / SIDE) as f64)).collect();
+    let depth = |pixel: usize| (wall(pixel) + relief[pixel] + grain * rng.sample::<f64, _>(StandardNormal)) as f32;
+    let image = DepthImage { width: SIDE, height: SIDE, values: (0..SIDE * SIDE).map(depth).collect() };
+    let result = task(line).run_on_depth(&image, &Context::new(None).unwrap()).unwrap().image;
+    let left = result.values.iter().enumerate().map(|(pixel, &depth)| (f64::from(depth) - wall(pixel)).powi(2));
+    (left.sum::<f64>() / relief.iter().map(|rise| rise * rise).sum::<f64>()).sqrt()
+}
+
+/// Of RMS size 1, as white noise that is blurred over so many pixels.
+fn waves(blur: f64) -> impl Fn(f64, f64) -> f64 {
+    let mut rng = ChaCha8Rng::seed_from_u64(blur as u64);
+    let mut wave = || Point::from_fn(|_, _| rng.sample(StandardNormal)) / (blur * 2f64.sqrt());
+    let waves: Vec<Point> = (0..200).map(|_| wave()).collect();
+    move |x, y| waves.iter().map(|wave| wave.dot(&Point::new(x, y, 1000.0)).sin()).sum::<f64>() / 10.0
+}
+
+#[test]
+fn a_depth_camera_s_waves_go_and_terrain_stays() {
+    let (camera, octaves) = (waves(2.0), [1.0, 2.0, 4.0, 8.0, 16.0].map(|width| (width, waves(width))));
+    assert!(relief_left("denoise", 0.2, &camera) < 0.4);
+    let terrain = |x, y| octaves.iter().map(|(width, waves)| width * waves(x, y)).sum::<f64>();
+    assert!(relief_left("denoise", 0.2, terrain) > 0.99);
+}
+
+#[test]
+fn on_a_depth_image_the_user_says_what_is_noise() {
+    let bumps = |x: f64, y: f64| 5.0 * (0.6 * x).sin() * (0.6 * y).sin();
+    assert!(relief_left("denoise", 0.2, bumps) > 0.95 && relief_left("denoise noise_width=7", 0.2, bumps) < 0.3);
+    let ribs = |x: f64, _| 2.0 * (0.6 * x).sin();
+    assert!(relief_left("denoise", 1.0, ribs) < 0.2);
+    assert!((relief_left("denoise stripes=keep", 1.0, ribs) - 1.0).abs() < 0.1);
 }

@@ -78,6 +78,23 @@ fn rings_give_a_whole_room_that_faces_the_scanner_and_keeps_its_shadow_open() {
 }
 
 #[test]
+fn a_shadow_is_as_wide_as_what_casts_it() {
+    // Seen from the scanner, the faces cover the horizon but for a sliver beside each of the pillar's outlines.
+    let mesh = run(&reconstruct::Options::default(), cloud(&scan(60, 160, 1, Point::zeros())));
+    let span = |face| {
+        let at = corners(&mesh.positions, face).map(Point::from);
+        let crossing = |k: usize| {
+            let (a, b) = (at[k], at[(k + 1) % 3]);
+            (a.z * b.z < 0.0).then(|| a.lerp(&b, a.z / (a.z - b.z)))
+        };
+        let ends: Vec<Point> = (0..3).filter_map(crossing).collect();
+        if let [from, to] = ends[..] { from.angle(&to) } else { 0.0 }
+    };
+    let open = TAU - mesh.remap.iter().flat_map(|remap| &remap.triangles).map(span).sum::<f64>();
+    assert!((0.0..0.6).contains(&(open / (TAU / 160.0))), "{open}");
+}
+
+#[test]
 fn the_side_follows_the_viewpoint_the_normals_or_the_density_and_can_be_flipped() {
     let from = Point::new(40.0, -25.0, 7.0);
     let points = scan(60, 160, 1, from);

@@ -7,7 +7,7 @@ use scanmend_geometry::{Context, Error, Point};
 
 use super::Learning;
 use crate::cloud::samples::Sample;
-use crate::fitting::{Code, CollisionCandidates, DataPoint, Energy, Fit, Learned, nearest_codes};
+use crate::fitting::{CollisionCandidates, DataPoint, Energy, Fit, Learned, nearest_codes};
 use crate::meshing::mesh::Mesh;
 use crate::meshing::support::Support;
 
@@ -52,13 +52,13 @@ pub fn decimate(mesh: &mut Mesh, vertices: usize, context: &Context) -> Result<(
     Ok(())
 }
 
-/// Also returns how many points lie too far from the mesh to count.
+/// Also returns the samples that lie too far from the mesh to count.
 pub fn learn(
     mesh: &mut Mesh,
     support: &Support,
     options: &Learning,
     context: &Context,
-) -> Result<(Learned, usize), Error> {
+) -> Result<(Learned, Vec<Sample>), Error> {
     let data_point = |&Sample { position, normal, spacing, trust, is_loose, .. }: &Sample| DataPoint {
         position,
         weight: f32::from(!is_loose),
@@ -79,8 +79,9 @@ pub fn learn(
         least_quality: 0.2,
     };
     let codes = nearest_codes(mesh, &data, &energy);
-    let uncoded = data.len() - codes.iter().filter_map(Code::face).count();
-    if 2 * uncoded > data.len() {
+    let uncoded = support.samples.iter().zip(&codes).filter(|(_, code)| code.face().is_none());
+    let uncoded: Vec<Sample> = uncoded.map(|(&sample, _)| sample).collect();
+    if 2 * uncoded.len() > data.len() {
         return Err(Error::Unsuitable("most of the points do not lie on a surface".into()));
     }
     let fit = Fit { data: &data, energy: &energy, freedom: &[], flips_edges: true, rounds: options.rounds };

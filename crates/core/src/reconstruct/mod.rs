@@ -2,6 +2,7 @@
 
 mod learn;
 mod run;
+mod sheets;
 mod sides;
 mod station;
 

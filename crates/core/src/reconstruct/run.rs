@@ -4,13 +4,13 @@ use rayon::prelude::*;
 use scanmend_geometry::{Blend, Context, Error, Input, NONE, Point, Remap, Triangle, three_digits};
 
 use super::learn::{decimate, learn};
+use super::sheets::Sheets;
 use super::{Learning, Options, sides, station};
 use crate::cloud::passes;
 use crate::cloud::prepared::PreparedCloud;
 use crate::cloud::samples::Samples;
 use crate::cloud::side::Evidence;
 use crate::fitting::Learned;
-use crate::meshing::mesh::Mesh;
 use crate::meshing::support::Support;
 use crate::operation::Outcome;
 use crate::parameters::Holes;
@@ -89,19 +89,25 @@ fn from_all_sides(input: &Input, options: &Options, context: &Context) -> Result
     let Samples { all: samples, neighbours } = samples;
     drop(neighbours);
     let mut mesh = meshing::first_mesh(&sites, &context.span(0.55, 0.7))?;
-    drop(sites);
     let support = Support::new(&samples);
+    let sheets = Sheets::find(&mesh, sites, &support, &context.span(0.7, 0.7))?;
     context.report(0.7)?;
     support.remove_unsupported(&mut mesh);
-    decimate(&mut mesh, vertices, &context.span(0.7, 0.73))?;
-    let (learned, uncoded) = learn(&mut mesh, &support, &options.learning, &context.span(0.73, 0.95))?;
+    // Where few vertices are asked for, the body comes first.
+    let sheets = sheets.filter(|sheets| 2 * sheets.vertex_count() < vertices);
+    decimate(&mut mesh, vertices - sheets.as_ref().map_or(0, Sheets::vertex_count), &context.span(0.7, 0.73))?;
+    let (learned, mut uncoded) = learn(&mut mesh, &support, &options.learning, &context.span(0.73, 0.95))?;
+    let (is_closed, mut triangles, mut points) = (mesh.is_closed(), mesh.triangles().collect(), mesh.points);
+    if let Some(sheets) = sheets {
+        sheets.add_to((&mut points, &mut triangles), &mut uncoded, &context.span(0.95, 0.95))?;
+    }
 
     let mut made = Reconstructed {
-        positions: mesh.points.iter().map(|point| cloud.position(point)).collect(),
-        triangles: mesh.triangles().collect(),
-        report: report(&cloud, &mesh, &learned, uncoded, noise),
+        positions: points.iter().map(|point| cloud.position(point)).collect(),
+        triangles,
+        report: report(&cloud, (points.len(), is_closed), &learned, uncoded.len(), noise),
     };
-    if !mesh.is_closed() {
+    if !is_closed {
         made = closed(made, options, context)?;
     }
     let blends = blends(&cloud, &support, &made.positions);
@@ -124,12 +130,17 @@ fn blends(cloud: &PreparedCloud, Support { samples, tree }: &Support, positions:
     positions.par_iter().map(blend).collect()
 }
 
-fn report(cloud: &PreparedCloud, mesh: &Mesh, learned: &Learned, uncoded: usize, noise: f64) -> Report {
+fn report(
+    cloud: &PreparedCloud,
+    (vertices, is_closed): (usize, bool),
+    learned: &Learned,
+    uncoded: usize,
+    noise: f64,
+) -> Report {
     let [first_error, error] = learned.error.map(|error| error * cloud.unit);
-    let shape = if mesh.is_closed() { "a closed" } else { "an open" };
+    let shape = if is_closed { "a closed" } else { "an open" };
     let summary = format!(
-        "made {shape} mesh of {} vertices from {} points; its mean distance to them went from {} to {}",
-        mesh.points.len(),
+        "made {shape} mesh of {vertices} vertices from {} points; its mean distance to them went from {} to {}",
         cloud.points.len(),
         three_digits(first_error),
         three_digits(error),

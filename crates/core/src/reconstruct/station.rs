@@ -5,19 +5,22 @@ use scanmend_geometry::{Blend, Context, Error, Input, KdTree, NONE, Point, three
 
 use super::Options;
 use super::run::{POINTS_PER_VERTEX, Reconstructed};
-use crate::operation::Task;
 use crate::report::{Figure, Report};
-use crate::station::StationScan;
+use crate::station::{StationScan, uncrossed};
 use crate::{denoise, simplify};
 
 pub fn reconstruct(scan: &StationScan, options: &Options, context: &Context) -> Result<Reconstructed, Error> {
     let denoised = denoise::denoise(&scan.mesh(), &denoise::Options::default(), &context.span(0.0, 0.6))?;
     let used = scan.site_of_input.iter().filter(|&&site| site != NONE).count();
     let vertices = options.vertices.unwrap_or(used / POINTS_PER_VERTEX);
-    let smooth = Input { positions: &denoised.positions, ..scan.mesh() };
-    let simplify = simplify::Options { faces: Some(2 * vertices), ..Default::default() };
-    let light = simplify.run(&smooth, &context.span(0.6, 1.0))?;
-    let mut triangles = light.remap.map_or_else(|| scan.triangles.clone(), |remap| remap.triangles);
+    let (positions, triangles) = scan.with_margins(denoised.positions, &context.span(0.6, 0.6))?;
+    let smooth = Input { positions: &positions, triangles: &triangles, ..Input::default() };
+    let goal = simplify::Options { faces: Some(2 * vertices), ..Default::default() };
+    let light = simplify::simplify(&smooth, &goal, Some(scan.viewpoint), &context.span(0.6, 1.0))?;
+    let triangles = light.remap.map_or(triangles, |remap| remap.triangles);
+    // The simplifier may leave a crossing, and an open mesh can spare a face.
+    let offsets: Vec<Point> = light.positions.iter().map(|&position| Point::from(position) - scan.viewpoint).collect();
+    let mut triangles = uncrossed(&offsets, triangles, &context.span(1.0, 1.0))?;
 
     let (mut places, mut positions) = (vec![NONE; light.positions.len()], Vec::new());
     for corner in triangles.as_flattened_mut() {

@@ -10,7 +10,7 @@ mod transfer;
 use original::Original;
 use reduce::{Goal, Reduced};
 use scanmend_geometry::depth::{Camera, DepthImage};
-use scanmend_geometry::{Context, Error, Input, three_digits};
+use scanmend_geometry::{Context, Error, Input, Point, three_digits};
 
 use crate::memory::{Size, Work};
 use crate::operation::{DepthOutcome, Operation, Outcome, Task};
@@ -19,6 +19,8 @@ use crate::report::{Figure, Report};
 
 /// Of the root of the surface's area: about a pixel where the model fills a screen.
 const USUAL_TOLERANCE: f64 = 1.0 / 2000.0;
+/// An error counts in units of this power of its range: nearly as the angle that a scanner sees it under.
+const RANGE_POWER: f32 = 0.75;
 
 pub static OPERATION: Operation = Operation {
     name: "simplify",
@@ -46,7 +48,7 @@ impl Task for Options {
         if input.triangles.is_empty() {
             return Err(Error::NoFaces);
         }
-        context.install(|| simplify(input, self, context))
+        context.install(|| simplify(input, self, None, context))
     }
 
     fn run_on_depth(&self, _: &DepthImage, _: &Context) -> Result<DepthOutcome, Error> {
@@ -66,14 +68,24 @@ impl Task for Options {
     }
 }
 
-fn simplify(input: &Input, options: &Options, context: &Context) -> Result<Outcome, Error> {
+/// What lies nearer to a `scanner` was measured more finely, and keeps more of its faces.
+pub(crate) fn simplify(
+    input: &Input,
+    options: &Options,
+    scanner: Option<Point>,
+    context: &Context,
+) -> Result<Outcome, Error> {
     let given = input.triangles.len();
     let unchanged = |report| Outcome { positions: input.positions.to_vec(), report, ..Outcome::default() };
     if options.faces.is_some_and(|most| given <= most) {
         context.report(1.0)?;
         return Ok(unchanged(report(given, given, [0.0; 2], None)));
     }
-    let original = Original::new(input, &context.span(0.0, 0.1))?;
+    let mut original = Original::new(input, &context.span(0.0, 0.1))?;
+    original.error_units = scanner.map(|scanner| {
+        let scanner = (scanner - original.origin) / original.unit;
+        original.points.iter().map(|point| ((point - scanner).norm() as f32).powf(RANGE_POWER)).collect()
+    });
     let usual = USUAL_TOLERANCE * original.area.sqrt() * original.unit;
     let tolerance = options.tolerance.or(options.faces.is_none().then_some(usual));
     let goal = Goal { faces: options.faces.unwrap_or(0), tolerance: tolerance.map(|length| length / original.unit) };

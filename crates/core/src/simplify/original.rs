@@ -19,6 +19,8 @@ pub struct Original {
     pub locked: Vec<bool>,
     /// So many vertices come first. The rest are copies, for the further fans of a pinched vertex.
     pub distinct: usize,
+    /// For each vertex, the unit that its error counts in, if not all count alike.
+    pub error_units: Option<Vec<f32>>,
 }
 
 impl Original {
@@ -69,6 +71,7 @@ impl Original {
             corners: input_corners,
             area: area / (unit * unit),
             distinct: order.len(),
+            error_units: None,
             mesh,
             origin,
             unit,

@@ -118,6 +118,7 @@ impl<'a> Decimated<'a> {
             least_quality: 1e-3,
             least_cosine: 0.5,
             locked: Some(&original.locked),
+            spacings: original.error_units.as_deref(),
             ..Decimation::to(Target::Faces(goal.faces))
         };
         let mut marks = vec![false; watched.len()];

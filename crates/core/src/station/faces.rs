@@ -21,8 +21,15 @@ const STEEPEST: f64 = 30.0;
 const LAYERED: f64 = 0.015;
 const FEWEST_FACES: usize = 8;
 
+#[derive(Default)]
+pub struct Faces {
+    pub on_surfaces: Vec<Triangle>,
+    /// The others that span no gap.
+    pub across_jumps: Vec<Triangle>,
+}
+
 /// `offsets` lead from the scanner to the sites, whose directions all differ. There are no faces if they lie in layers.
-pub fn seen_surface(offsets: &[Point], context: &Context) -> Result<Vec<Triangle>, Error> {
+pub fn seen_faces(offsets: &[Point], context: &Context) -> Result<Faces, Error> {
     let (directions, ranges): (Vec<Point>, Vec<f64>) = offsets.par_iter().map(|at| (at.normalize(), at.norm())).unzip();
     let mut triangles = on_sphere(&directions);
     context.report(0.6)?;
@@ -30,7 +37,7 @@ pub fn seen_surface(offsets: &[Point], context: &Context) -> Result<Vec<Triangle
     let width = |triangle: &Triangle| sides(*triangle).map(angle).into_iter().fold(0.0, f64::max);
     let mut widths: Vec<f64> = triangles.par_iter().map(width).collect();
     if widths.is_empty() {
-        return Ok(Vec::new());
+        return Ok(Faces::default());
     }
     let step = *widths.select_nth_unstable_by(3 * triangles.len() / 4, f64::total_cmp).1;
     let faces_the_scanner =
@@ -49,7 +56,7 @@ pub fn seen_surface(offsets: &[Point], context: &Context) -> Result<Vec<Triangle
         median(fits.iter().zip(&ranges).filter_map(|(fit, range)| Some(fit.as_ref()?.miss / range)).collect());
     let field_of_view = (step * (triangles.len() as f64 / 2.0).sqrt()).min(1.0);
     if relative.is_nan() || relative > LAYERED * field_of_view {
-        return Ok(Vec::new());
+        return Ok(Faces::default());
     }
     let is_flat = |site: &u32| {
         fits[*site as usize]
@@ -61,12 +68,14 @@ pub fn seen_surface(offsets: &[Point], context: &Context) -> Result<Vec<Triangle
     };
     let stays = |face: &Triangle| !sides(*face).into_iter().any(jumps) || face.iter().any(is_flat);
     context.report(0.8)?;
-    let triangles = unpinched(offsets.len(), triangles.into_par_iter().filter(stays).collect());
-    let parts = Components::of_faces(offsets.len(), &triangles);
+    let sound = unpinched(offsets.len(), triangles.par_iter().copied().filter(stays).collect());
+    let parts = Components::of_faces(offsets.len(), &sound);
     let mut sizes = vec![0; parts.count];
     parts.labels.iter().for_each(|&part| sizes[part as usize] += 1);
-    let kept = triangles.into_iter().zip(&parts.labels).filter(|(_, part)| sizes[**part as usize] >= FEWEST_FACES);
-    Ok(kept.map(|(face, _)| face).collect())
+    let kept = sound.into_iter().zip(&parts.labels).filter(|(_, part)| sizes[**part as usize] >= FEWEST_FACES);
+    let mut kept = kept.map(|(face, _)| face).peekable();
+    let (on_surfaces, across_jumps) = triangles.into_iter().partition(|face| kept.next_if_eq(face).is_some());
+    Ok(Faces { on_surfaces, across_jumps })
 }
 
 struct Projected(Point2<f64>, u32);
@@ -123,7 +132,7 @@ impl Fit {
 }
 
 /// Where several fans of faces meet at a site, all but the largest go.
-fn unpinched(sites: usize, mut triangles: Vec<Triangle>) -> Vec<Triangle> {
+pub fn unpinched(sites: usize, mut triangles: Vec<Triangle>) -> Vec<Triangle> {
     loop {
         let (mesh, originals) = HalfEdgeMesh::cut(sites, triangles.clone());
         if originals.len() == sites {

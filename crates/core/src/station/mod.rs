@@ -5,12 +5,15 @@
 //! is a sheet like any other, and shadows stay open.
 
 mod faces;
+mod margins;
 mod sites;
 
 use rayon::prelude::*;
 use scanmend_geometry::{Context, Error, Input, NONE, Point, Triangle};
 
 use crate::cloud::side::Density;
+use faces::Faces;
+pub use margins::uncrossed;
 use sites::Sites;
 
 /// Below this share of its sites in faces, a cloud was not taken from one place.
@@ -24,6 +27,7 @@ pub struct StationScan {
     pub sites: Vec<[f64; 3]>,
     /// An oriented manifold over most of the sites.
     pub triangles: Vec<Triangle>,
+    across_jumps: Vec<Triangle>,
     /// For each input point its site, or [`NONE`] if it is in no face.
     pub site_of_input: Vec<u32>,
 }
@@ -41,7 +45,7 @@ impl StationScan {
         else {
             return Ok(None);
         };
-        let triangles = faces::seen_surface(&offsets, &context.span(0.5, 1.0))?;
+        let Faces { on_surfaces: triangles, across_jumps } = faces::seen_faces(&offsets, &context.span(0.5, 1.0))?;
         let mut is_used = vec![false; offsets.len()];
         triangles.as_flattened().iter().for_each(|&site| is_used[site as usize] = true);
         let used = is_used.iter().filter(|&&is_used| is_used).count();
@@ -55,7 +59,7 @@ impl StationScan {
             .filter(|site| is_used.get(**site as usize) != Some(&true))
             .for_each(|site| *site = NONE);
         let sites = offsets.iter().map(|offset| (viewpoint + offset).into()).collect();
-        Ok(Some(Self { viewpoint, sites, triangles, site_of_input: of_input }))
+        Ok(Some(Self { viewpoint, sites, triangles, across_jumps, site_of_input: of_input }))
     }
 
     pub fn mesh(&self) -> Input<'_> {
