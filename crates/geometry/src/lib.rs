@@ -38,6 +38,7 @@ pub mod raster;
 mod regions;
 pub mod remap;
 pub mod remeshing;
+mod rings;
 mod seams;
 mod self_intersections;
 mod surface;
@@ -54,7 +55,7 @@ pub use attribute::{Attribute, exact_key};
 pub use boundary_loops::{BoundaryEdge, BoundaryLoop, boundary_loops};
 pub use bounds::bounds;
 pub use closest::Closest;
-pub use cloud::{RING_SIZE, Ring, kd_order, nearest_rings, pca_normal, scatter};
+pub use cloud::{kd_order, nearest_rings, pca_normal, scatter};
 pub use coarsening::{COARSE_SPACING, Coarsening, rank};
 pub use components::Components;
 pub use conjugate_gradients::conjugate_gradients;
@@ -72,6 +73,7 @@ pub use polygons::{Polygons, polygon_normal};
 pub use prefetch::prefetch;
 pub use regions::Regions;
 pub use remap::{Blend, Chain, Place, Remap, RemapBuilder};
+pub use rings::{RING_SIZE, Ring, complete_rings};
 pub use self_intersections::{SelfIntersections, is_disc};
 pub use surface::Surface;
 pub use tiles::Tile;
@@ -124,9 +126,9 @@ pub fn sides([a, b, c]: Triangle) -> [[u32; 2]; 3] {
 }
 
 /// NaN if there are no values.
-pub fn median(mut values: Vec<f64>) -> f64 {
-    let middle = values.len() / 2;
-    if values.is_empty() { f64::NAN } else { *values.select_nth_unstable_by(middle, f64::total_cmp).1 }
+pub fn median<T: Copy + From<f32> + Into<f64>>(mut values: Vec<T>) -> T {
+    let (middle, order) = (values.len() / 2, |a: &T, b: &T| f64::total_cmp(&(*a).into(), &(*b).into()));
+    if values.is_empty() { f32::NAN.into() } else { *values.select_nth_unstable_by(middle, order).1 }
 }
 
 /// A square grid of unit cells, with `side` vertices along each side, for tests and examples.

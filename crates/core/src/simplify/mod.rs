@@ -22,6 +22,8 @@ use crate::report::{Figure, Report};
 const USUAL_TOLERANCE: f64 = 1.0 / 2000.0;
 /// No vertex outside a selection moves, so only the faces next to it count.
 const REACH: Reach = Reach { edges: 2, length: 0.0, spans: Span::Selection };
+/// An error counts in units of this power of its range: nearly as the angle that a scanner sees it under.
+const RANGE_POWER: f32 = 0.75;
 
 pub static OPERATION: Operation = Operation {
     name: "simplify",
@@ -49,7 +51,7 @@ impl Task for Options {
         if input.triangles.is_empty() {
             return Err(Error::NoFaces);
         }
-        context.install(|| locally(input, REACH, context, |part| simplify(part, input, self, context)))
+        context.install(|| locally(input, REACH, context, |part| simplify(part, input, self, None, context)))
     }
 
     fn run_on_depth(&self, _: &DepthImage, _: &Context) -> Result<DepthOutcome, Error> {
@@ -66,14 +68,25 @@ impl Task for Options {
 }
 
 /// `input` may be a crop of the `whole`, for which the settings and the counts are.
-fn simplify(input: &Input, whole: &Input, options: &Options, context: &Context) -> Result<Outcome, Error> {
+/// What lies nearer to a `scanner` was measured more finely, and keeps more of its faces.
+pub(crate) fn simplify(
+    input: &Input,
+    whole: &Input,
+    options: &Options,
+    scanner: Option<Point>,
+    context: &Context,
+) -> Result<Outcome, Error> {
     let (given, outside) = (whole.triangles.len(), whole.triangles.len() - input.triangles.len());
     let unchanged = |report| Outcome { positions: input.positions.to_vec(), report, ..Outcome::default() };
     if options.faces.is_some_and(|most| given <= most) {
         context.report(1.0)?;
         return Ok(unchanged(report(given, given, [0.0; 2], None)));
     }
-    let original = Original::new(input, &context.span(0.0, 0.1))?;
+    let mut original = Original::new(input, &context.span(0.0, 0.1))?;
+    original.error_units = scanner.map(|scanner| {
+        let scanner = (scanner - original.origin) / original.unit;
+        original.points.iter().map(|point| ((point - scanner).norm() as f32).powf(RANGE_POWER)).collect()
+    });
     let size = || if outside > 0 { area(whole).sqrt() } else { original.area.sqrt() * original.unit };
     let tolerance = options.tolerance.or_else(|| options.faces.is_none().then(|| USUAL_TOLERANCE * size()));
     let faces = options.faces.map_or(0, |most| most.saturating_sub(outside).max(1));

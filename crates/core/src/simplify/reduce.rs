@@ -128,6 +128,7 @@ impl<'a> Decimated<'a> {
             least_quality: 1e-3,
             least_cosine: 0.5,
             locked: Some(&original.locked),
+            spacings: original.error_units.as_deref(),
             judge: judge.as_ref().map(|judge| judge as _),
             most_refused,
             ..Decimation::to(Target::Faces(faces))
