@@ -18,8 +18,9 @@ pub fn reconstruct(scan: &StationScan, options: &Options, context: &Context) -> 
     let goal = simplify::Options { faces: Some(2 * vertices), ..Default::default() };
     let light = simplify::simplify(&smooth, &goal, Some(scan.viewpoint), &context.span(0.6, 1.0))?;
     let triangles = light.remap.map_or(triangles, |remap| remap.triangles);
-    // The simplifier may leave a crossing, and an open mesh can spare a face.
-    let offsets: Vec<Point> = light.positions.iter().map(|&position| Point::from(position) - scan.viewpoint).collect();
+    // A vertex that touches another face may pass through it once a file has rounded it. An open mesh can spare a face.
+    let rounded = |&position: &[f64; 3]| (Point::from(position) - scan.viewpoint).cast::<f32>().cast();
+    let offsets: Vec<Point> = light.positions.iter().map(rounded).collect();
     let mut triangles = uncrossed(&offsets, triangles, &context.span(1.0, 1.0))?;
 
     let (mut places, mut positions) = (vec![NONE; light.positions.len()], Vec::new());
