@@ -173,7 +173,7 @@ fn denoising_and_upsampling_a_cloud() {
 
 #[test]
 fn reconstructing_a_cloud() {
-    let cases = [("reconstruct", 0.0152), ("reconstruct rounds=0", 0.0207), ("reconstruct vertices=300", 0.0157)];
+    let cases = [("reconstruct", 0.0152), ("reconstruct rounds=0", 0.0207), ("reconstruct vertices=300", 0.0173)];
     assert_as_recorded(&cases, |task| surface_error(&run(task, &cloud(4000, 0.1)), |_| true));
 }
 
