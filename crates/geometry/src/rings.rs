@@ -33,7 +33,11 @@ type Bounds = (Offset, Offset);
 
 /// Finds those of the `rings` that are not known. Among too few points, they end in [`NONE`].
 /// `report` gets the share that is done, and may stop the search.
-pub fn complete_rings<E>(points: &[Offset], rings: &mut [Ring], report: impl Fn(f64) -> Result<(), E>) -> Result<(), E> {
+pub fn complete_rings<E>(
+    points: &[Offset],
+    rings: &mut [Ring],
+    report: impl Fn(f64) -> Result<(), E>,
+) -> Result<(), E> {
     let is_open = |ring: &Ring| ring.contains(&NONE);
     if !rings.par_iter().any(is_open) {
         return Ok(());
@@ -42,7 +46,8 @@ pub fn complete_rings<E>(points: &[Offset], rings: &mut [Ring], report: impl Fn(
     for first in (0..cells.count).step_by(BLOCK * BLOCKS_PER_REPORT) {
         report(first as f64 / cells.count as f64)?;
         let starts = (first..cells.count.min(first + BLOCK * BLOCKS_PER_REPORT)).into_par_iter().step_by(BLOCK);
-        let block = |start: usize| cells.rings(start..cells.count.min(start + BLOCK), |own| is_open(&rings[own as usize]));
+        let block =
+            |start: usize| cells.rings(start..cells.count.min(start + BLOCK), |own| is_open(&rings[own as usize]));
         let found: Vec<Vec<(u32, Ring)>> = starts.map(block).collect();
         found.into_iter().flatten().for_each(|(own, ring)| rings[own as usize] = ring);
     }
@@ -83,16 +88,25 @@ impl Cells {
                 let (axis, half) = ((high - low).imax(), middle * all / count - cells.start * all / count);
                 items.select_nth_unstable_by(half, |a, b| a.0[axis].total_cmp(&b.0[axis]));
                 let (below, above) = items.split_at_mut(half);
-                let (mut first, mut second) =
-                    (|| split(below, cells.start..middle, (all, count)), || split(above, middle..cells.end, (all, count)));
-                if cells.len() > BLOCK { rayon::join(first, second) } else { (first(), second()) };
+                let (mut first, mut second) = (
+                    || split(below, cells.start..middle, (all, count)),
+                    || split(above, middle..cells.end, (all, count)),
+                );
+                if cells.len() > BLOCK {
+                    rayon::join(first, second)
+                } else {
+                    (first(), second())
+                };
             }
         }
         let count = points.len().div_ceil(CELL).next_power_of_two();
         let mut items: Vec<Item> = points.par_iter().enumerate().map(|(index, &point)| (point, index as u32)).collect();
         split(&mut items, 0..count, (points.len(), count));
         let mut cells = Self { count, items, bounds: Vec::new() };
-        cells.bounds = (0..2 * count).into_par_iter().map(|node| bounds_of(node.checked_sub(count).map_or(&[], |cell| cells.cell(cell)))).collect();
+        cells.bounds = (0..2 * count)
+            .into_par_iter()
+            .map(|node| bounds_of(node.checked_sub(count).map_or(&[], |cell| cells.cell(cell))))
+            .collect();
         for node in (1..count).rev() {
             let [(low, high), (other_low, other_high)] = [cells.bounds[2 * node], cells.bounds[2 * node + 1]];
             cells.bounds[node] = (low.inf(&other_low), high.sup(&other_high));
@@ -106,7 +120,8 @@ impl Cells {
 
     /// Most of the rings that are wanted in some cells.
     fn rings(&self, cells: Range<usize>, is_wanted: impl Fn(u32) -> bool) -> Vec<(u32, Ring)> {
-        let (mut found, mut open, mut candidates) = (Vec::with_capacity(CELL * BLOCK), Vec::new(), Candidates::default());
+        let (mut found, mut open, mut candidates) =
+            (Vec::with_capacity(CELL * BLOCK), Vec::new(), Candidates::default());
         let mut usual = None;
         for cell in cells {
             open.clear();
@@ -125,7 +140,9 @@ impl Cells {
                 // A harmonic mean, which an outlier does not upset.
                 let (before, mut inverses) = (found.len(), 0.0);
                 open.retain(|item| {
-                    let Some((ring, square)) = candidates.ring(item, POINT_REACH * guess, CELL_REACH * guess) else { return true };
+                    let Some((ring, square)) = candidates.ring(item, POINT_REACH * guess, CELL_REACH * guess) else {
+                        return true;
+                    };
                     found.push((item.1, ring));
                     inverses += square.recip();
                     false
@@ -233,7 +250,11 @@ mod tests {
                 let mut all: Vec<f32> = (0..count).filter(|&other| other != own).map(distance).collect();
                 all.sort_by(f32::total_cmp);
                 assert!(!ring.contains(&(own as u32)));
-                assert!(ring.iter().zip(all).all(|(&other, truth)| (distance(other as usize) - truth).abs() <= 1e-3 * truth));
+                assert!(
+                    ring.iter()
+                        .zip(all)
+                        .all(|(&other, truth)| (distance(other as usize) - truth).abs() <= 1e-3 * truth)
+                );
             }
         }
     }

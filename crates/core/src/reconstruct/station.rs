@@ -19,7 +19,11 @@ pub fn reconstruct(scan: &StationScan, options: &Options, context: &Context) -> 
     let light = simplify::simplify(&smooth, &goal, Some(scan.viewpoint), &context.span(0.6, 1.0))?;
     let triangles = light.remap.map_or(triangles, |remap| remap.triangles);
     // A vertex that touches another face may pass through it once a file has rounded it. An open mesh can spare a face.
-    let rounded = |&position: &[f64; 3]| (Point::from(position) - scan.viewpoint).cast::<f32>().cast();
+    // Scaling by a power of two keeps that rounding, and any unit within single precision.
+    let offset = |&position: &[f64; 3]| Point::from(position) - scan.viewpoint;
+    let unit =
+        light.positions.iter().map(|at| offset(at).amax()).fold(f64::MIN_POSITIVE, f64::max).log2().round().exp2();
+    let rounded = |position: &[f64; 3]| (offset(position) / unit).cast::<f32>().cast();
     let offsets: Vec<Point> = light.positions.iter().map(rounded).collect();
     let mut triangles = uncrossed(&offsets, triangles, &context.span(1.0, 1.0))?;
 
