@@ -20,7 +20,8 @@ const SMALL_STEP: f32 = 0.03;
 /// No image counts as cleaner than this share of its range, so that a depth can be divided by its noise.
 const LEAST_SHARE: f32 = 1e-6;
 
-const RMS_PER_QUARTILE: f32 = 3.14;
+/// The RMS size of a normal variable over the size that a quarter of its values stay below.
+const RMS_PER_QUARTILE: f32 = 3.138;
 /// In pixels; each is half of the next but one.
 const WAVE_REACHES: [usize; 9] = [2, 3, 4, 6, 8, 12, 16, 24, 32];
 const WAVE_SAMPLES: usize = 5000;
