@@ -209,8 +209,8 @@ def denoise(
         grid: For a range scan, each sample's vertex or -1, in rows and columns.
         point_normals: A cloud's normals, of shape (n, 3), which tell its front side.
         strength: 0 changes nothing, 1 removes the noise that was found, and more smooths more.
-        quality: For meshes: fast suits a redo panel, and best the final asset.
-        noise_width: For meshes: bumps up to this wide are noise, even where they would pass for shape.
+        quality: For meshes and clouds: fast suits a redo panel, and best the final asset.
+        noise_width: Bumps up to this wide are noise, even where they would pass for shape; on a depth image, in pixels.
         surface: For meshes: organic never sharpens, and hard flattens faces and sharpens creases.
         stripes: Whether straight stripes are the scanner's; auto removes them only where they cannot be relief.
         method: trained uses a dictionary trained on clean shapes; local and global learn one from the scan itself; auto is trained unless a setting of theirs is given.
@@ -307,8 +307,8 @@ def denoise_depth(
     Args:
         depth: Of shape (rows, columns). Zero, NaN and infinity are holes.
         strength: 0 changes nothing, 1 removes the noise that was found, and more smooths more.
-        quality: For meshes: fast suits a redo panel, and best the final asset.
-        noise_width: For meshes: bumps up to this wide are noise, even where they would pass for shape.
+        quality: For meshes and clouds: fast suits a redo panel, and best the final asset.
+        noise_width: Bumps up to this wide are noise, even where they would pass for shape; on a depth image, in pixels.
         surface: For meshes: organic never sharpens, and hard flattens faces and sharpens creases.
         stripes: Whether straight stripes are the scanner's; auto removes them only where they cannot be relief.
         method: trained uses a dictionary trained on clean shapes; local and global learn one from the scan itself; auto is trained unless a setting of theirs is given.
@@ -402,8 +402,8 @@ def denoise_file(
         source: The file to read.
         target: The file to write. It is replaced whole, or on any error left as it was.
         strength: 0 changes nothing, 1 removes the noise that was found, and more smooths more.
-        quality: For meshes: fast suits a redo panel, and best the final asset.
-        noise_width: For meshes: bumps up to this wide are noise, even where they would pass for shape.
+        quality: For meshes and clouds: fast suits a redo panel, and best the final asset.
+        noise_width: Bumps up to this wide are noise, even where they would pass for shape; on a depth image, in pixels.
         surface: For meshes: organic never sharpens, and hard flattens faces and sharpens creases.
         stripes: Whether straight stripes are the scanner's; auto removes them only where they cannot be relief.
         method: trained uses a dictionary trained on clean shapes; local and global learn one from the scan itself; auto is trained unless a setting of theirs is given.
@@ -772,8 +772,8 @@ def restore(
         grid: For a range scan, each sample's vertex or -1, in rows and columns.
         point_normals: A cloud's normals, of shape (n, 3), which tell its front side.
         strength: 0 changes nothing, 1 removes the noise that was found, and more smooths more.
-        quality: For meshes: fast suits a redo panel, and best the final asset.
-        noise_width: For meshes: bumps up to this wide are noise, even where they would pass for shape.
+        quality: For meshes and clouds: fast suits a redo panel, and best the final asset.
+        noise_width: Bumps up to this wide are noise, even where they would pass for shape; on a depth image, in pixels.
         surface: For meshes: organic never sharpens, and hard flattens faces and sharpens creases.
         stripes: Whether straight stripes are the scanner's; auto removes them only where they cannot be relief.
         method: trained uses a dictionary trained on clean shapes; local and global learn one from the scan itself; auto is trained unless a setting of theirs is given.
@@ -879,8 +879,8 @@ def restore_depth(
     Args:
         depth: Of shape (rows, columns). Zero, NaN and infinity are holes.
         strength: 0 changes nothing, 1 removes the noise that was found, and more smooths more.
-        quality: For meshes: fast suits a redo panel, and best the final asset.
-        noise_width: For meshes: bumps up to this wide are noise, even where they would pass for shape.
+        quality: For meshes and clouds: fast suits a redo panel, and best the final asset.
+        noise_width: Bumps up to this wide are noise, even where they would pass for shape; on a depth image, in pixels.
         surface: For meshes: organic never sharpens, and hard flattens faces and sharpens creases.
         stripes: Whether straight stripes are the scanner's; auto removes them only where they cannot be relief.
         method: trained uses a dictionary trained on clean shapes; local and global learn one from the scan itself; auto is trained unless a setting of theirs is given.
@@ -983,8 +983,8 @@ def restore_file(
         source: The file to read.
         target: The file to write. It is replaced whole, or on any error left as it was.
         strength: 0 changes nothing, 1 removes the noise that was found, and more smooths more.
-        quality: For meshes: fast suits a redo panel, and best the final asset.
-        noise_width: For meshes: bumps up to this wide are noise, even where they would pass for shape.
+        quality: For meshes and clouds: fast suits a redo panel, and best the final asset.
+        noise_width: Bumps up to this wide are noise, even where they would pass for shape; on a depth image, in pixels.
         surface: For meshes: organic never sharpens, and hard flattens faces and sharpens creases.
         stripes: Whether straight stripes are the scanner's; auto removes them only where they cannot be relief.
         method: trained uses a dictionary trained on clean shapes; local and global learn one from the scan itself; auto is trained unless a setting of theirs is given.
@@ -1617,8 +1617,8 @@ def clean(
         cut_ground: Cut away the ground that the object stands on.
         treat_as: A modelled mesh keeps its small parts, its openings and its overlaps; auto tells by the surface.
         strength: 0 changes nothing, 1 removes the noise that was found, and more smooths more.
-        quality: For meshes: fast suits a redo panel, and best the final asset.
-        noise_width: For meshes: bumps up to this wide are noise, even where they would pass for shape.
+        quality: For meshes and clouds: fast suits a redo panel, and best the final asset.
+        noise_width: Bumps up to this wide are noise, even where they would pass for shape; on a depth image, in pixels.
         surface: For meshes: organic never sharpens, and hard flattens faces and sharpens creases.
         stripes: Whether straight stripes are the scanner's; auto removes them only where they cannot be relief.
         method: trained uses a dictionary trained on clean shapes; local and global learn one from the scan itself; auto is trained unless a setting of theirs is given.
@@ -1745,8 +1745,8 @@ def clean_depth(
         cut_ground: Cut away the ground that the object stands on.
         treat_as: A modelled mesh keeps its small parts, its openings and its overlaps; auto tells by the surface.
         strength: 0 changes nothing, 1 removes the noise that was found, and more smooths more.
-        quality: For meshes: fast suits a redo panel, and best the final asset.
-        noise_width: For meshes: bumps up to this wide are noise, even where they would pass for shape.
+        quality: For meshes and clouds: fast suits a redo panel, and best the final asset.
+        noise_width: Bumps up to this wide are noise, even where they would pass for shape; on a depth image, in pixels.
         surface: For meshes: organic never sharpens, and hard flattens faces and sharpens creases.
         stripes: Whether straight stripes are the scanner's; auto removes them only where they cannot be relief.
         method: trained uses a dictionary trained on clean shapes; local and global learn one from the scan itself; auto is trained unless a setting of theirs is given.
@@ -1870,8 +1870,8 @@ def clean_file(
         cut_ground: Cut away the ground that the object stands on.
         treat_as: A modelled mesh keeps its small parts, its openings and its overlaps; auto tells by the surface.
         strength: 0 changes nothing, 1 removes the noise that was found, and more smooths more.
-        quality: For meshes: fast suits a redo panel, and best the final asset.
-        noise_width: For meshes: bumps up to this wide are noise, even where they would pass for shape.
+        quality: For meshes and clouds: fast suits a redo panel, and best the final asset.
+        noise_width: Bumps up to this wide are noise, even where they would pass for shape; on a depth image, in pixels.
         surface: For meshes: organic never sharpens, and hard flattens faces and sharpens creases.
         stripes: Whether straight stripes are the scanner's; auto removes them only where they cannot be relief.
         method: trained uses a dictionary trained on clean shapes; local and global learn one from the scan itself; auto is trained unless a setting of theirs is given.
