@@ -15,6 +15,11 @@ const JUMP_NOISES: f64 = 4.0;
 /// A ring is flat if it misses its plane by less than so many times the noise, plus this share of its depth.
 const FLAT_NOISES: f64 = 2.5;
 const FLAT_SHARE: f64 = 0.1;
+/// Close to the scanner a whole ring fits within the noise. There, no more counts than so many times its usual share
+/// of the range.
+const NEAR_SHARES: f64 = 2.0;
+/// No surface is sampled so thinly that the range grows by this factor from one ray to the next.
+const WIDEST_STEP: f64 = 1.6;
 /// A plane that is seen more than 88° from its normal is a band of mixed pixels.
 const STEEPEST: f64 = 30.0;
 /// If most rings miss their planes by this share of the view's width, they mix an object's front with its back.
@@ -58,15 +63,20 @@ pub fn seen_faces(offsets: &[Point], context: &Context) -> Result<Faces, Error> 
     if relative.is_nan() || relative > LAYERED * field_of_view {
         return Ok(Faces::default());
     }
-    let is_flat = |site: &u32| {
-        fits[*site as usize]
+    let is_flat = |&site: &u32| {
+        let noise = noise.min(NEAR_SHARES * relative * ranges[site as usize]);
+        fits[site as usize]
             .is_some_and(|fit| fit.miss < FLAT_NOISES * noise + FLAT_SHARE * fit.depth && fit.slope < STEEPEST)
     };
     let jumps = |edge: [u32; 2]| {
         let [a, b] = edge.map(|site| ranges[site as usize]);
         (a - b).abs() > JUMP_NOISES * noise + STEEP * angle(edge) * a.min(b)
     };
-    let stays = |face: &Triangle| !sides(*face).into_iter().any(jumps) || face.iter().any(is_flat);
+    let is_sampled = |face: &Triangle| {
+        let [a, b, c] = corners(&ranges, face);
+        a.max(b).max(c) < WIDEST_STEP * a.min(b).min(c)
+    };
+    let stays = |face: &Triangle| !sides(*face).into_iter().any(jumps) || face.iter().any(is_flat) && is_sampled(face);
     context.report(0.8)?;
     let sound = unpinched(offsets.len(), triangles.par_iter().copied().filter(stays).collect());
     let parts = Components::of_faces(offsets.len(), &sound);

@@ -10,6 +10,7 @@ use scanmend_geometry::{Context, Error, Point, Triangle, area_normal, corners, s
 
 use super::StationScan;
 use super::faces::unpinched;
+use super::outlines::straighten;
 
 /// Of the way to the next ray. A little is left open, so that two margins never touch.
 const WIDTH: f64 = 0.48;
@@ -64,9 +65,10 @@ impl StationScan {
             }
         }
 
+        let given = positions.len();
+        straighten(&mut offsets, given, &triangles);
         // Denoising may have moved a site into another's share of the view.
         let triangles = uncrossed(&offsets, triangles, context)?;
-        let given = positions.len();
         positions.extend(offsets[given..].iter().map(|offset| <[f64; 3]>::from(self.viewpoint + offset)));
         Ok((positions, triangles))
     }

@@ -6,6 +6,7 @@
 
 mod faces;
 mod margins;
+mod outlines;
 mod sites;
 
 use rayon::prelude::*;
