@@ -50,11 +50,13 @@ pub fn restore(
     dictionary: Option<&Stored>,
     context: &Context,
 ) -> Result<(), Error> {
+    // Only of the built-in one is it known what can be spared.
+    let may_spare = dictionary.is_none();
     let dictionary = Model::chosen(dictionary, DictionaryKind::Holes)?;
     let done = AtomicUsize::new(0);
     let share = || done.load(Ordering::Relaxed) as f64 / (initial.points.len() - initial.old_points) as f64;
     let shape = |hole: &CapRanges| {
-        let cap = Collared::new(initial, vertex_faces, hole);
+        let cap = Collared::new(initial, vertex_faces, hole, may_spare);
         let (passes, effort) = (&dictionary.passes, cap.effort);
         let level = cap.shaped(&mut |surface| {
             let mut run = Run::new(surface);
@@ -80,7 +82,7 @@ pub fn restore(
 /// Shows `shaper` the very surfaces that [`restore`] would, for training.
 pub fn rehearse(initial: &InitialFill, hole: &CapRanges, shaper: &mut Shaper) -> Result<(), Error> {
     let vertex_faces = Csr::vertex_faces(initial.old_points, &initial.triangles[..initial.old_triangles]);
-    if hole.is_final { Ok(()) } else { Collared::new(initial, &vertex_faces, hole).shaped(shaper).map(drop) }
+    if hole.is_final { Ok(()) } else { Collared::new(initial, &vertex_faces, hole, true).shaped(shaper).map(drop) }
 }
 
 /// One cap with its collar.
@@ -91,10 +93,10 @@ struct Collared {
 }
 
 impl Collared {
-    fn new(initial: &InitialFill, vertex_faces: &Csr, hole: &CapRanges) -> Self {
+    fn new(initial: &InitialFill, vertex_faces: &Csr, hole: &CapRanges, may_spare: bool) -> Self {
         let nearest = Level::round(initial, vertex_faces, hole, FEWEST_RINGS);
         let depth = nearest.depth();
-        let (effort, rings) = if depth > SHALLOW || !calm::is_rough(&nearest) {
+        let (effort, rings) = if !may_spare || depth > SHALLOW || !calm::is_rough(&nearest) {
             (Effort::Full, (CONTEXT_RINGS * depth.div_ceil(DEEPEST).next_power_of_two()).min(2 * depth + 1))
         } else if depth == SHALLOW {
             (Effort::Least, depth)
