@@ -1,15 +1,16 @@
 //! Scans of a room with a pillar, from a simulated laser.
 
-use std::f64::consts::TAU;
+use std::collections::HashSet;
+use std::f64::consts::{SQRT_2, TAU};
 
 use rand::SeedableRng;
 use rand::rngs::ChaCha8Rng;
 use rand_distr::{Distribution, Normal};
 use scanmend_core::operation::{Outcome, Task};
 use scanmend_core::parameters::Side;
-use scanmend_core::{denoise, reconstruct};
+use scanmend_core::{clean, denoise, reconstruct};
 use scanmend_geometry::intersections::crossing_pairs;
-use scanmend_geometry::{Context, Input, Point, area_normal, corners};
+use scanmend_geometry::{Context, Input, Point, area_normal, corners, sides};
 
 const HALF: Point = Point::new(5.0, 3.5, 1.5);
 /// The pillar stands on this place, with this radius.
@@ -105,6 +106,50 @@ fn the_side_follows_the_viewpoint_the_normals_or_the_density_and_can_be_flipped(
     let outward: Vec<[f32; 3]> = points.iter().map(|&point| (Point::from(point) - from).cast().into()).collect();
     assert!(meshed(Some(from.into()), false, None) > 0.99 && meshed(Some(from.into()), true, None) < 0.01);
     assert!(meshed(None, false, None) > 0.9 && meshed(None, false, Some(&outward)) < 0.1);
+}
+
+#[test]
+fn cleaning_takes_the_side_too() {
+    let from = Point::new(40.0, -25.0, 7.0);
+    let points = scan(40, 100, 1, from);
+    let cleaned = |flip| {
+        let options = clean::Options { side: Side { viewpoint: Some(from.into()), flip }, ..Default::default() };
+        inward(&run(&options, cloud(&points)), from)
+    };
+    assert!(cleaned(false) > 0.9 && cleaned(true) < 0.1);
+}
+
+#[test]
+fn the_scanner_s_own_mount_is_not_joined_to_what_lies_behind_it() {
+    // Its rays end well within ten noises of the scanner, in a ragged rim.
+    let mut points = scan(80, 200, 1, Point::zeros());
+    for (shot, point) in points.iter_mut().enumerate().filter(|(shot, _)| shot / 200 < 6 + shot * shot % 7 / 3) {
+        let range = if shot / 200 < 6 { 0.08 } else { 0.2 } + NOISE * (shot * shot % 5) as f64 / 2.0;
+        *point = (Point::from(*point).normalize() * range).into();
+    }
+    let side = Side { viewpoint: Some([0.0; 3]), flip: false };
+    let mesh = run(&reconstruct::Options { side, vertices: Some(100_000), ..Default::default() }, cloud(&points));
+    for face in &mesh.remap.unwrap().triangles {
+        let [a, b, c] = corners(&mesh.positions, face).map(|corner| Point::from(corner).norm());
+        assert!(a.max(b).max(c) < 1.8 * a.min(b).min(c), "{a} {b} {c}");
+    }
+}
+
+#[test]
+fn a_slanted_outline_has_no_stairs() {
+    // A board stands on its corner before the wall. Its sides are 4.8 long in all.
+    let mut points = scan(120, 340, 1, Point::zeros());
+    for point in points.iter_mut().filter(|[x, y, z]| y.abs() + z.abs() < -x * 0.3 * SQRT_2) {
+        *point = point.map(|along| along * -2.0 / point[0]);
+    }
+    let mesh = run(&reconstruct::Options::default(), cloud(&points));
+    let is_on_board = |&vertex: &u32| matches!(mesh.positions[vertex as usize], [x, y, z] if x < -1.9 && x > -2.1 && y.abs() + z.abs() < 1.0);
+    let board = mesh.remap.iter().flat_map(|remap| &remap.triangles).filter(|face| face.iter().all(is_on_board));
+    let edges: HashSet<[u32; 2]> = board.copied().flat_map(sides).collect();
+    let at = |vertex: u32| Point::from(mesh.positions[vertex as usize]);
+    let outline = edges.iter().filter(|&&[a, b]| !edges.contains(&[b, a])).map(|&[a, b]| (at(a) - at(b)).norm());
+    let length = outline.sum::<f64>();
+    assert!((length / 4.8 - 1.0).abs() < 0.03, "{length}");
 }
 
 #[test]

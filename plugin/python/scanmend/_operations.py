@@ -1567,6 +1567,8 @@ def clean(
     trim: bool = False,
     cut_ground: bool = False,
     treat_as: Literal["auto", "scanned", "modelled"] = "auto",
+    viewpoint: Numbers | None = None,
+    flip: bool = False,
     strength: float = 1.0,
     quality: Literal["normal", "fast", "best"] = "normal",
     noise_width: float | None = None,
@@ -1576,8 +1578,6 @@ def clean(
     dictionary: FilePath | None = None,
     remove_outliers: bool = False,
     normals: bool = False,
-    viewpoint: Numbers | None = None,
-    flip: bool = False,
     view: Numbers | None = None,
     tolerance: float | None = None,
     rounds: int | None = None,
@@ -1616,6 +1616,8 @@ def clean(
         trim: Trim the teeth and the stretched faces off open borders.
         cut_ground: Cut away the ground that the object stands on.
         treat_as: A modelled mesh keeps its small parts, its openings and its overlaps; auto tells by the surface.
+        viewpoint: Where the scanner stood; without it, the file's normals or poses tell the side, or else the points do (X, Y, Z).
+        flip: Turn the new faces or normals over.
         strength: 0 changes nothing, 1 removes the noise that was found, and more smooths more.
         quality: For meshes and clouds: fast suits a redo panel, and best the final asset.
         noise_width: Bumps up to this wide are noise, even where they would pass for shape; on a depth image, in pixels.
@@ -1625,8 +1627,6 @@ def clean(
         dictionary: A dictionary from the train command, or for the local and global methods from the learn command.
         remove_outliers: Drop the points of a cloud that lie on no surface.
         normals: Give a cloud consistently oriented normals.
-        viewpoint: Where the scanner stood; without it, the file's normals or poses tell the side, or else the points do (X, Y, Z).
-        flip: Turn the new faces or normals over.
         view: The direction that the scanner looked in (X, Y, Z).
         tolerance: How far a patch may stay from the scan, in multiples of the noise; more smooths more.
         rounds: How often the scan is restored, with the dictionary updated in between.
@@ -1659,6 +1659,8 @@ def clean(
         trim=trim,
         cut_ground=cut_ground,
         treat_as=treat_as,
+        viewpoint=viewpoint,
+        flip=flip,
         strength=strength,
         quality=quality,
         noise_width=noise_width,
@@ -1668,8 +1670,6 @@ def clean(
         dictionary=dictionary,
         remove_outliers=remove_outliers,
         normals=normals,
-        viewpoint=viewpoint,
-        flip=flip,
         view=view,
         tolerance=tolerance,
         rounds=rounds,
@@ -1824,6 +1824,8 @@ def clean_file(
     trim: bool = False,
     cut_ground: bool = False,
     treat_as: Literal["auto", "scanned", "modelled"] = "auto",
+    viewpoint: Numbers | None = None,
+    flip: bool = False,
     strength: float = 1.0,
     quality: Literal["normal", "fast", "best"] = "normal",
     noise_width: float | None = None,
@@ -1833,8 +1835,6 @@ def clean_file(
     dictionary: FilePath | None = None,
     remove_outliers: bool = False,
     normals: bool = False,
-    viewpoint: Numbers | None = None,
-    flip: bool = False,
     view: Numbers | None = None,
     tolerance: float | None = None,
     rounds: int | None = None,
@@ -1869,6 +1869,8 @@ def clean_file(
         trim: Trim the teeth and the stretched faces off open borders.
         cut_ground: Cut away the ground that the object stands on.
         treat_as: A modelled mesh keeps its small parts, its openings and its overlaps; auto tells by the surface.
+        viewpoint: Where the scanner stood; without it, the file's normals or poses tell the side, or else the points do (X, Y, Z).
+        flip: Turn the new faces or normals over.
         strength: 0 changes nothing, 1 removes the noise that was found, and more smooths more.
         quality: For meshes and clouds: fast suits a redo panel, and best the final asset.
         noise_width: Bumps up to this wide are noise, even where they would pass for shape; on a depth image, in pixels.
@@ -1878,8 +1880,6 @@ def clean_file(
         dictionary: A dictionary from the train command, or for the local and global methods from the learn command.
         remove_outliers: Drop the points of a cloud that lie on no surface.
         normals: Give a cloud consistently oriented normals.
-        viewpoint: Where the scanner stood; without it, the file's normals or poses tell the side, or else the points do (X, Y, Z).
-        flip: Turn the new faces or normals over.
         view: The direction that the scanner looked in (X, Y, Z).
         tolerance: How far a patch may stay from the scan, in multiples of the noise; more smooths more.
         rounds: How often the scan is restored, with the dictionary updated in between.
@@ -1912,6 +1912,8 @@ def clean_file(
         trim=trim,
         cut_ground=cut_ground,
         treat_as=treat_as,
+        viewpoint=viewpoint,
+        flip=flip,
         strength=strength,
         quality=quality,
         noise_width=noise_width,
@@ -1921,8 +1923,6 @@ def clean_file(
         dictionary=dictionary,
         remove_outliers=remove_outliers,
         normals=normals,
-        viewpoint=viewpoint,
-        flip=flip,
         view=view,
         tolerance=tolerance,
         rounds=rounds,

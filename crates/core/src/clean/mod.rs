@@ -10,7 +10,7 @@ use scanmend_geometry::{Context, Error, Input, InputKind, OrientedMesh};
 use self::steps::Steps;
 use crate::memory::{Size, Work};
 use crate::operation::{DepthOutcome, Operation, Outcome, Task};
-use crate::parameters::{Holes, Kind, Method, Scope, parameters};
+use crate::parameters::{Holes, Kind, Method, Scope, Side, parameters};
 use crate::repair::{self, Origin};
 use crate::report::{Figure, Report, counted};
 use crate::{fill, reconstruct, restore, simplify};
@@ -34,6 +34,7 @@ parameters! {
         /// The most triangles that the result may have
         faces("Faces" for SHAPES): Option<usize> = Kind::Automatic { least: 1.0, most: 1e9, whole: true },
         ..repair: repair::Options,
+        ..side: Side,
         ..restore for (Scope::MESHES.or(Scope::DEPTH_IMAGES)): restore::Options,
     }
 }
@@ -45,7 +46,7 @@ impl Options {
         let stage = |from: f64, to: f64| context.span(from * end, to * end);
         let mut reports = Vec::new();
         if is_cloud {
-            let meshing = reconstruct::Options { close: self.solid, ..Default::default() };
+            let meshing = reconstruct::Options { close: self.solid, side: self.side.clone(), ..Default::default() };
             reports.push(steps.run(&meshing, &stage(0.0, 0.7))?);
             steps.is_scanned = self.repair.treat_as != Origin::Modelled;
             steps.tidy(&stage(0.7, 0.75))?;

@@ -87,21 +87,26 @@ pub trait Parameters {
     fn set(&mut self, name: &str, value: Value) -> Result<(), Error>;
 }
 
-/// The lists end to end, each narrowed to its scope. `COUNT` must be their total length.
-pub(crate) const fn joined<const COUNT: usize>(lists: &[(&[Parameter], Scope)]) -> [Parameter; COUNT] {
+/// The lists end to end, each narrowed to its scope, and how many that makes. A name is declared by the first that has
+/// it. `COUNT` must be their total length.
+pub(crate) const fn joined<const COUNT: usize>(lists: &[(&[Parameter], Scope)]) -> ([Parameter; COUNT], usize) {
     let (section, scope, kind) = (Section::Main, Scope::ALL, Kind::Flag);
     let mut all = [Parameter { name: "", label: "", help: "", section, scope, unless: &[], kind }; COUNT];
     let (mut list, mut next, mut filled) = (0, 0, 0);
-    while filled < COUNT {
+    while list < lists.len() {
         let (members, scope) = lists[list];
         if next < members.len() {
             all[filled] = Parameter { scope: members[next].scope.and(scope), ..members[next] };
-            (next, filled) = (next + 1, filled + 1);
+            let mut first = 0;
+            while !all[first].name.eq_ignore_ascii_case(members[next].name) {
+                first += 1;
+            }
+            (next, filled) = (next + 1, filled + (first == filled) as usize);
         } else {
             (list, next) = (list + 1, 0);
         }
     }
-    all
+    (all, filled)
 }
 
 /// Declares an options struct with its defaults, its range check and its `PARAMETERS`.
@@ -139,12 +144,12 @@ macro_rules! parameters {
 
             const WHOLE: Scope = Scope::ALL $(.and($whole))?;
 
+            const COUNT: usize = OWN.len() $(+ <$members>::PARAMETERS.len())*;
+            const JOINED: &([Parameter; COUNT], usize) =
+                &joined(&[(OWN, WHOLE) $(, (<$members>::PARAMETERS, WHOLE $(.and($narrowed))?))*]);
+
             impl $options {
-                pub const PARAMETERS: &[Parameter] =
-                    &joined::<{ OWN.len() $(+ <$members>::PARAMETERS.len())* }>(&[
-                        (OWN, WHOLE)
-                        $(, (<$members>::PARAMETERS, WHOLE $(.and($narrowed))?))*
-                    ]);
+                pub const PARAMETERS: &[Parameter] = JOINED.0.split_at(JOINED.1).0;
 
                 /// Refuses values that are out of range.
                 pub fn check(&self) -> Result<(), scanmend_geometry::Error> {
