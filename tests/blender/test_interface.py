@@ -167,9 +167,8 @@ def test_the_panels_follow_the_method_and_the_kind_of_object_but_keep_what_is_se
         thing.data = bpy.data.meshes.new("Points")
         thing.data.from_pydata(POINTS, [], [])
         shown, folded = drawn_and_folded("denoise")
-        assert (
-            "atoms" in folded and "remove_outliers" in shown and not (shown | folded) & {"quality", "method", "rounds"}
-        )
+        assert {"atoms", "quality"} <= folded and "remove_outliers" in shown
+        assert not (shown | folded) & {"surface", "method", "rounds"}
         assert "Reconstruct" in panels_in_sight(extension) and "Fill Holes" not in panels_in_sight(extension)
     finally:
         settings.method, settings.atoms = "auto", 0

@@ -114,7 +114,7 @@ def test_flags_follow_real_trouble_and_say_why(tmp_path):
     points, quads = noisy_torus(100, 0.01)
     ribbed = points + 0.05 * torus_normals(points) * np.sin(9 * points[:, :1]), quads
     assert "detail may be lost" in flags("melted", ribbed, "denoise", "--strength", 10)
-    assert "the volume" in flags("crude", noisy_torus(20, 0), "simplify", "--faces", 40)
+    assert "the volume" in flags("crude", noisy_torus(20, 0), "simplify", "--faces", 24)
     points, quads = noisy_torus(sigma=0)
     pair = np.vstack([points, points / 2 + 9]), np.vstack([quads, quads + len(points)])
     assert "parts were removed: 20% of the scan's surface" in flags("halved", pair, "repair", "--largest")

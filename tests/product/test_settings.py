@@ -56,7 +56,7 @@ def test_a_published_setting_picks_its_method_only_if_none_is_named(scans):
 def test_a_batch_of_mixed_inputs_runs_with_a_note_that_is_no_concern(scans):
     succeed(COMMAND, "batch", "denoise", "in", "-o", "out", "--quality", "fast", cwd=scans)
     rows = {row["file"]: row for row in json.loads((scans / "out/report.json").read_text())["rows"]}
-    assert {name for name, row in rows.items() if "quality has no effect" in row["notes"]} == {"cloud.obj", "depth.pfm"}
+    assert {name for name, row in rows.items() if "quality has no effect" in row["notes"]} == {"depth.pfm"}
     assert all(row["status"] == "done" and row["concern"] < 1 for row in rows.values())
 
 

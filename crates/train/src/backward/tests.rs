@@ -104,6 +104,7 @@ fn the_gradient_through_features_and_pose_matches_finite_differences() {
             reach,
             centre,
         );
+        patch.describe(&patch.gather(&deformed, reach), reach);
         for feature in 0..FEATURES {
             let mut by_features = [Lanes::ZERO; FEATURES];
             by_features[feature] = Lanes::from_fn(|_| rng.random_range(-1.0..1.0));

@@ -203,7 +203,9 @@ mod tests {
                 weights.iter_mut().zip(slope.values()).for_each(|(weight, by)| *weight += step * by / length);
                 gradient(&moved, &moved.transposed(), &example).0.total()
             };
-            let measured = (loss(step) - loss(-step)) / (2.0 * step);
+            // Over several steps, the rounding of the products averages out.
+            let steps = [0.6, 0.8, 1.0, 1.2, 1.4].map(|share| share * step);
+            let measured = steps.iter().map(|&step| loss(step) - loss(-step)).sum::<f32>() / (10.0 * step);
             assert!((measured / length - 1.0).abs() < 0.1, "matrix {index}: {measured} against {length}");
         }
     }
