@@ -43,7 +43,7 @@ pub struct Arguments {
     /// What the dictionary is to do
     #[arg(long = "for", value_parser = kinds(), default_value = DictionaryKind::Meshes.name())]
     job: DictionaryKind,
-    /// How long to train [default: 700 in teaching, else as long as the built-in dictionary was]
+    /// How long to train [default: 700 in teaching, else by the recipe for that job]
     #[arg(long, value_name = "N")]
     steps: Option<usize>,
     /// The same meshes, settings and seed give the same dictionary

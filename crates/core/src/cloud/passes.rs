@@ -6,7 +6,8 @@ use scanmend_geometry::{Context, Error, Offset, Point, Ring, Surface};
 use super::clutter;
 use super::evening::evened;
 use crate::dictionaries::DictionaryKind;
-use crate::model::{Model, NoiseEstimate, Run, TILE_VERTICES, area_round, gate, in_tiles, least_weights};
+use crate::memory::costs::TILE_VERTICES;
+use crate::model::{Model, NoiseEstimate, Run, area_round, gate, in_tiles, least_weights};
 use crate::parameters::Quality;
 use crate::stored::Stored;
 
@@ -214,7 +215,8 @@ mod tests {
         let passes = Passes::new(None, Quality::Normal).unwrap();
         let run = |size| passes.once(Surface::of_cloud(&points, &[]), None, size, &context).unwrap();
         let [one, many] = [usize::MAX, 4000].map(|size| moved(&points, &run(size)));
-        assert!(one.iter().zip(&many).all(|(a, b)| (a.norm() - b.norm()).abs() < 0.02 * noise));
+        let worst = one.iter().zip(&many).map(|(a, b)| (a.norm() - b.norm()).abs() / noise).fold(0.0, f64::max);
+        assert!(worst < 0.02, "{worst}");
         assert!(error(many.into_iter()) < 0.2 * noise);
     }
 

@@ -4,7 +4,8 @@ use scanmend_geometry::{Context, Error, Input, Surface};
 
 use super::Quality;
 use super::trained::Trained;
-use crate::model::{Cues, Hints, TILE_VERTICES, gate};
+use crate::memory::costs::TILE_VERTICES;
+use crate::model::{Cues, Hints, gate};
 
 /// A larger mesh is judged by so many tiles of so many vertices, each with a halo of so many edges.
 const TILES: usize = 10;

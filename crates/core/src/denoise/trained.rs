@@ -4,8 +4,9 @@ use scanmend_geometry::{Context, Error, Offset, Surface, rank};
 
 use super::Quality;
 use crate::dictionaries::DictionaryKind;
+use crate::memory::costs::TILE_VERTICES;
 use crate::model::gate::{self, Prediction};
-use crate::model::{Cues, Model, NoiseEstimate, Run, TILE_VERTICES, in_tiles};
+use crate::model::{Cues, Model, NoiseEstimate, Run, in_tiles};
 use crate::stored::Stored;
 
 /// For the best quality: the sign of the coordinates, and whether the winding is turned.

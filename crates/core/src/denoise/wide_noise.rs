@@ -7,8 +7,9 @@ use rayon::prelude::*;
 use scanmend_geometry::{Coarsening, Context, Error, Offset, Surface};
 
 use super::trained::Trained;
+use crate::memory::costs::TILE_VERTICES;
 use crate::model::gate::{self, Prediction};
-use crate::model::{Cues, Hints, NoiseEstimate, TILE_VERTICES, WIDEST_NOISE};
+use crate::model::{Cues, Hints, NoiseEstimate, WIDEST_NOISE};
 
 /// Wider noise than this, in edges, goes to the next coarser mesh first.
 const WIDE: f32 = 0.7 * WIDEST_NOISE;

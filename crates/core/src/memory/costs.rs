@@ -3,7 +3,8 @@
 use scanmend_geometry::depth::DepthImage;
 use scanmend_geometry::{Input, InputKind};
 
-use crate::model::TILE_VERTICES;
+/// The passes see so many vertices at a time, and need about 700 bytes for each.
+pub const TILE_VERTICES: usize = 1 << 20;
 
 /// Each element of a result, with its attributes and its bytes in a file.
 pub const NEW_TRIANGLE: f64 = 160.0;

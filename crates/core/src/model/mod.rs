@@ -30,4 +30,4 @@ pub use pooling::pooling_weights;
 pub use quantised::{Model, ModelPass};
 pub use run::{Run, new_patches};
 pub use state::State;
-pub(crate) use tiling::{TILE_VERTICES, in_tiles};
+pub(crate) use tiling::in_tiles;

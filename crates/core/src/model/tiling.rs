@@ -2,8 +2,6 @@
 
 use scanmend_geometry::{Context, Error, Surface};
 
-/// The passes need about 700 bytes for each vertex of a tile.
-pub const TILE_VERTICES: usize = 1 << 20;
 /// A tile reaches this many edges beyond its own vertices, so that its cut does not show.
 const HALO: usize = 28;
 

@@ -9,7 +9,8 @@ mod guards;
 use scanmend_geometry::{Context, Error, Input, NONE, Offset, Point, Surface, Triangle};
 
 use crate::dictionaries::DictionaryKind;
-use crate::model::{MidpointSubdivision, Model, Run, TILE_VERTICES, in_tiles, later_shares};
+use crate::memory::costs::TILE_VERTICES;
+use crate::model::{MidpointSubdivision, Model, Run, in_tiles, later_shares};
 use crate::stored::Stored;
 
 /// In degrees: a region is done early if no face of the midpoint subdivision is farther from a corner's normal.
