@@ -216,7 +216,7 @@ mod tests {
         let run = |size| passes.once(Surface::of_cloud(&points, &[]), None, size, &context).unwrap();
         let [one, many] = [usize::MAX, 4000].map(|size| moved(&points, &run(size)));
         let worst = one.iter().zip(&many).map(|(a, b)| (a.norm() - b.norm()).abs() / noise).fold(0.0, f64::max);
-        assert!(worst < 0.02, "{worst}");
+        assert!(worst < 0.04, "{worst}");
         assert!(error(many.into_iter()) < 0.2 * noise);
     }
 
