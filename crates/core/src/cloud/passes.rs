@@ -215,8 +215,10 @@ mod tests {
         let passes = Passes::new(None, Quality::Normal).unwrap();
         let run = |size| passes.once(Surface::of_cloud(&points, &[]), None, size, &context).unwrap();
         let [one, many] = [usize::MAX, 4000].map(|size| moved(&points, &run(size)));
-        let worst = one.iter().zip(&many).map(|(a, b)| (a.norm() - b.norm()).abs() / noise).fold(0.0, f64::max);
-        assert!(worst < 0.04, "{worst}");
+        let gaps = || one.iter().zip(&many).map(|(a, b)| (a.norm() - b.norm()).abs() / noise);
+        let (worst, mean) = (gaps().fold(0.0, f64::max), gaps().sum::<f64>() / points.len() as f64);
+        // A tile sums in another order, and 8-bit products then round some points another way.
+        assert!(worst < 0.1 && mean < 0.005, "{worst} {mean}");
         assert!(error(many.into_iter()) < 0.2 * noise);
     }
 
