@@ -110,6 +110,7 @@ impl Inputs {
         let normals = self.normals.as_ref().map(|values| values.as_chunks().0);
         Ok(Input {
             viewpoint: None,
+            has_several_stations: false,
             normals,
             positions: self.positions()?,
             triangles: faces.triangles(),

@@ -17,11 +17,11 @@ const HALF: Point = Point::new(5.0, 3.5, 1.5);
 const PILLAR: ([f64; 2], f64) = ([2.0, 1.0], 0.4);
 const NOISE: f64 = 0.01;
 
-fn range(ray: &Point) -> f64 {
-    let (centre, flat) = (Point::new(PILLAR.0[0], PILLAR.0[1], 0.0), Point::new(ray.x, ray.y, 0.0));
+fn range(station: &Point, ray: &Point) -> f64 {
+    let (centre, flat) = (Point::new(PILLAR.0[0], PILLAR.0[1], station.z) - station, Point::new(ray.x, ray.y, 0.0));
     let nearest = flat.dot(&centre) / flat.norm_squared();
     let pillar = nearest - (PILLAR.1.powi(2) - (flat * nearest - centre).norm_squared()).sqrt() / flat.norm();
-    let walls = 1.0 / ray.abs().component_div(&HALF).max();
+    let walls = Point::from_fn(|k, _| (HALF[k].copysign(ray[k]) - station[k]) / ray[k]).min();
     if nearest > 0.0 { walls.min(pillar) } else { walls }
 }
 
@@ -30,13 +30,18 @@ fn miss(point: &Point) -> f64 {
     (point.abs() - HALF).max().abs().min(pillar.abs())
 }
 
+/// From the middle of a room that lies at `from`.
 fn scan(rings: usize, turns: usize, frames: usize, from: Point) -> Vec<[f64; 3]> {
+    scan_at(Point::zeros(), rings, turns, frames).into_iter().map(|point| (from + point).into()).collect()
+}
+
+fn scan_at(station: Point, rings: usize, turns: usize, frames: usize) -> Vec<Point> {
     let (mut rng, noise) = (ChaCha8Rng::seed_from_u64(0), Normal::new(0.0, NOISE).unwrap());
     let shot = |shot: usize| {
         let tilt = 2.2 * ((shot / turns % rings) as f64 / rings as f64 - 0.5);
         let turn = TAU * (shot % turns) as f64 / turns as f64;
         let ray = Point::new(tilt.cos() * turn.cos(), tilt.cos() * turn.sin(), tilt.sin());
-        (from + ray * (range(&ray) + noise.sample(&mut rng))).into()
+        station + ray * (range(&station, &ray) + noise.sample(&mut rng))
     };
     (0..rings * turns * frames).map(shot).collect()
 }
@@ -150,6 +155,19 @@ fn a_slanted_outline_has_no_stairs() {
     let outline = edges.iter().filter(|&&[a, b]| !edges.contains(&[b, a])).map(|&[a, b]| (at(a) - at(b)).norm());
     let length = outline.sum::<f64>();
     assert!((length / 4.8 - 1.0).abs() < 0.03, "{length}");
+}
+
+#[test]
+fn what_a_second_station_saw_behind_the_pillar_does_not_tear_it() {
+    let stations = [Point::zeros(), Point::new(0.9, -0.9, 0.1)];
+    let points: Vec<[f64; 3]> = stations.into_iter().flat_map(|at| scan_at(at, 120, 340, 1)).map(Into::into).collect();
+    let mesh = run(&reconstruct::Options::default(), cloud(&points));
+    let is_on_pillar = |at: &Point| (at.x - PILLAR.0[0]).hypot(at.y - PILLAR.0[1]) < 1.1 * PILLAR.1 && at.z.abs() < 1.0;
+    let faces = faces(&mesh, Point::zeros());
+    let area = faces.iter().filter(|face| is_on_pillar(&face.0)).map(|face| face.1.norm() / 2.0).sum::<f64>();
+    // The two see half way round it between them, less the rims that they only graze.
+    assert!(area > 0.4 * 2.0 * TAU * PILLAR.1, "{area}");
+    assert!(!mesh.report.summary.contains("as a scanner"), "{}", mesh.report.summary);
 }
 
 #[test]

@@ -37,6 +37,8 @@ pub struct Input<'a> {
     pub normals: Option<&'a [[f32; 3]]>,
     /// Where the file says that its one scanner stood. Converters write any place there, so it is only a hint.
     pub viewpoint: Option<[f64; 3]>,
+    /// Whether the file holds scans that were taken from different places.
+    pub has_several_stations: bool,
 }
 
 impl Input<'_> {

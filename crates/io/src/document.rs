@@ -152,6 +152,7 @@ impl Document {
             polygons,
             grid: self.grid(),
             viewpoint: self.viewpoint(),
+            has_several_stations: self.has_several_stations(),
             ..Input::default()
         }
     }

@@ -7,6 +7,8 @@ use scanmend_geometry::raster::axes_across;
 use scanmend_geometry::{Components, Context, Csr, Error, Point, Triangle, corners, median, sides};
 use spade::{DelaunayTriangulation, HasPosition, Point2, Triangulation, mitigate_underflow};
 
+use super::layers::has_several_stations;
+
 /// A face spans a gap, such as the sky, if it is so many times as wide as three quarters of the faces are at most.
 const GAP: f64 = 3.0;
 /// An edge jumps if its range changes by so many times its width, plus so many times the noise.
@@ -24,7 +26,7 @@ const WIDEST_STEP: f64 = 1.6;
 const STEEPEST: f64 = 30.0;
 /// If most rings miss their planes by this share of the view's width, they mix an object's front with its back.
 const LAYERED: f64 = 0.015;
-const FEWEST_FACES: usize = 8;
+const FEWEST_FACES: usize = 4;
 
 #[derive(Default)]
 pub struct Faces {
@@ -54,6 +56,9 @@ pub fn seen_faces(offsets: &[Point], context: &Context) -> Result<Faces, Error> 
     let rings = Csr::of_sets(offsets.len(), |site, ring| {
         ring.extend(faces_at[site].iter().flat_map(|&face| triangles[face as usize]))
     });
+    if has_several_stations(offsets, &directions, &rings) {
+        return Ok(Faces::default());
+    }
     let fits: Vec<Option<Fit>> =
         (0..offsets.len()).into_par_iter().map(|site| Fit::new(offsets, site, &rings[site])).collect();
     let noise = median(fits.iter().flatten().map(|fit| fit.miss).collect());

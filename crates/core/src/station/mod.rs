@@ -5,6 +5,7 @@
 //! is a sheet like any other, and shadows stay open.
 
 mod faces;
+mod layers;
 mod margins;
 mod outlines;
 mod sites;
@@ -38,7 +39,8 @@ impl StationScan {
     /// were taken from the file's own, or from the origin. Call it within [`Context::install`].
     pub fn find(input: &Input, stated: Option<[f64; 3]>, context: &Context) -> Result<Option<Self>, Error> {
         let viewpoint = Point::from(stated.or(input.viewpoint).unwrap_or_default());
-        if stated.is_none() && !Density::of(input.positions).is_some_and(|density| density.falls_from(&viewpoint)) {
+        let is_likely = || Density::of(input.positions).is_some_and(|density| density.falls_from(&viewpoint));
+        if stated.is_none() && (input.has_several_stations || !is_likely()) {
             return Ok(None);
         }
         context.report(0.1)?;

@@ -3,8 +3,9 @@
 use scanmend_geometry::half_edge::{HalfEdgeMesh, Vertex};
 use scanmend_geometry::{Point, Triangle, area_normal};
 
-/// More would round off the corners of a table.
-const ROUNDS: usize = 3;
+/// Of the way to the middle of its neighbours, by which a vertex moves in each round. The steps back keep a small
+/// part from shrinking (Taubin 1995).
+const STEPS: [f64; 9] = [0.5, 0.5, -0.5, 0.5, -0.5, 0.5, -0.5, 0.5, -0.5];
 
 /// Only the vertices from `first` on move, since no ray measured them. `offsets` lead from the scanner, and no face
 /// is turned away from it.
@@ -17,12 +18,12 @@ pub fn straighten(offsets: &mut [Point], first: usize, triangles: &[Triangle]) {
         .map(|(&before, &after)| [mesh.from(before), mesh.from(after), mesh.to(after)])
         .filter(|&[_, own, _]| site(own) >= first)
         .collect();
-    for _ in 0..ROUNDS {
-        let middle = |bend: &[Vertex; 3]| {
+    for step in STEPS {
+        let stepped = |bend: &[Vertex; 3]| {
             let [before, own, after] = bend.map(|vertex| offsets[site(vertex)]);
-            (before + own * 2.0 + after) / 4.0
+            own.lerp(&((before + after) / 2.0), step)
         };
-        let targets: Vec<Point> = bends.iter().map(middle).collect();
+        let targets: Vec<Point> = bends.iter().map(stepped).collect();
         for (&[_, own, _], target) in bends.iter().zip(targets) {
             let far_side = |edge| [mesh.to(edge), mesh.opposite(edge)].map(|vertex| offsets[site(vertex)]);
             if mesh.outgoing(own).map(far_side).all(|[b, c]| area_normal([target, b, c]).dot(&target) < 0.0) {

@@ -42,6 +42,7 @@ impl<'a> Chain<'a> {
             polygons: now.polygons.as_deref(),
             normals: self.normals.as_deref().or(now.stored_normals.as_deref()),
             viewpoint: self.first.viewpoint,
+            has_several_stations: self.first.has_several_stations,
         }
     }
 
