@@ -90,6 +90,14 @@ def test_compare_hints_at_other_units_but_not_for_a_part_of_the_model(tmp_path):
     assert succeed(COMMAND, "compare", part, metres).stderr == ""
 
 
+def test_compare_measures_in_the_up_axis_and_unit_of_the_first_file(tmp_path):
+    source = write_obj(tmp_path / "a.obj", *noisy_torus(20))
+    succeed(COMMAND, "convert", source, "-o", metres := tmp_path / "a.glb")
+    succeed(COMMAND, "convert", metres, "-o", millimetres := tmp_path / "a.3mf")
+    figures = json.loads(succeed(COMMAND, "compare", metres, millimetres, "--json").stdout)
+    assert figures["a_to_b"]["max"] < 1e-4 and "in the unit of A" in figures["hint"]
+
+
 def test_a_preview_faces_a_hole_on_either_side_and_holds_all_that_was_added(tmp_path):
     points, quads = noisy_torus(sigma=0)
     for side in (0, 2.8, 0), (0, -2.8, 0), (-2.8, 0, 0), (2, 0, -0.8):

@@ -74,8 +74,14 @@ pub fn compare<'a>(
         [Some(a), Some(b)] => return Ok((compare_depth(a, b)?, None)),
         _ => return refuse("compare takes two depth images or none; convert the depth image to a mesh first"),
     }
-    let [a, b] = opened.each_ref().map(Opened::input);
-    let comparison = scanmend_core::compare::compare(&a, &b, context).map_err(named)?;
+    let [a, mut b] = opened.each_ref().map(Opened::input);
+    let documents = opened[0].document.as_ref().zip(opened[1].document.as_ref());
+    let reframed = documents.and_then(|(a, b)| b.positions_in(a.frame()));
+    b.positions = reframed.as_deref().unwrap_or(b.positions);
+    let mut comparison = scanmend_core::compare::compare(&a, &b, context).map_err(named)?;
+    if reframed.is_some() {
+        comparison.hint.get_or_insert_with(|| "B is measured with the up axis and in the unit of A".into());
+    }
     let heatmap = heatmap.zip(opened[0].document.as_ref()).map(|(path, document)| {
         let heat = Heat::fitting(&comparison.per_vertex);
         let colours = comparison.per_vertex.iter().map(|&distance| heat.colour(distance)).collect();
