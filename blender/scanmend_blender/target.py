@@ -135,7 +135,11 @@ class Target:
     def own_values(self, values: dict[str, Any]) -> dict[str, Any]:
         """The parameters, as they hold for this object."""
         own: dict[str, Any] = {"normals": True} if self.refreshes_normals else {}
-        return {**values, **own, **({"view": values["view"] @ self.turn} if values.get("view") else {})}
+        if values.get("view"):
+            own["view"] = values["view"] @ self.turn
+        if values.get("viewpoint"):
+            own["viewpoint"] = (values["viewpoint"] - self.origin) @ self.turn
+        return {**values, **own}
 
     def changed(self) -> Refusal:
         return Refusal(f"{self.name} changed during the run, so the result was dropped")

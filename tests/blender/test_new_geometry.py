@@ -173,6 +173,16 @@ def test_a_cloud_s_normals_decide_the_front_side():
     assert np.linalg.det(seen(bpy.context.object)[polygons(bpy.context.object)]).sum() < 0
 
 
+def test_a_viewpoint_is_in_world_space():
+    # The sheet is upside down in the world, and 10 above the origin. So 5 above the origin is in front of its own top.
+    x, y = np.random.default_rng(0).random((2, 3000))
+    cloud = add_cloud(np.column_stack([x, y, 0.05 * np.sin(3 * x)]), "MESH")
+    cloud.location, cloud.rotation_euler = (0, 0, 10), (np.pi, 0, 0)
+    for height, side in (5, 1), (15, -1):
+        bpy.ops.scanmend.denoise(normals=True, viewpoint=(0.5, -0.5, height))
+        assert (side * attribute(cloud, "normal")[:, 2] > 0).all()
+
+
 def test_simplify_keeps_the_uv_seam_the_materials_and_the_attributes():
     thing = charted(*noisy_torus(sigma=0))
     bpy.ops.scanmend.simplify(faces=400)
