@@ -13,7 +13,6 @@ struct Face {
     places: u32,
     is_turned: bool,
     is_added: bool,
-    starts_quad: bool,
 }
 
 /// Starts with the input's vertices under their own indices, and with no faces.
@@ -34,13 +33,12 @@ pub struct RemapBuilder<'a> {
     blends: Vec<Blend>,
     faces: Vec<Face>,
     places: Vec<[Place; 3]>,
-    keeps_loose: bool,
 }
 
 impl<'a> RemapBuilder<'a> {
     pub fn new(input: &Input<'a>) -> Self {
         let positions = input.positions.to_vec();
-        Self { input: *input, positions, blends: Vec::new(), faces: Vec::new(), places: Vec::new(), keeps_loose: true }
+        Self { input: *input, positions, blends: Vec::new(), faces: Vec::new(), places: Vec::new() }
     }
 
     pub fn move_vertex(&mut self, vertex: u32, position: [f64; 3]) {
@@ -68,26 +66,12 @@ impl<'a> RemapBuilder<'a> {
     /// An input triangle with other vertices at its corners, which keep their values. It is then
     /// reversed if `turn_over`.
     pub fn relink(&mut self, triangle: u32, vertices: Triangle, turn_over: bool) {
-        self.faces.push(Face {
-            source: triangle,
-            vertices,
-            places: NONE,
-            is_turned: turn_over,
-            is_added: false,
-            starts_quad: false,
-        });
+        self.faces.push(Face { source: triangle, vertices, places: NONE, is_turned: turn_over, is_added: false });
     }
 
     /// A new triangle with the labels of `source`, and at each corner the values of a place.
     pub fn replace(&mut self, source: u32, vertices: Triangle, places: [Place; 3]) {
-        self.faces.push(Face {
-            source,
-            vertices,
-            places: self.places.len() as u32,
-            is_turned: false,
-            is_added: false,
-            starts_quad: false,
-        });
+        self.faces.push(Face { source, vertices, places: self.places.len() as u32, is_turned: false, is_added: false });
         self.places.push(places.map(Place::normalised));
     }
 
@@ -109,22 +93,10 @@ impl<'a> RemapBuilder<'a> {
         self.faces.last_mut().expect("it was just made").is_added = true;
     }
 
-    /// Makes a quad of the last two triangles, which must have one source and share an edge.
-    pub fn join_last_two(&mut self) {
-        let [.., first, second] = &mut self.faces[..] else { panic!("there are no two triangles to join") };
-        assert_eq!((first.source, first.is_added), (second.source, second.is_added));
-        first.starts_quad = true;
-    }
-
-    /// Also drops the vertices that none of the input's faces used.
-    pub fn drop_loose_vertices(&mut self) {
-        self.keeps_loose = false;
-    }
-
     /// The result's positions, without the vertices that are left with no face, and its map.
     pub fn finish(mut self) -> (Vec<[f64; 3]>, Remap) {
         let (old, input) = (self.input.positions.len(), self.input.triangles);
-        let mut stays = vec![self.keeps_loose; old];
+        let mut stays = vec![true; old];
         stays.resize(self.positions.len(), false);
         input.as_flattened().iter().for_each(|&vertex| stays[vertex as usize] = false);
         self.faces.iter().flat_map(|face| face.vertices).for_each(|vertex| stays[vertex as usize] = true);
@@ -146,7 +118,6 @@ impl<'a> RemapBuilder<'a> {
             remap.source_faces.push(face.source);
             remap.added_triangles += usize::from(face.is_added);
             remap.turned.extend(face.is_turned.then_some(triangle as u32));
-            remap.quads.extend(face.starts_quad.then_some(triangle as u32));
             let own = || order.map(|corner| Place::corner(3 * face.source as usize + corner));
             let places = self.places.get(face.places as usize).copied().unwrap_or_else(own);
             if remap.implied_places(input, triangle) != Some(places) {
