@@ -48,6 +48,11 @@ def test_a_setting_without_effect_is_named(scans, line, setting, reason):
     assert setting.split()[0][2:].replace("-", "_") in note and note.endswith(reason)
 
 
+def test_the_side_of_a_mesh_that_is_reconstructed_has_its_effect(scans):
+    (plain, _), (flipped, notes) = outcome(scans, "reconstruct mesh.obj"), outcome(scans, "reconstruct mesh.obj --flip")
+    assert flipped != plain and not notes
+
+
 def test_a_published_setting_picks_its_method_only_if_none_is_named(scans):
     assert outcome(scans, "denoise mesh.obj --atoms 30") == outcome(scans, "denoise mesh.obj --atoms 30 --method local")
     assert outcome(scans, "denoise mesh.obj --atoms 30")[0] != outcome(scans, "denoise mesh.obj")[0]

@@ -155,7 +155,7 @@ def functions(operation: Declaration) -> list[Function]:
     on_arrays = Function(name, f"{summary} vertices and faces", [VERTICES, FACES], keywords, parameters, "Result", body)
     if any(each.name == FACES.name for each in parameters):
         on_arrays = replace(on_arrays, positional=[VERTICES, POLYGONS], body=body.replace(FACES.name, POLYGONS.name))
-    if name == "simplify":
+    if name in ("simplify", "repair"):
         return [on_arrays, on_files]
     if name == "reconstruct":
         body = body.replace(FACES.name, "None")

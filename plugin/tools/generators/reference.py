@@ -55,7 +55,7 @@ def scope(parameter: Declaration) -> str:
         return kind if len(named) == 3 or kind == "point cloud" else f"{kind} ({', '.join(named)})"
 
     cases = [case(kind, methods) for kind, methods in parameter["applies_to"].items() if methods]
-    return "Any input" if cases == list(parameter["applies_to"]) else ", ".join(cases).capitalize() or "Nothing"
+    return "Any input" if cases == list(parameter["applies_to"]) else ", ".join(cases).capitalize()
 
 
 def section(operation: Declaration) -> str:
@@ -66,6 +66,7 @@ def section(operation: Declaration) -> str:
         f"| `{each['name']}`{' †' * each['depth_only']} | {' | '.join(values_and_default(each))} "
         f"| {scope(each)} | {each['help']} |\n"
         for each in operation["parameters"]
+        if any(each["applies_to"].values())
     )
 
 

@@ -54,7 +54,7 @@ parameters! {
     pub struct Side in Cloud for (Scope::CLOUDS) {
         /// Where the scanner stood; without it, the file's normals or poses tell the side, or else the points do
         viewpoint("Viewpoint"): Option<[f64; 3]> = Kind::Numbers { parts: &["X", "Y", "Z"] },
-        /// Turn the new faces or normals over
+        /// Turn over the faces, or the normals if they are asked for
         flip("Flip"): bool = Kind::Flag,
     }
 }

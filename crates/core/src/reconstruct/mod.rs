@@ -7,11 +7,11 @@ mod sides;
 mod station;
 
 use scanmend_geometry::depth::DepthImage;
-use scanmend_geometry::{Context, Error, Input};
+use scanmend_geometry::{Context, Error, Input, InputKind};
 
 use crate::memory::{Size, Work};
 use crate::operation::{DepthOutcome, Operation, Outcome, Task};
-use crate::parameters::{Kind, Scope, Side, parameters};
+use crate::parameters::{Kind, Method, Scope, Side, parameters};
 use crate::stored::Stored;
 
 pub static OPERATION: Operation = Operation {
@@ -62,6 +62,10 @@ impl Task for Options {
 
     fn run_on_depth(&self, _: &DepthImage, _: &Context) -> Result<DepthOutcome, Error> {
         Err(Error::Unsuitable("this is a depth image; restore it with --intrinsics to a .ply or .obj file".into()))
+    }
+
+    fn case(&self, _: InputKind) -> (InputKind, Method) {
+        (InputKind::Cloud, Method::Trained)
     }
 
     fn memory(&self, size: Size) -> f64 {
