@@ -29,7 +29,6 @@ __all__ = [
     "reconstruct",
     "reconstruct_file",
     "repair",
-    "repair_depth",
     "repair_file",
     "restore",
     "restore_depth",
@@ -218,7 +217,7 @@ def denoise(
         remove_outliers: Drop the points of a cloud that lie on no surface.
         normals: Give a cloud consistently oriented normals.
         viewpoint: Where the scanner stood; without it, the file's normals or poses tell the side, or else the points do (X, Y, Z).
-        flip: Turn the new faces or normals over.
+        flip: Turn over the faces, or the normals if they are asked for.
         view: The direction that the scanner looked in (X, Y, Z).
         tolerance: How far a patch may stay from the scan, in multiples of the noise; more smooths more.
         rounds: How often the scan is restored, with the dictionary updated in between.
@@ -411,7 +410,7 @@ def denoise_file(
         remove_outliers: Drop the points of a cloud that lie on no surface.
         normals: Give a cloud consistently oriented normals.
         viewpoint: Where the scanner stood; without it, the file's normals or poses tell the side, or else the points do (X, Y, Z).
-        flip: Turn the new faces or normals over.
+        flip: Turn over the faces, or the normals if they are asked for.
         view: The direction that the scanner looked in (X, Y, Z).
         tolerance: How far a patch may stay from the scan, in multiples of the noise; more smooths more.
         rounds: How often the scan is restored, with the dictionary updated in between.
@@ -781,7 +780,7 @@ def restore(
         remove_outliers: Drop the points of a cloud that lie on no surface.
         normals: Give a cloud consistently oriented normals.
         viewpoint: Where the scanner stood; without it, the file's normals or poses tell the side, or else the points do (X, Y, Z).
-        flip: Turn the new faces or normals over.
+        flip: Turn over the faces, or the normals if they are asked for.
         view: The direction that the scanner looked in (X, Y, Z).
         tolerance: How far a patch may stay from the scan, in multiples of the noise; more smooths more.
         rounds: How often the scan is restored, with the dictionary updated in between.
@@ -992,7 +991,7 @@ def restore_file(
         remove_outliers: Drop the points of a cloud that lie on no surface.
         normals: Give a cloud consistently oriented normals.
         viewpoint: Where the scanner stood; without it, the file's normals or poses tell the side, or else the points do (X, Y, Z).
-        flip: Turn the new faces or normals over.
+        flip: Turn over the faces, or the normals if they are asked for.
         view: The direction that the scanner looked in (X, Y, Z).
         tolerance: How far a patch may stay from the scan, in multiples of the noise; more smooths more.
         rounds: How often the scan is restored, with the dictionary updated in between.
@@ -1347,7 +1346,7 @@ def reconstruct(
         close: Fill the gaps that the scanner missed, so that the mesh is closed.
         dictionary: A dictionary for clouds from the train command, in place of the built-in one.
         viewpoint: Where the scanner stood; without it, the file's normals or poses tell the side, or else the points do (X, Y, Z).
-        flip: Turn the new faces or normals over.
+        flip: Turn over the faces, or the normals if they are asked for.
         q: The power of a point's distance from the mesh; the lower, the less far points pull.
         edge_weight: How much even triangles count.
         normal_weight: How much it counts that faces agree with the points' normals.
@@ -1400,7 +1399,7 @@ def reconstruct_file(
         close: Fill the gaps that the scanner missed, so that the mesh is closed.
         dictionary: A dictionary for clouds from the train command, in place of the built-in one.
         viewpoint: Where the scanner stood; without it, the file's normals or poses tell the side, or else the points do (X, Y, Z).
-        flip: Turn the new faces or normals over.
+        flip: Turn over the faces, or the normals if they are asked for.
         q: The power of a point's distance from the mesh; the lower, the less far points pull.
         edge_weight: How much even triangles count.
         normal_weight: How much it counts that faces agree with the points' normals.
@@ -1471,44 +1470,6 @@ def repair(
     )
     job.set_mesh(vertices, faces, weights, grid).set_seams(seams)
     return result_of(job, faces, progress)
-
-
-def repair_depth(
-    depth: ArrayLike,
-    *,
-    largest: bool = False,
-    min_size: float | None = None,
-    trim: bool = False,
-    cut_ground: bool = False,
-    treat_as: Literal["auto", "scanned", "modelled"] = "auto",
-    preview: FilePath | None = None,
-    threads: int | None = None,
-    progress: Progress | None = None,
-) -> NDArray[Any]:
-    """Remove a mesh's debris, fins and broken faces, make it manifold and undo its self-intersections. Returns the depth image.
-
-    Args:
-        depth: Of shape (rows, columns). Zero, NaN and infinity are holes.
-        largest: Keep only the largest part.
-        min_size: Remove the parts that are smaller across than this, and no others.
-        trim: Trim the teeth and the stretched faces off open borders.
-        cut_ground: Cut away the ground that the object stands on.
-        treat_as: A modelled mesh keeps its small parts, its openings and its overlaps; auto tells by the surface.
-        preview: A PNG file to draw before, after and the displacement in.
-        threads: How many to use; by default one for each core.
-        progress: Gets the share that is done, from 0 to 1. Raising cancels.
-    """
-    job = Job(
-        "repair",
-        threads=threads,
-        largest=largest,
-        min_size=min_size,
-        trim=trim,
-        cut_ground=cut_ground,
-        treat_as=treat_as,
-        preview=preview,
-    )
-    return mended_depth(job, depth, progress)
 
 
 def repair_file(
@@ -1617,7 +1578,7 @@ def clean(
         cut_ground: Cut away the ground that the object stands on.
         treat_as: A modelled mesh keeps its small parts, its openings and its overlaps; auto tells by the surface.
         viewpoint: Where the scanner stood; without it, the file's normals or poses tell the side, or else the points do (X, Y, Z).
-        flip: Turn the new faces or normals over.
+        flip: Turn over the faces, or the normals if they are asked for.
         strength: 0 changes nothing, 1 removes the noise that was found, and more smooths more.
         quality: For meshes and clouds: fast suits a redo panel, and best the final asset.
         noise_width: Bumps up to this wide are noise, even where they would pass for shape; on a depth image, in pixels.
@@ -1870,7 +1831,7 @@ def clean_file(
         cut_ground: Cut away the ground that the object stands on.
         treat_as: A modelled mesh keeps its small parts, its openings and its overlaps; auto tells by the surface.
         viewpoint: Where the scanner stood; without it, the file's normals or poses tell the side, or else the points do (X, Y, Z).
-        flip: Turn the new faces or normals over.
+        flip: Turn over the faces, or the normals if they are asked for.
         strength: 0 changes nothing, 1 removes the noise that was found, and more smooths more.
         quality: For meshes and clouds: fast suits a redo panel, and best the final asset.
         noise_width: Bumps up to this wide are noise, even where they would pass for shape; on a depth image, in pixels.
