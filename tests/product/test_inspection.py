@@ -95,7 +95,7 @@ def test_compare_measures_in_the_up_axis_and_unit_of_the_first_file(tmp_path):
     succeed(COMMAND, "convert", source, "-o", metres := tmp_path / "a.glb")
     succeed(COMMAND, "convert", metres, "-o", millimetres := tmp_path / "a.3mf")
     figures = json.loads(succeed(COMMAND, "compare", metres, millimetres, "--json").stdout)
-    assert figures["a_to_b"]["max"] < 1e-4 and "in the unit of A" in figures["hint"]
+    assert figures["a_to_b"]["largest"] < 1e-4 and "in the unit of A" in figures["hint"]
 
 
 def test_a_preview_faces_a_hole_on_either_side_and_holds_all_that_was_added(tmp_path):

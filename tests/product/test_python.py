@@ -129,6 +129,8 @@ def test_progress_rises_to_one_on_the_calling_thread(scanmend):
     [(lambda _: os.kill(os.getpid(), signal.SIGINT), KeyboardInterrupt), (lambda _: 1 / 0, ZeroDivisionError)],
 )
 def test_ctrl_c_or_an_exception_in_the_callback_stops_the_run(scanmend, tmp_path, stop, error):
+    # Python leaves Ctrl-C ignored when it starts as a background job.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     given = write_obj(tmp_path / "large.obj", *noisy_torus(600))
     job = scanmend.Job("denoise", threads=1).start_file(given, tmp_path / "out.obj")
     with pytest.raises(error):
