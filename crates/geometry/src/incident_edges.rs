@@ -28,6 +28,11 @@ pub fn edges_at<'a>(
     incident.chunk_by(|a, b| a.far_end == b.far_end)
 }
 
+/// Whether an edge at `vertex` has only one face. `incident` is scratch space.
+pub fn has_open_edge(vertex: u32, fan: &[u32], triangles: &[Triangle], incident: &mut Vec<IncidentEdge>) -> bool {
+    edges_at(vertex, fan, triangles, incident).any(|edge| edge.len() == 1)
+}
+
 /// A quick test that each edge at `vertex` has two faces, wound alike. It may fail where that is so.
 #[inline]
 pub fn is_plain(vertex: u32, fan: &[u32], triangles: &[Triangle]) -> bool {

@@ -2,12 +2,19 @@
 
 use rayon::prelude::*;
 
-use crate::{KdTree, NONE, Point, Triangle, sides};
+use crate::winding::faces_across;
+use crate::{Csr, KdTree, NONE, Point, Triangle, corners, sides};
 
 /// Open vertices are one if they are nearer than this share of the shortest side of their faces,
 /// or than the next of the longest.
 const OF_SHORTEST: f64 = 1e-3;
 const OF_LONGEST: f64 = 1e-9;
+
+/// The triangles with a vertex that is `on_border`, each with the faces across it.
+pub fn border_faces(triangles: &[Triangle], vertex_faces: &Csr, on_border: &[bool]) -> Vec<(Triangle, [u32; 3])> {
+    let faces = triangles.par_iter().enumerate().filter(|(_, triangle)| corners(on_border, triangle).contains(&true));
+    faces.map(|(face, &triangle)| (triangle, faces_across(triangles, vertex_faces, face))).collect()
+}
 
 /// The input's `positions`, with the sides of such seams made equal; `None` if there is none.
 ///

@@ -4,11 +4,11 @@ use std::ops::{Add, Div};
 
 use rayon::prelude::*;
 
-use crate::incident_edges::{IncidentEdge, edges_at, is_plain, others};
+use crate::incident_edges::{IncidentEdge, edges_at, has_open_edge, is_plain, others};
 use crate::memory::{self, MOST_ELEMENTS};
-use crate::seams::snapped;
+use crate::seams::{border_faces, snapped};
 use crate::weld::weld;
-use crate::winding::{face_adjacency, faces_across, orient};
+use crate::winding::{face_adjacency, orient};
 use crate::{Csr, Error, Offset, Point, Regions, Triangle, VertexOrder, area_normal, corners, vertex_normal};
 
 /// The measured peak while a surface is built.
@@ -86,15 +86,12 @@ impl Surface {
         let on_border: Vec<bool> = (0..count)
             .into_par_iter()
             .map_init(Vec::new, |incident, v| {
-                !plain[v] && edges_at(v as u32, &vertex_faces[v], &triangles, incident).any(|edge| edge.len() == 1)
+                !plain[v] && has_open_edge(v as u32, &vertex_faces[v], &triangles, incident)
             })
             .collect();
 
         let mut points: Vec<Point> = order.par_iter().map(|&old| positions[old as usize].into()).collect();
-        let is_at_border = |&face: &usize| corners(&on_border, &triangles[face]).contains(&true);
-        let at_border: Vec<usize> = (0..triangles.len()).into_par_iter().filter(is_at_border).collect();
-        let at_border =
-            at_border.into_iter().map(|face| (triangles[face], faces_across(&triangles, &vertex_faces, face)));
+        let at_border = border_faces(&triangles, &vertex_faces, &on_border).into_iter();
         if may_snap && let Some(snapped) = snapped(positions, &index_of_input, &points, at_border) {
             drop((triangles, vertex_faces, rings, points));
             return Self::build(&snapped, given, wanted, false);

@@ -2,8 +2,10 @@
 
 use rayon::prelude::*;
 
+use crate::incident_edges::{has_open_edge, is_plain};
 use crate::regions::grow_regions;
-use crate::{Csr, NONE, Triangle, Welded, weld};
+use crate::seams::{border_faces, snapped};
+use crate::{Csr, NONE, Point, Triangle, Welded, weld};
 
 pub struct VertexOrder {
     /// For each input vertex, its index in the surface, or [`NONE`] if no face touches its position.
@@ -15,13 +17,23 @@ pub struct VertexOrder {
 impl VertexOrder {
     /// Of a mesh that has passed [`Surface::check`](crate::Surface::check).
     pub fn new(positions: &[[f64; 3]], triangles: &[Triangle]) -> Self {
-        Self::grown(&weld(positions, triangles)).0
+        let welded = weld(positions, triangles);
+        let vertex_faces = Csr::vertex_faces(positions.len(), &welded.triangles);
+        let (order, closed) = rayon::join(
+            || Self::grown_over(&welded, &vertex_faces).0,
+            || with_seams_closed(positions, &welded, &vertex_faces),
+        );
+        // One pair of vertices that a surface joins shifts every later region.
+        closed.map_or(order, |closed| Self::grown(&weld(&closed, triangles)).0)
     }
 
     /// With the input vertex that stands at each place.
     pub(crate) fn grown(welded: &Welded) -> (Self, Vec<u32>) {
-        let count = welded.representatives.len();
-        let (vertices, starts) = grow_regions(count, &welded.triangles, &Csr::vertex_faces(count, &welded.triangles));
+        Self::grown_over(welded, &Csr::vertex_faces(welded.representatives.len(), &welded.triangles))
+    }
+
+    fn grown_over(welded: &Welded, vertex_faces: &Csr) -> (Self, Vec<u32>) {
+        let (vertices, starts) = grow_regions(welded.representatives.len(), &welded.triangles, vertex_faces);
         (Self::of(welded, &vertices, starts), vertices)
     }
 
@@ -47,4 +59,15 @@ impl VertexOrder {
         let place = |&representative: &u32| *own.get(representative as usize).unwrap_or(&NONE);
         Self { places: welded.representatives.par_iter().map(place).collect(), region_starts }
     }
+}
+
+fn with_seams_closed(positions: &[[f64; 3]], welded: &Welded, vertex_faces: &Csr) -> Option<Vec<[f64; 3]>> {
+    let Welded { representatives, triangles } = welded;
+    let is_open = |incident: &mut Vec<_>, vertex: usize| {
+        let fan = &vertex_faces[vertex];
+        !is_plain(vertex as u32, fan, triangles) && has_open_edge(vertex as u32, fan, triangles, incident)
+    };
+    let on_border: Vec<bool> = (0..positions.len()).into_par_iter().map_init(Vec::new, is_open).collect();
+    let points: Vec<Point> = positions.par_iter().map(|&position| position.into()).collect();
+    snapped(positions, representatives, &points, border_faces(triangles, vertex_faces, &on_border).into_iter())
 }
