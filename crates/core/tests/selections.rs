@@ -45,21 +45,6 @@ fn a_small_selection_gets_a_whole_run_s_result_and_its_own_figures() {
 }
 
 #[test]
-fn a_hairline_crack_far_from_a_selection_does_not_change_its_result() {
-    let mut scan = Mesh::hills(260).noisy(0.3);
-    for corner in 0..3 {
-        let [x, y, z] = scan.positions[scan.triangles[2000][corner] as usize];
-        scan.triangles[2000][corner] = scan.positions.len() as u32;
-        scan.positions.push([x, y, z + 1e-6]);
-    }
-    let weights = disc(&scan, 200.0, 10.0);
-    let [whole, local] = [None, Some(&weights[..])].map(|weights| run(&scan, weights, &Options::default()).positions);
-    let selected = (0..weights.len()).filter(|&vertex| weights[vertex] > 0.0);
-    let worst = selected.map(|v| (Point::from(whole[v]) - Point::from(local[v])).norm()).fold(0.0, f64::max);
-    assert!(worst < 0.01, "{worst}");
-}
-
-#[test]
 fn a_kept_analysis_gives_what_each_run_gives() {
     for scan in with_and_without_faces(Mesh::hills(50).noisy(0.2)) {
         let (context, weights) = (Context::new(None).unwrap(), disc(&scan, 25.0, 15.0));

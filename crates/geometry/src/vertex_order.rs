@@ -71,3 +71,23 @@ fn with_seams_closed(positions: &[[f64; 3]], welded: &Welded, vertex_faces: &Csr
     let points: Vec<Point> = positions.par_iter().map(|&position| position.into()).collect();
     snapped(positions, representatives, &points, border_faces(triangles, vertex_faces, &on_border).into_iter())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Surface, corners, terrain};
+
+    #[test]
+    fn it_is_that_of_the_surface_though_a_hairline_crack_is_closed() {
+        let (mut positions, mut triangles) = terrain(40, |x, y| (x / 5.0).sin() * (y / 7.0).cos());
+        let own = triangles[500];
+        triangles[500] = own.map(|vertex| {
+            let [x, y, z] = positions[vertex as usize];
+            positions.push([x, y, z + 1e-6]);
+            positions.len() as u32 - 1
+        });
+        let places = VertexOrder::new(&positions, &triangles).places;
+        assert_eq!(corners(&places, &triangles[500]), corners(&places, &own));
+        assert_eq!(places, Surface::new(&positions, &triangles).unwrap().index_of_input);
+    }
+}
