@@ -53,6 +53,12 @@ impl Lanes {
         Self::from_fn(|lane| self[lane].sqrt())
     }
 
+    /// None may be negative.
+    #[inline(always)]
+    pub fn highest(self) -> f32 {
+        f32::from_bits(barrier(self).0.iter().fold(0, |most, value| value.to_bits().max(most)))
+    }
+
     /// Leaves each rounded value in the low 16 bits of its float. Unlike a cast, this vectorises.
     #[inline(always)]
     pub fn rounded_in_low_bits(self) -> Self {

@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use crate::lanes::vectorised;
-use crate::{Matrix, MemoryOrder, Packed, Precision, Quantised};
+use crate::{Matrix, Precision, Scratch, Weights};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Lista {
@@ -21,15 +21,15 @@ pub struct Lista {
 /// A [`Lista`] in the form that it runs in.
 #[derive(Debug, Clone)]
 pub struct Coder {
-    pub analysis: Quantised,
-    pub inhibition: Vec<Quantised>,
-    pub atoms: Quantised,
+    pub analysis: Weights,
+    pub inhibition: Vec<Weights>,
+    pub atoms: Weights,
 }
 
 /// A coder at work, with a row for each patch of a batch.
 pub struct Codes {
     coder: Arc<Coder>,
-    packed: Packed,
+    scratch: Scratch,
     drive: Matrix,
     /// The codes after each step.
     pub steps: Vec<Matrix>,
@@ -39,11 +39,10 @@ pub struct Codes {
 
 impl Coder {
     pub fn new(lista: &Lista, precision: Precision) -> Self {
-        let narrow = |matrix| Quantised::new(matrix, MemoryOrder::RowByRow, precision);
         Self {
-            analysis: narrow(&lista.analysis),
-            inhibition: lista.inhibition.iter().map(narrow).collect(),
-            atoms: narrow(&lista.atoms),
+            analysis: Weights::for_patches(&lista.analysis, precision),
+            inhibition: lista.inhibition.iter().map(|matrix| Weights::for_codes(matrix, precision)).collect(),
+            atoms: Weights::for_codes(&lista.atoms, precision),
         }
     }
 }
@@ -57,18 +56,18 @@ impl Codes {
         let drive = Matrix::zeros(0, coder.analysis.columns());
         let (steps, decoded) =
             (vec![drive.clone(); coder.inhibition.len() + 1], Matrix::zeros(0, coder.atoms.columns()));
-        Self { coder, packed: Packed::default(), drive, steps, decoded }
+        Self { coder, scratch: Scratch::default(), drive, steps, decoded }
     }
 
     /// Codes and decodes each row of `patches`.
     pub fn run(&mut self, patches: &Matrix) {
-        let Self { coder, packed, drive, steps, decoded } = self;
+        let Self { coder, scratch, drive, steps, decoded } = self;
         steps.iter_mut().chain([&mut *drive, &mut *decoded]).for_each(|sums| sums.set_rows(patches.rows()));
-        coder.analysis.multiply(drive.lanes_mut(), patches.lanes(), packed);
+        coder.analysis.multiply(drive.lanes_mut(), patches.lanes(), scratch);
         for step in 0..steps.len() {
             let (earlier, later) = steps.split_at_mut(step);
             if let Some(previous) = earlier.last() {
-                coder.inhibition[step - 1].multiply(later[0].lanes_mut(), previous.lanes(), packed);
+                coder.inhibition[step - 1].multiply(later[0].lanes_mut(), previous.lanes(), scratch);
             }
             vectorised(
                 #[inline(always)]
@@ -80,7 +79,7 @@ impl Codes {
                 },
             );
         }
-        coder.atoms.multiply(decoded.lanes_mut(), steps[steps.len() - 1].lanes(), packed);
+        coder.atoms.multiply(decoded.lanes_mut(), steps[steps.len() - 1].lanes(), scratch);
     }
 }
 

@@ -30,3 +30,11 @@ pub fn instructions() -> Arch {
 pub fn has_dot_products() -> bool {
     FOUND.1
 }
+
+/// Whether it has them for AVX-512.
+pub fn has_wide_dot_products() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    return matches!(*FOUND, (Arch::V4(_), true));
+    #[cfg(not(target_arch = "x86_64"))]
+    false
+}

@@ -59,11 +59,8 @@ impl Quantised {
         }
         let mut evened = std::mem::replace(&mut this.right, Matrix::zeros(words / spread, matrix.columns()));
         if precision == Precision::EightBits {
-            let length = |row: usize| matrix.row(row).iter().map(|&lanes| (lanes * lanes).sum()).sum::<f32>().sqrt();
-            let gains: Vec<f32> = (0..matrix.rows()).map(|row| length(row).max(1e-6).sqrt()).collect();
-            for (row, &gain) in gains.iter().enumerate() {
-                evened.row_mut(row).iter_mut().for_each(|lanes| *lanes = *lanes / gain);
-            }
+            let gains;
+            (evened, gains) = self::evened(matrix);
             this.gains =
                 (0..group / LANES).map(|k| Lanes::from_fn(|lane| gains[(k * LANES + lane) / spread])).collect();
         }
@@ -171,6 +168,17 @@ impl Quantised {
     fn finish<'a>(&'a self, zeros: &'a [f32], worths: &'a [f32]) -> Finish<'a> {
         Finish::Scale { zeros, worths, totals: &self.totals, steps: &self.steps }
     }
+}
+
+/// The matrix with each row divided by a gain, and those gains. The left side takes them, which evens out both ranges.
+pub(crate) fn evened(matrix: &Matrix) -> (Matrix, Vec<f32>) {
+    let length = |row: usize| matrix.row(row).iter().map(|&lanes| (lanes * lanes).sum()).sum::<f32>().sqrt();
+    let gains: Vec<f32> = (0..matrix.rows()).map(|row| length(row).max(1e-6).sqrt()).collect();
+    let mut evened = matrix.clone();
+    for (row, &gain) in gains.iter().enumerate() {
+        evened.row_mut(row).iter_mut().for_each(|lanes| *lanes = *lanes / gain);
+    }
+    (evened, gains)
 }
 
 /// What one unit of each column is to be worth.

@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use scanmend_geometry::{COARSE_SPACING, Surface, prefetch};
 use scanmend_sparse::lanes::{LANES, Lanes, Vectors, barrier, vectorised};
-use scanmend_sparse::{Arithmetic, Codes, Kernel, Matrix};
+use scanmend_sparse::{Arithmetic, Codes, Kernel, Matrix, Precision};
 
-use super::pooling::pool;
+use super::pooling::{Filters, FixedScratch, pool, pool_in_fixed_point};
 use super::{Latent, ModelPass, State};
 use crate::patch::{Estimates, FEATURES, Gathered, MEMBERS, Neighbourhoods, Patch, Terms};
 
@@ -84,6 +84,7 @@ pub struct Batch<'a> {
     fineness: f32,
     gathered: [Gathered; GROUP],
     scratch: [Lanes; FEATURES],
+    fixed_scratch: FixedScratch,
     pub patches: Vec<Patch>,
     /// Each member's rectified response to its features and its latent: in each patch, or only in the last.
     pub responses: Vec<[Latent; MEMBERS]>,
@@ -99,6 +100,7 @@ impl<'a> Batch<'a> {
             fineness: COARSE_SPACING.powi(pass.level as i32).recip(),
             gathered: Default::default(),
             scratch: Default::default(),
+            fixed_scratch: Default::default(),
             patches: Vec::new(),
             responses: vec![Default::default()],
             vectors: Matrix::zeros(0, PatchVector::WIDTH),
@@ -146,7 +148,11 @@ impl<'a> Batch<'a> {
 
     /// Describes the group that was last cut, and turns it into `vectors`.
     pub fn pool(&mut self, surface: &Surface, state: &State, rows: Range<usize>) {
-        self.pass.filters.precision().dispatch(Pooling { batch: self, surface, state, rows });
+        let precision = match &self.pass.filters {
+            Filters::Dense(filters) => filters.precision(),
+            Filters::Bytes(_) => Precision::SixteenBits,
+        };
+        precision.dispatch(Pooling { batch: self, surface, state, rows });
     }
 
     pub fn decoded(&self) -> &[Decoded] {
@@ -180,7 +186,7 @@ impl Kernel for Pooling<'_, '_> {
     #[inline(always)]
     fn run<A: Arithmetic>(self, arithmetic: A) {
         let Self {
-            batch: Batch { pass, fineness, gathered, scratch, patches, responses, vectors, .. },
+            batch: Batch { pass, fineness, gathered, scratch, fixed_scratch, patches, responses, vectors, .. },
             surface,
             state,
             rows,
@@ -196,7 +202,11 @@ impl Kernel for Pooling<'_, '_> {
             barrier(&mut *patch).describe(gathered, pass.reach);
             let patch = barrier(&*patch);
             let (centre, responses) = (patch.members[0] as usize, &mut responses[row.min(last)]);
-            pool(arithmetic, (patch, &state.latents), (&pass.filters, scratch), responses, &mut vector.pooled);
+            let members = (patch, &state.latents[..]);
+            match &pass.filters {
+                Filters::Bytes(filters) => pool_in_fixed_point(members, (filters, fixed_scratch), &mut vector.pooled),
+                Filters::Dense(filters) => pool(arithmetic, members, (filters, scratch), responses, &mut vector.pooled),
+            }
             vector.own = state.latents[centre].unpack().to_local(&patch.frame);
             let pooled = &state.pooled[surface.regions.of_vertex[centre] as usize];
             vector.regional_scalars = pooled.scalars;

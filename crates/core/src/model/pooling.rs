@@ -1,11 +1,36 @@
 //! Turns a patch's members into sums of fixed length: each responds to its features and its latent.
 
 use pulp::Simd;
-use scanmend_sparse::lanes::{LANES, Lanes};
-use scanmend_sparse::{Arithmetic, Quantised, Register};
+use scanmend_sparse::fixed_point::{ONE, Shorts, doubled};
+use scanmend_sparse::lanes::{LANES, Lanes, barrier};
+use scanmend_sparse::{Arithmetic, ByteMatrix, LeftBlock, Matrix, MemoryOrder, Precision, Quantised, Register};
 
 use super::{Latent, PackedLatent};
 use crate::patch::{FEATURES, MEMBERS, Patch, feature};
+
+/// The sizes of each of the [`pooling_weights`] add up to less than this, so that no sum can overflow.
+/// A moment's is greatest when 15 members are 2.6 edges out, where it is 2.26.
+const MOST_WEIGHTS: [f32; 3] = [1.01, 2.3, 2.3];
+
+/// Features × responses, in the form that this processor multiplies fastest.
+pub enum Filters {
+    Dense(Quantised),
+    Bytes(ByteMatrix),
+}
+
+impl Filters {
+    pub fn new(filters: &Matrix, precision: Precision) -> Self {
+        let dense = || Self::Dense(Quantised::new(filters, MemoryOrder::ColumnByColumn, precision));
+        ByteMatrix::if_fastest(filters, precision).map_or_else(dense, Self::Bytes)
+    }
+}
+
+/// What [`pool_in_fixed_point`] works in.
+#[derive(Default)]
+pub struct FixedScratch {
+    features: [LeftBlock; 1],
+    responses: [[Shorts; MEMBERS]; 4],
+}
 
 /// Gives the members' mean and their first moments along both tangents.
 #[inline(always)]
@@ -61,6 +86,47 @@ pub fn pool<A: Arithmetic>(
             for (row, sum) in sums.into_iter().enumerate() {
                 pooled[row * count + register] = sum;
             }
+        }
+    }
+}
+
+/// The same `pooled`, to about a hundredth. Sixteen bits take half the instructions, and the latents need no unpacking.
+#[inline(always)]
+pub fn pool_in_fixed_point(
+    (patch, latents): (&Patch, &[PackedLatent]),
+    (filters, scratch): (&ByteMatrix, &mut FixedScratch),
+    pooled: &mut [Latent; 3],
+) {
+    // A unit is worth a little more than a latent's, since a factor cannot be 1.
+    let common = |least: Lanes| Lanes::splat(least.highest().max(1.001 * PackedLatent::STEP));
+    let worth = filters.multiply_columns(&mut scratch.responses, &patch.features, &mut scratch.features, common)[0];
+    let (fixed, mut factors) = (filters.fixed, Lanes::splat(1.0));
+    factors.0[..9].copy_from_slice(patch.frame.axes().as_flattened());
+    let factors = barrier(doubled(factors * (ONE * PackedLatent::STEP / worth)));
+    let [mean, along_u, along_v] = pooling_weights(patch);
+    let [a, b, c] = MOST_WEIGHTS;
+    let weights = barrier([doubled(mean * (ONE / a)), doubled(along_u * (ONE / b)), doubled(along_v * (ONE / c))]);
+    let mut given = [&latents[0]; MEMBERS];
+    given.iter_mut().zip(patch.members).for_each(|(given, member)| *given = &latents[member as usize]);
+    for (row, responses) in scratch.responses.iter().enumerate() {
+        let (mut sums, factors) = ([Shorts::default(); 3], &factors[3 * row..][..3]);
+        let axis = [fixed.splat(factors[0]), fixed.splat(factors[1]), fixed.splat(factors[2])];
+        for slot in 0..MEMBERS {
+            let (mut value, given) = (responses[slot], given[slot].rows());
+            if row < 3 {
+                for (&given, component) in given.iter().zip(axis) {
+                    value = fixed.saturating_sum(value, fixed.product(Shorts(given), component));
+                }
+            } else {
+                value = fixed.saturating_sum(value, fixed.product(Shorts(given[row]), axis[0]));
+            }
+            value = fixed.max(value, Shorts::default());
+            for (sum, weights) in sums.iter_mut().zip(&weights) {
+                *sum = fixed.wrapping_sum(*sum, fixed.product(value, fixed.splat(weights[slot])));
+            }
+        }
+        for ((pooled, sum), most) in pooled.iter_mut().zip(sums).zip(MOST_WEIGHTS) {
+            pooled.rows_mut()[row] = fixed.floats(sum, worth * most);
         }
     }
 }

@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use scanmend_geometry::Error;
-use scanmend_sparse::{Coder, MemoryOrder, Precision, Quantised};
+use scanmend_sparse::{Coder, Precision};
 
+use super::pooling::Filters;
 use super::{Dictionary, Pass};
 use crate::dictionaries::DictionaryKind;
 use crate::patch::Reach;
@@ -19,7 +20,7 @@ pub struct Model {
 pub struct ModelPass {
     pub reach: Reach,
     pub level: usize,
-    pub(super) filters: Quantised,
+    pub(super) filters: Filters,
     pub(super) coder: Arc<Coder>,
 }
 
@@ -28,7 +29,7 @@ impl Model {
         let quantised = |pass: &Pass| ModelPass {
             reach: pass.reach,
             level: pass.level,
-            filters: Quantised::new(&pass.filters, MemoryOrder::ColumnByColumn, precision),
+            filters: Filters::new(&pass.filters, precision),
             coder: Arc::new(Coder::new(&pass.coder, precision)),
         };
         Self { passes: dictionary.passes.iter().map(quantised).collect(), stops: dictionary.stops.clone() }

@@ -1,12 +1,12 @@
 //! Gradients through the sparse coder.
 
 use scanmend_sparse::lanes::vectorised;
-use scanmend_sparse::{Coder, Codes, Lista, Matrix, Packed, Precision, multiply_add};
+use scanmend_sparse::{Coder, Codes, Lista, Matrix, Precision, Scratch, multiply_add};
 
 pub struct CoderBackward {
     /// The coder's matrices, transposed.
     transposed: Coder,
-    packed: Packed,
+    scratch: Scratch,
     by_code: Matrix,
     by_earlier_code: Matrix,
     by_drive: Matrix,
@@ -19,7 +19,7 @@ impl CoderBackward {
         let empty = Matrix::zeros(0, transposed.analysis.rows());
         Self {
             transposed: Coder::new(transposed, Precision::SixteenBits),
-            packed: Packed::default(),
+            scratch: Scratch::default(),
             by_code: empty.clone(),
             by_earlier_code: empty.clone(),
             by_drive: empty,
@@ -31,7 +31,7 @@ impl CoderBackward {
     pub fn run(&mut self, patches: &Matrix, codes: &Codes, by_decoded: &Matrix, sparsity: f32, gradient: &mut Lista) {
         let Self {
             transposed: Coder { analysis, inhibition, atoms },
-            packed,
+            scratch,
             by_code,
             by_earlier_code,
             by_drive,
@@ -42,7 +42,7 @@ impl CoderBackward {
         }
         let last = &codes.steps[codes.steps.len() - 1];
         multiply_add(gradient.atoms.lanes_mut(), last.factor().transposed(), by_decoded.lanes());
-        atoms.multiply(by_code.lanes_mut(), by_decoded.lanes(), packed);
+        atoms.multiply(by_code.lanes_mut(), by_decoded.lanes(), scratch);
         by_code.values_mut().iter_mut().for_each(|by| *by += sparsity);
         by_drive.values_mut().fill(0.0);
         for (step, code) in codes.steps.iter().enumerate().rev() {
@@ -60,11 +60,11 @@ impl CoderBackward {
             if let Some(earlier) = step.checked_sub(1) {
                 let by_inhibition = gradient.inhibition[earlier].lanes_mut();
                 multiply_add(by_inhibition, codes.steps[earlier].factor().transposed(), by_code.lanes());
-                inhibition[earlier].multiply(by_earlier_code.lanes_mut(), by_code.lanes(), packed);
+                inhibition[earlier].multiply(by_earlier_code.lanes_mut(), by_code.lanes(), scratch);
                 std::mem::swap(by_code, by_earlier_code);
             }
         }
         multiply_add(gradient.analysis.lanes_mut(), patches.factor().transposed(), by_drive.lanes());
-        analysis.multiply(by_patches.lanes_mut(), by_drive.lanes(), packed);
+        analysis.multiply(by_patches.lanes_mut(), by_drive.lanes(), scratch);
     }
 }
