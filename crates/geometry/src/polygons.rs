@@ -25,9 +25,23 @@ impl Polygons {
     /// Makes a face of the corners pushed since the last one.
     #[inline]
     pub fn close_face(&mut self) {
-        if !self.ends.is_empty() || self.corners.len() != 3 * (self.count + 1) {
+        self.close_face_at(self.corners.len());
+    }
+
+    /// Makes the faces of `part`, whose corners were pushed from `start` on.
+    pub fn close_faces_like(&mut self, part: &Self, start: usize) {
+        if self.ends.is_empty() && part.ends.is_empty() {
+            self.count += part.count;
+        } else {
+            part.spans().for_each(|span| self.close_face_at(start + span.end));
+        }
+    }
+
+    #[inline]
+    fn close_face_at(&mut self, end: usize) {
+        if !self.ends.is_empty() || end != 3 * (self.count + 1) {
             self.ends.extend((self.ends.len()..self.count).map(|face| 3 * (face + 1)));
-            self.ends.push(self.corners.len());
+            self.ends.push(end);
         }
         self.count += 1;
     }

@@ -18,6 +18,7 @@
 #![forbid(unsafe_code)]
 
 mod attributes;
+mod blocks;
 mod change;
 mod colour;
 mod conventions;

@@ -3,6 +3,7 @@
 use scanmend_geometry::Point;
 
 use crate::{
+    blocks,
     error::Fault,
     vector::{Vector, distance, is_finite, length, seen_from, single},
 };
@@ -18,6 +19,8 @@ const NEW_RESOLUTION: f64 = 1e-6;
 const NOTABLE_ROUNDING: f64 = 0.25;
 /// Farther from the origin than this many of its sizes, a model in floats is stored about its own middle.
 const NEAR_ORIGIN: f64 = 4.0;
+/// Enough for a typical value.
+const MOST_SAMPLES: usize = 100_000;
 
 /// The positions before and after an operation; equally long. A new vertex was NaN.
 #[derive(Clone, Copy)]
@@ -42,17 +45,20 @@ impl Movement<'_> {
         (0..self.old.len()).filter(|&vertex| self.moved(vertex))
     }
 
+    /// What `work` makes of the vertices that moved in each block.
+    pub fn in_blocks<T: Send>(&self, work: impl Fn(&mut dyn Iterator<Item = usize>) -> T + Sync) -> Vec<T> {
+        blocks::map(blocks::of_rows(self.old.len()), |rows| work(&mut rows.filter(|&vertex| self.moved(vertex))))
+    }
+
     pub fn any(&self) -> bool {
         self.moved_vertices().next().is_some()
     }
 
     /// The median distance among the vertices that moved.
     pub fn typical(&self) -> Option<f64> {
-        let mut distances: Vec<f64> = self
-            .moved_vertices()
-            .map(|vertex| distance(self.new[vertex], self.old[vertex]))
-            .filter(|distance| distance.is_finite())
-            .collect();
+        let step = 1 + self.old.len() / MOST_SAMPLES;
+        let length = |vertex: usize| Some(distance(self.new[vertex], self.old[vertex])).filter(|it| it.is_finite());
+        let mut distances = self.in_blocks(|moved| Vec::from_iter(moved.filter_map(length).step_by(step))).concat();
         let middle = distances.len() / 2;
         (!distances.is_empty()).then(|| *distances.select_nth_unstable_by(middle, f64::total_cmp).1)
     }
@@ -71,8 +77,9 @@ impl Movement<'_> {
     }
 
     /// A line for the user, if storing the result in the file's `numbers` spoils much of it.
-    pub fn rounding_note(&self, numbers: &str, stored: impl Fn(usize) -> Vector) -> Option<String> {
-        let worst = self.moved_vertices().map(|vertex| distance(stored(vertex), self.new[vertex])).fold(0.0, f64::max);
+    pub fn rounding_note(&self, numbers: &str, stored: impl Fn(usize) -> Vector + Sync) -> Option<String> {
+        let error = |vertex: usize| distance(stored(vertex), self.new[vertex]);
+        let worst = self.in_blocks(|moved| moved.map(error).fold(0.0, f64::max)).into_iter().fold(0.0, f64::max);
         // Where vertices were only added there is no movement to judge by.
         let limit = (worst > 0.0)
             .then(|| self.typical())?

@@ -50,12 +50,21 @@ pub(crate) fn decimals(word: &[u8]) -> i32 {
 pub(crate) struct DecimalsSample(Vec<i32>);
 
 impl DecimalsSample {
-    /// Looks at the first vertices and then a thin sample, to stay off the reader's hot path.
+    /// It looks at the first vertices and then a thin sample, to stay off the reader's hot path.
+    #[inline]
+    pub fn wants(vertex: usize) -> bool {
+        vertex < 256 || vertex.is_multiple_of(251)
+    }
+
     #[inline]
     pub fn observe(&mut self, vertex: usize, word: &[u8]) {
-        if vertex < 256 || vertex.is_multiple_of(251) {
+        if Self::wants(vertex) {
             self.0.push(decimals(word));
         }
+    }
+
+    pub fn join(&mut self, other: Self) {
+        self.0.extend(other.0);
     }
 
     /// The upper quartile: `%g` drops trailing zeros, and gives values near zero extra decimals.

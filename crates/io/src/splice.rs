@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use crate::blocks;
+
 /// What replaces a span.
 pub(crate) type Edit = (Range<usize>, Vec<u8>);
 
@@ -14,8 +16,28 @@ pub(crate) struct Splice<'a> {
 impl<'a> Splice<'a> {
     pub fn new(source: &'a [u8]) -> Self {
         // Text grows by a digit or two per number; pages that stay unused cost nothing.
-        let output = Vec::with_capacity(source.len() + source.len() / 4);
-        Self { source, copied: 0, output }
+        Self::of_part(source, 0..source.len())
+    }
+
+    /// Spans still count from the start of the `source`.
+    pub fn of_part(source: &'a [u8], part: Range<usize>) -> Self {
+        let output = Vec::with_capacity(part.len() + part.len() / 4);
+        Self { source: &source[..part.end], copied: part.start, output }
+    }
+
+    /// Lets `edit` work on all the `parts` at once. Each one's `span` must start where the last one's ends.
+    pub fn in_parts<T: Sync>(
+        &mut self,
+        parts: &[T],
+        span: impl Fn(&T) -> Range<usize> + Sync,
+        edit: impl Fn(&T, &mut Splice) + Sync,
+    ) {
+        let (Some((first, last)), source) = (parts.first().zip(parts.last()), self.source) else { return };
+        blocks::write(self.replace(span(first).start..span(last).end), parts, |part| {
+            let mut splice = Splice::of_part(source, span(part));
+            edit(part, &mut splice);
+            splice.finish()
+        });
     }
 
     /// Drops `span` and returns the buffer to append its replacement to. Spans must ascend.
@@ -42,7 +64,11 @@ impl<'a> Splice<'a> {
     }
 
     pub fn finish(mut self) -> Vec<u8> {
-        self.output.extend_from_slice(&self.source[self.copied..]);
+        let rest = &self.source[self.copied..];
+        match rest.len() {
+            ..blocks::BYTES => self.output.extend_from_slice(rest),
+            _ => blocks::append(&mut self.output, rest.chunks(blocks::BYTES)),
+        }
         self.output
     }
 }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use crate::{
+    blocks,
     change::Change,
     movement::{Movement, differs},
     normals,
@@ -13,7 +14,7 @@ use crate::{
 };
 
 /// How a line falls into cells, and how numbers are spelled in them.
-pub(crate) trait Syntax {
+pub(crate) trait Syntax: Sync {
     /// Finds the cells of the row at `at`, and returns where the next line starts.
     fn split(&self, text: &[u8], at: usize, cells: &mut Vec<Range<usize>>) -> usize;
 
@@ -64,7 +65,7 @@ impl TextRows {
         syntax: &'a impl Syntax,
         change: &'a Change,
         movement: Movement<'a>,
-    ) -> impl Fn(&mut Vec<u8>, usize, Range<usize>, &[Range<usize>]) + 'a {
+    ) -> impl Fn(&mut Vec<u8>, usize, Range<usize>, &[Range<usize>]) + Sync + 'a {
         let has_new = change.old_vertices() < change.positions.len();
         let is_normal = |index: usize| self.normal.is_some_and(|axes| axes.contains(&index));
         let columns = self.columns(text, syntax, |index| has_new || is_normal(index));
@@ -163,17 +164,32 @@ impl TextRows {
     ) -> Splice<'a> {
         let write_row = self.row_writer(text, syntax, change, change.movement());
         edits.sort_by_key(|(span, _)| std::cmp::Reverse(span.start));
-        let (mut splice, mut cells, mut vertex, mut end) = (Splice::new(text), Vec::new(), 0, 0);
-        for (row, &start) in self.starts.iter().enumerate() {
+        let (mut splice, mut cells, mut row, mut end) = (Splice::new(text), Vec::new(), 0, 0);
+        let mut end_of = |row: usize| syntax.split(text, self.starts[row], &mut cells);
+        let survivors = change.survivors();
+        let write_rows = |(rows, _): &(Range<usize>, _), splice: &mut Splice| {
+            let mut cells = Vec::new();
+            for (&start, &vertex) in self.starts[rows.clone()].iter().zip(&survivors[rows.clone()]) {
+                let line = start..syntax.split(text, start, &mut cells);
+                let output = splice.replace(line.clone());
+                if !change.is_new(vertex as usize) {
+                    write_row(output, vertex as usize, line, &cells);
+                }
+            }
+        };
+        while let Some(&start) = self.starts.get(row) {
             while let Some((span, new)) = edits.pop_if(|(span, _)| span.start < start) {
                 splice.replace(span).extend(new);
             }
-            end = syntax.split(text, start, &mut cells);
-            let output = splice.replace(start..end);
-            if !change.is_new(vertex) && change.source(vertex) == row {
-                write_row(output, vertex, start..end, &cells);
-                vertex += 1;
-            }
+            let count = self.starts[row..].partition_point(|&at| edits.last().is_none_or(|(span, _)| at <= span.start));
+            end = start;
+            let placed = |rows: Range<usize>| {
+                let next = end_of(row + rows.end - 1);
+                (row + rows.start..row + rows.end, std::mem::replace(&mut end, next)..next)
+            };
+            let parts: Vec<_> = blocks::of_rows(count).into_iter().map(placed).collect();
+            splice.in_parts(&parts, |(_, span)| span.clone(), write_rows);
+            row += count;
         }
         let (output, line_end) = (splice.replace(end..end), line_end(text));
         for vertex in change.old_vertices()..change.positions.len() {

@@ -1,6 +1,7 @@
 //! Wavefront OBJ.
 
 mod attributes;
+mod blocks;
 mod contents;
 mod materials;
 mod painting;

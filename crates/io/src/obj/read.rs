@@ -1,12 +1,15 @@
 //! Finds the positions, faces and normals, and checks every index.
 
+use super::blocks::{Block, cut};
 use super::scanner::{self, Scanner};
 use crate::{
     attributes::{ABSENT, Attribute},
+    blocks,
     error::{Fault, quoted},
     limits::MOST_CORNERS,
     mesh::Mesh,
     numbers::DecimalsSample,
+    polygons,
     vector::Vector,
 };
 
@@ -16,6 +19,7 @@ pub(crate) struct Layout {
     pub(super) normals: Option<Attribute<Vector>>,
     /// Decimals of the coordinates.
     pub(super) decimals: i32,
+    pub(super) blocks: Vec<Block>,
 }
 
 /// One of the three lists that corners refer to. References may run ahead of the list, so they
@@ -36,6 +40,14 @@ impl Pool {
         }
         let index = if number < 0 { self.count as i64 + number } else { number - 1 };
         (0..MOST_CORNERS as i64).contains(&index).then_some(index as u32)
+    }
+
+    /// Takes in the pool as a later block left it.
+    fn join(&mut self, later: &Self) {
+        self.count = later.count;
+        if later.highest.0 > self.highest.0 {
+            self.highest = later.highest;
+        }
     }
 
     fn check(&self, text: &[u8], kind: &str) -> Result<(), Fault> {
@@ -70,24 +82,59 @@ pub(crate) fn read(text: &[u8]) -> Result<(Mesh, Layout), Fault> {
             "binary data where OBJ text is expected; the file is incomplete or not an OBJ",
         ));
     }
-    let (mut reader, mut scanner) = (Reader::default(), Scanner::new(text));
-    while let Some(keyword) = scanner.statement() {
-        match keyword {
-            b"v" => reader.vertex(&mut scanner)?,
-            b"f" => reader.face(&mut scanner)?,
-            b"vn" => reader.normal(&mut scanner)?,
-            b"vt" => reader.uv_pool.count += 1,
-            // Skipping a garbled vertex or face would shift every index, or leave a hole.
-            [b'v' | b'f', b'0'..=b'9' | b'-' | b',' | b';' | 0x80.., ..] | b"V" | b"F" => {
-                return Err(scanner.fault(format_args!("expected v or f and then a blank, found {}", quoted(keyword))));
-            }
-            _ => {}
-        }
+    let ((all, counts), mut reader) = (cut(text), Reader::default());
+    reader.mesh.positions.reserve(counts.vertices);
+    reader.mesh.polygons.corners.reserve(3 * counts.faces);
+    reader.normals.reserve(counts.normals);
+    for some in all.chunks(blocks::at_once()) {
+        reader.join(blocks::map(some, |block| Reader::of_block(text, block)).into_iter().collect::<Result<_, _>>()?);
     }
-    reader.finish(text)
+    reader.finish(text, all)
 }
 
 impl Reader {
+    fn of_block(text: &[u8], Block { span, before, .. }: &Block) -> Result<Self, Fault> {
+        let [vertex_pool, uv_pool, normal_pool] =
+            [before.vertices, before.uvs, before.normals].map(|count| Pool { count, ..Pool::default() });
+        let mut reader = Self { vertex_pool, uv_pool, normal_pool, ..Self::default() };
+        let mut scanner = Scanner::of_part(text, span.clone());
+        while let Some(keyword) = scanner.statement() {
+            match keyword {
+                b"v" => reader.vertex(&mut scanner)?,
+                b"f" => reader.face(&mut scanner)?,
+                b"vn" => reader.normal(&mut scanner)?,
+                b"vt" => reader.uv_pool.count += 1,
+                // Skipping a garbled vertex or face would shift every index, or leave a hole.
+                [b'v' | b'f', b'0'..=b'9' | b'-' | b',' | b';' | 0x80.., ..] | b"V" | b"F" => {
+                    return Err(
+                        scanner.fault(format_args!("expected v or f and then a blank, found {}", quoted(keyword)))
+                    );
+                }
+                _ => {}
+            }
+        }
+        Ok(reader)
+    }
+
+    /// Takes in what the next blocks hold.
+    fn join(&mut self, mut later: Vec<Self>) {
+        if later.iter().any(|block| !block.normal_of_corner.is_empty()) {
+            for reader in later.iter_mut().chain([&mut *self]) {
+                reader.normal_of_corner.resize(reader.mesh.polygons.corners.len(), ABSENT);
+            }
+            blocks::append(&mut self.normal_of_corner, later.iter().map(|block| &block.normal_of_corner));
+        }
+        blocks::append(&mut self.mesh.positions, later.iter().map(|block| &block.mesh.positions));
+        blocks::append(&mut self.normals, later.iter().map(|block| &block.normals));
+        polygons::append(&mut self.mesh.polygons, later.iter().map(|block| &block.mesh.polygons));
+        for block in later {
+            self.vertex_pool.join(&block.vertex_pool);
+            self.uv_pool.join(&block.uv_pool);
+            self.normal_pool.join(&block.normal_pool);
+            self.sample.join(block.sample);
+        }
+    }
+
     fn vertex(&mut self, scanner: &mut Scanner) -> Result<(), Fault> {
         let mut position = [0.0; 3];
         for coordinate in &mut position {
@@ -141,7 +188,7 @@ impl Reader {
         Ok(())
     }
 
-    fn finish(mut self, text: &[u8]) -> Result<(Mesh, Layout), Fault> {
+    fn finish(mut self, text: &[u8], blocks: Vec<Block>) -> Result<(Mesh, Layout), Fault> {
         self.vertex_pool.check(text, "vertex")?;
         // Some exporters write 1/1/1 with no UVs or normals at all, which harms nothing.
         for (pool, kind) in [(&self.uv_pool, "UV"), (&self.normal_pool, "normal")] {
@@ -162,7 +209,7 @@ impl Reader {
             self.normal_of_corner.resize(self.mesh.polygons.corners.len(), ABSENT);
             Some(Attribute { values: self.normals, of_corner: Some(self.normal_of_corner) })
         };
-        Ok((self.mesh, Layout { normals, decimals: self.sample.typical() }))
+        Ok((self.mesh, Layout { normals, decimals: self.sample.typical(), blocks }))
     }
 }
 

@@ -4,6 +4,7 @@ use bstr::ByteSlice;
 use scanmend_geometry::normals::{self, Refreshed};
 
 use super::{
+    blocks::{Block, Counts},
     materials,
     read::Layout,
     scanner::{self, Scanner},
@@ -22,30 +23,45 @@ pub(super) fn rewrite(source: Source, layout: &Layout, movement: Movement, outpu
     let (text, polygons) = (source.bytes, &source.mesh.polygons);
     let decimals = movement.decimals(layout.decimals);
     let stored = layout.normals.as_ref().filter(|_| movement.any());
-    let mut normals = stored.map(|stored| {
+    let normals = stored.map(|stored| {
         NormalLines::new(&stored.values, normals::refresh(stored, polygons, movement.old, movement.new), polygons)
     });
-    let (mut scanner, mut splice, mut vertex) = (Scanner::new(text), Splice::new(text), 0);
-    while let Some(keyword) = scanner.statement() {
-        match (keyword, &mut normals) {
-            (b"v", _) => {
-                replace_triple(
-                    &mut scanner,
-                    &mut splice,
-                    movement.old[vertex],
-                    movement.new[vertex],
-                    |output, value| {
-                        numbers::print_rounded(output, value, decimals);
-                    },
-                );
-                vertex += 1;
+    // Only `output` can give a library its new name, so a block that names one waits for its turn.
+    let edit = |block: &Block, splice: &mut Splice, mut output: Option<&mut Output>| {
+        let (mut scanner, mut seen) = (Scanner::of_part(text, block.span.clone()), block.before);
+        while let Some(keyword) = scanner.statement() {
+            match (keyword, &normals, &mut output) {
+                (b"v", ..) => {
+                    let print = |output: &mut Vec<u8>, value| numbers::print_rounded(output, value, decimals);
+                    replace_triple(
+                        &mut scanner,
+                        splice,
+                        movement.old[seen.vertices],
+                        movement.new[seen.vertices],
+                        print,
+                    );
+                    seen.vertices += 1;
+                }
+                (b"vn", Some(normals), _) => {
+                    normals.normal(seen.normals, &mut scanner, splice);
+                    seen.normals += 1;
+                }
+                (b"f", Some(normals), _) => {
+                    normals.face(seen, &mut scanner, splice);
+                    seen.faces += 1;
+                }
+                (b"mtllib", _, Some(output)) => {
+                    materials::relocate(&mut scanner, splice, source.folder, &Default::default(), output)
+                }
+                _ => {}
             }
-            (b"vn", Some(normals)) => normals.normal(&mut scanner, &mut splice),
-            (b"f", Some(normals)) => normals.face(&mut scanner, &mut splice),
-            (b"mtllib", _) => {
-                materials::relocate(&mut scanner, &mut splice, source.folder, &Default::default(), output)
-            }
-            _ => {}
+        }
+    };
+    let mut splice = Splice::new(text);
+    for blocks in layout.blocks.chunk_by(|a, b| !a.names_library && !b.names_library) {
+        match blocks {
+            [block] => edit(block, &mut splice, Some(output)),
+            _ => splice.in_parts(blocks, |block| block.span.clone(), |block, splice| edit(block, splice, None)),
         }
     }
     splice.finish()
@@ -77,8 +93,6 @@ struct NormalLines<'a> {
     /// Indices of the fresh values in output order, and each value's position in that order.
     order: Vec<u32>,
     position: Vec<u32>,
-    written: usize,
-    faces_seen: usize,
 }
 
 impl<'a> NormalLines<'a> {
@@ -87,33 +101,32 @@ impl<'a> NormalLines<'a> {
         order.sort_by_key(|&index| (index as usize).checked_sub(old.len()).map_or(index, |copy| fresh.parents[copy]));
         let mut position = vec![0; order.len()];
         order.iter().zip(0..).for_each(|(&index, at)| position[index as usize] = at);
-        Self { old, fresh, polygons, order, position, written: 0, faces_seen: 0 }
+        Self { old, fresh, polygons, order, position }
     }
 
-    fn normal(&mut self, scanner: &mut Scanner, splice: &mut Splice) {
-        let (index, values) = (self.order[self.written] as usize, &self.fresh.normals.values);
+    fn normal(&self, index: usize, scanner: &mut Scanner, splice: &mut Splice) {
+        let (later, values) = (&self.order[self.position[index] as usize + 1..], &self.fresh.normals.values);
         let size = length(values[index]);
         let print = |output: &mut Vec<u8>, value| numbers::print_normal(output, value, size);
         replace_triple(scanner, splice, self.old[index], values[index], print);
-        self.written += 1;
         scanner.finish();
         let line_end = crate::text::line_end(&scanner.text[scanner.at..]);
-        while let Some(&copy) = self.order.get(self.written).filter(|&&next| next as usize >= self.old.len()) {
+        for &copy in later.iter().take_while(|&&next| next as usize >= self.old.len()) {
             let output = splice.replace(scanner.at..scanner.at);
             output.extend(line_end.iter().chain(b"vn"));
             for value in values[copy as usize] {
                 output.push(b' ');
                 print(output, value);
             }
-            self.written += 1;
         }
     }
 
-    fn face(&mut self, scanner: &mut Scanner, splice: &mut Splice) {
+    fn face(&self, seen: Counts, scanner: &mut Scanner, splice: &mut Splice) {
         if self.fresh.parents.is_empty() {
             return;
         }
-        for corner in self.polygons.span(self.faces_seen) {
+        let written = self.position[..self.old.len()].get(seen.normals).map_or(self.order.len(), |&at| at as usize);
+        for corner in self.polygons.span(seen.faces) {
             let (Some(span), Some(index)) = (scanner.word(), self.fresh.normals.index(corner, self.polygons)) else {
                 continue;
             };
@@ -121,11 +134,10 @@ impl<'a> NormalLines<'a> {
             let (Some([_, _, old]), Some(slash)) = (scanner::corner(word), word.rfind_byte(b'/')) else {
                 continue;
             };
-            let new = i64::from(self.position[index]) + if old < 0 { -(self.written as i64) } else { 1 };
+            let new = i64::from(self.position[index]) + if old < 0 { -(written as i64) } else { 1 };
             if new != old {
                 numbers::print_integer(splice.replace(span.start + slash + 1..span.end), new);
             }
         }
-        self.faces_seen += 1;
     }
 }

@@ -15,7 +15,12 @@ pub(super) struct Scanner<'a> {
 
 impl<'a> Scanner<'a> {
     pub fn new(text: &'a [u8]) -> Self {
-        Self { text, at: 0, saw_comment: false, in_statement: false }
+        Self::of_part(text, 0..text.len())
+    }
+
+    /// The `part` must be whole statements. Places still count from the start of the text.
+    pub fn of_part(text: &'a [u8], part: Range<usize>) -> Self {
+        Self { text: &text[..part.end], at: part.start, saw_comment: false, in_statement: false }
     }
 
     /// Skips what is left of this statement, and returns the keyword of the next.

@@ -3,6 +3,7 @@
 use super::materials;
 use crate::{
     attributes::{ABSENT, Attribute},
+    blocks,
     layout::Model,
     numbers::{COLOUR_DECIMALS, Coordinates, print_integer, print_normal, print_plain, print_rounded},
     output::Output,
@@ -14,7 +15,7 @@ use crate::{
 pub(crate) fn write(model: &mut Model, output: &mut Output) -> Vec<u8> {
     let (attributes, polygons, mut text) = (&mut model.attributes, model.polygons, Vec::new());
     // For `g` and `usemtl`: the names, and each face's.
-    let mut labels = Vec::new();
+    let mut labels = Vec::<(_, Vec<String>, _)>::new();
     if let Some(groups) = attributes.groups.take() {
         labels.push(("g", groups.items.iter().map(|name| one_word(name)).collect(), groups.of_face));
     }
@@ -24,32 +25,39 @@ pub(crate) fn write(model: &mut Model, output: &mut Output) -> Vec<u8> {
         labels.push(("usemtl", names, materials.of_face));
     }
     let (coordinates, colours) = (Coordinates::new(model.movement), attributes.colours.take());
-    for vertex in 0..model.movement.new.len() {
+    blocks::write_rows(&mut text, model.movement.new.len(), |text, vertex| {
         text.extend(b"v ");
-        coordinates.print(&mut text, vertex, b' ');
+        coordinates.print(text, vertex, b' ');
         for &channel in colours.iter().flat_map(|colours| &colours[vertex]) {
             text.push(b' ');
-            print_rounded(&mut text, channel, COLOUR_DECIMALS);
+            print_rounded(text, channel, COLOUR_DECIMALS);
         }
         text.push(b'\n');
-    }
+    });
     let (uvs, normals) = (attributes.uvs.take(), attributes.normals.take());
-    uvs.iter().flat_map(|uvs| &uvs.values).for_each(|uv| print_uv(&mut text, uv, b"\n"));
-    normals.iter().flat_map(|normals| &normals.values).for_each(|&normal| print_vn(&mut text, normal, b"\n"));
-    let (faces, mut current) = (Faces { polygons, uvs: uvs.as_ref(), normals: normals.as_ref() }, [ABSENT; 2]);
-    for face in 0..polygons.len() {
-        if polygons.span(face).len() < 3 {
-            attributes.leave_out("faces with fewer than three corners");
-            continue;
+    if let Some(Attribute { values, .. }) = &uvs {
+        blocks::write_rows(&mut text, values.len(), |text, uv| print_uv(text, &values[uv], b"\n"));
+    }
+    if let Some(Attribute { values, .. }) = &normals {
+        blocks::write_rows(&mut text, values.len(), |text, normal| print_vn(text, values[normal], b"\n"));
+    }
+    let faces = Faces { polygons, uvs: uvs.as_ref(), normals: normals.as_ref() };
+    let is_written = |face: &usize| polygons.span(*face).len() >= 3;
+    if !(0..polygons.len()).all(|face| is_written(&face)) {
+        attributes.leave_out("faces with fewer than three corners");
+    }
+    blocks::write_rows(&mut text, polygons.len(), |text, face| {
+        if !is_written(&face) {
+            return;
         }
-        for ((keyword, names, of_face), current) in labels.iter().zip(&mut current) {
-            if std::mem::replace(current, of_face[face]) != of_face[face] {
+        for (keyword, names, of_face) in &labels {
+            if (0..face).rfind(is_written).map_or(ABSENT, |last| of_face[last]) != of_face[face] {
                 let name = names.get(of_face[face] as usize).map_or("default", String::as_str);
                 text.extend(format!("{keyword} {name}\n").bytes());
             }
         }
-        faces.print(&mut text, face, b"\n");
-    }
+        faces.print(text, face, b"\n");
+    });
     text
 }
 

@@ -23,6 +23,7 @@ pub(super) struct Cell {
     pub is_length: bool,
 }
 
+#[derive(Clone, Copy)]
 pub(super) struct Cursor<'a> {
     pub bytes: &'a [u8],
     pub encoding: Encoding,
@@ -54,6 +55,18 @@ impl Cursor<'_> {
         &mut self,
         element: &Element,
         wanted: &[usize],
+        visit: impl FnMut(Cell) -> Result<(), String>,
+    ) -> Result<(), Fault> {
+        self.walk_rows(element, 0..element.count, wanted, visit)
+    }
+
+    /// The same for some `rows`, at the first of which it stands.
+    #[inline]
+    pub fn walk_rows(
+        &mut self,
+        element: &Element,
+        rows: Range<usize>,
+        wanted: &[usize],
         mut visit: impl FnMut(Cell) -> Result<(), String>,
     ) -> Result<(), Fault> {
         if element.properties.is_empty() {
@@ -61,22 +74,11 @@ impl Cursor<'_> {
         }
         let columns: Vec<_> =
             (0..element.properties.len()).map(|index| wanted.iter().position(|&w| w == index)).collect();
-        for row in 0..element.count {
+        for row in rows {
             let start = self.at;
             self.row(element, &columns, row, &mut visit).map_err(|cause| self.fault(element, row, start, &cause))?;
         }
         Ok(())
-    }
-
-    /// Reads single-valued properties of every row.
-    pub fn columns<const N: usize>(&mut self, element: &Element, wanted: [usize; N]) -> Result<Vec<[f64; N]>, Fault> {
-        self.check_room(element)?;
-        let mut rows = vec![[0.0; N]; element.count];
-        self.walk(element, &wanted, |cell| {
-            rows[cell.row][cell.column] = cell.value;
-            Ok(())
-        })?;
-        Ok(rows)
     }
 
     /// Each single-valued property's values, NaN where they are garbled. Lists get none.

@@ -1,6 +1,7 @@
 //! Stanford PLY: ASCII, and binary in both byte orders.
 
 mod attributes;
+mod blocks;
 mod body;
 mod header;
 mod painting;

@@ -1,18 +1,22 @@
 //! Finds the positions and faces, and checks that the whole file is there.
 
+use std::ops::Range;
+
 use scanmend_geometry::NONE;
 use scanmend_geometry::depth::Grid;
 
 use super::{
+    blocks::Block,
     body::Cursor,
     header::{Element, Header},
 };
 use crate::{
+    blocks,
     error::Fault,
     limits,
     mesh::Mesh,
     numbers::DecimalsSample,
-    polygons::Polygons,
+    polygons::{self, Polygons},
     scalar::Encoding,
     vector::{Vector, is_finite},
 };
@@ -24,6 +28,9 @@ pub(crate) struct Layout {
     pub(super) header: Header,
     /// Where each element's rows start.
     starts: Vec<usize>,
+    /// Those of the vertex element, and those of the face element.
+    pub(super) vertex_blocks: Vec<Block>,
+    pub(super) face_blocks: Vec<Block>,
     /// The vertex element, and its x, y and z.
     pub(super) vertices: usize,
     pub(super) axes: [usize; 3],
@@ -43,10 +50,10 @@ impl Layout {
         (&self.header.elements[element], Cursor { bytes, encoding: self.header.encoding, at: self.starts[element] })
     }
 
-    /// The normals stored in an element's rows, if it has any.
+    /// The normals stored in the rows of the vertices or of the faces, if they have any.
     pub(super) fn normals(&self, bytes: &[u8], element: usize) -> Result<Option<Vec<Vector>>, Fault> {
         let (element, mut cursor) = self.open(bytes, element);
-        element.normal().map(|axes| cursor.columns(element, axes)).transpose()
+        element.normal().map(|axes| Ok(read_vectors(&mut cursor, element, axes)?.0)).transpose()
     }
 }
 
@@ -71,14 +78,15 @@ pub(crate) fn read(bytes: &[u8]) -> Result<(Mesh, Layout), Fault> {
 
     let mut cursor = Cursor { bytes, encoding: header.encoding, at: header.end };
     let (mut mesh, mut starts, mut decimals, mut unstripped) = (Mesh::default(), Vec::new(), 0, Vec::new());
+    let (mut vertex_blocks, mut face_blocks) = (Vec::new(), Vec::new());
     for (index, element) in header.elements.iter().enumerate() {
         starts.push(cursor.at);
         cursor.check_room(element)?;
         if index == vertices {
             limits::check_vertices(element.count as u64, 24)?;
-            (mesh.positions, decimals) = read_positions(&mut cursor, element, axes)?;
+            (mesh.positions, decimals, vertex_blocks) = read_vectors(&mut cursor, element, axes)?;
         } else if Some(index) == faces {
-            mesh.polygons = read_faces(&mut cursor, element, vertex_count)?;
+            (mesh.polygons, face_blocks) = read_faces(&mut cursor, element, vertex_count)?;
         } else if Some(index) == strips {
             unstripped = read_strips(&mut cursor, element, vertex_count)?;
         } else if Some(index) == grid {
@@ -101,7 +109,19 @@ pub(crate) fn read(bytes: &[u8]) -> Result<(Mesh, Layout), Fault> {
     if let Some(vertex) = mesh.unusable_vertex() {
         return Err(Fault(format!("the vertex with index {vertex} is NaN or infinite, and a face uses it")));
     }
-    let layout = Layout { header, starts, vertices, axes, faces, strips, grid, has_spare_bytes, decimals };
+    let layout = Layout {
+        header,
+        starts,
+        vertex_blocks,
+        face_blocks,
+        vertices,
+        axes,
+        faces,
+        strips,
+        grid,
+        has_spare_bytes,
+        decimals,
+    };
     if layout.header.encoding == Encoding::Ascii {
         // A garbled normal would otherwise come to light only on encoding, after the long work.
         for element in faces.into_iter().chain([vertices]) {
@@ -111,32 +131,51 @@ pub(crate) fn read(bytes: &[u8]) -> Result<(Mesh, Layout), Fault> {
     Ok((mesh, layout))
 }
 
-fn read_positions(cursor: &mut Cursor, element: &Element, axes: [usize; 3]) -> Result<(Vec<Vector>, i32), Fault> {
+/// Three single-valued properties of every row, with their decimals if they are text.
+fn read_vectors(
+    cursor: &mut Cursor,
+    element: &Element,
+    axes: [usize; 3],
+) -> Result<(Vec<Vector>, i32, Vec<Block>), Fault> {
     let (bytes, is_text) = (cursor.bytes, cursor.encoding == Encoding::Ascii);
-    let (mut positions, mut sample) = (vec![[0.0; 3]; element.count], DecimalsSample::default());
-    cursor.walk(element, &axes, |cell| {
-        positions[cell.row][cell.column] = cell.value;
-        if is_text {
-            sample.observe(cell.row, &bytes[cell.span]);
-        }
-        Ok(())
+    let read = |cursor: &mut Cursor, rows: Range<usize>| {
+        let (mut vectors, mut sample) = (vec![[0.0; 3]; rows.len()], DecimalsSample::default());
+        cursor.walk_rows(element, rows.clone(), &axes, |cell| {
+            vectors[cell.row - rows.start][cell.column] = cell.value;
+            if is_text {
+                sample.observe(cell.row, &bytes[cell.span]);
+            }
+            Ok(())
+        })?;
+        Ok((vectors, sample))
+    };
+    let (mut vectors, mut sample) = (Vec::with_capacity(element.count), DecimalsSample::default());
+    let blocks = cursor.in_blocks(element, read, |found| {
+        blocks::append(&mut vectors, found.iter().map(|(vectors, _)| vectors));
+        found.into_iter().for_each(|(_, more)| sample.join(more));
     })?;
-    Ok((positions, sample.typical()))
+    Ok((vectors, sample.typical(), blocks))
 }
 
-fn read_faces(cursor: &mut Cursor, element: &Element, vertex_count: usize) -> Result<Polygons, Fault> {
-    let mut polygons = Polygons::default();
-    polygons.corners.reserve((3 * element.count).min(cursor.bytes.len()));
-    cursor.walk(element, &[index_list(element)?], |cell| {
-        if !cell.is_length {
-            polygons.corners.push(vertex_index(cell.value, vertex_count)?);
-        }
-        if cell.remaining == 0 {
-            polygons.close_face();
-        }
-        Ok(())
-    })?;
-    Ok(polygons)
+fn read_faces(cursor: &mut Cursor, element: &Element, vertex_count: usize) -> Result<(Polygons, Vec<Block>), Fault> {
+    let (list, mut all, size) = (index_list(element)?, Polygons::default(), cursor.bytes.len());
+    let read = |cursor: &mut Cursor, rows: Range<usize>| {
+        let mut polygons = Polygons::default();
+        polygons.corners.reserve((3 * rows.len()).min(size));
+        cursor.walk_rows(element, rows, &[list], |cell| {
+            if !cell.is_length {
+                polygons.corners.push(vertex_index(cell.value, vertex_count)?);
+            }
+            if cell.remaining == 0 {
+                polygons.close_face();
+            }
+            Ok(())
+        })?;
+        Ok(polygons)
+    };
+    all.corners.reserve((3 * element.count).min(size));
+    let blocks = cursor.in_blocks(element, read, |found| polygons::append(&mut all, &found))?;
+    Ok((all, blocks))
 }
 
 fn read_strips(cursor: &mut Cursor, element: &Element, vertex_count: usize) -> Result<Vec<[u32; 3]>, Fault> {

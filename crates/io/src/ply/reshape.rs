@@ -12,6 +12,7 @@ use super::{
     rows::Rows,
 };
 use crate::{
+    blocks,
     change::Change,
     error::Fault,
     layout::Source,
@@ -138,7 +139,7 @@ fn write_vertices(
     let mixed = change.mix_columns(&columns, |index| &element.properties[index].name, vertex_uvs(element));
     let decimals = movement.decimals(layout.decimals);
     rows.new.count = change.positions.len();
-    for vertex in change.vertices() {
+    blocks::write_rows(body, change.positions.len(), |body, vertex| {
         let like = change.source(vertex);
         rows.write(body, Some(like), |index, body| {
             let (scalar, start) = (rows.new.properties[index].scalar, body.len());
@@ -162,7 +163,7 @@ fn write_vertices(
             }
             body.len() > start
         });
-    }
+    });
     Ok(())
 }
 
@@ -202,9 +203,9 @@ fn write_faces(
         None => rows.add_property(&name, None, Scalar::U8),
     };
     let marks: Vec<_> = change.groups.iter().map(|(faces, name)| (mark(one_word(name)), faces)).collect();
-    let mut values = Vec::new();
     rows.new.count = faces.len();
-    for &face in faces {
+    blocks::write_rows(body, faces.len(), |body, row| {
+        let face = faces[row];
         let like = change.origin(face).face.filter(|&like| like < rows.old_count());
         let is_new = like.is_none() || !change.origin(face).is_kept();
         rows.write(body, like, |index, body| {
@@ -213,9 +214,7 @@ fn write_faces(
                 rows.put_list(body, index, polygons.face(face));
             } else if Some(index) == uv_list && is_new {
                 let value = |corner| uvs.as_ref().and_then(|uvs| Some(uvs.values[uvs.index(corner, polygons)?]));
-                values.clear();
-                values.extend(polygons.span(face).filter_map(value).flatten());
-                rows.put_list(body, index, &values);
+                rows.put_list(body, index, &Vec::from_iter(polygons.span(face).filter_map(value).flatten()));
             } else if let Some(axis) = normal_axes.and_then(|axes| axes.iter().position(|&axis| axis == index)) {
                 if like.is_none_or(|like| differs(stored[like][axis], fresh[face][axis])) {
                     put_normal(body, fresh[face], axis, rows.new.properties[index].scalar, layout.header.encoding);
@@ -227,7 +226,7 @@ fn write_faces(
             }
             body.len() > start
         });
-    }
+    });
     Ok(())
 }
 

@@ -2,7 +2,11 @@
 
 use std::ops::Range;
 
-use super::read::Layout;
+use super::{
+    blocks::Block,
+    body::{Cell, Cursor},
+    read::Layout,
+};
 use crate::{
     change::Change,
     error::Fault,
@@ -29,11 +33,11 @@ pub(super) fn rewrite(source: Source, layout: &Layout, change: &Change, output: 
         for element in 0..layout.header.elements.len() {
             if element == layout.vertices {
                 let fresh = normals::follow_vertices(layout.normals(bytes, element)?, change);
-                rewrite.vertices(movement, widen, fresh.as_deref().unwrap_or_default())?;
+                rewrite.vertices(movement, widen, fresh.as_deref().unwrap_or_default());
             } else if Some(element) == layout.faces
                 && let Some(stored) = layout.normals(bytes, element)?
             {
-                rewrite.faces(element, &normals::follow_faces(&stored, change))?;
+                rewrite.faces(element, &normals::follow_faces(&stored, change));
             }
         }
     }
@@ -48,7 +52,7 @@ pub(super) fn needs_doubles(layout: &Layout, movement: Movement, output: &mut Ou
         let mut axes = stored(vertex).into_iter().zip(movement.new[vertex]).zip(types);
         axes.any(|((stored, new), scalar)| stored != new && (stored.is_infinite() || !scalar.is_float()))
     };
-    if movement.moved_vertices().any(is_lost) {
+    if movement.in_blocks(|moved| moved.filter(|&vertex| is_lost(vertex)).count() > 0).contains(&true) {
         output.notes.push("x, y and z are now doubles, as their type could not hold the new positions".into());
         return true;
     }
@@ -71,44 +75,55 @@ struct Rewrite<'a> {
 }
 
 impl Rewrite<'_> {
-    fn vertices(&mut self, movement: Movement, widen: bool, normals: &[Vector]) -> Result<(), Fault> {
-        let (element, mut cursor) = self.layout.open(self.bytes, self.layout.vertices);
-        let encoding = cursor.encoding;
-        let wanted: Vec<usize> = self.layout.axes.into_iter().chain(element.normal().into_iter().flatten()).collect();
+    /// Gives `edit` each value of the `wanted` properties in the `blocks` of an element.
+    fn cells(&mut self, element: usize, blocks: &[Block], wanted: &[usize], edit: impl Fn(Cell, &mut Splice) + Sync) {
+        let (element, cursor) = self.layout.open(self.bytes, element);
+        let edit_block = |block: &Block, splice: &mut Splice| {
+            let walked =
+                Cursor { at: block.span.start, ..cursor }.walk_rows(element, block.rows.clone(), wanted, |cell| {
+                    edit(cell, splice);
+                    Ok(())
+                });
+            assert!(walked.is_ok(), "these values were read before");
+        };
+        self.splice.in_parts(blocks, |block| block.span.clone(), edit_block);
+    }
+
+    fn vertices(&mut self, movement: Movement, widen: bool, normals: &[Vector]) {
+        let layout = self.layout;
+        let (element, encoding) = (&layout.header.elements[layout.vertices], layout.header.encoding);
+        let wanted: Vec<usize> = layout.axes.into_iter().chain(element.normal().into_iter().flatten()).collect();
         let is_text = encoding == Encoding::Ascii;
-        let decimals = if is_text { movement.decimals(self.layout.decimals) } else { 0 };
-        cursor.walk(element, &wanted, |cell| {
+        let decimals = if is_text { movement.decimals(layout.decimals) } else { 0 };
+        self.cells(layout.vertices, &layout.vertex_blocks, &wanted, |cell, splice| {
             let scalar = element.properties[wanted[cell.column]].scalar;
             if let Some(axis) = cell.column.checked_sub(3) {
                 if differs(cell.value, normals[cell.row][axis]) {
-                    put_normal(self.splice.replace(cell.span), normals[cell.row], axis, scalar, encoding);
+                    put_normal(splice.replace(cell.span), normals[cell.row], axis, scalar, encoding);
                 }
-                return Ok(());
+                return;
             }
             let (value, scalar) = (movement.new[cell.row][cell.column], if widen { Scalar::F64 } else { scalar });
             let moved = differs(cell.value, value);
             if is_text && moved {
                 let decimals = if scalar.is_float() { decimals } else { 0 };
-                numbers::print_rounded(self.splice.replace(cell.span), value, decimals);
+                numbers::print_rounded(splice.replace(cell.span), value, decimals);
             } else if !is_text && (moved || widen) {
-                scalar.encode(self.splice.replace(cell.span), value, encoding);
+                scalar.encode(splice.replace(cell.span), value, encoding);
             }
-            Ok(())
-        })
+        });
     }
 
-    fn faces(&mut self, element: usize, normals: &[Vector]) -> Result<(), Fault> {
-        let (element, mut cursor) = self.layout.open(self.bytes, element);
-        let (Some(wanted), encoding) = (element.normal(), cursor.encoding) else {
-            return Ok(());
-        };
-        cursor.walk(element, &wanted, |cell| {
+    fn faces(&mut self, index: usize, normals: &[Vector]) {
+        let layout = self.layout;
+        let (element, encoding) = (&layout.header.elements[index], layout.header.encoding);
+        let Some(wanted) = element.normal() else { return };
+        self.cells(index, &layout.face_blocks, &wanted, |cell, splice| {
             if differs(cell.value, normals[cell.row][cell.column]) {
                 let scalar = element.properties[wanted[cell.column]].scalar;
-                put_normal(self.splice.replace(cell.span), normals[cell.row], cell.column, scalar, encoding);
+                put_normal(splice.replace(cell.span), normals[cell.row], cell.column, scalar, encoding);
             }
-            Ok(())
-        })
+        });
     }
 }
 

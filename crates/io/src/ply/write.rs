@@ -4,6 +4,7 @@ use scanmend_geometry::NONE;
 
 use crate::{
     attributes::{Attribute, Shared, is_smooth},
+    blocks,
     layout::Model,
     output::Output,
     polygons::Polygons,
@@ -104,27 +105,27 @@ pub(crate) fn write(model: &mut Model, output: &mut Output) -> Vec<u8> {
     let mut body =
         [b"ply\nformat binary_little_endian 1.0\n", &comments[..], header.as_bytes(), b"end_header\n"].concat();
     body.reserve(3 * coordinate.size() * positions.len() + polygons.len() + 4 * polygons.corners.len());
-    for vertex in 0..positions.len() {
-        on_vertices.iter().for_each(|columns| columns.put(&mut body, vertex));
-    }
+    blocks::write_rows(&mut body, positions.len(), |body, vertex| {
+        on_vertices.iter().for_each(|columns| columns.put(body, vertex));
+    });
     let put_indices = |body: &mut Vec<u8>, indices: &[u32]| {
         length.encode(body, indices.len() as f64, Encoding::LittleEndian);
         indices.iter().for_each(|index| body.extend_from_slice(&index.to_le_bytes()));
     };
-    for number in 0..face_count {
+    blocks::write_rows(&mut body, face_count, |body, number| {
         let face = if is_cut { polygons.face_of(triangles[number][0] as usize) } else { number };
         if let Some(uvs) = &corner_uvs {
             let corners = triangles.get(number).map_or([0, 1, 2].map(|k| 3 * face + k), |cut| cut.map(|k| k as usize));
-            put_indices(&mut body, &corners.map(|corner| polygons.corners[corner]));
+            put_indices(body, &corners.map(|corner| polygons.corners[corner]));
             // Readers expect a pair at every corner, also on faces that have no texture.
-            length.encode(&mut body, 6.0, Encoding::LittleEndian);
+            length.encode(body, 6.0, Encoding::LittleEndian);
             let values = corners.map(|corner| uvs.index(corner, polygons).map_or([0.0; 2], |index| uvs.values[index]));
             values.as_flattened().iter().for_each(|&value| body.extend_from_slice(&(value as f32).to_le_bytes()));
         } else {
-            put_indices(&mut body, polygons.face(face));
+            put_indices(body, polygons.face(face));
         }
-        on_faces.iter().for_each(|columns| columns.put(&mut body, face));
-    }
+        on_faces.iter().for_each(|columns| columns.put(body, face));
+    });
     for &vertex in grid.iter().flat_map(|grid| &grid.vertices) {
         put_indices(&mut body, (vertex != NONE).then_some(vertex).as_slice());
     }

@@ -2,6 +2,7 @@
 
 mod columns;
 mod dialect;
+mod plain_rows;
 mod position;
 mod read;
 mod write;

@@ -5,8 +5,10 @@ use std::ops::Range;
 use super::{
     columns::{Columns, understand},
     dialect::{Dialect, Row, is_comment},
+    plain_rows::{PlainRows, without_empty_end},
 };
 use crate::{
+    blocks,
     error::{Fault, quoted},
     format::Format,
     mesh::Mesh,
@@ -84,10 +86,12 @@ pub(crate) fn read(bytes: &[u8], format: Format) -> Result<(Mesh, Layout), Fault
     let (axes, mut numbers) = (columns.rows.axes, Some(columns.numbers));
     let (mut mesh, mut counts, mut sample) = (Mesh::default(), Vec::<Count>::new(), DecimalsSample::default());
     let (mut next, mut cells, mut has_text) = (text::start(text), Vec::new(), false);
+    // Up to here the threads have looked ahead.
+    let mut tried = blocks::BYTES;
     while next < text.len() {
         let (start, row) = (next, mesh.positions.len());
         next = dialect.split(text, start, &mut cells);
-        let cells = &cells[..cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1)];
+        let cells = without_empty_end(&cells);
         let value = |column: usize| dialect.parse(&text[cells.get(column)?.clone()]);
         let fault = |cause: String| Fault::on_line(text, start, cause);
         if cells.is_empty() || Some(start) == columns.header {
@@ -112,10 +116,13 @@ pub(crate) fn read(bytes: &[u8], format: Format) -> Result<(Mesh, Layout), Fault
                 {
                     return Err(fault(format!("the row has {} values, and others {width}", cells.len())));
                 }
-                axes.iter().for_each(|&axis| sample.observe(row, &text[cells[axis].clone()]));
                 mesh.positions.push([x, y, z]);
                 columns.rows.starts.push(start);
-                counts.last_mut().into_iter().for_each(|count| count.rows.end = row + 1);
+                if next >= tried {
+                    let plain = PlainRows { text, dialect, axes, width: expected };
+                    (next, tried) = plain.read(next, &mut mesh.positions, &mut columns.rows.starts);
+                }
+                counts.last_mut().into_iter().for_each(|count| count.rows.end = mesh.positions.len());
             }
             _ if cells.len() == 1
                 && text[cells[0].clone()].iter().all(u8::is_ascii_digit)
@@ -151,6 +158,10 @@ pub(crate) fn read(bytes: &[u8], format: Format) -> Result<(Mesh, Layout), Fault
     }
     // Elsewhere a lone number that is not the count is a title.
     counts.retain(|count| format == Format::Pts || count.declared == count.rows.len() as f64);
+    for (row, &start) in columns.rows.starts.iter().enumerate().filter(|(row, _)| DecimalsSample::wants(*row)) {
+        dialect.split(text, start, &mut cells);
+        axes.iter().for_each(|&axis| sample.observe(row, &text[cells[axis].clone()]));
+    }
     columns.rows.decimals = sample.typical();
     Ok((mesh, Layout { decoded, dialect, columns, counts, has_text }))
 }

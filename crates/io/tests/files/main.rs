@@ -8,6 +8,7 @@ mod conversion;
 mod damaged;
 mod depth;
 mod generated;
+mod large;
 mod normals;
 mod obj;
 mod other_parsers;
