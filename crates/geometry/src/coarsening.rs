@@ -4,10 +4,11 @@
 //! the vertices near it, and a tile is coarsened as the whole is.
 
 use std::ops::{Add, Mul};
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 use rayon::prelude::*;
 
-use crate::{Csr, NONE, Offset, Point, Regions, Surface, Triangle, corners};
+use crate::{Csr, NONE, Offset, Point, Surface, Triangle, corners, places_in};
 
 /// How much farther apart the coarse vertices are.
 pub const COARSE_SPACING: f32 = 2.0;
@@ -29,12 +30,10 @@ pub fn rank(index: u32) -> u32 {
 }
 
 impl Coarsening {
-    /// The `ranks` of the fine vertices must all differ. `None` if no face would be left.
+    /// `None` if no face would be left.
     pub fn new(fine: &Surface, ranks: &[u32]) -> Option<Self> {
-        let is_seed = independent_set(&fine.rings, ranks);
-        let seeds: Vec<u32> = (0..ranks.len() as u32).into_par_iter().filter(|&v| is_seed[v as usize]).collect();
-        let mut place = vec![NONE; ranks.len()];
-        seeds.iter().zip(0..).for_each(|(&seed, coarse)| place[seed as usize] = coarse);
+        let seeds = independent_set(&fine.rings, ranks);
+        let place = places_in(&seeds, ranks.len());
         let parents = Csr::of_sets(ranks.len(), |vertex, list| {
             list.extend(with_ring(fine, vertex).map(|other| place[other]).filter(|&coarse| coarse != NONE));
         });
@@ -64,16 +63,14 @@ impl Coarsening {
         });
         let (vertex_faces, all) = (Csr::vertex_faces(seeds.len(), &triangles), || (0..seeds.len()).into_par_iter());
         let around = |coarse: usize| with_ring(fine, seeds[coarse] as usize);
-        let region_of = |coarse: usize| seeds.get(coarse).map(|&seed| fine.regions.of_vertex[seed as usize]);
-        let starts = (0..=seeds.len()).filter(|&coarse| coarse == 0 || region_of(coarse) != region_of(coarse - 1));
         let surface = Surface {
             points: all()
                 .map(|c| around(c).map(|v| fine.points[v]).sum::<Point>() / around(c).count() as f64)
                 .collect(),
             on_border: all().map(|coarse| children(coarse).any(|vertex| fine.on_border[vertex])).collect(),
             pinned: all().map(|coarse| vertex_faces[coarse].is_empty()).collect(),
-            spacing: seeds.iter().map(|&seed| COARSE_SPACING * fine.spacing[seed as usize]).collect(),
-            regions: Regions::new(starts.map(|coarse| coarse as u32).collect(), &rings),
+            spacing: seeds.par_iter().map(|&seed| COARSE_SPACING * fine.spacing[seed as usize]).collect(),
+            regions: fine.regions.among(&seeds, &rings),
             index_of_input: Vec::new(),
             origin: fine.origin,
             unit: fine.unit,
@@ -86,7 +83,7 @@ impl Coarsening {
 
     /// The ranks by which this is coarsened in turn.
     pub fn ranks(&self, fine: &[u32]) -> Vec<u32> {
-        self.seeds.iter().map(|&seed| rank(fine[seed as usize] ^ 0x9e37_79b9)).collect()
+        self.seeds.par_iter().map(|&seed| rank(fine[seed as usize] ^ 0x9e37_79b9)).collect()
     }
 
     /// The fine vertices that a coarse one is the mean of.
@@ -121,22 +118,29 @@ fn mean<T: Default + Add<Output = T> + Mul<f32, Output = T>>(values: impl Iterat
     sum * count.recip()
 }
 
-/// Marks the set that taking vertices in falling rank gives, each unless a neighbour is taken.
-fn independent_set(rings: &Csr, ranks: &[u32]) -> Vec<bool> {
-    let (mut is_taken, mut is_open) = (vec![false; ranks.len()], vec![true; ranks.len()]);
-    let mut open: Vec<u32> = (0..ranks.len() as u32).collect();
-    while !open.is_empty() {
-        let outranks = |&vertex: &u32| {
-            let rivals = rings[vertex as usize].iter().map(|&other| other as usize);
-            rivals.fold(true, |wins, other| wins & !(is_open[other] & (ranks[other] > ranks[vertex as usize])))
-        };
-        for winner in open.par_iter().copied().filter(outranks).collect::<Vec<_>>() {
-            (is_taken[winner as usize], is_open[winner as usize]) = (true, false);
-            rings[winner as usize].iter().for_each(|&other| is_open[other as usize] = false);
+/// The set that taking vertices in falling rank gives, each unless a neighbour is taken. It is in rising order.
+fn independent_set(rings: &Csr, ranks: &[u32]) -> Vec<u32> {
+    const OPEN: u8 = 0;
+    const TAKEN: u8 = 1;
+    const PASSED: u8 = 2;
+    let states: Vec<AtomicU8> = ranks.par_iter().map(|_| OPEN.into()).collect();
+    let state = |vertex: u32| states[vertex as usize].load(Relaxed);
+    // A vertex is taken once all its higher neighbours are passed over, whichever thread sees that first.
+    let stays_open = |&vertex: &u32| {
+        let (ring, key) = (&rings[vertex as usize], |of: u32| u64::from(ranks[of as usize]) << 32 | u64::from(of));
+        let outranks = |other: u32| (state(other) != PASSED) & (key(other) > key(vertex));
+        if state(vertex) == OPEN && !ring.iter().fold(false, |loses, &other| loses | outranks(other)) {
+            states[vertex as usize].store(TAKEN, Relaxed);
+            ring.iter().for_each(|&other| states[other as usize].store(PASSED, Relaxed));
         }
-        open = open.into_par_iter().filter(|&vertex| is_open[vertex as usize]).collect();
+        state(vertex) == OPEN
+    };
+    let all = || (0..ranks.len() as u32).into_par_iter();
+    let mut open: Vec<u32> = all().filter(stays_open).collect();
+    while !open.is_empty() {
+        open = open.into_par_iter().filter(stays_open).collect();
     }
-    is_taken
+    all().filter(|&vertex| state(vertex) == TAKEN).collect()
 }
 
 #[cfg(test)]

@@ -8,6 +8,8 @@ use crate::Triangle;
 
 /// The least work that a thread takes.
 const BLOCK: usize = 4096;
+/// A few sets may each be much work, as those of regions are. So they are shared out in smaller blocks.
+const LEAST_BLOCKS: usize = 64;
 
 #[derive(Debug, Clone)]
 pub struct Csr {
@@ -91,11 +93,12 @@ impl Csr {
 
     /// List `k` is what `fill(k, list)` pushes, sorted and without repeats.
     pub fn of_sets(count: usize, fill: impl Fn(usize, &mut Vec<u32>) + Sync) -> Self {
-        let blocks: Vec<(Vec<u32>, Vec<u32>)> = (0..count.div_ceil(BLOCK))
+        let size = count.div_ceil(LEAST_BLOCKS).clamp(LEAST_BLOCKS, BLOCK);
+        let blocks: Vec<(Vec<u32>, Vec<u32>)> = (0..count.div_ceil(size))
             .into_par_iter()
             .map(|block| {
-                let (mut ends, mut items, mut list) = (Vec::with_capacity(BLOCK.min(count)), Vec::new(), Vec::new());
-                for k in block * BLOCK..count.min((block + 1) * BLOCK) {
+                let (mut ends, mut items, mut list) = (Vec::with_capacity(size), Vec::new(), Vec::new());
+                for k in block * size..count.min((block + 1) * size) {
                     list.clear();
                     fill(k, &mut list);
                     list.sort_unstable();
@@ -108,7 +111,7 @@ impl Csr {
             .collect();
         let sizes = || blocks.iter().map(|(_, items)| items.len());
         let mut lists = Self { starts: vec![0; count + 1], items: vec![0; sizes().sum()] };
-        let places = lists.starts[1..].par_chunks_mut(BLOCK).zip(pieces(&mut lists.items, sizes()));
+        let places = lists.starts[1..].par_chunks_mut(size).zip(pieces(&mut lists.items, sizes()));
         places.zip(blocks).for_each(|((ends, (before, items)), block)| {
             ends.iter_mut().zip(block.0).for_each(|(end, within)| *end = before + within);
             items.copy_from_slice(&block.1);
@@ -128,7 +131,7 @@ impl Csr {
 }
 
 /// `items` cut into pieces of these `sizes`, each with where it starts.
-fn pieces(mut items: &mut [u32], sizes: impl IntoIterator<Item = usize>) -> Vec<(u32, &mut [u32])> {
+pub(crate) fn pieces(mut items: &mut [u32], sizes: impl IntoIterator<Item = usize>) -> Vec<(u32, &mut [u32])> {
     let total = items.len();
     let piece = |size: usize| ((total - items.len()) as u32, items.split_off_mut(..size).expect("the sizes add up"));
     sizes.into_iter().map(piece).collect()

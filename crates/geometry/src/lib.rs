@@ -35,6 +35,7 @@ mod polygons;
 mod prefetch;
 pub mod projection;
 pub mod raster;
+mod region_growing;
 mod regions;
 pub mod remap;
 pub mod remeshing;
@@ -50,6 +51,10 @@ mod wedges;
 mod weld;
 mod winding;
 mod winnowing;
+
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use rayon::prelude::*;
 
 pub use attribute::{Attribute, exact_key};
 pub use boundary_loops::{BoundaryEdge, BoundaryLoop, boundary_loops};
@@ -118,6 +123,13 @@ pub fn triangle_quality([a, b, c]: [Point; 3]) -> f64 {
 #[inline]
 pub fn corners<T: Copy>(values: &[T], triangle: &Triangle) -> [T; 3] {
     [values[triangle[0] as usize], values[triangle[1] as usize], values[triangle[2] as usize]]
+}
+
+/// For each index below `count`, its place in `list`, or [`NONE`]. None may be listed twice.
+pub fn places_in(list: &[u32], count: usize) -> Vec<u32> {
+    let places: Vec<AtomicU32> = (0..count).into_par_iter().map(|_| NONE.into()).collect();
+    list.par_iter().enumerate().for_each(|(place, &index)| places[index as usize].store(place as u32, Relaxed));
+    places.into_iter().map(AtomicU32::into_inner).collect()
 }
 
 /// The edge that leaves each corner.

@@ -3,12 +3,12 @@
 //! Vertices are stored region by region, which keeps neighbours close in memory. Regions are also
 //! the areas over which noise is judged.
 
-use std::collections::VecDeque;
 use std::ops::{Add, Mul, Range};
 
 use rayon::prelude::*;
 
-use crate::{Components, Csr, Triangle, prefetch};
+use crate::csr::pieces;
+use crate::{Components, Csr};
 
 /// With its neighbours, a region this large holds enough samples to fix a noise level to 2%.
 pub(super) const REGION_SIZE: usize = 256;
@@ -22,56 +22,28 @@ pub struct Regions {
     pub around: Csr,
 }
 
-/// Grows regions breadth-first, each from the rim of an earlier one. Returns the vertices that
-/// have faces in their new order, and where each region starts and the last one ends.
-pub fn grow_regions(vertices: usize, triangles: &[Triangle], vertex_faces: &Csr) -> (Vec<u32>, Vec<u32>) {
-    let mut taken = vec![false; vertices];
-    let (mut order, mut starts, mut seeds) = (Vec::<u32>::with_capacity(vertices), vec![0], VecDeque::new());
-    for &first in triangles.as_flattened() {
-        if !taken[first as usize] {
-            seeds.push_back(first);
-        }
-        while let Some(seed) = seeds.pop_front() {
-            if std::mem::replace(&mut taken[seed as usize], true) {
-                continue;
-            }
-            let (mut next, full) = (order.len(), order.len() + REGION_SIZE);
-            order.push(seed);
-            while let Some(&vertex) = order.get(next) {
-                // A file's own order may be any, so each of these reads would wait for memory.
-                if let Some(&[soon, _, _, later]) = order.get(next + 3..next + 7) {
-                    vertex_faces[soon as usize].iter().for_each(|&face| prefetch(&triangles[face as usize]));
-                    prefetch(vertex_faces[later as usize].as_ptr());
-                }
-                for &other in vertex_faces[vertex as usize].iter().flat_map(|&face| &triangles[face as usize]) {
-                    if taken[other as usize] {
-                        continue;
-                    }
-                    if order.len() < full {
-                        taken[other as usize] = true;
-                        order.push(other);
-                    } else {
-                        seeds.push_back(other);
-                    }
-                }
-                next += 1;
-            }
-            starts.push(order.len() as u32);
-        }
-    }
-    (order, starts)
-}
-
 impl Regions {
     pub(super) fn new(starts: Vec<u32>, rings: &Csr) -> Self {
+        let mut of_vertex = vec![0; starts[starts.len() - 1] as usize];
         let sizes = starts.windows(2).map(|ends| (ends[1] - ends[0]) as usize);
-        let of_vertex: Vec<u32> = sizes.zip(0..).flat_map(|(size, region)| std::iter::repeat_n(region, size)).collect();
+        pieces(&mut of_vertex, sizes)
+            .into_par_iter()
+            .enumerate()
+            .for_each(|(region, (_, own))| own.fill(region as u32));
         let around = Csr::of_sets(starts.len() - 1, |region, list| {
             let touched = (starts[region]..starts[region + 1]).flat_map(|v| &rings[v as usize]);
             list.push(region as u32);
             list.extend(touched.map(|&v| of_vertex[v as usize]).filter(|&other| other as usize != region));
         });
         Self { starts, of_vertex, around }
+    }
+
+    /// Those of a surface whose vertices are some `members` of this one's, in rising order.
+    pub(super) fn among(&self, members: &[u32], rings: &Csr) -> Self {
+        let start = |&first: &u32| members.partition_point(|&member| member < first) as u32;
+        let mut starts: Vec<u32> = self.starts.par_iter().map(start).collect();
+        starts.dedup();
+        Self::new(starts, rings)
     }
 
     pub fn count(&self) -> usize {

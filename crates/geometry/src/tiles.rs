@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use crate::{Csr, NONE, Point, Regions, Surface, Triangle, bounds, corners};
+use crate::{Csr, NONE, Point, Surface, Triangle, bounds, corners, places_in};
 
 pub struct Tile {
     pub surface: Surface,
@@ -43,19 +43,17 @@ impl Surface {
 
     /// The regions `own`, and all within `halo` edges of them. The tile has no `index_of_input`.
     pub fn tile(&self, own: &[Range<usize>], halo: usize) -> Tile {
-        let mut place = vec![NONE; self.points.len()];
-        let mut members: Vec<u32> = own.iter().cloned().flatten().map(|vertex| vertex as u32).collect();
-        members.iter().for_each(|&vertex| place[vertex as usize] = 0);
-        let mut rim = 0..members.len();
+        let own: Vec<u32> = own.par_iter().flat_map_iter(|range| range.start as u32..range.end as u32).collect();
+        let (mut place, mut members, mut rim) = (places_in(&own, self.points.len()), own.clone(), 0..own.len());
         for _ in 0..halo {
-            for index in rim.clone() {
-                let ring = self.rings[members[index] as usize].iter();
-                members.extend(ring.filter(|&&other| std::mem::replace(&mut place[other as usize], 0) == NONE));
-            }
+            let around = members[rim.clone()].par_iter().flat_map_iter(|&vertex| &self.rings[vertex as usize]);
+            let new: Vec<u32> = around.copied().filter(|&other| place[other as usize] == NONE).collect();
+            members.extend(new.into_iter().filter(|&other| std::mem::replace(&mut place[other as usize], 0) == NONE));
             rim = rim.end..members.len();
         }
+        drop(place);
         members.par_sort();
-        members.iter().zip(0..).for_each(|(&vertex, new)| place[vertex as usize] = new);
+        let place = places_in(&members, self.points.len());
 
         let faces_from = |(new, &vertex): (usize, &u32)| {
             let fan =
@@ -71,21 +69,19 @@ impl Surface {
         let is_border = |(new, &vertex): (usize, &u32)| {
             self.on_border[vertex as usize] || rings[new].len() < self.rings[vertex as usize].len()
         };
-        let region_of = |new: usize| members.get(new).map(|&vertex| self.regions.of_vertex[vertex as usize]);
-        let starts = (0..=members.len()).filter(|&new| new == 0 || region_of(new) != region_of(new - 1));
         let surface = Self {
             points: members.par_iter().map(|&vertex| self.points[vertex as usize]).collect(),
             vertex_faces: Csr::vertex_faces(members.len(), &triangles),
             triangles,
             on_border: members.par_iter().enumerate().map(is_border).collect(),
-            pinned: members.iter().map(|&vertex| self.pinned[vertex as usize]).collect(),
-            spacing: members.iter().map(|&vertex| self.spacing[vertex as usize]).collect(),
-            regions: Regions::new(starts.map(|new| new as u32).collect(), &rings),
+            pinned: members.par_iter().map(|&vertex| self.pinned[vertex as usize]).collect(),
+            spacing: members.par_iter().map(|&vertex| self.spacing[vertex as usize]).collect(),
+            regions: self.regions.among(&members, &rings),
             rings,
             index_of_input: Vec::new(),
             origin: self.origin,
             unit: self.unit,
         };
-        Tile { surface, members, own: own.iter().cloned().flatten().map(|vertex| place[vertex]).collect() }
+        Tile { surface, members, own: own.par_iter().map(|&vertex| place[vertex as usize]).collect() }
     }
 }

@@ -3,9 +3,9 @@
 use rayon::prelude::*;
 
 use crate::incident_edges::{has_open_edge, is_plain};
-use crate::regions::grow_regions;
+use crate::region_growing::grow_regions;
 use crate::seams::{border_faces, snapped};
-use crate::{Csr, NONE, Point, Triangle, Welded, weld};
+use crate::{Csr, NONE, Point, Triangle, Welded, places_in, weld};
 
 pub struct VertexOrder {
     /// For each input vertex, its index in the surface, or [`NONE`] if no face touches its position.
@@ -54,8 +54,7 @@ impl VertexOrder {
     }
 
     fn of(welded: &Welded, vertices: &[u32], region_starts: Vec<u32>) -> Self {
-        let mut own = vec![NONE; welded.representatives.len()];
-        vertices.iter().zip(0..).for_each(|(&vertex, place)| own[vertex as usize] = place);
+        let own = places_in(vertices, welded.representatives.len());
         let place = |&representative: &u32| *own.get(representative as usize).unwrap_or(&NONE);
         Self { places: welded.representatives.par_iter().map(place).collect(), region_starts }
     }
