@@ -158,6 +158,41 @@ fn filling_a_mesh() {
     assert_as_recorded(&[("restore", 0.0678)], |task| surface_error(&run(task, &noisy), in_hole));
 }
 
+/// With a speck beside it, and every seventh face turned over.
+fn littered(mesh: &Mesh) -> Mesh {
+    let mut mesh = mesh.joined(&Mesh::cuboid([1; 3]).mapped(|p| p * 0.3 + Point::x() * 1.5 * RADIUS));
+    mesh.triangles.iter_mut().step_by(7).for_each(|triangle| triangle.swap(1, 2));
+    mesh
+}
+
+/// Each edge must be used once each way.
+fn assert_closed(mesh: &Mesh) {
+    let edges: HashSet<[u32; 2]> = mesh.triangles.iter().copied().flat_map(sides).collect();
+    assert!(edges.len() == 3 * mesh.triangles.len() && edges.iter().all(|&[from, to]| edges.contains(&[to, from])));
+}
+
+/// The result must be closed, and without the speck.
+fn finished_error(task: &dyn Task, mesh: &Mesh) -> f64 {
+    let result = run(task, mesh);
+    assert_closed(&result);
+    assert!(result.points().into_iter().all(|point| off_cylinder(point) < 2.0));
+    surface_error(&result, |_| true)
+}
+
+#[test]
+fn repairing_and_cleaning_a_mesh() {
+    let noisy = cylinder(20).noisy(0.2);
+    assert_as_recorded(&[("repair", 0.0903)], |task| finished_error(task, &littered(&noisy)));
+    let cases = [("clean", 0.0202), ("clean faces=600", 0.0193)];
+    assert_as_recorded(&cases, |task| finished_error(task, &littered(&holed(&noisy))));
+}
+
+#[test]
+fn simplifying_a_mesh() {
+    let cases = [("simplify faces=200", 0.0073), ("simplify tolerance=0.05", 0.0156)];
+    assert_as_recorded(&cases, |task| finished_error(task, &cylinder(30)));
+}
+
 #[test]
 fn upsampling_a_mesh() {
     let cases = [("upsample factor=2", 0.0155), ("upsample factor=4", 0.0053), ("upsample edge_length=1", 0.0093)];
@@ -245,8 +280,7 @@ fn a_fin_is_kept_on_a_closed_mesh() {
     let mesh = run(&*task("reconstruct"), &given);
     let closest = Closest::new(&mesh.points(), &mesh.triangles).unwrap();
     assert!(truth[5000..].iter().filter(|place| closest.find(place).0 > 2.0).count() < 15);
-    let edges: HashSet<[u32; 2]> = mesh.triangles.iter().copied().flat_map(sides).collect();
-    assert!(edges.len() == 3 * mesh.triangles.len() && edges.iter().all(|&[from, to]| edges.contains(&[to, from])));
+    assert_closed(&mesh);
     assert_eq!(crossing_pairs(&mesh.points(), &mesh.triangles, &Context::new(None).unwrap()), Ok(Some(Vec::new())));
 }
 
