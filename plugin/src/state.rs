@@ -212,7 +212,7 @@ impl State {
     pub fn run_on_file(&mut self, input: &Path, output: &Path, context: &Context) -> Result<String, Failure> {
         let report = match &self.work {
             Work::Mend(job) => {
-                let run = FileRun::open_with_preview(input, output, self.preview.as_deref(), context)?;
+                let mut run = FileRun::open_with_preview(input, output, self.preview.as_deref(), context)?;
                 run.finish(std::slice::from_ref(job), context)?.report
             }
             Work::Convert(options) => {

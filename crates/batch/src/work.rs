@@ -73,7 +73,7 @@ impl Batch {
         self.check_budget(item, 0, &VERTEX)?;
         let output = self.output.join(&item.output);
         output.parent().map(|folder| std::fs::create_dir_all(folder).map_err(about(folder))).transpose()?;
-        let run = FileRun::open(input, &output, context)?;
+        let mut run = FileRun::open(input, &output, context)?;
         match run.document.depth() {
             Some(image) => self.check_budget(item, image.values.len(), &PIXEL)?,
             None => self.check_budget(item, run.document.positions().len(), &VERTEX)?,

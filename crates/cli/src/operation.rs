@@ -109,7 +109,7 @@ pub fn run(
 ) -> anyhow::Result<Closing> {
     let (job, preview) = (job(operation, flags)?, flags.get_one::<PathBuf>("preview"));
     let [input, output] = ["input", "output"].map(|name| flags.get_one::<PathBuf>(name).expect("clap requires it"));
-    let run = FileRun::open_with_preview(input, output, preview.map(PathBuf::as_path), context)?;
+    let mut run = FileRun::open_with_preview(input, output, preview.map(PathBuf::as_path), context)?;
     let (written, unsaved) = run.mend(&[job], context)?;
     terminal.begin_writing();
     run.save(&unsaved, context)?;

@@ -9,6 +9,7 @@ use crate::{
     conventions::{Frame, Reframing},
     depth::{self, Picture},
     error::{Error, Fault},
+    file_bytes::FileBytes,
     folder::{Folder, folder_of, read_whole, resolve},
     format::{Format, Holds, mistaken_content},
     layout::{self, Layout, Source},
@@ -30,8 +31,8 @@ pub struct Document {
     pub(crate) remainder: Option<Remainder>,
     format: Format,
     folder: Folder,
-    bytes: Vec<u8>,
-    mesh: Mesh,
+    bytes: FileBytes,
+    pub(crate) mesh: Mesh,
 }
 
 impl Document {
@@ -62,7 +63,13 @@ impl Document {
             Content::Shape(layout) => layout.remainder(&mesh),
             Content::Depth(_) => None,
         };
-        Ok(Self { path: path.into(), content, remainder, format, folder, bytes, mesh })
+        Ok(Self { path: path.into(), content, remainder, format, folder, bytes: FileBytes::new(bytes), mesh })
+    }
+
+    /// Frees a large file's bytes until they are next needed, when they are read again. It must come from
+    /// [`Document::read`].
+    pub fn release_bytes(&mut self) {
+        self.bytes.release(&self.path);
     }
 
     pub fn format(&self) -> Format {
@@ -138,7 +145,7 @@ impl Document {
         match &self.content {
             Content::Depth(picture) => Ok(picture.metadata.clone()),
             Content::Shape(layout) => {
-                Ok(layout.attributes(self.source()).map_err(|fault| self.damaged(fault))?.names())
+                Ok(layout.attributes(self.source()?).map_err(|fault| self.damaged(fault))?.names())
             }
         }
     }
@@ -161,17 +168,18 @@ impl Document {
     pub fn wedges(&self) -> Result<Option<Vec<u32>>, Error> {
         let (Content::Shape(layout), false) = (&self.content, self.triangles().is_empty()) else { return Ok(None) };
         let mut wedges = Wedges::new(&self.mesh.polygons);
-        let found = layout.attributes(self.source()).map_err(|fault| self.damaged(fault))?;
+        let found = layout.attributes(self.source()?).map_err(|fault| self.damaged(fault))?;
         found.uvs.iter().for_each(|uvs| wedges.split_by_values(uvs));
         found.normals.iter().for_each(|normals| wedges.split_by_normals(normals));
         found.materials.iter().for_each(|materials| wedges.split_by_faces(&materials.of_face));
         found.groups.iter().for_each(|groups| wedges.split_by_faces(&groups.of_face));
-        layout.split_wedges(self.source(), &mut wedges).map_err(|fault| self.damaged(fault))?;
+        layout.split_wedges(self.source()?, &mut wedges).map_err(|fault| self.damaged(fault))?;
         Ok(Some(wedges.of_triangles(&self.mesh.positions)))
     }
 
-    pub(crate) fn source(&self) -> Source<'_> {
-        Source { bytes: &self.bytes, mesh: &self.mesh, folder: &self.folder }
+    pub(crate) fn source(&self) -> Result<Source<'_>, Error> {
+        let bytes = self.bytes.get().map_err(|cause| Error::Read { path: self.path.clone(), cause })?;
+        Ok(Source { bytes, mesh: &self.mesh, folder: &self.folder })
     }
 
     pub(crate) fn damaged(&self, Fault(fault): Fault) -> Error {

@@ -124,7 +124,7 @@ impl Document {
         let fields = vec![Field { name: "quality".into(), values }];
         let attributes = Attributes { colours: Some(colours), fields, ..Attributes::default() };
         let mut output = Output::new(Format::Ply, &self.path);
-        write_still(self.positions(), &self.source().mesh.polygons, attributes, Frame::default(), &mut output)
+        write_still(self.positions(), &self.mesh.polygons, attributes, Frame::default(), &mut output)
             .expect("PLY holds any mesh")
     }
 
@@ -138,7 +138,7 @@ impl Document {
         target: &Path,
         cancel: Arc<AtomicBool>,
     ) -> Result<Encoded, Error> {
-        let whole = self.source().mesh;
+        let whole = &self.mesh;
         let (Some(remainder), Content::Shape(layout)) = (&self.remainder, &self.content) else {
             return self.encode_change(Change::new(whole, positions, remap, normals), stated, target, cancel);
         };
@@ -172,7 +172,7 @@ impl Document {
         target: &Path,
         cancel: Arc<AtomicBool>,
     ) -> Result<Encoded, Error> {
-        let (mut output, source) = (Output::new(Format::of(target)?, target), self.source());
+        let (mut output, source) = (Output::new(Format::of(target)?, target), self.source()?);
         output.cancel = cancel;
         let Content::Shape(layout) = &self.content else {
             return Err(unfit(target)(Fault("the input is a depth image, which has no vertices".into())));
@@ -220,7 +220,7 @@ impl Document {
         let mut output = Output::new(Format::of(target)?, target);
         let bytes = if output.format.holds() == Holds::Depth {
             output.notes.extend(idle_notes(self.frame(), stated, Some(output.format)));
-            depth::write(picture, self.source().bytes, self.format(), image, offset, &mut output)
+            depth::write(picture, self.source()?.bytes, self.format(), image, offset, &mut output)
         } else {
             let (positions, mut triangles) =
                 to_mesh(image, camera).map_err(|cause| unfit(target)(Fault(cause.to_string())))?;

@@ -28,6 +28,7 @@ mod e57;
 mod encode;
 mod error;
 mod fbx;
+mod file_bytes;
 mod folder;
 mod format;
 mod gltf;

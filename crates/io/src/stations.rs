@@ -28,7 +28,7 @@ impl Document {
     /// For each point of a cloud, its normal or else, if there are several scanners, the way to its own.
     pub fn front_sides(&self) -> Result<Option<Vec<[f32; 3]>>, Error> {
         let (Content::Shape(layout), true) = (&self.content, self.triangles().is_empty()) else { return Ok(None) };
-        let (source, stations) = (self.source(), self.stations());
+        let (source, stations) = (self.source()?, self.stations());
         let stored = layout.attributes(source).map_err(|fault| self.damaged(fault))?.normals;
         let mut sides = stored.filter(|normals| normals.of_corner.is_none()).map(|normals| normals.values);
         if sides.is_none() && self.has_several_stations() {

@@ -86,14 +86,14 @@ impl<'a> FileRun<'a> {
     }
 
     /// Replaces the output whole, or on any error leaves it as it was. `jobs` must not be empty.
-    pub fn finish(&self, jobs: &[Job], context: &Context) -> Result<Written, Error> {
+    pub fn finish(&mut self, jobs: &[Job], context: &Context) -> Result<Written, Error> {
         let (written, unsaved) = self.mend(jobs, context)?;
         self.save(&unsaved, context)?;
         Ok(written)
     }
 
     /// All of [`FileRun::finish`] but the saving.
-    pub fn mend(&self, jobs: &[Job], context: &Context) -> Result<(Written, Unsaved), Error> {
+    pub fn mend(&mut self, jobs: &[Job], context: &Context) -> Result<(Written, Unsaved), Error> {
         for job in jobs {
             [self.output].into_iter().chain(self.preview).try_for_each(|target| check_spares(target, job.sources()))?;
         }
@@ -198,9 +198,11 @@ impl<'a> FileRun<'a> {
         Ok((Written::new(reports, After::Depth(last.image)), encoded))
     }
 
-    fn mend_geometry(&self, jobs: &[Job], context: &Context) -> Result<(Written, Encoded), Error> {
-        let wedges = if jobs.iter().any(Job::uses_wedges) { self.document.wedges()? } else { None };
-        let normals = if jobs.iter().any(Job::uses_normals) { self.document.front_sides()? } else { None };
+    fn mend_geometry(&mut self, jobs: &[Job], context: &Context) -> Result<(Written, Encoded), Error> {
+        let (uses_wedges, uses_normals) = (jobs.iter().any(Job::uses_wedges), jobs.iter().any(Job::uses_normals));
+        let wedges = if uses_wedges { context.install(|| self.document.wedges())? } else { None };
+        let normals = if uses_normals { context.install(|| self.document.front_sides())? } else { None };
+        self.document.release_bytes();
         let mut chain =
             Chain::new(Input { wedges: wedges.as_deref(), normals: normals.as_deref(), ..self.document.input() });
         let (mut reports, mut notes) = (Vec::new(), Vec::new());

@@ -121,8 +121,8 @@ struct Columns<'a> {
 
 impl<'a> Columns<'a> {
     fn new(source: Source, layout: &'a Layout, index: usize) -> Self {
-        let (element, mut cursor) = layout.open(source.bytes, index);
-        Self { element, values: cursor.all_columns(element).into_iter().map(Some).collect() }
+        let element = &layout.header.elements[index];
+        Self { element, values: layout.columns(source.bytes, index).into_iter().map(Some).collect() }
     }
 
     fn take<const N: usize>(&mut self, wanted: [usize; N]) -> Vec<[f64; N]> {

@@ -81,15 +81,15 @@ impl Cursor<'_> {
         Ok(())
     }
 
-    /// Each single-valued property's values, NaN where they are garbled. Lists get none.
+    /// The values of the `wanted` properties in so many rows, NaN where they are garbled. Other properties get none.
     /// The element must have been walked before.
-    pub fn all_columns(&mut self, element: &Element) -> Vec<Vec<f64>> {
+    pub fn columns(&mut self, element: &Element, rows: usize, wanted: &[bool]) -> Vec<Vec<f64>> {
         let mut columns = vec![Vec::new(); element.properties.len()];
-        for _ in 0..element.rows() {
-            for (property, column) in element.properties.iter().zip(&mut columns) {
-                match property.length {
-                    None => column.push(self.value(property.scalar).map_or(f64::NAN, |cell| cell.0)),
-                    Some(_) => drop(self.pass(property)),
+        for _ in 0..rows {
+            for ((property, column), &is_wanted) in element.properties.iter().zip(&mut columns).zip(wanted) {
+                match is_wanted {
+                    true => column.push(self.value(property.scalar).map_or(f64::NAN, |cell| cell.0)),
+                    false => drop(self.pass(property)),
                 }
             }
         }

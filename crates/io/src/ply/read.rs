@@ -26,11 +26,8 @@ pub(super) const INDEX_LISTS: &[&str] = &["vertex_indices", "vertex_index"];
 /// Where things are in a PLY file.
 pub(crate) struct Layout {
     pub(super) header: Header,
-    /// Where each element's rows start.
-    starts: Vec<usize>,
-    /// Those of the vertex element, and those of the face element.
-    pub(super) vertex_blocks: Vec<Block>,
-    pub(super) face_blocks: Vec<Block>,
+    /// Of each element's rows. It has at least one.
+    pub(super) blocks: Vec<Vec<Block>>,
     /// The vertex element, and its x, y and z.
     pub(super) vertices: usize,
     pub(super) axes: [usize; 3],
@@ -47,7 +44,29 @@ pub(crate) struct Layout {
 impl Layout {
     /// An element, and a cursor at its first row.
     pub(super) fn open<'a>(&self, bytes: &'a [u8], element: usize) -> (&Element, Cursor<'a>) {
-        (&self.header.elements[element], Cursor { bytes, encoding: self.header.encoding, at: self.starts[element] })
+        (
+            &self.header.elements[element],
+            Cursor { bytes, encoding: self.header.encoding, at: self.blocks[element][0].span.start },
+        )
+    }
+
+    /// Each single-valued property's values, NaN where they are garbled. Lists and the positions get none.
+    pub(super) fn columns(&self, bytes: &[u8], index: usize) -> Vec<Vec<f64>> {
+        let (element, cursor) = self.open(bytes, index);
+        let is_position = |at: usize| index == self.vertices && self.axes.contains(&at);
+        let wanted: Vec<bool> =
+            element.properties.iter().enumerate().map(|(at, it)| it.length.is_none() && !is_position(at)).collect();
+        let mut columns: Vec<Vec<f64>> =
+            wanted.iter().map(|&is_wanted| Vec::with_capacity(if is_wanted { element.count } else { 0 })).collect();
+        for some in self.blocks[index].chunks(blocks::at_once()).filter(|_| wanted.contains(&true)) {
+            let read =
+                |block: &Block| Cursor { at: block.span.start, ..cursor }.columns(element, block.rows.len(), &wanted);
+            let found = blocks::map(some, read);
+            for (at, column) in columns.iter_mut().enumerate() {
+                blocks::append(column, found.iter().map(|columns| &columns[at]));
+            }
+        }
+        columns
     }
 
     /// The normals stored in the rows of the vertices or of the faces, if they have any.
@@ -77,16 +96,15 @@ pub(crate) fn read(bytes: &[u8]) -> Result<(Mesh, Layout), Fault> {
     let grid = filled("range_grid").filter(fills_grid);
 
     let mut cursor = Cursor { bytes, encoding: header.encoding, at: header.end };
-    let (mut mesh, mut starts, mut decimals, mut unstripped) = (Mesh::default(), Vec::new(), 0, Vec::new());
-    let (mut vertex_blocks, mut face_blocks) = (Vec::new(), Vec::new());
+    let (mut mesh, mut blocks, mut decimals, mut unstripped) = (Mesh::default(), Vec::new(), 0, Vec::new());
     for (index, element) in header.elements.iter().enumerate() {
-        starts.push(cursor.at);
+        let (start, mut own) = (cursor.at, Vec::new());
         cursor.check_room(element)?;
         if index == vertices {
             limits::check_vertices(element.count as u64, 24)?;
-            (mesh.positions, decimals, vertex_blocks) = read_vectors(&mut cursor, element, axes)?;
+            (mesh.positions, decimals, own) = read_vectors(&mut cursor, element, axes)?;
         } else if Some(index) == faces {
-            (mesh.polygons, face_blocks) = read_faces(&mut cursor, element, vertex_count)?;
+            (mesh.polygons, own) = read_faces(&mut cursor, element, vertex_count)?;
         } else if Some(index) == strips {
             unstripped = read_strips(&mut cursor, element, vertex_count)?;
         } else if Some(index) == grid {
@@ -94,6 +112,7 @@ pub(crate) fn read(bytes: &[u8]) -> Result<(Mesh, Layout), Fault> {
         } else {
             cursor.walk(element, &[], |_| Ok(()))?;
         }
+        blocks.push(if own.is_empty() { vec![Block { rows: 0..element.count, span: start..cursor.at }] } else { own });
     }
     let is_data = |byte: &u8| *byte != 0 && !byte.is_ascii_whitespace();
     let has_spare_bytes = header.encoding != Encoding::Ascii && bytes[cursor.at..].iter().any(is_data);
@@ -109,19 +128,7 @@ pub(crate) fn read(bytes: &[u8]) -> Result<(Mesh, Layout), Fault> {
     if let Some(vertex) = mesh.unusable_vertex() {
         return Err(Fault(format!("the vertex with index {vertex} is NaN or infinite, and a face uses it")));
     }
-    let layout = Layout {
-        header,
-        starts,
-        vertex_blocks,
-        face_blocks,
-        vertices,
-        axes,
-        faces,
-        strips,
-        grid,
-        has_spare_bytes,
-        decimals,
-    };
+    let layout = Layout { header, blocks, vertices, axes, faces, strips, grid, has_spare_bytes, decimals };
     if layout.header.encoding == Encoding::Ascii {
         // A garbled normal would otherwise come to light only on encoding, after the long work.
         for element in faces.into_iter().chain([vertices]) {

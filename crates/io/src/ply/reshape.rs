@@ -27,7 +27,7 @@ use crate::{
 
 pub(super) fn reshape(source: Source, layout: &Layout, change: &Change, output: &mut Output) -> Result<Vec<u8>, Fault> {
     let (bytes, header, grid) = (source.bytes, &layout.header, change.grid());
-    let (mut elements, end) = Rows::of_file(bytes, header);
+    let (mut elements, end) = Rows::of_file(bytes, layout);
     let mut find_or_add = |name: &str| {
         header.element(name).unwrap_or_else(|| {
             elements.push(Rows::added(bytes, header, name));
@@ -90,10 +90,10 @@ fn write_links(
     body: &mut Vec<u8>,
     output: &mut Output,
 ) {
-    let (element, mut cursor) = layout.open(source.bytes, index);
+    let element = &layout.header.elements[index];
     let ends: Vec<usize> =
         (0..element.properties.len()).filter(|&at| refers_to_vertices(&element.properties[at])).collect();
-    let (columns, survivors) = (cursor.all_columns(element), change.survivors());
+    let (columns, survivors) = (layout.columns(source.bytes, index), change.survivors());
     let vertex = |row: usize, end: usize| survivors.get(*columns[end].get(row)? as usize).filter(|&&new| new != NONE);
     let is_listed = ends.iter().any(|&end| element.properties[end].length.is_some());
     let stays = |&row: &usize| !is_listed && ends.iter().all(|&end| vertex(row, end).is_some());
@@ -133,9 +133,9 @@ fn write_vertices(
     let normal_axes = fresh.as_ref().map(|_| {
         rows.new.normal().unwrap_or_else(|| ["nx", "ny", "nz"].map(|name| rows.add_property(name, None, Scalar::F32)))
     });
-    let (element, mut cursor) = layout.open(source.bytes, layout.vertices);
-    let mut columns = cursor.all_columns(element);
-    layout.axes.into_iter().chain(element.normal().into_iter().flatten()).for_each(|index| columns[index].clear());
+    let (element, mut columns) =
+        (&layout.header.elements[layout.vertices], layout.columns(source.bytes, layout.vertices));
+    element.normal().into_iter().flatten().for_each(|index| columns[index].clear());
     let mixed = change.mix_columns(&columns, |index| &element.properties[index].name, vertex_uvs(element));
     let decimals = movement.decimals(layout.decimals);
     rows.new.count = change.positions.len();

@@ -75,9 +75,9 @@ struct Rewrite<'a> {
 }
 
 impl Rewrite<'_> {
-    /// Gives `edit` each value of the `wanted` properties in the `blocks` of an element.
-    fn cells(&mut self, element: usize, blocks: &[Block], wanted: &[usize], edit: impl Fn(Cell, &mut Splice) + Sync) {
-        let (element, cursor) = self.layout.open(self.bytes, element);
+    /// Gives `edit` each value of the `wanted` properties of an element.
+    fn cells(&mut self, index: usize, wanted: &[usize], edit: impl Fn(Cell, &mut Splice) + Sync) {
+        let (element, cursor) = self.layout.open(self.bytes, index);
         let edit_block = |block: &Block, splice: &mut Splice| {
             let walked =
                 Cursor { at: block.span.start, ..cursor }.walk_rows(element, block.rows.clone(), wanted, |cell| {
@@ -86,7 +86,7 @@ impl Rewrite<'_> {
                 });
             assert!(walked.is_ok(), "these values were read before");
         };
-        self.splice.in_parts(blocks, |block| block.span.clone(), edit_block);
+        self.splice.in_parts(&self.layout.blocks[index], |block| block.span.clone(), edit_block);
     }
 
     fn vertices(&mut self, movement: Movement, widen: bool, normals: &[Vector]) {
@@ -95,7 +95,7 @@ impl Rewrite<'_> {
         let wanted: Vec<usize> = layout.axes.into_iter().chain(element.normal().into_iter().flatten()).collect();
         let is_text = encoding == Encoding::Ascii;
         let decimals = if is_text { movement.decimals(layout.decimals) } else { 0 };
-        self.cells(layout.vertices, &layout.vertex_blocks, &wanted, |cell, splice| {
+        self.cells(layout.vertices, &wanted, |cell, splice| {
             let scalar = element.properties[wanted[cell.column]].scalar;
             if let Some(axis) = cell.column.checked_sub(3) {
                 if differs(cell.value, normals[cell.row][axis]) {
@@ -118,7 +118,7 @@ impl Rewrite<'_> {
         let layout = self.layout;
         let (element, encoding) = (&layout.header.elements[index], layout.header.encoding);
         let Some(wanted) = element.normal() else { return };
-        self.cells(index, &layout.face_blocks, &wanted, |cell, splice| {
+        self.cells(index, &wanted, |cell, splice| {
             if differs(cell.value, normals[cell.row][cell.column]) {
                 let scalar = element.properties[wanted[cell.column]].scalar;
                 put_normal(splice.replace(cell.span), normals[cell.row], cell.column, scalar, encoding);

@@ -1,10 +1,13 @@
 //! Writes an element's rows as copies of old ones, with some values replaced or added.
 
 use super::{
+    blocks::Block,
     body::Cursor,
     header::{Element, Header, Property},
+    read::Layout,
 };
 use crate::{
+    blocks,
     scalar::{Encoding, Scalar},
     splice::Edit,
     text::{end_line, line_end, next_line},
@@ -25,22 +28,29 @@ pub(super) struct Rows<'a> {
 
 impl<'a> Rows<'a> {
     /// Those of every element, and where the last one ends.
-    pub fn of_file(bytes: &'a [u8], header: &'a Header) -> (Vec<Self>, usize) {
-        let mut cursor = Cursor { bytes, encoding: header.encoding, at: header.end };
-        let rows = header.elements.iter().map(|element| {
-            let mut starts = vec![cursor.at];
-            for _ in 0..element.rows() {
-                for property in &element.properties {
-                    cursor.pass(property);
-                }
-                if header.encoding == Encoding::Ascii {
-                    cursor.at = next_line(bytes, cursor.at);
-                }
-                starts.push(cursor.at);
-            }
+    pub fn of_file(bytes: &'a [u8], layout: &'a Layout) -> (Vec<Self>, usize) {
+        let (header, mut end) = (&layout.header, layout.header.end);
+        let rows = header.elements.iter().zip(&layout.blocks).map(|(element, own)| {
+            let ends_in = |block: &Block| {
+                let mut cursor = Cursor { bytes, encoding: header.encoding, at: block.span.start };
+                let end_of_next = |_| {
+                    for property in &element.properties {
+                        cursor.pass(property);
+                    }
+                    if header.encoding == Encoding::Ascii {
+                        cursor.at = next_line(bytes, cursor.at);
+                    }
+                    cursor.at
+                };
+                Vec::from_iter((0..block.rows.len().min(element.rows())).map(end_of_next))
+            };
+            let mut starts = Vec::with_capacity(element.rows() + 1);
+            starts.push(end);
+            own.chunks(blocks::at_once()).for_each(|some| blocks::append(&mut starts, &blocks::map(some, ends_in)));
+            end = starts[starts.len() - 1];
             Self { old: Some(element), starts, new: element.clone(), ..Self::added(bytes, header, "") }
         });
-        (rows.collect(), cursor.at)
+        (rows.collect(), end)
     }
 
     /// An element that is declared after all others.

@@ -2,6 +2,7 @@
 
 use crate::{
     attributes::whole_channel,
+    blocks,
     format::Format,
     layout::Model,
     numbers::{Coordinates, print_integer, print_normal, print_plain},
@@ -36,28 +37,28 @@ pub(crate) fn write(model: &mut Model, format: Format) -> Vec<u8> {
         _ => (Vec::new(), b' '),
     };
     let coordinates = Coordinates::new(model.movement);
-    for vertex in 0..count {
-        coordinates.print(&mut text, vertex, separator);
+    blocks::write_rows(&mut text, count, |text, vertex| {
+        coordinates.print(text, vertex, separator);
         if let Some(intensity) = &intensity {
             text.push(separator);
-            print_plain(&mut text, intensity[vertex]);
+            print_plain(text, intensity[vertex]);
         }
         for channel in colours.iter().flat_map(|colours| colours[vertex]) {
             text.push(separator);
-            print_integer(&mut text, whole_channel(channel, 255));
+            print_integer(text, whole_channel(channel, 255));
         }
         if let Some(normals) = &normals {
             for value in normals[vertex] {
                 text.push(separator);
-                print_normal(&mut text, value, length(normals[vertex]));
+                print_normal(text, value, length(normals[vertex]));
             }
         }
         for field in &fields {
             text.push(separator);
-            print_plain(&mut text, field.values[vertex]);
+            print_plain(text, field.values[vertex]);
         }
         text.push(b'\n');
-    }
+    });
     text
 }
 
