@@ -14,7 +14,7 @@ fn states(criterion: &mut Criterion) {
     let (mesh, dictionary) =
         (shapes::Mesh::sphere(86.0).noisy(0.2), Model::chosen(None, DictionaryKind::Meshes).unwrap());
     let surface = Surface::new(&mesh.positions, &mesh.triangles).unwrap();
-    let (pass, state) = (&dictionary.passes[0], State::new(&surface, Deformed::at_rest(&surface), None));
+    let (pass, state) = (&dictionary.passes[0], State::new(&surface, None));
     let neighbourhoods = Neighbourhoods::new(&surface, &state.deformed);
 
     let mut group = criterion.benchmark_group("mesh");
@@ -24,10 +24,8 @@ fn states(criterion: &mut Criterion) {
         timer.iter(|| Neighbourhoods::new(&surface, &state.deformed).widen_to(Reach::Widest))
     });
     group.bench_function("pose", |timer| timer.iter(|| Deformed::at_rest(&surface)));
-    let (mut next, mut spare) = (state.clone(), Vec::new());
-    group.bench_function("pass", |timer| {
-        timer.iter(|| next.advance(&surface, &neighbourhoods, pass, &mut spare, |_| Ok(())))
-    });
+    let mut next = state.clone();
+    group.bench_function("pass", |timer| timer.iter(|| next.advance(&surface, &neighbourhoods, pass, |_| Ok(()))));
     group.finish();
 
     let (mut batch, mut merge) = (Batch::new(pass), Merge::default());

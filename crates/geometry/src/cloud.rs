@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use crate::regions::REGION_SIZE;
 use crate::surface::LEAST_SPACING;
-use crate::{Csr, NONE, Offset, Point, RING_SIZE, Regions, Ring, Surface, bounds, complete_rings, median};
+use crate::{Csr, NONE, Offset, Point, RING_SIZE, Regions, Ring, Surface, bounds, complete_rings, median, places_in};
 
 /// The edge length of a mesh on the same points, as a share of the mean distance to the ring.
 const EDGE_PER_DISTANCE: f32 = 0.72;
@@ -49,8 +49,7 @@ impl Surface {
         let (low, high) = bounds(given.iter().copied());
         let (origin, extent) = ((low + high) / 2.0, (high - low).max());
         let mut points: Vec<Point> = order.par_iter().map(|&old| (given[old as usize] - origin) / extent).collect();
-        let mut index_of_input = vec![0; given.len()];
-        order.iter().zip(0..).for_each(|(&old, new)| index_of_input[old as usize] = new);
+        let index_of_input = places_in(&order, given.len());
         let known = |point: usize| {
             let ring = known.get(order[point] as usize).filter(|ring| !ring.contains(&NONE))?;
             Some(ring.map(|other| index_of_input[other as usize]))
@@ -64,7 +63,7 @@ impl Surface {
         let lengths: Vec<f64> = points.par_iter().enumerate().map(reach).collect();
         let usual = median(lengths.clone()).max(1e-12);
         points.par_iter_mut().for_each(|point| *point /= usual);
-        let lengths: Vec<f32> = lengths.iter().map(|length| ((length / usual) as f32).max(LEAST_SPACING)).collect();
+        let lengths: Vec<f32> = lengths.par_iter().map(|length| ((length / usual) as f32).max(LEAST_SPACING)).collect();
         let mut surface = Self {
             triangles: Vec::new(),
             vertex_faces: Csr::vertex_faces(points.len(), &[]),
@@ -88,33 +87,48 @@ impl Surface {
 }
 
 /// The scatter of a point and its ring about their mean, which is returned too, as an offset from the point.
+#[inline(always)]
 pub fn scatter(offsets: impl Iterator<Item = Offset>) -> (Matrix3<f32>, Offset) {
-    let (mut squares, mut sum, mut count) = (Matrix3::zeros(), Offset::zeros(), 1.0);
+    let (mut squares, mut products, mut sum, mut count) = (Offset::zeros(), Offset::zeros(), Offset::zeros(), 1.0);
     for offset in offsets {
-        squares += offset * offset.transpose();
+        squares += offset.component_mul(&offset);
+        products += offset.component_mul(&offset.yzx());
         sum += offset;
         count += 1.0;
     }
-    (squares - sum * (sum / count).transpose(), sum / count)
+    let ([xx, yy, zz], [xy, yz, xz]) = (squares.into(), products.into());
+    (Matrix3::new(xx, xy, xz, xy, yy, yz, xz, yz, zz) - sum * (sum / count).transpose(), sum / count)
 }
 
 /// The unit direction in which a scatter is least. All lean one way, so that most neighbours agree in sign.
 pub fn pca_normal(scatter: Matrix3<f32>) -> Offset {
+    thinnest(upper_half(&scatter)).into()
+}
+
+/// The entries xx, yy, zz, xy, xz and yz.
+#[inline(always)]
+pub(crate) fn upper_half(s: &Matrix3<f32>) -> [f32; 6] {
+    [s.m11, s.m22, s.m33, s.m12, s.m13, s.m23]
+}
+
+/// The [`pca_normal`] of an [`upper_half`]. It has no branch, so that a loop over it becomes vector code.
+#[inline(always)]
+pub(crate) fn thinnest([xx, yy, zz, xy, xz, yz]: [f32; 6]) -> [f32; 3] {
     /// Along no axis or diagonal, which flat faces would often be square to.
-    const LEANING: Offset = Offset::new(0.23, 0.46, 0.86);
-    let s = scatter * scatter.trace().max(1e-30).recip();
-    let (xx, yy, zz, xy, xz, yz) = (s.m11 + 1e-4, s.m22 + 1e-4, s.m33 + 1e-4, s.m12, s.m13, s.m23);
+    const LEANING: [f32; 3] = [0.23, 0.46, 0.86];
+    let scale = (xx + yy + zz).max(1e-30).recip();
+    let (xx, yy, zz) = (xx * scale + 1e-4, yy * scale + 1e-4, zz * scale + 1e-4);
+    let (xy, xz, yz) = (xy * scale, xz * scale, yz * scale);
     // The adjugate's strongest direction is the scatter's weakest, and powers single it out.
     // Its entries stay below 1 and its trace above 1e-4, so the eighth power fits a double.
-    let mut power = [
-        yy * zz - yz * yz,
-        xx * zz - xz * xz,
-        xx * yy - xy * xy,
-        xz * yz - xy * zz,
-        xy * yz - xz * yy,
-        xy * xz - xx * yz,
-    ]
-    .map(f64::from);
+    let mut power: [f64; 6] = [
+        (yy * zz - yz * yz).into(),
+        (xx * zz - xz * xz).into(),
+        (xx * yy - xy * xy).into(),
+        (xz * yz - xy * zz).into(),
+        (xy * yz - xz * yy).into(),
+        (xy * xz - xx * yz).into(),
+    ];
     for _ in 0..3 {
         let [xx, yy, zz, xy, xz, yz] = power;
         power = [
@@ -127,10 +141,21 @@ pub fn pca_normal(scatter: Matrix3<f32>) -> Offset {
         ];
     }
     let [xx, yy, zz, xy, xz, yz] = power;
-    let column =
-        [Point::new(xx, xy, xz), Point::new(xy, yy, yz), Point::new(xz, yz, zz)][Point::new(xx, yy, zz).imax()];
-    let normal: Offset = (column * column.norm().recip()).cast();
-    normal * normal.dot(&LEANING).signum()
+    let (is_y, is_z) = (yy > xx, (zz > xx) & (zz > yy));
+    let chosen = |x: f64, y: f64, z: f64| {
+        if is_z {
+            z
+        } else if is_y {
+            y
+        } else {
+            x
+        }
+    };
+    let (x, y, z) = (chosen(xx, xy, xz), chosen(xy, yy, yz), chosen(xz, yz, zz));
+    let scale = (x * x + y * y + z * z).sqrt().recip();
+    let (x, y, z) = ((x * scale) as f32, (y * scale) as f32, (z * scale) as f32);
+    let sign = 1f32.copysign(x * LEANING[0] + y * LEANING[1] + z * LEANING[2]);
+    [x * sign, y * sign, z * sign]
 }
 
 #[cfg(test)]

@@ -35,7 +35,8 @@ impl Coarsening {
         let seeds = independent_set(&fine.rings, ranks);
         let place = places_in(&seeds, ranks.len());
         let parents = Csr::of_sets(ranks.len(), |vertex, list| {
-            list.extend(with_ring(fine, vertex).map(|other| place[other]).filter(|&coarse| coarse != NONE));
+            list.extend(with_ring(fine, vertex).map(|other| place[other]));
+            retain_without_branches(list, |coarse| coarse != NONE);
         });
         let nearest = |vertex: usize| {
             // Single precision hides the rounding that would break a grid's ties one way or another.
@@ -58,8 +59,9 @@ impl Coarsening {
             with_ring(fine, seeds[coarse] as usize).filter(move |&vertex| owners[vertex] == coarse as u32)
         };
         let rings = Csr::of_sets(seeds.len(), |coarse, ring| {
-            let touched = children(coarse).flat_map(|vertex| &fine.rings[vertex]).map(|&other| owners[other as usize]);
-            ring.extend(touched.filter(|&other| other != coarse as u32));
+            children(coarse)
+                .for_each(|vertex| ring.extend(fine.rings[vertex].iter().map(|&other| owners[other as usize])));
+            retain_without_branches(ring, |other| other != coarse as u32);
         });
         let (vertex_faces, all) = (Csr::vertex_faces(seeds.len(), &triangles), || (0..seeds.len()).into_par_iter());
         let around = |coarse: usize| with_ring(fine, seeds[coarse] as usize);
@@ -110,6 +112,17 @@ impl Coarsening {
 #[inline(always)]
 fn with_ring(surface: &Surface, vertex: usize) -> impl Iterator<Item = usize> {
     std::iter::once(vertex).chain(surface.rings[vertex].iter().map(|&other| other as usize))
+}
+
+/// For when no processor could foresee which items stay.
+#[inline(always)]
+fn retain_without_branches(items: &mut Vec<u32>, stays: impl Fn(u32) -> bool) {
+    let mut count = 0;
+    for index in 0..items.len() {
+        items[count] = items[index];
+        count += usize::from(stays(items[index]));
+    }
+    items.truncate(count);
 }
 
 #[inline(always)]

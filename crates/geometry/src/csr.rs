@@ -124,6 +124,12 @@ impl Csr {
         Self { starts: (0..=items.len() as u32).step_by(size).collect(), items }
     }
 
+    /// A list and the items after it, if it is no longer than `SIZE` and there are so many.
+    #[inline]
+    pub fn padded<const SIZE: usize>(&self, list: usize) -> Option<&[u32; SIZE]> {
+        self.items[self.starts[list] as usize..].first_chunk().filter(|_| self[list].len() <= SIZE)
+    }
+
     /// The items of all lists, one list after another.
     pub fn items(&self) -> &[u32] {
         &self.items

@@ -132,6 +132,13 @@ pub fn places_in(list: &[u32], count: usize) -> Vec<u32> {
     places.into_iter().map(AtomicU32::into_inner).collect()
 }
 
+/// Runs `work`, which must be `#[inline(always)]`, compiled for the best instructions that the processor has.
+/// Given straight to pulp, a closure would be called through a shim that is not.
+#[inline(always)]
+fn vectorised<T>(work: impl FnOnce() -> T) -> T {
+    pulp::Arch::new().dispatch(work)
+}
+
 /// The edge that leaves each corner.
 pub fn sides([a, b, c]: Triangle) -> [[u32; 2]; 3] {
     [[a, b], [b, c], [c, a]]

@@ -1,5 +1,7 @@
 //! Any triangle mesh, welded and consistently wound, with the way back to its own vertices and faces.
 
+use rayon::prelude::*;
+
 use crate::seams::snapped;
 use crate::winding::{self, face_adjacency, turn_over};
 use crate::{Csr, Point, Triangle, area_normal, corners, weld};
@@ -49,7 +51,7 @@ impl OrientedMesh {
         }
         let vertex_faces = Csr::vertex_faces(positions.len(), &triangles);
         Self {
-            points: positions.iter().map(|&position| position.into()).collect(),
+            points: positions.par_iter().map(|&position| position.into()).collect(),
             across: face_adjacency(&triangles, &vertex_faces),
             representatives,
             triangles,

@@ -11,7 +11,10 @@ use crate::{Context, Csr, Error, Offset, Point, Surface, Triangle, corners, othe
 /// The boxes that are tried against one at a time, which fill the widest vector.
 const LANES: usize = 16;
 
-/// The lowest and highest corner of a face's box.
+/// Faces in a row that share one stored box. A box for each would take as much memory as the mesh.
+const GROUP: usize = 8;
+
+/// The lowest and highest corner of a box.
 type Extent = [[f32; 3]; 2];
 
 /// It holds while each vertex stays between its place and the end of its move.
@@ -21,6 +24,7 @@ pub struct SelfIntersections<'a> {
     faces: Vec<Range<usize>>,
     /// For each region, those whose faces can reach its own, itself included.
     rivals: Csr,
+    /// That of each [`GROUP`].
     extents: Vec<Extent>,
 }
 
@@ -56,19 +60,11 @@ impl<'a> SelfIntersections<'a> {
         is_disc: &[bool],
         context: &Context,
     ) -> Result<Vec<[u32; 2]>, Error> {
-        let extent = |face: usize| {
-            let [a, b, c] = corners(points, &self.surface.triangles[face]);
-            [a.inf(&b).inf(&c), a.sup(&b).sup(&c)].map(|corner| corner.cast::<f32>().into())
-        };
-        if self.extents.is_empty() {
-            self.extents = (0..is_changed.len()).into_par_iter().map(extent).collect();
-        } else {
-            self.extents
-                .par_iter_mut()
-                .enumerate()
-                .filter(|(face, _)| is_changed[*face])
-                .for_each(|(face, old)| *old = extent(face));
-        }
+        let (groups, is_first) = (self.surface.triangles.par_chunks(GROUP), self.extents.is_empty());
+        self.extents.resize(groups.len(), Extent::default());
+        (self.extents.par_iter_mut().zip(groups).zip(is_changed.par_chunks(GROUP)))
+            .filter(|(_, are_changed)| is_first || are_changed.contains(&true))
+            .for_each(|((old, faces), _)| *old = extent(points, faces.as_flattened()));
         let regions = (0..self.faces.len()).into_par_iter().filter(|_| !context.is_cancelled());
         let pairs = regions.flat_map_iter(|region| self.in_region(region, points, is_changed, is_disc)).collect();
         if context.is_cancelled() { Err(Error::Cancelled) } else { Ok(pairs) }
@@ -76,39 +72,43 @@ impl<'a> SelfIntersections<'a> {
 
     fn in_region(&self, region: usize, points: &[Point], is_changed: &[bool], is_disc: &[bool]) -> Vec<[u32; 2]> {
         let (own, triangles) = (self.faces[region].clone(), &self.surface.triangles);
+        let changed = own.clone().filter(|&face| is_changed[face]);
+        let boxed = |face: usize| (extent(points, &triangles[face]), face as u32);
+        let mut near: Vec<(Extent, u32)> = changed.map(boxed).collect();
         let union = |[low, high]: Extent, [from, to]: Extent| {
             [[0, 1, 2].map(|k| low[k].min(from[k])), [0, 1, 2].map(|k| high[k].max(to[k]))]
         };
-        let Some([low, high]) =
-            own.clone().filter(|&face| is_changed[face]).map(|face| self.extents[face]).reduce(union)
-        else {
-            return Vec::new();
-        };
+        let Some([low, high]) = near.iter().map(|(extent, _)| *extent).reduce(union) else { return Vec::new() };
+        let meets =
+            |[from, to]: &Extent| (0..3).fold(true, |meets, k| meets & (from[k] <= high[k]) & (low[k] <= to[k]));
         // Two changed faces meet in the earlier one's region.
-        let is_rival = |&face: &usize| {
-            let [from, to] = self.extents[face];
-            (face >= own.start || !is_changed[face])
-                && (0..3).fold(true, |meets, k| meets & (from[k] <= high[k]) & (low[k] <= to[k]))
-        };
+        let is_rival = |&face: &usize| face >= own.end || !is_changed[face];
+        for Range { start, end } in self.rivals[region].iter().map(|&other| self.faces[other as usize].clone()) {
+            for group in (start / GROUP..end.div_ceil(GROUP)).filter(|&group| meets(&self.extents[group])) {
+                let faces = start.max(group * GROUP)..end.min((group + 1) * GROUP);
+                near.extend(faces.filter(is_rival).map(boxed).filter(|(extent, _)| meets(extent)));
+            }
+        }
         let axis = (Offset::from(high) - Offset::from(low)).imax();
-        let near = self.rivals[region].iter().flat_map(|&other| self.faces[other as usize].clone()).filter(is_rival);
-        let mut sorted: Vec<u64> =
-            near.map(|face| u64::from(sortable(self.extents[face][0][axis])) << 32 | face as u64).collect();
+        let key =
+            |(index, ([from, _], _)): (usize, &(Extent, u32))| u64::from(sortable(from[axis])) << 32 | index as u64;
+        let mut sorted: Vec<u64> = near.iter().enumerate().map(key).collect();
         sorted.sort_unstable();
 
         let axes = [axis, (axis + 1) % 3, (axis + 2) % 3];
         let mut blocks = vec![Block::EMPTY; sorted.len().div_ceil(LANES)];
-        for (index, &key) in sorted.iter().enumerate() {
-            let (face, block, lane) = (key as u32 as usize, &mut blocks[index / LANES], index % LANES);
+        for (index, key) in sorted.iter_mut().enumerate() {
+            let (([from, to], face), block, lane) =
+                (near[*key as u32 as usize], &mut blocks[index / LANES], index % LANES);
             for (k, &axis) in axes.iter().enumerate() {
-                (block.starts[k][lane], block.ends[k][lane]) =
-                    (self.extents[face][0][axis], self.extents[face][1][axis]);
-                block.corners[k][lane] = triangles[face][k];
+                (block.starts[k][lane], block.ends[k][lane]) = (from[axis], to[axis]);
+                block.corners[k][lane] = triangles[face as usize][k];
             }
+            *key = face.into();
         }
         let is_own = |face: u32| own.contains(&(face as usize)) && is_changed[face as usize];
         let mut pairs = Vec::new();
-        pulp::Arch::new().dispatch(
+        crate::vectorised(
             #[inline(always)]
             || {
                 for (index, &key) in sorted.iter().enumerate() {
@@ -139,6 +139,20 @@ impl<'a> SelfIntersections<'a> {
         );
         pairs
     }
+}
+
+/// The box round some `vertices`.
+#[inline]
+fn extent(points: &[Point], vertices: &[u32]) -> Extent {
+    let [mut low, mut high] = [[f32::INFINITY; 3], [f32::NEG_INFINITY; 3]];
+    for &vertex in vertices {
+        for (axis, &value) in points[vertex as usize].iter().enumerate() {
+            let value = value as f32;
+            low[axis] = if value < low[axis] { value } else { low[axis] };
+            high[axis] = if value > high[axis] { value } else { high[axis] };
+        }
+    }
+    [low, high]
 }
 
 /// Bits that sort as the number does.

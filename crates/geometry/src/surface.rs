@@ -9,7 +9,7 @@ use crate::memory::{self, MOST_ELEMENTS};
 use crate::seams::{border_faces, snapped};
 use crate::weld::weld;
 use crate::winding::{face_adjacency, orient};
-use crate::{Csr, Error, Offset, Point, Regions, Triangle, VertexOrder, area_normal, corners, vertex_normal};
+use crate::{Csr, Error, Offset, Point, Regions, Triangle, VertexOrder, corners};
 
 /// The measured peak while a surface is built.
 const BYTES_PER_TRIANGLE: f64 = 90.0;
@@ -161,16 +161,6 @@ impl Surface {
         let result = work(self);
         self.points = given;
         result
-    }
-
-    /// Each triangle's normal after `moves`, as long as twice its area.
-    pub fn area_normals(&self, moves: &[Offset]) -> Vec<Offset> {
-        let moved = |vertex: u32| self.points[vertex as usize] + moves[vertex as usize].cast();
-        self.triangles.par_iter().map(|triangle| area_normal(triangle.map(moved)).cast()).collect()
-    }
-
-    pub fn vertex_normals(&self, area_normals: &[Offset]) -> Vec<Offset> {
-        (0..self.points.len()).into_par_iter().map(|vertex| vertex_normal(self, area_normals, vertex)).collect()
     }
 
     /// The mean of `values` over each vertex and its ring.

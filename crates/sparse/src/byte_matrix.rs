@@ -170,6 +170,7 @@ impl ByteMatrix {
 
     /// All rows of `WIDTH` vectors of columns, from the `first` on.
     #[inline(always)]
+    #[expect(clippy::needless_range_loop, reason = "plain indices let the sums stay in registers")]
     fn panel<const WIDTH: usize>(&self, out: &mut [[Shorts; LANES]; WIDTH], first: usize, left: &[LeftBlock]) {
         let fixed = self.fixed;
         let right: [&[RightBlock]; WIDTH] =

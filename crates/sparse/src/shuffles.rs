@@ -3,6 +3,7 @@
 use crate::lanes::{LANES, Lanes};
 
 /// Swaps the rows and columns of sixteen vectors.
+#[inline(always)]
 pub fn transposed(rows: &[Lanes; LANES]) -> [Lanes; LANES] {
     #[cfg(target_arch = "x86_64")]
     match crate::processor::instructions() {
@@ -43,6 +44,27 @@ pub fn permuted(values: Lanes, sources: [u8; LANES]) -> Lanes {
     Lanes::from_fn(|lane| values[usize::from(sources[lane]) % LANES])
 }
 
+/// Each lane's four values side by side. It is quick only within [`vectorised`](crate::lanes::vectorised).
+#[inline(always)]
+pub fn interleaved(rows: &[Lanes; 4], out: &mut [[f32; 4]; LANES]) {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(simd) = match crate::processor::instructions() {
+        pulp::Arch::V4(simd) => Some(*simd),
+        pulp::Arch::V3(simd) => Some(simd),
+        _ => None,
+    } {
+        let halves = bytemuck::cast_ref::<_, [[std::arch::x86_64::__m256; 2]; 4]>(rows);
+        for (half, out) in out.as_chunks_mut::<8>().0.iter_mut().enumerate() {
+            let fours = x86::in_fours(simd, [halves[0][half], halves[1][half], halves[2][half], halves[3][half]]);
+            for (index, pair) in fours.into_iter().enumerate() {
+                [out[index], out[index + 4]] = bytemuck::cast(pair);
+            }
+        }
+        return;
+    }
+    out.iter_mut().enumerate().for_each(|(lane, out)| *out = [0, 1, 2, 3].map(|row| rows[row][lane]));
+}
+
 #[cfg(target_arch = "x86_64")]
 mod x86 {
     use std::arch::x86_64::{__m256, __m512};
@@ -51,6 +73,22 @@ mod x86 {
 
     use super::{LANES, Lanes};
 
+    /// Transposes the four by four values in each half of the registers.
+    #[inline(always)]
+    pub fn in_fours(V3 { avx, .. }: V3, mut four: [__m256; 4]) -> [__m256; 4] {
+        for _ in 0..2 {
+            let [a, b, c, d] = four;
+            four = [
+                avx._mm256_unpacklo_ps(a, c),
+                avx._mm256_unpackhi_ps(a, c),
+                avx._mm256_unpacklo_ps(b, d),
+                avx._mm256_unpackhi_ps(b, d),
+            ];
+        }
+        four
+    }
+
+    #[inline]
     #[target_feature(enable = "avx512f")]
     pub fn transposed_with_avx512(simd: V4, rows: &[Lanes; LANES]) -> [Lanes; LANES] {
         let (set, mut rows) = (simd.avx512f, bytemuck::cast::<_, [__m512; LANES]>(*rows));
@@ -81,16 +119,7 @@ mod x86 {
                     let (low, high) = (quads[8 * half + index][quad], quads[8 * half + index + 4][quad]);
                     *row = set._mm256_set_m128(bytemuck::cast(high), bytemuck::cast(low));
                 }
-                for _ in 0..2 {
-                    let [a, b, c, d] = four;
-                    four = [
-                        set._mm256_unpacklo_ps(a, c),
-                        set._mm256_unpackhi_ps(a, c),
-                        set._mm256_unpacklo_ps(b, d),
-                        set._mm256_unpackhi_ps(b, d),
-                    ];
-                }
-                for (index, column) in four.into_iter().enumerate() {
+                for (index, column) in in_fours(simd, four).into_iter().enumerate() {
                     halves[4 * quad + index][half] = column;
                 }
             }
@@ -118,6 +147,9 @@ mod tests {
             assert_eq!(with_avx2, columns);
         }
         assert_eq!(transposed_singly(&rows), columns);
+        let mut fours = [[0.0; 4]; LANES];
+        interleaved(rows.first_chunk().unwrap(), &mut fours);
+        assert!(fours.iter().zip(&columns).all(|(four, column)| four[..] == column.0[..4]));
         assert_eq!(sums(&rows), Lanes::from_fn(|row| (1600 * row + 120) as f32));
         assert_eq!(
             permuted(rows[0], std::array::from_fn(|lane| 255 - lane as u8)),

@@ -63,17 +63,20 @@ mod tests {
         ((row * 31 + column * column * 7) as f32).sin()
     }
 
-    /// The error of each row of the product, as a share of its length.
+    /// The error of each row of the product, as a share of its length, or of that which it would have if no terms cancelled.
     fn errors(left: &Matrix, right: &Matrix, form: impl Fn(&Matrix, FixedPoint) -> Option<Form>) -> Vec<f32> {
         let [mut exact, mut found] = [(); 2].map(|()| Matrix::zeros(left.rows(), right.columns()));
         crate::multiply(exact.lanes_mut(), left.factor(), right.lanes());
         let weights = Weights(form(right, FixedPoint::found().unwrap()).unwrap());
         weights.multiply(found.lanes_mut(), left.lanes(), &mut Scratch::default());
-        let error = |(exact, found): (&[f32], &[f32])| {
+        let squares = |values: &[f32]| values.iter().map(|value| value * value).sum::<f32>();
+        let error = |row: usize| {
+            let [left, exact, found] = [left, &exact, &found].map(|all| bytemuck::cast_slice::<_, f32>(all.row(row)));
             let off: f32 = exact.iter().zip(found).map(|(a, b)| (a - b).powi(2)).sum();
-            (off / exact.iter().map(|a| a * a).sum::<f32>().max(1e-18)).sqrt()
+            let usual = squares(left) * squares(right.values()) / right.rows() as f32;
+            (off / squares(exact).max(usual).max(1e-18)).sqrt()
         };
-        exact.values().chunks(right.columns()).zip(found.values().chunks(right.columns())).map(error).collect()
+        (0..left.rows()).map(error).collect()
     }
 
     fn bytes(matrix: &Matrix, fixed: FixedPoint) -> Option<Form> {
@@ -92,7 +95,7 @@ mod tests {
             let patches = Matrix::from_fn(21, inner, |row, column| size(row) * wavy(row * row, column + row));
             let codes = Matrix::from_fn(21, inner, |row, column| size(row) * (wavy(row, column) - 0.6).max(0.0));
             let [dense, codes] = [errors(&patches, &right, bytes), errors(&codes, &right, sparse)];
-            assert!(dense.iter().all(|&error| error < 0.06), "{dense:?}");
+            assert!(dense.iter().all(|&error| error < 0.03), "{dense:?}");
             assert!(codes.iter().all(|&error| error < 0.003), "{codes:?}");
         }
     }

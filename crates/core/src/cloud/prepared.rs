@@ -3,7 +3,7 @@
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
-use scanmend_geometry::{Context, Error, NONE, Point, Ring, kd_order, median, weld};
+use scanmend_geometry::{Context, Error, NONE, Point, Ring, kd_order, median, places_in, weld};
 
 use super::neighbours::Plane;
 use super::outliers::{self, Findings};
@@ -44,8 +44,9 @@ impl PreparedCloud {
         let mut sources: Vec<u32> = distinct.map(|(_, own)| own).collect();
         let given = |&source: &u32| Point::from(positions[source as usize]);
         // Medians, since one outlier can be anywhere.
-        let origin = Point::from_fn(|axis, _| median(sources.iter().map(|source| given(source)[axis]).collect()));
-        let reach = median(sources.iter().map(|source| (given(source) - origin).amax()).collect());
+        let middle = |axis: usize| median(sources.par_iter().map(|source| given(source)[axis]).collect());
+        let origin = Point::from_iterator((0..3).into_par_iter().map(middle).collect::<Vec<_>>());
+        let reach = median(sources.par_iter().map(|source| (given(source) - origin).amax()).collect());
         let unit = if reach.is_normal() { reach } else { 1.0 };
         let placed = |source: &u32| (given(source) - origin) / unit;
         sources.retain(|source| placed(source).amax() < FARTHEST);
@@ -62,10 +63,9 @@ impl PreparedCloud {
         let places: Vec<u32> =
             on_surface.iter().map(|&stays| if stays { kept.next().unwrap_or(NONE) } else { NONE }).collect();
         rings.par_iter_mut().for_each(|ring| *ring = ring.map(|other| places[other as usize]));
-        let mut index_of_first = vec![NONE; positions.len()];
-        sources.iter().zip(0..).for_each(|(&source, index)| index_of_first[source as usize] = index);
+        let index_of_first = places_in(&sources, positions.len());
         let index_of_input = representatives
-            .iter()
+            .par_iter()
             .map(|&representative| *index_of_first.get(representative as usize).unwrap_or(&NONE))
             .collect();
         Ok(Self { points, rings, sources, index_of_input, origin, unit, roundness })

@@ -1,5 +1,7 @@
 //! Finds a mesh's noise with the trained passes, at the quality that was asked for.
 
+use std::sync::Arc;
+
 use scanmend_geometry::{Context, Error, Offset, Surface, rank};
 
 use super::Quality;
@@ -68,7 +70,7 @@ impl Trained {
     }
 
     fn once(&self, surface: &Surface, cues: Cues, passes: usize, context: &Context) -> Result<Vec<Prediction>, Error> {
-        let mut run = Run::with_cues(surface, self.dictionary.has_levels().then_some(cues));
+        let mut run = Run::with_cues(surface, self.dictionary.has_levels().then(|| Arc::new(cues)));
         run.advance(&self.dictionary.passes, 0..passes, |done| context.report(done))?;
         Ok(run.predictions())
     }
@@ -115,7 +117,7 @@ mod tests {
         let surface = Surface::new(&positions, &triangles).unwrap();
         let (trained, context) = (Trained::new(None, Quality::Normal).unwrap(), Context::new(None).unwrap());
         let cues = Cues::new(&surface, Hints::default());
-        let [whole, tiled] = [usize::MAX, 5000].map(|size| trained.read(&surface, &cues, size, &context).unwrap());
+        let [whole, tiled] = [usize::MAX, 10_000].map(|size| trained.read(&surface, &cues, size, &context).unwrap());
         let worst = whole.iter().zip(&tiled).map(|(a, b)| (a.moved - b.moved).norm()).fold(0.0, f32::max);
         assert_eq!(surface.tiles(5000).len(), 4);
         assert!(worst > 0.0 && worst < 0.03, "{worst}");

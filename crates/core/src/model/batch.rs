@@ -133,7 +133,13 @@ impl<'a> Batch<'a> {
         vectorised(
             #[inline(always)]
             || {
-                for ahead in first + GROUP..surface.points.len().min(first + 2 * GROUP) {
+                let (later, count) = (first + 2 * GROUP, surface.points.len());
+                prefetch(surface.spacing.as_ptr().wrapping_add(later));
+                for centre in later..count.min(later + GROUP) {
+                    prefetch(around.members(self.pass.reach, centre));
+                    prefetch(around.faces(self.pass.reach, centre));
+                }
+                for ahead in first + GROUP..count.min(later) {
                     for &member in &around.members(self.pass.reach, ahead)[MEMBERS / 2..] {
                         prefetch(state.deformed.nodes.as_ptr().wrapping_add(member as usize));
                     }

@@ -1,9 +1,7 @@
 //! Spares the later passes where the earlier ones have left a surface with nothing more to find.
 
 use rayon::prelude::*;
-use scanmend_geometry::{Surface, Tile};
-
-use super::State;
+use scanmend_geometry::{Offset, Surface, Tile, vertex_normal};
 
 /// The edges by which the later passes reach into what has settled, and those over which their result fades out.
 const HALO: usize = 10;
@@ -14,14 +12,15 @@ const MOST_UNFINISHED: f64 = 0.6;
 const LEAST_VERTICES: usize = 100_000;
 
 /// The regions in which a face is more than `degrees` from a corner's normal. `None` if all should go on.
-pub fn unfinished(surface: &Surface, state: &State, degrees: f32) -> Option<Tile> {
+pub fn unfinished(surface: &Surface, moves: &[Offset], degrees: f32) -> Option<Tile> {
     if surface.points.len() < LEAST_VERTICES {
         return None;
     }
     let least_square = degrees.to_radians().cos().powi(2);
+    let area_normals = surface.area_normals(moves);
     let is_bent = |vertex: usize| {
-        let normal = state.deformed.nodes[vertex].normal;
-        surface.vertex_faces[vertex].iter().map(|&face| state.deformed.area_normals[face as usize]).any(|face| {
+        let normal = vertex_normal(surface, &area_normals, vertex);
+        surface.vertex_faces[vertex].iter().map(|&face| area_normals[face as usize]).any(|face| {
             let agreement = face.dot(&normal);
             agreement * agreement.abs() <= least_square * face.norm_squared() * normal.norm_squared()
         })

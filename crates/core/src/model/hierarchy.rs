@@ -11,7 +11,7 @@ use scanmend_geometry::{Coarsening, Deformed, Offset, Surface};
 use scanmend_sparse::lanes::{barrier, vectorised};
 
 use super::{Cues, Latent, ModelPass, PackedLatent, State};
-use crate::patch::Neighbourhoods;
+use crate::patch::{Neighbourhoods, Reach};
 
 /// Vertices whose latents one thread transfers in a row.
 const BLOCK: usize = 2048;
@@ -49,7 +49,8 @@ impl Hierarchy {
         for _ in 0..passes.iter().map(|pass| pass.level).max().unwrap_or(0) {
             let (fine, cues) = levels.last().map_or((finest, cues), |last| (&last.coarsening.surface, &last.cues));
             let Some(coarsening) = Coarsening::new(fine, &cues.ranks) else { break };
-            let patches = Neighbourhoods::new(&coarsening.surface, &Deformed::at_rest(&coarsening.surface));
+            let mut patches = Neighbourhoods::new(&coarsening.surface, &Deformed::at_rest(&coarsening.surface));
+            patches.settle_at(Reach::Near);
             levels.push(Level { cues: Arc::new(cues.restricted(fine, &coarsening)), coarsening, patches });
         }
         Self(levels)
@@ -80,22 +81,22 @@ impl Hierarchy {
     /// The state on `level` that stands for the `finer` one.
     pub fn descend(&self, finest: &Surface, level: usize, finer: &State) -> (State, Entry) {
         let (Level { coarsening, cues, .. }, fine) = (&self.0[level - 1], self.surface(finest, level - 1));
-        let moves = coarsening.restrict(fine, |vertex| finer.deformed.moved(vertex));
-        let mut latents = vec![PackedLatent::default(); moves.len()];
+        let moves = coarsening.restrict(fine, |vertex| finer.moves[vertex]);
+        let mut latents: Vec<_> = rayon::iter::repeat_n(PackedLatent::default(), moves.len()).collect();
         for_each_latent(
             &mut latents,
             #[inline(always)]
             |coarse, latent| *latent = mean_latent(coarsening.support(fine, coarse), &finer.latents).pack(),
         );
-        let state = State::with_latents(&coarsening.surface, &moves, latents.clone(), Some(cues.clone()));
-        (state, Entry { moves, latents })
+        let entry = Entry { moves: moves.clone(), latents: latents.par_iter().copied().collect() };
+        (State { moves, latents, cues: Some(cues.clone()), ..State::default() }, entry)
     }
 
     /// Adds to the `finer` state what the passes on `level` have changed since their `entry`.
     pub fn ascend(&self, finest: &Surface, level: usize, (coarse, entry): (&State, Entry), finer: &mut State) {
         let (coarsening, fine) = (&self.0[level - 1].coarsening, self.surface(finest, level - 1));
         let Entry { mut moves, mut latents } = entry;
-        moves.par_iter_mut().enumerate().for_each(|(vertex, by)| *by = coarse.deformed.moved(vertex) - *by);
+        moves.par_iter_mut().enumerate().for_each(|(vertex, by)| *by = coarse.moves[vertex] - *by);
         for_each_latent(
             &mut latents,
             #[inline(always)]

@@ -130,3 +130,57 @@ pub fn pool_in_fixed_point(
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use rand::{RngExt, SeedableRng};
+    use scanmend_sparse::fixed_point::FixedPoint;
+    use scanmend_sparse::lanes::Vectors;
+
+    use super::*;
+    use crate::patch::Frame;
+
+    #[test]
+    fn fixed_point_gives_the_sums_that_floats_do_even_for_the_most_lopsided_patch() {
+        let mut rng = rand::rngs::ChaCha8Rng::seed_from_u64(0);
+        let mut draw = |size: f32| Lanes::from_fn(|_| size * rng.random_range(-1.0..1.0));
+        let mut filters = Matrix::zeros(FEATURES, Latent::WIDTH);
+        filters.lanes_mut().fill_with(|| draw(0.5));
+        let bytes = ByteMatrix::new(&filters, FixedPoint::found().unwrap()).unwrap();
+        for (size, shift) in [(1.0, 0.0), (0.01, 0.0), (0.01, 17.0), (12.0, 0.0)] {
+            let mut vectors = |size: f32| Vectors { x: draw(size) + shift, y: draw(size), z: draw(size) };
+            let latents: Vec<_> =
+                (0..MEMBERS).map(|_| Latent { vectors: vectors(size), scalars: vectors(size).x }.pack()).collect();
+            let (reach, frame) = (
+                Lanes::from_fn(|slot| 2.58 * f32::from(slot > 0)),
+                Frame::fit(vectors(1.0), vectors(1.0), Lanes::splat(1.0)),
+            );
+            let falloff = reach * reach * 0.3 + 1.0;
+            let window = Lanes::splat(1.0) / (falloff * falloff);
+            let (members, features) =
+                (std::array::from_fn(|slot| 15 - slot as u32), [(); FEATURES].map(|()| draw(size)));
+            let mut patch = Patch { members, frame, window: window / window.sum(), features, ..Patch::default() };
+            patch.features[feature::PLACE] = reach * feature::TANGENT_GAIN;
+            patch.features[feature::PLACE + 1] = reach * -feature::TANGENT_GAIN;
+
+            let mut expected = [Latent::default(); 3];
+            for slot in 0..MEMBERS {
+                let mut response = latents[15 - slot].unpack().to_local(&frame);
+                for (row, lanes) in response.rows_mut().iter_mut().enumerate() {
+                    (0..FEATURES).for_each(|k| *lanes += filters.row(k)[row] * patch.features[k][slot]);
+                    *lanes = lanes.at_least(0.0);
+                }
+                expected
+                    .iter_mut()
+                    .zip(pooling_weights(&patch))
+                    .for_each(|(sum, by)| *sum = *sum + response * by[slot]);
+            }
+            let mut found = [Latent::default(); 3];
+            pool_in_fixed_point((&patch, &latents), (&bytes, &mut FixedScratch::default()), &mut found);
+            let [found, expected] = [found, expected].map(bytemuck::cast::<_, [f32; 3 * Latent::WIDTH]>);
+            let worst = found.iter().zip(expected).map(|(a, b)| (a - b).abs()).fold(0.0, f32::max);
+            let largest = expected.into_iter().map(f32::abs).fold(0.0, f32::max);
+            assert!(worst < 0.02 * largest, "{worst} of {largest}");
+        }
+    }
+}

@@ -7,8 +7,8 @@ use rayon::prelude::*;
 use scanmend_geometry::{Deformed, Error, Offset, Surface, Tile};
 
 use super::gate::Prediction;
-use super::{Cues, Entry, Hierarchy, Latent, Model, ModelPass, PackedLatent, State, Step, early_exit};
-use crate::patch::Neighbourhoods;
+use super::{Cues, Entry, Hierarchy, Latent, Model, ModelPass, State, Step, early_exit};
+use crate::patch::{Neighbourhoods, Reach};
 
 /// Noise has a say in who is nearest, so a cloud's patches are chosen anew after each so many passes.
 const PASSES_PER_GROUPING: usize = 3;
@@ -18,11 +18,12 @@ pub fn new_patches(surface: &Surface, deformed: &Deformed, index: usize) -> Opti
     match index {
         0 if surface.is_cloud() => Some(Neighbourhoods::of_rings(surface, deformed)),
         0 => Some(Neighbourhoods::new(surface, deformed)),
-        _ if surface.is_cloud() && index.is_multiple_of(PASSES_PER_GROUPING) => {
-            Some(Neighbourhoods::of_nearest(deformed))
-        }
-        _ => None,
+        _ => are_chosen_anew(surface, index).then(|| Neighbourhoods::of_nearest(deformed)),
     }
+}
+
+fn are_chosen_anew(surface: &Surface, index: usize) -> bool {
+    surface.is_cloud() && index.is_multiple_of(PASSES_PER_GROUPING)
 }
 
 /// A run that can be asked for its results between passes. Operations see nothing else of it, so another back
@@ -31,7 +32,8 @@ pub struct Run<'a> {
     surface: &'a Surface,
     state: State,
     patches: Neighbourhoods,
-    spare: Vec<PackedLatent>,
+    /// Whether the state is ready for a pass.
+    is_fresh: bool,
 }
 
 impl<'a> Run<'a> {
@@ -40,28 +42,27 @@ impl<'a> Run<'a> {
     }
 
     /// Passes with levels need `cues`, and others must have none.
-    pub fn with_cues(surface: &'a Surface, cues: Option<Cues>) -> Self {
-        let deformed = Deformed::at_rest(surface);
-        let patches = new_patches(surface, &deformed, 0).expect("the first pass has some");
-        Self { surface, state: State::new(surface, deformed, cues.map(Arc::new)), patches, spare: Vec::new() }
+    pub fn with_cues(surface: &'a Surface, cues: Option<Arc<Cues>>) -> Self {
+        let state = State::new(surface, cues);
+        let patches = new_patches(surface, &state.deformed, 0).expect("the first pass has some");
+        Self { surface, patches, state, is_fresh: true }
     }
 
     /// The same run on a part of a mesh. `members` are the part's vertices in the whole.
     pub fn on_part<'b>(self, part: &'b Surface, members: &[u32]) -> Run<'b> {
-        drop((self.patches, self.spare));
+        drop(self.patches);
         let patches = Neighbourhoods::new(part, &Deformed::at_rest(part));
-        Run { surface: part, state: self.state.of_part(part, members), patches, spare: Vec::new() }
+        Run { surface: part, state: self.state.of_part(members), patches, is_fresh: false }
     }
 
     /// The same run on a copy of its cloud whose points have slid along their surface.
-    pub(crate) fn on_slid<'b>(mut self, surface: &'b Surface) -> Run<'b> {
-        self.state.deformed.shift(surface, |_| Offset::zeros());
-        Run { surface, state: self.state, patches: self.patches, spare: self.spare }
+    pub(crate) fn on_slid<'b>(self, surface: &'b Surface) -> Run<'b> {
+        Run { surface, state: self.state, patches: self.patches, is_fresh: false }
     }
 
     /// Each vertex's move so far.
     pub fn moves(&self) -> Vec<Offset> {
-        self.state.deformed.moves()
+        self.state.moves.par_iter().copied().collect()
     }
 
     /// With what the passes say of the noise.
@@ -69,7 +70,7 @@ impl<'a> Run<'a> {
         let at = |vertex: usize| {
             let area = &self.state.pooled[self.surface.regions.of_vertex[vertex] as usize].scalars;
             Prediction {
-                moved: self.state.deformed.moved(vertex),
+                moved: self.state.moves[vertex],
                 noise: self.noise(vertex),
                 noisy_odds: area[Latent::NOISY_ODDS],
                 modelled_odds: area[Latent::MODELLED_ODDS],
@@ -97,7 +98,7 @@ impl<'a> Run<'a> {
 
     /// The part of a large mesh that is still bent by more than `degrees`. `None` if all should go on.
     pub(crate) fn unfinished(&self, degrees: f32) -> Option<Tile> {
-        early_exit::unfinished(self.surface, &self.state, degrees)
+        early_exit::unfinished(self.surface, &self.state.moves, degrees)
     }
 
     /// Runs those of `passes` that are `due`. `report` gets the share of them that is done, and may stop the run.
@@ -108,6 +109,9 @@ impl<'a> Run<'a> {
         report: impl Fn(f64) -> Result<(), Error> + Sync,
     ) -> Result<(), Error> {
         let (finest, cues) = (self.surface, self.state.cues.as_ref());
+        if passes.iter().all(|pass| pass.reach == Reach::Near) {
+            self.patches.settle_at(Reach::Near);
+        }
         let hierarchy = cues.map(|cues| Hierarchy::new(finest, cues, passes)).unwrap_or_default();
         let steps = hierarchy.steps(passes, due);
         let work = |step: &Step| match *step {
@@ -116,46 +120,45 @@ impl<'a> Run<'a> {
         };
         let (mut done, total) = (0.0, steps.iter().map(work).sum::<f64>().max(1.0));
         // The states of the finer levels wait here, each with the entry into the next.
-        let (mut finer, mut coarse_spare) = (Vec::<(State, Entry)>::new(), Vec::new());
+        let mut finer = Vec::<(State, Entry)>::new();
         for step in &steps {
             let report = |share: f64| report((done + share * work(step)) / total);
             report(0.0)?;
             match *step {
                 Step::Down(level) => {
-                    // The coarse levels need about as much memory.
-                    self.spare = Vec::new();
                     let (coarse, entry) = hierarchy.descend(finest, level, &self.state);
-                    finer.push((std::mem::replace(&mut self.state, coarse), entry));
+                    finer.push((self.state.hand_over_to(coarse), entry));
                 }
                 Step::Up(level) => {
                     let (state, entry) = finer.pop().expect("each way up follows a way down");
-                    let coarse = std::mem::replace(&mut self.state, state);
+                    let coarse = self.state.hand_over_to(state);
                     hierarchy.ascend(finest, level, (&coarse, entry), &mut self.state);
                 }
                 Step::Pass(index) => {
                     let pass = &passes[index];
-                    if let Some(level) = hierarchy.level(pass.level) {
-                        self.state.advance(
-                            &level.coarsening.surface,
-                            &level.patches,
-                            pass,
-                            &mut coarse_spare,
-                            report,
-                        )?;
-                    } else {
-                        coarse_spare = Vec::new();
-                        if index > 0
-                            && let Some(patches) = new_patches(finest, &self.state.deformed, index)
-                        {
-                            self.patches = patches;
+                    let surface = hierarchy.surface(finest, pass.level);
+                    if !self.is_fresh {
+                        self.state.refresh(surface);
+                    }
+                    let patches = match hierarchy.level(pass.level) {
+                        Some(level) => &level.patches,
+                        None => {
+                            if index > 0 && are_chosen_anew(finest, index) {
+                                self.patches = Neighbourhoods::of_nearest(&self.state.deformed);
+                            }
+                            self.patches.widen_to(pass.reach);
+                            &self.patches
                         }
-                        self.patches.widen_to(pass.reach);
-                        self.state.advance(finest, &self.patches, pass, &mut self.spare, report)?;
+                    };
+                    self.state.advance(surface, patches, pass, report)?;
+                    if are_chosen_anew(finest, index + 1) {
+                        self.patches = Neighbourhoods::default();
                     }
                 }
             }
-            done += work(step);
+            (done, self.is_fresh) = (done + work(step), false);
         }
+        self.state.pool(finest);
         Ok(())
     }
 }

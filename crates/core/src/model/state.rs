@@ -1,6 +1,7 @@
 //! The state between two passes, and the step from one to the next.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
 use rayon::prelude::*;
@@ -9,19 +10,21 @@ use scanmend_sparse::lanes::{barrier, vectorised};
 
 use super::batch::{BATCH, Batch};
 use super::{Cues, Latent, ModelPass, PackedLatent};
-use crate::patch::{Merge, Neighbourhoods, Terms};
+use crate::patch::{Merge, Neighbourhoods, RUN, Terms};
 
 /// Patches that a thread codes before it hands them to the merge.
-const JOB: usize = 4 * BATCH;
-const JOBS_PER_REPORT: usize = 32;
+const JOB: usize = RUN;
+/// Jobs for each thread, after which the latents that nobody will read again are replaced.
+const JOBS_PER_ROUND: usize = 64;
 /// Fewer patches do not repay waking a thread.
 const LEAST_PER_THREAD: usize = 1000;
 
 #[derive(Clone, Default)]
 pub struct State {
-    pub deformed: Deformed,
+    pub moves: Vec<Offset>,
     pub latents: Vec<PackedLatent>,
-    /// The mean latent round each region.
+    /// The shape after the `moves`, and the mean latent round each region, at the last [`State::refresh`].
+    pub deformed: Deformed,
     pub pooled: Vec<Latent>,
     /// That of the pass which led here.
     pub merge: Merge,
@@ -30,82 +33,119 @@ pub struct State {
 }
 
 impl State {
-    /// Before the first pass.
-    pub fn new(surface: &Surface, deformed: Deformed, cues: Option<Arc<Cues>>) -> Self {
+    /// Before the first pass, and ready for it.
+    pub fn new(surface: &Surface, cues: Option<Arc<Cues>>) -> Self {
+        let count = surface.points.len();
+        let moves: Vec<Offset> = rayon::iter::repeat_n(Offset::zeros(), count).collect();
         Self {
-            deformed,
+            deformed: Deformed::new(surface, &moves),
+            moves,
             cues,
-            latents: rayon::iter::repeat_n(PackedLatent::default(), surface.points.len()).collect(),
+            latents: rayon::iter::repeat_n(PackedLatent::default(), count).collect(),
             merge: Merge::default(),
             pooled: vec![Latent::default(); surface.regions.count()],
         }
     }
 
-    /// The same state on a part of the surface. `members` are the part's vertices in the whole.
-    pub fn of_part(&self, part: &Surface, members: &[u32]) -> Self {
-        let moved: Vec<Offset> = members.iter().map(|&vertex| self.deformed.nodes[vertex as usize].moved).collect();
-        let latents: Vec<PackedLatent> = members.par_iter().map(|&vertex| self.latents[vertex as usize]).collect();
-        Self::with_latents(part, &moved, latents, None)
+    /// The moves and latents of some `members` of the surface.
+    pub fn of_part(&self, members: &[u32]) -> Self {
+        let (moves, latents) = members.par_iter().map(|&v| (self.moves[v as usize], self.latents[v as usize])).unzip();
+        Self { moves, latents, ..Self::default() }
     }
 
-    pub(super) fn with_latents(
-        surface: &Surface,
-        moved: &[Offset],
-        latents: Vec<PackedLatent>,
-        cues: Option<Arc<Cues>>,
-    ) -> Self {
-        let (deformed, pooled) = (Deformed::new(surface, moved), pooled_latents(surface, &latents));
-        Self { deformed, pooled, latents, merge: Merge::default(), cues }
+    /// Puts the state of another level in its place, and returns it. What a pass works in stays, since fresh pages
+    /// would cost a tenth of one.
+    pub(super) fn hand_over_to(&mut self, other: Self) -> Self {
+        let (deformed, merge) = (std::mem::take(&mut self.deformed), std::mem::take(&mut self.merge));
+        std::mem::replace(self, Self { deformed, merge, ..other })
     }
 
-    /// Ends a step that has changed the latents, and moves each vertex that is not pinned by `step`.
+    /// Makes it ready for a pass.
+    pub fn refresh(&mut self, surface: &Surface) {
+        self.deformed.set(surface, &self.moves);
+        self.pool(surface);
+    }
+
+    pub(super) fn pool(&mut self, surface: &Surface) {
+        self.pooled = surface.regions.means_of_sums(|vertices| {
+            vectorised(
+                #[inline(always)]
+                || {
+                    let mut sum = Latent::default();
+                    for latent in &self.latents[vertices] {
+                        *barrier(&mut sum) = sum + latent.unpack();
+                    }
+                    sum
+                },
+            )
+        });
+    }
+
+    /// Moves each vertex that is not pinned by `step`.
     pub(super) fn shift(&mut self, surface: &Surface, step: impl Fn(usize) -> Offset + Sync) {
-        self.deformed.shift(surface, |vertex| if surface.pinned[vertex] { Offset::zeros() } else { step(vertex) });
-        self.pooled = pooled_latents(surface, &self.latents);
+        let free = self.moves.par_iter_mut().enumerate().filter(|(vertex, _)| !surface.pinned[*vertex]);
+        free.for_each(|(vertex, moved)| *moved += step(vertex));
     }
 
-    /// Runs one pass. The memory of `spare` is reused: fresh pages cost a tenth of a pass.
-    /// `report` gets the share of it that is done, and may stop it.
+    /// Runs one pass. `report` gets the share of it that is done, and may stop it.
+    ///
+    /// Every patch reads the old latents. A job's new ones wait until its last reader has run, so only those
+    /// along the front of the work are held twice.
     pub fn advance(
         &mut self,
         surface: &Surface,
         neighbourhoods: &Neighbourhoods,
         pass: &ModelPass,
-        spare: &mut Vec<PackedLatent>,
         report: impl Fn(f64) -> Result<(), Error> + Sync,
     ) -> Result<(), Error> {
-        let count = surface.points.len();
-        let (latents, mut merge) = (spare, std::mem::take(&mut self.merge));
-        latents.truncate(count);
-        latents.par_extend(rayon::iter::repeat_n(PackedLatent::default(), count - latents.len()));
+        let (count, last_readers) = (surface.points.len(), neighbourhoods.last_readers(pass.reach));
+        let mut merge = std::mem::take(&mut self.merge);
         merge.reset(count);
         let queue = Mutex::new(MergeQueue { merge, merged: 0, waiting: BTreeMap::new(), spent: Vec::new() });
-        let jobs = Mutex::new(latents.chunks_mut(JOB).enumerate());
-        let next_job = || jobs.lock().expect("taking a job does not panic").next();
-        let threads = rayon::current_num_threads().min(count.div_ceil(LEAST_PER_THREAD));
-        (0..threads).into_par_iter().try_for_each(|_| {
-            let (mut batch, mut terms) = (Batch::new(pass), Vec::new());
-            while let Some((job, latents)) = next_job() {
-                terms.resize(latents.len(), Terms::default());
-                for (first, (latents, terms)) in
-                    (job * JOB..).step_by(BATCH).zip(latents.chunks_mut(BATCH).zip(terms.chunks_mut(BATCH)))
-                {
-                    batch.run(surface, neighbourhoods, self, first..first + latents.len());
-                    batch.read_out(self, terms, latents);
+        let threads = rayon::current_num_threads().min(count.div_ceil(LEAST_PER_THREAD)).max(1);
+        let mut workers: Vec<_> = (0..threads).map(|_| (Batch::new(pass), Vec::new())).collect();
+        let (mut waiting, mut spent) = (vec![Vec::new(); last_readers.len()], Vec::new());
+        for first in (0..waiting.len()).step_by(threads * JOBS_PER_ROUND) {
+            let end = waiting.len().min(first + threads * JOBS_PER_ROUND);
+            waiting[first..end].fill_with(|| spent.pop().unwrap_or_default());
+            let jobs = Mutex::new((first..end).zip(&mut waiting[first..end]));
+            let next_job = || jobs.lock().expect("taking a job does not panic").next();
+            workers.par_iter_mut().with_max_len(1).for_each(|(batch, terms)| {
+                while let Some((job, latents)) = next_job() {
+                    self.code((surface, neighbourhoods), job * JOB..count.min((job + 1) * JOB), batch, terms, latents);
+                    *terms = queue.lock().expect("merging does not panic").add(job, std::mem::take(terms));
                 }
-                terms = queue.lock().expect("merging does not panic").add(job, terms);
-                if (job + 1).is_multiple_of(JOBS_PER_REPORT) {
-                    report((job * JOB) as f64 / count as f64)?;
-                }
-            }
-            Ok(())
-        })?;
-        report(1.0)?;
+            });
+            let is_due = |job: usize| (first..end).contains(&(last_readers[job] as usize));
+            let due: Vec<_> = (self.latents.chunks_mut(JOB).zip(&mut waiting[..end]).enumerate())
+                .filter_map(|(job, (old, new))| is_due(job).then(|| (old, std::mem::take(new))))
+                .collect();
+            spent.par_extend(due.into_par_iter().update(|(old, new)| old.copy_from_slice(new)).map(|(_, new)| new));
+            report(end as f64 / waiting.len() as f64)?;
+        }
         let merge = queue.into_inner().expect("merging does not panic").merge;
-        std::mem::swap(&mut self.latents, latents);
         self.shift(surface, |vertex| merge.mean(vertex));
         self.merge = merge;
         Ok(())
+    }
+
+    /// Gives the estimates of the patches round the `centres`, and those centres' new latents.
+    fn code(
+        &self,
+        (surface, neighbourhoods): (&Surface, &Neighbourhoods),
+        centres: Range<usize>,
+        batch: &mut Batch,
+        terms: &mut Vec<Terms>,
+        latents: &mut Vec<PackedLatent>,
+    ) {
+        terms.resize(centres.len(), Terms::default());
+        latents.resize(centres.len(), PackedLatent::default());
+        for (first, (latents, terms)) in
+            centres.step_by(BATCH).zip(latents.chunks_mut(BATCH).zip(terms.chunks_mut(BATCH)))
+        {
+            batch.run(surface, neighbourhoods, self, first..first + latents.len());
+            batch.read_out(self, terms, latents);
+        }
     }
 }
 
@@ -128,19 +168,4 @@ impl MergeQueue {
         }
         self.spent.pop().unwrap_or_default()
     }
-}
-
-fn pooled_latents(surface: &Surface, latents: &[PackedLatent]) -> Vec<Latent> {
-    surface.regions.means_of_sums(|vertices| {
-        vectorised(
-            #[inline(always)]
-            || {
-                let mut sum = Latent::default();
-                for latent in &latents[vertices] {
-                    *barrier(&mut sum) = sum + latent.unpack();
-                }
-                sum
-            },
-        )
-    })
 }

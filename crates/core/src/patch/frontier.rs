@@ -40,7 +40,13 @@ impl Frontier {
         self.offers.clear();
         for &vertex in vertices {
             let ring = &rings[vertex as usize];
-            self.offers.extend_from_slice(&ring[..ring.len().min(LONGEST_RING)]);
+            // A copy of a fixed size needs neither a call nor a branch.
+            if let Some(padded) = rings.padded::<8>(vertex as usize) {
+                self.offers.extend_from_slice(padded);
+                self.offers.truncate(self.offers.len() - padded.len() + ring.len());
+            } else {
+                self.offers.extend_from_slice(&ring[..ring.len().min(LONGEST_RING)]);
+            }
         }
         let (offers, is_known, mut new) = (&mut self.offers[..], &mut self.is_known[..], 0);
         for index in 0..offers.len() {

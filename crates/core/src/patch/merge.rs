@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 use scanmend_geometry::Offset;
 use scanmend_sparse::lanes::{Lanes, Vectors, barrier};
+use scanmend_sparse::shuffles::interleaved;
 
 use super::{MEMBERS, Members};
 
@@ -25,11 +26,9 @@ pub struct Terms {
 impl Terms {
     #[inline(always)]
     pub fn set(&mut self, estimates: &Estimates) {
-        let (moves, weights) = barrier((estimates.moves * estimates.weights, estimates.weights));
+        let Vectors { x, y, z } = estimates.moves * estimates.weights;
         self.members = estimates.members;
-        for (slot, term) in self.terms.iter_mut().enumerate() {
-            *term = [moves.x[slot], moves.y[slot], moves.z[slot], weights[slot]];
-        }
+        interleaved(barrier(&[x, y, z, estimates.weights]), &mut self.terms);
     }
 }
 

@@ -4,6 +4,9 @@
 //! does not face the other way. So a patch never takes in a part that merely lies close, or
 //! the far side of a thin wall. A cloud has no edges or sides, so there the passes tell them apart.
 
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
 use rayon::prelude::*;
 use scanmend_geometry::{Csr, Deformed, NONE, Offset, Surface, nearest_rings, others, prefetch};
 use scanmend_sparse::lanes::{LANES, Vectors, barrier, vectorised};
@@ -24,6 +27,8 @@ const OPPOSITE: f32 = -0.3;
 /// Among long thin faces, a member this near (in local edge lengths) may have neighbours that are near too.
 const CLOSE: f32 = 1.3;
 
+/// So many vertices in a row, or their patches, count as one in [`Neighbourhoods::last_readers`].
+pub const RUN: usize = 192;
 /// Patches that one thread finds in a row.
 const BLOCK: usize = 8192;
 /// Patches whose places are kept at hand in widening: a region, and the rims of those round it.
@@ -52,10 +57,13 @@ impl Reach {
 }
 
 /// Back-references from every patch to the surface. They stay fixed while vertices move.
+#[derive(Default)]
 pub struct Neighbourhoods {
     members: [Vec<Members>; 3],
     faces: Vec<Faces>,
-    outline: Outline,
+    last_readers: [OnceLock<Vec<u32>>; 3],
+    /// Only while they may be widened.
+    outline: Option<Outline>,
 }
 
 /// The surface smoothed a little, so that noise has less say in who is whose neighbour.
@@ -86,7 +94,12 @@ impl Neighbourhoods {
                 );
             }
         });
-        Self { members: [near, Vec::new(), Vec::new()], faces, outline }
+        Self {
+            members: [near, Vec::new(), Vec::new()],
+            faces,
+            last_readers: Default::default(),
+            outline: Some(outline),
+        }
     }
 
     /// Of a cloud, by the neighbours that it came with.
@@ -110,16 +123,45 @@ impl Neighbourhoods {
         };
         let near: Vec<Members> = (0..points.len()).into_par_iter().map(members).collect();
         let outline = Outline { normals: vec![Offset::zeros(); points.len()], points };
-        Self { members: [near, Vec::new(), Vec::new()], faces: Vec::new(), outline }
+        Self {
+            members: [near, Vec::new(), Vec::new()],
+            faces: Vec::new(),
+            last_readers: Default::default(),
+            outline: Some(outline),
+        }
     }
 
     /// Finds the patches up to `reach`, unless they are known.
     pub fn widen_to(&mut self, reach: Reach) {
         for wider in 1..=reach as usize {
             if self.members[wider].is_empty() {
-                self.members[wider] = self.outline.widened(&self.members[wider - 1]);
+                let outline = self.outline.as_ref().expect("it was not settled at a lesser reach");
+                self.members[wider] = outline.widened(&self.members[wider - 1]);
             }
         }
+    }
+
+    /// Finds the patches up to `reach`, and frees what wider ones would need.
+    pub fn settle_at(&mut self, reach: Reach) {
+        self.widen_to(reach);
+        self.outline = None;
+    }
+
+    /// For each [`RUN`] of vertices, the last run of patches that has one of them.
+    pub fn last_readers(&self, reach: Reach) -> &[u32] {
+        let (members, known) = (&self.members[reach as usize], &self.last_readers[reach as usize]);
+        known.get_or_init(|| {
+            let readers: Vec<AtomicU32> = (0..members.len().div_ceil(RUN) as u32).map(AtomicU32::new).collect();
+            members.par_chunks(RUN).enumerate().for_each(|(run, patches)| {
+                for &member in patches.as_flattened() {
+                    let last = &readers[member as usize / RUN];
+                    if last.load(Relaxed) < run as u32 {
+                        last.fetch_max(run as u32, Relaxed);
+                    }
+                }
+            });
+            readers.into_iter().map(AtomicU32::into_inner).collect()
+        })
     }
 
     #[inline]

@@ -17,10 +17,15 @@ const TRIFLE: f64 = 1e6;
 
 static RELEASE: OnceLock<fn()> = OnceLock::new();
 
-/// For a program whose allocator keeps freed pages, which would count as in use. `release` is
-/// called before any refusal, to hand them back.
+/// For a program whose allocator keeps freed pages, which would count as in use. `release` hands them back. It is
+/// called before any refusal, and by [`release_freed`].
 pub fn on_shortage(release: fn()) {
     RELEASE.get_or_init(|| release);
+}
+
+/// For the end of a stage whose blocks the next one cannot use.
+pub fn release_freed() {
+    RELEASE.get().inspect(|release| release());
 }
 
 /// The room that there is, if `bytes` exceed it.

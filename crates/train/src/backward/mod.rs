@@ -10,7 +10,6 @@ use std::rc::Rc;
 
 use scanmend_core::model::{Dictionary, Hierarchy, Model, State, Step, new_patches};
 use scanmend_core::patch::Neighbourhoods;
-use scanmend_geometry::Deformed;
 use scanmend_sparse::lanes::Lanes;
 
 pub use deformed::{DeformedGradient, through_normalising};
@@ -42,8 +41,7 @@ impl Tape {
         let (finest, passes) = (&sample.surface, &model.passes);
         let cues = sample.cues.clone().filter(|_| dictionary.has_levels());
         let hierarchy = cues.as_ref().map(|cues| Hierarchy::new(finest, cues, passes)).unwrap_or_default();
-        let (steps, states) =
-            (hierarchy.steps(passes, 0..passes.len()), vec![State::new(finest, Deformed::at_rest(finest), cues)]);
+        let (steps, states) = (hierarchy.steps(passes, 0..passes.len()), vec![State::new(finest, cues)]);
         let (mut tape, mut entries) = (Self { model, hierarchy, steps, states, patches: Vec::new() }, Vec::new());
         let passes = &tape.model.passes;
         for (at, &step) in tape.steps.iter().enumerate() {
@@ -57,11 +55,13 @@ impl Tape {
                 Step::Pass(index) => {
                     let (pass, mut next) = (&passes[index], tape.states[at].clone());
                     let (surface, patches) = (tape.hierarchy.surface(finest, pass.level), tape.patches(at, pass.level));
-                    next.advance(surface, patches, pass, &mut Vec::new(), |_| Ok(())).expect("nothing stops the pass");
+                    next.advance(surface, patches, pass, |_| Ok(())).expect("nothing stops the pass");
+                    next.refresh(surface);
                     next
                 }
                 Step::Down(level) => {
-                    let (coarse, entry) = tape.hierarchy.descend(finest, level, &tape.states[at]);
+                    let (mut coarse, entry) = tape.hierarchy.descend(finest, level, &tape.states[at]);
+                    coarse.refresh(tape.hierarchy.surface(finest, level));
                     entries.push((at, entry));
                     coarse
                 }
@@ -69,6 +69,7 @@ impl Tape {
                     let (left_at, entry) = entries.pop().expect("each way up follows a way down");
                     let mut next = tape.states[left_at].clone();
                     tape.hierarchy.ascend(finest, level, (&tape.states[at], entry), &mut next);
+                    next.refresh(tape.hierarchy.surface(finest, level - 1));
                     next
                 }
             };
