@@ -3,22 +3,27 @@
 use std::cell::Cell;
 
 use parry3d_f64::math::Vector;
+use parry3d_f64::partitioning::Bvh;
 use parry3d_f64::query::{PointQuery, PointQueryWithLocation};
 use parry3d_f64::shape::TriMesh;
 use rayon::prelude::*;
 
+use crate::cloud::kd_order_with_leaves;
+use crate::intersections::{box_around, tree_of};
 use crate::winnowing::{Query, Sites, winnow};
 use crate::{Context, Error, NONE, Point, Triangle, area_normal, corners};
 
 /// A search of the tree that measures more boxes than this is given up. One near the surface needs
 /// about two for each level, and a few dozen more.
 const MOST_BOXES: usize = 200;
+/// The most points of a cloud in one box.
+const LEAF: usize = 16;
 
 pub enum Closest {
     /// The faces that have area, and their normals.
     Mesh(Box<TriMesh>, Vec<Point>),
-    /// Without repeats.
-    Cloud(Vec<Point>),
+    /// The points without repeats, where each leaf's start and the last one's end, and the tree of the leaves.
+    Cloud(Vec<Point>, Vec<u32>, Bvh),
 }
 
 impl Closest {
@@ -33,7 +38,11 @@ impl Closest {
         let mut points: Vec<Point> = points.iter().copied().filter(is_finite).collect();
         points.par_sort_unstable_by_key(|point| [point.x, point.y, point.z].map(f64::to_bits));
         points.dedup();
-        (!points.is_empty()).then_some(Self::Cloud(points))
+        let (order, starts) = (!points.is_empty()).then(|| kd_order_with_leaves(&points, LEAF))?;
+        let points: Vec<Point> = order.par_iter().map(|&index| points[index as usize]).collect();
+        let own = |ends: &[u32]| box_around(points[ends[0] as usize..ends[1] as usize].iter().copied());
+        let tree = tree_of(&starts.par_windows(2).map(own).collect::<Vec<_>>());
+        Some(Self::Cloud(points, starts, tree))
     }
 
     /// The closest point, with its face's unit normal and corners. `None` on a cloud.
@@ -51,7 +60,7 @@ impl Closest {
                 let (found, normal, _) = self.on_mesh(point).expect("it is a mesh");
                 ((found - point).norm(), Some(normal))
             }
-            Self::Cloud(points) => {
+            Self::Cloud(points, ..) => {
                 (points.iter().map(|other| (other - point).norm()).fold(f64::INFINITY, f64::min), None)
             }
         }
@@ -74,7 +83,7 @@ impl Closest {
             unanswered.map(|(point, index)| Query { point: vector(point), site: NONE, index }).collect();
         let count = match self {
             Self::Mesh(_, normals) => normals.len(),
-            Self::Cloud(points) => points.len(),
+            Self::Cloud(points, ..) => points.len(),
         };
         winnow(&mut queries, self, count, context)?;
         queries.into_iter().for_each(|query| sites[query.index as usize] = query.site);
@@ -88,19 +97,33 @@ impl Closest {
         Ok(points.par_iter().zip(&sites).enumerate().map(found).collect())
     }
 
-    /// The closest face, or [`NONE`] unless the tree finds it quickly.
+    /// The closest site, or [`NONE`] unless the tree finds it quickly.
     fn search(&self, point: &Point) -> u32 {
-        let (Self::Mesh(mesh, _), true) = (self, is_finite(point)) else { return NONE };
+        if !is_finite(point) {
+            return NONE;
+        }
         let (place, boxes) = (vector(point), Cell::new(0));
-        let found = mesh.bvh().find_best(
+        let closest_in = |leaf: u32| {
+            let sites = match self {
+                Self::Mesh(..) => leaf..leaf + 1,
+                Self::Cloud(_, starts, _) => starts[leaf as usize]..starts[leaf as usize + 1],
+            };
+            let measured = sites.map(|site| (self.project(site, place).distance_squared(place), site));
+            measured.reduce(|best, other| if other.0 < best.0 { other } else { best })
+        };
+        let tree = match self {
+            Self::Mesh(mesh, _) => mesh.bvh(),
+            Self::Cloud(.., tree) => tree,
+        };
+        let found = tree.find_best(
             f64::MAX,
             |node, _| match boxes.replace(boxes.get() + 1) {
                 ..MOST_BOXES => node.aabb().distance_to_local_point(place, true),
                 _ => f64::INFINITY,
             },
-            |face, _| Some(self.project(face, place).distance(place)),
+            |leaf, _| closest_in(leaf).map(|(square, site)| (square.sqrt(), site)),
         );
-        found.filter(|_| boxes.get() <= MOST_BOXES).map_or(NONE, |(face, _)| face)
+        found.filter(|_| boxes.get() <= MOST_BOXES).map_or(NONE, |(_, (_, site))| site)
     }
 }
 
@@ -109,7 +132,7 @@ impl Sites for Closest {
     fn project(&self, site: u32, point: Vector) -> Vector {
         match self {
             Self::Mesh(mesh, _) => mesh.triangle(site).project_local_point(point, true).point,
-            Self::Cloud(points) => vector(&points[site as usize]),
+            Self::Cloud(points, ..) => vector(&points[site as usize]),
         }
     }
 

@@ -14,21 +14,26 @@ const EDGE_PER_DISTANCE: f32 = 0.72;
 
 /// The points' indices in the order of a k-d tree's leaves, and where each leaf starts and the last ends.
 pub fn kd_order(points: &[Point]) -> (Vec<u32>, Vec<u32>) {
-    fn split(items: &mut [(Point, u32)], first: usize) -> Vec<u32> {
-        if items.len() <= REGION_SIZE {
+    kd_order_with_leaves(points, REGION_SIZE)
+}
+
+/// The same, with up to `most` points in a leaf.
+pub(crate) fn kd_order_with_leaves(points: &[Point], most: usize) -> (Vec<u32>, Vec<u32>) {
+    fn split(items: &mut [(Point, u32)], first: usize, most: usize) -> Vec<u32> {
+        if items.len() <= most {
             return vec![first as u32];
         }
         let (low, high) = bounds(items.iter().map(|item| item.0));
         let (axis, half) = ((high - low).imax(), items.len() / 2);
         items.select_nth_unstable_by(half, |a, b| a.0[axis].total_cmp(&b.0[axis]).then(a.1.cmp(&b.1)));
         let (below, above) = items.split_at_mut(half);
-        let (below, above) = rayon::join(|| split(below, first), || split(above, first + half));
+        let (below, above) = rayon::join(|| split(below, first, most), || split(above, first + half, most));
         [below, above].concat()
     }
-    let mut items: Vec<(Point, u32)> = points.iter().copied().zip(0..).collect();
-    let mut starts = split(&mut items, 0);
+    let mut items: Vec<(Point, u32)> = points.par_iter().enumerate().map(|(index, &point)| (point, index as u32)).collect();
+    let mut starts = split(&mut items, 0, most);
     starts.push(points.len() as u32);
-    (items.iter().map(|item| item.1).collect(), starts)
+    (items.par_iter().map(|item| item.1).collect(), starts)
 }
 
 /// For each point, the nearest others. It saves time if some are `known`.

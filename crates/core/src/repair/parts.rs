@@ -33,8 +33,12 @@ pub fn parts_of(mesh: &OrientedMesh) -> Vec<Part> {
             let part = &mut parts[part as usize];
             part.faces += 1;
             part.is_open |= across.contains(&NONE);
-            let so_far = [part.low, part.high].into_iter().filter(|_| part.faces > 1);
-            (part.low, part.high) = bounds(so_far.chain(corners(&mesh.points, triangle)));
+            for point in corners(&mesh.points, triangle) {
+                for axis in 0..3 {
+                    part.low[axis] = if point[axis] < part.low[axis] { point[axis] } else { part.low[axis] };
+                    part.high[axis] = if point[axis] > part.high[axis] { point[axis] } else { part.high[axis] };
+                }
+            }
         }
     }
     parts

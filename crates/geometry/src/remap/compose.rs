@@ -30,7 +30,10 @@ impl Remap {
             group: next.group.clone().or(self.group.clone()),
             ..Self::default()
         };
-        for triangle in 0..standing {
+        let is_untouched = |triangle: usize| {
+            next.is_copy(&self.triangles, triangle) && self.is_copy(input, next.source_faces[triangle] as usize)
+        };
+        for triangle in (0..standing).filter(|&triangle| !is_untouched(triangle)) {
             let implied = both.implied_places(input, triangle).expect("it stands for a triangle");
             let middle = next.places_of(&self.triangles, triangle).expect("it stands for a triangle");
             let places = middle.map(|place| self.place_at(input, place));
@@ -41,6 +44,13 @@ impl Remap {
         both.steps =
             [self, next].into_iter().flat_map(|it| if it.steps.is_empty() { vec![it] } else { it.steps }).collect();
         both
+    }
+
+    /// A quick test that a triangle which has a source is that one, corner for corner.
+    fn is_copy(&self, input: &[Triangle], triangle: usize) -> bool {
+        let (own, old) = (self.triangles[triangle], &self.source_vertices[..self.old_vertices]);
+        own.iter().zip(&input[self.source_faces[triangle] as usize]).all(|(&new, source)| old.get(new as usize) == Some(source))
+            && self.places.binary_search_by_key(&(triangle as u32), |entry| entry.0).is_err()
     }
 
     /// A blend of the result's vertices, by the three of the input's that have most share in it.
