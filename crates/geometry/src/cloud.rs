@@ -30,7 +30,8 @@ pub(crate) fn kd_order_with_leaves(points: &[Point], most: usize) -> (Vec<u32>, 
         let (below, above) = rayon::join(|| split(below, first, most), || split(above, first + half, most));
         [below, above].concat()
     }
-    let mut items: Vec<(Point, u32)> = points.par_iter().enumerate().map(|(index, &point)| (point, index as u32)).collect();
+    let mut items: Vec<(Point, u32)> =
+        points.par_iter().enumerate().map(|(index, &point)| (point, index as u32)).collect();
     let mut starts = split(&mut items, 0, most);
     starts.push(points.len() as u32);
     (items.par_iter().map(|item| item.1).collect(), starts)

@@ -43,8 +43,12 @@ impl Model {
     /// Of the user's dictionary, or without one the built-in.
     pub fn chosen(given: Option<&Stored>, kind: DictionaryKind) -> Result<Self, Error> {
         // Eight bits cost no accuracy that shows, but a dictionary of version 1 owes its very results.
-        let precision =
-            |stored: &Stored| if stored.version == 1 { Precision::SixteenBits } else { Precision::EightBits };
+        // Bytes that are summed in sixteen bits round more coarsely still, which adds up over a hole's many rounds.
+        let precision = |stored: &Stored| match kind {
+            _ if stored.version == 1 => Precision::SixteenBits,
+            DictionaryKind::Holes => Precision::EightBits.available(),
+            _ => Precision::EightBits,
+        };
         kind.load(given, |stored| Ok(Self::new(&Dictionary::from_stored(stored, kind)?, precision(stored))))
     }
 

@@ -49,7 +49,9 @@ impl Remap {
     /// A quick test that a triangle which has a source is that one, corner for corner.
     fn is_copy(&self, input: &[Triangle], triangle: usize) -> bool {
         let (own, old) = (self.triangles[triangle], &self.source_vertices[..self.old_vertices]);
-        own.iter().zip(&input[self.source_faces[triangle] as usize]).all(|(&new, source)| old.get(new as usize) == Some(source))
+        own.iter()
+            .zip(&input[self.source_faces[triangle] as usize])
+            .all(|(&new, source)| old.get(new as usize) == Some(source))
             && self.places.binary_search_by_key(&(triangle as u32), |entry| entry.0).is_err()
     }
 

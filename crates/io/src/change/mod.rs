@@ -142,6 +142,16 @@ impl<'a> Change<'a> {
         self.faces.as_ref().map_or(same, |faces| faces.origin(face))
     }
 
+    /// The first of the result's faces that stands where this one of the input did, or after it.
+    pub fn first_from(&self, source: usize) -> usize {
+        let Range { mut start, mut end } = 0..self.first_appended();
+        while start < end {
+            let middle = start.midpoint(end);
+            (start, end) = if self.origin(middle).face < Some(source) { (middle + 1, end) } else { (start, middle) };
+        }
+        start
+    }
+
     /// Whether a face is one of the input's, with the same vertex indices.
     #[inline]
     pub fn is_as_it_was(&self, face: usize) -> bool {

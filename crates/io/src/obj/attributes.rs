@@ -15,7 +15,7 @@ use crate::{
 };
 
 pub(super) fn attributes(source: Source, layout: &Layout) -> Result<Attributes, Fault> {
-    let contents = Contents::gather(source.bytes);
+    let contents = Contents::gather(source.bytes, &layout.blocks);
     let mut found = Attributes { normals: layout.normals.clone(), ..Attributes::default() };
     if let Some(Shared { items, of_face }) = shared(&contents, |state| state[GROUP].or(state[OBJECT])) {
         found.groups = Some(Shared { items: items.iter().map(|name| name.to_str_lossy().into()).collect(), of_face });

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::scanner::Scanner;
-use crate::blocks;
+use crate::{blocks, output::Output};
 
 /// Of each kind of statement.
 #[derive(Clone, Copy, Default)]
@@ -15,10 +15,37 @@ pub(super) struct Counts {
 }
 
 pub(super) struct Block {
-    pub span: Range<usize>,
+    span: Range<usize>,
     /// In all earlier blocks.
     pub before: Counts,
-    pub names_library: bool,
+    names_library: bool,
+}
+
+impl Block {
+    /// The `text` may have lost its last byte.
+    pub fn span(&self, text: &[u8]) -> Range<usize> {
+        self.span.start.min(text.len())..self.span.end.min(text.len())
+    }
+}
+
+/// Appends to each of the `texts` its share of what `write` gives for each block. Only `output` can give a material
+/// library its new name, so a block that names one gets it, and is written alone.
+pub(super) fn write<const COUNT: usize>(
+    mut texts: [&mut Vec<u8>; COUNT],
+    all: &[Block],
+    output: &mut Output,
+    write: impl Fn(&Block, Option<&mut Output>) -> [Vec<u8>; COUNT] + Sync,
+) {
+    let runs = all.chunk_by(|a, b| !a.names_library && !b.names_library);
+    for some in runs.flat_map(|run| run.chunks(blocks::at_once())) {
+        let written = match some {
+            [block] => vec![write(block, Some(output))],
+            _ => blocks::map(some, |block| write(block, None)),
+        };
+        for (index, text) in texts.iter_mut().enumerate() {
+            blocks::append(text, written.iter().map(|shares| &shares[index]));
+        }
+    }
 }
 
 /// With the counts in the whole text.

@@ -24,7 +24,7 @@ impl layout::Layout for read::Layout {
     }
 
     fn split_wedges(&self, source: Source, wedges: &mut Wedges) -> Result<(), Fault> {
-        let (contents, polygons) = (Contents::gather(source.bytes), &source.mesh.polygons);
+        let (contents, polygons) = (Contents::gather(source.bytes, &self.blocks), &source.mesh.polygons);
         wedges.split_by(|corner| contents.states[contents.state_of_face[polygons.face_of(corner)] as usize][OBJECT]);
         Ok(())
     }

@@ -32,6 +32,11 @@ pub(super) struct Pool {
 }
 
 impl Pool {
+    /// Those of positions, UVs and normals.
+    pub fn before(Block { before, .. }: &Block) -> [Self; 3] {
+        [before.vertices, before.uvs, before.normals].map(|count| Self { count, ..Self::default() })
+    }
+
     /// The index that a corner's number means at this point of the file.
     #[inline]
     pub fn index(&mut self, number: i64, at: usize) -> Option<u32> {
@@ -93,11 +98,10 @@ pub(crate) fn read(text: &[u8]) -> Result<(Mesh, Layout), Fault> {
 }
 
 impl Reader {
-    fn of_block(text: &[u8], Block { span, before, .. }: &Block) -> Result<Self, Fault> {
-        let [vertex_pool, uv_pool, normal_pool] =
-            [before.vertices, before.uvs, before.normals].map(|count| Pool { count, ..Pool::default() });
+    fn of_block(text: &[u8], block: &Block) -> Result<Self, Fault> {
+        let [vertex_pool, uv_pool, normal_pool] = Pool::before(block);
         let mut reader = Self { vertex_pool, uv_pool, normal_pool, ..Self::default() };
-        let mut scanner = Scanner::of_part(text, span.clone());
+        let mut scanner = Scanner::of_part(text, block.span(text));
         while let Some(keyword) = scanner.statement() {
             match keyword {
                 b"v" => reader.vertex(&mut scanner)?,

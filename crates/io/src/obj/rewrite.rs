@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 use scanmend_geometry::normals::{self, Refreshed};
 
 use super::{
-    blocks::{Block, Counts},
+    blocks::{self, Counts},
     materials,
     read::Layout,
     scanner::{self, Scanner},
@@ -26,45 +26,36 @@ pub(super) fn rewrite(source: Source, layout: &Layout, movement: Movement, outpu
     let normals = stored.map(|stored| {
         NormalLines::new(&stored.values, normals::refresh(stored, polygons, movement.old, movement.new), polygons)
     });
-    // Only `output` can give a library its new name, so a block that names one waits for its turn.
-    let edit = |block: &Block, splice: &mut Splice, mut output: Option<&mut Output>| {
-        let (mut scanner, mut seen) = (Scanner::of_part(text, block.span.clone()), block.before);
+    let mut written = Vec::with_capacity(text.len() + text.len() / 4);
+    blocks::write([&mut written], &layout.blocks, output, |block, mut output| {
+        let (mut scanner, mut splice) =
+            (Scanner::of_part(text, block.span(text)), Splice::of_part(text, block.span(text)));
+        let mut seen = block.before;
         while let Some(keyword) = scanner.statement() {
             match (keyword, &normals, &mut output) {
                 (b"v", ..) => {
+                    let (old, new) = (movement.old[seen.vertices], movement.new[seen.vertices]);
                     let print = |output: &mut Vec<u8>, value| numbers::print_rounded(output, value, decimals);
-                    replace_triple(
-                        &mut scanner,
-                        splice,
-                        movement.old[seen.vertices],
-                        movement.new[seen.vertices],
-                        print,
-                    );
+                    replace_triple(&mut scanner, &mut splice, old, new, print);
                     seen.vertices += 1;
                 }
                 (b"vn", Some(normals), _) => {
-                    normals.normal(seen.normals, &mut scanner, splice);
+                    normals.normal(seen.normals, &mut scanner, &mut splice);
                     seen.normals += 1;
                 }
                 (b"f", Some(normals), _) => {
-                    normals.face(seen, &mut scanner, splice);
+                    normals.face(seen, &mut scanner, &mut splice);
                     seen.faces += 1;
                 }
                 (b"mtllib", _, Some(output)) => {
-                    materials::relocate(&mut scanner, splice, source.folder, &Default::default(), output)
+                    materials::relocate(&mut scanner, &mut splice, source.folder, &Default::default(), output)
                 }
                 _ => {}
             }
         }
-    };
-    let mut splice = Splice::new(text);
-    for blocks in layout.blocks.chunk_by(|a, b| !a.names_library && !b.names_library) {
-        match blocks {
-            [block] => edit(block, &mut splice, Some(output)),
-            _ => splice.in_parts(blocks, |block| block.span.clone(), |block, splice| edit(block, splice, None)),
-        }
-    }
-    splice.finish()
+        [splice.finish()]
+    });
+    written
 }
 
 /// Replaces those of the next three words whose values changed.

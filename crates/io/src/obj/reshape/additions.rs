@@ -5,6 +5,7 @@ use scanmend_geometry::NONE;
 use super::Reshape;
 use crate::{
     attributes::exceed_unit,
+    blocks,
     numbers::{self, COLOUR_DECIMALS, print_rounded},
     obj::{
         contents::{Contents, GROUP, MATERIAL, STATE_KEYWORDS},
@@ -22,8 +23,8 @@ impl Reshape<'_> {
         let (change, stored) = (self.change, &self.contents.colours);
         let colours = if stored.is_empty() { Vec::new() } else { change.transfer_to_vertices(stored) };
         let least_decimals = if exceed_unit(stored) { 0 } else { COLOUR_DECIMALS };
-        let mut scanner = Scanner::new(self.text);
-        for vertex in change.old_vertices()..change.positions.len() {
+        blocks::write_rows(text, change.positions.len() - change.old_vertices(), |text, new| {
+            let (mut scanner, vertex) = (Scanner::new(self.text), change.old_vertices() + new);
             text.push(b'v');
             for value in change.positions[vertex] {
                 text.push(b' ');
@@ -38,7 +39,7 @@ impl Reshape<'_> {
                 }
             }
             self.close(text);
-        }
+        });
     }
 
     pub fn new_uvs_and_normals(&self, text: &mut Vec<u8>) {

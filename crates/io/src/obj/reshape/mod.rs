@@ -10,6 +10,7 @@ use std::ops::Range;
 use scanmend_geometry::NONE;
 
 use super::{
+    blocks::{self, Block},
     contents::Contents,
     materials,
     painting::{Painted, paint_faces},
@@ -32,7 +33,7 @@ use crate::{
 
 pub(super) fn reshape(source: Source, layout: &Layout, change: &Change, output: &mut Output) -> Vec<u8> {
     let text = source.bytes.strip_suffix(b"\0").unwrap_or(source.bytes);
-    let contents = Contents::gather(text);
+    let contents = Contents::gather(text, &layout.blocks);
     let mut uvs = contents.uvs.as_ref().map(|uvs| change.carry(uvs));
     let painted = uvs.as_mut().and_then(|uvs| paint_faces(&contents, uvs, change, source.folder, output));
     let mut normals = normals::follow(layout.normals.as_ref(), change);
@@ -53,10 +54,10 @@ pub(super) fn reshape(source: Source, layout: &Layout, change: &Change, output: 
         decimals: change.movement().decimals(layout.decimals),
         line_end: line_end(text),
     };
-    let (mut head, tail) = reshape.old_statements(source, output);
+    let (mut head, tail) = reshape.old_statements(source, &layout.blocks, output);
     reshape.new_vertices(&mut head);
     reshape.new_uvs_and_normals(&mut head);
-    head.extend(tail);
+    crate::blocks::append(&mut head, tail.chunks(crate::blocks::BYTES));
     reshape.new_faces(&mut head);
     head
 }
@@ -92,13 +93,28 @@ struct Reshape<'a> {
 
 impl Reshape<'_> {
     /// The text before and after the place for new vertices.
-    fn old_statements(&self, source: Source, output: &mut Output) -> (Vec<u8>, Vec<u8>) {
-        let (text, change, faces) = (self.text, self.change, self.faces());
+    fn old_statements(&self, source: Source, all: &[Block], output: &mut Output) -> (Vec<u8>, Vec<u8>) {
+        let (change, [mut head, mut tail]) = (self.change, [Vec::with_capacity(self.text.len()), Vec::new()]);
         let hoists = !change.mesh.polygons.is_empty()
             && (!change.only_appends() || (0..change.first_appended()).any(|face| !self.has_old_indices(face)));
-        let border = if hoists { self.contents.data_end } else { text.len() };
-        let (mut scanner, mut splice, mut parts) = (Scanner::new(text), Splice::new(text), [Vec::new(), Vec::new()]);
-        let (mut pools, mut faces_seen, mut next_face) = (<[Pool; 3]>::default(), 0, 0);
+        blocks::write([&mut head, &mut tail], all, output, |block, output| {
+            self.old_block(source, block, hoists, output)
+        });
+        let last = if hoists { &mut tail } else { &mut head };
+        if last != BYTE_ORDER_MARK {
+            self.close(last);
+        }
+        (head, tail)
+    }
+
+    /// The same for one block. If it `hoists`, the lists of values move before the faces.
+    fn old_block(&self, source: Source, block: &Block, hoists: bool, mut output: Option<&mut Output>) -> [Vec<u8>; 2] {
+        let (text, change, faces, span) = (self.text, self.change, self.faces(), block.span(self.text));
+        let border = if hoists { self.contents.data_end } else { usize::MAX };
+        let (mut scanner, mut splice) = (Scanner::of_part(text, span.clone()), Splice::of_part(text, span.clone()));
+        let (mut parts, mut pools, mut faces_seen) =
+            ([Vec::new(), Vec::new()], Pool::before(block), block.before.faces);
+        let mut next_face = change.first_from(faces_seen);
         while let Some(keyword) = scanner.statement() {
             let start = span_in(text, keyword).start;
             parts[usize::from(start >= border)].extend(splice.take(start));
@@ -122,7 +138,7 @@ impl Reshape<'_> {
             } else if matches!(keyword, b"l" | b"p") && (hoists || change.drops_vertices()) {
                 part.extend(self.renumbered(keyword, &mut scanner, &mut pools));
                 stays = false;
-            } else if keyword == b"mtllib" {
+            } else if let (b"mtllib", Some(output)) = (keyword, &mut output) {
                 materials::relocate(&mut scanner, &mut splice, source.folder, &self.painted.additions, output);
             }
             scanner.finish();
@@ -132,12 +148,8 @@ impl Reshape<'_> {
                 self.close(part);
             }
         }
-        let last = &mut parts[usize::from(hoists)];
-        last.extend(splice.take(text.len()));
-        if last != BYTE_ORDER_MARK {
-            self.close(last);
-        }
-        parts.into()
+        parts[usize::from(span.end >= border)].extend(splice.take(span.end));
+        parts
     }
 
     /// Ends the file's last line, so that the next does not continue it.
