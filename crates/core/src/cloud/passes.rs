@@ -214,7 +214,7 @@ mod tests {
         let ((points, noise), context) = (ball(16_000, 0.5), Context::new(None).unwrap());
         let passes = Passes::new(None, Quality::Normal).unwrap();
         let run = |size| passes.once(Surface::of_cloud(&points, &[]), None, size, &context).unwrap();
-        let [one, many] = [usize::MAX, 8000].map(|size| moved(&points, &run(size)));
+        let [one, many] = [usize::MAX, 4000].map(|size| moved(&points, &run(size)));
         let gaps = || one.iter().zip(&many).map(|(a, b)| (a.norm() - b.norm()).abs() / noise);
         let (worst, mean) = (gaps().fold(0.0, f64::max), gaps().sum::<f64>() / points.len() as f64);
         // A tile sums in another order, and 8-bit products then round some points another way.

@@ -117,7 +117,7 @@ mod tests {
         let surface = Surface::new(&positions, &triangles).unwrap();
         let (trained, context) = (Trained::new(None, Quality::Normal).unwrap(), Context::new(None).unwrap());
         let cues = Cues::new(&surface, Hints::default());
-        let [whole, tiled] = [usize::MAX, 10_000].map(|size| trained.read(&surface, &cues, size, &context).unwrap());
+        let [whole, tiled] = [usize::MAX, 5000].map(|size| trained.read(&surface, &cues, size, &context).unwrap());
         let worst = whole.iter().zip(&tiled).map(|(a, b)| (a.moved - b.moved).norm()).fold(0.0, f32::max);
         assert_eq!(surface.tiles(5000).len(), 4);
         assert!(worst > 0.0 && worst < 0.03, "{worst}");

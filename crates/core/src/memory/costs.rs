@@ -3,7 +3,8 @@
 use scanmend_geometry::depth::DepthImage;
 use scanmend_geometry::{Input, InputKind};
 
-/// The passes see so many vertices at a time, and need about 700 bytes for each.
+/// The passes see so many vertices at a time, and need about 550 bytes for each. Half as many would
+/// take an eighth longer, for their halos.
 pub const TILE_VERTICES: usize = 1 << 20;
 
 /// Each element of a result, with its attributes and its bytes in a file.
@@ -119,8 +120,8 @@ impl Work {
             // The passes run on the halved mesh, which has four vertices for each.
             (Self::Upsample, Mesh) => (1100.0, 2200.0, TILE / 4.0),
             (Self::Published, Mesh) => (450.0, 0.0, 0.0),
-            (Self::Denoise, Mesh) => (320.0, 700.0, TILE),
-            (Self::DenoiseBest, Mesh) => (320.0, 900.0, TILE),
+            (Self::Denoise, Mesh) => (320.0, 550.0, TILE),
+            (Self::DenoiseBest, Mesh) => (320.0, 750.0, TILE),
         };
         each * size.elements + in_tile * size.elements.min(tile) + SPARE_VERTEX * size.spares
     }

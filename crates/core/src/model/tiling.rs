@@ -5,7 +5,7 @@ use scanmend_geometry::{Context, Error, Surface, memory};
 /// A tile reaches this many edges beyond its own vertices, so that its cut does not show.
 const HALO: usize = 28;
 
-/// What `run` gives for each vertex. It sees up to `size` of them whole, and of more about half as many at a time.
+/// What `run` gives for each vertex, when it sees about `size` of them at a time.
 /// It gets each tile with its vertices' indices in the whole, or the whole alone.
 pub fn in_tiles<T: Copy + Default>(
     surface: &Surface,
@@ -17,7 +17,7 @@ pub fn in_tiles<T: Copy + Default>(
         return run(surface, None, context);
     }
     memory::release_freed();
-    let (mut all, tiles) = (vec![T::default(); surface.points.len()], surface.tiles(size / 2));
+    let (mut all, tiles) = (vec![T::default(); surface.points.len()], surface.tiles(size));
     for (index, own) in tiles.iter().enumerate() {
         let (tile, share) = (surface.tile(own, HALO), |done: usize| done as f64 / tiles.len() as f64);
         let found = run(&tile.surface, Some(&tile.members), &context.span(share(index), share(index + 1)))?;

@@ -87,7 +87,7 @@ mod tests {
         let (dictionary, context) =
             (Model::chosen(None, DictionaryKind::Upsampling).unwrap(), Context::new(None).unwrap());
         let run = |tile: &Surface, _: Option<&[u32]>, context: &Context| lift(tile, &dictionary, context);
-        let [whole, tiled] = [usize::MAX, 10_000].map(|size| in_tiles(&surface, size, &context, run).unwrap());
+        let [whole, tiled] = [usize::MAX, 5000].map(|size| in_tiles(&surface, size, &context, run).unwrap());
         let worst = whole.iter().zip(&tiled).map(|(a, b)| (a - b).norm()).fold(0.0, f32::max);
         assert!(worst > 0.0 && worst < 0.02, "{worst}");
     }
