@@ -22,11 +22,20 @@ from .formats import Floats, Mesh, read, read_mesh, write_ply
 from .measures import diagonal, face_normals, faces_per_edge, sample
 from .peers import meshlab
 from .scanners import Random
+from .single_views import striped, surveyed
 
 # A suite, a case's name, the command's words, and what makes the input from the truth.
 Derived = tuple[str, str, list[str], Callable[[Any, Random], Any]]
 # A scanned shape's surface covers this many squares of a voxel's width.
 VOXEL_FACES = 35_000
+# Each input with the name of its truth, the published shape that it shows, and what makes the two from that.
+SINGLE_VIEWS: dict[str, tuple[str, str, Callable[[Mesh, Random], tuple[Mesh, Mesh]]]] = {
+    "scanner/stripes_bunny_hi": ("stripes_bunny_hi", "bunny_hi", striped),
+    "scanner/stripes_joint": ("stripes_joint", "joint", striped),
+    "scenes/room": ("scenes_room", "fertility", partial(surveyed, rings=220, columns=500)),
+    "scenes/room_rings": ("scenes_room_rings", "fertility", partial(surveyed, rings=60, columns=2000)),
+    "scenes/yard": ("scenes_yard", "fertility", partial(surveyed, rings=320, columns=720, is_yard=True)),
+}
 
 
 def cloud(truth: Mesh, rng: Random, count: int, noise: float, strays: float = 0) -> Mesh:
@@ -115,6 +124,8 @@ def published(corpus: Path) -> Iterator[tuple[str, str, str, list[str]]]:
             yield "real", given, f"truth/{name}.ply", ["denoise"]
         if suite == "holes" and name in ("ankylosaurus", "fandisk", "igea"):
             yield suite, given, f"truth/{name}.ply", ["fill"]
+        if suite == "scenes":
+            yield suite, given, f"truth/scenes_{name}.ply", ["reconstruct"]
         if suite == "depth-upsample":
             yield suite, given, f"truth/{name[:-3]}.png", ["upsample", "--factor", name[-1]]
         if suite == "truth" and name in ("bunny_hi", "carter100K", "child", "joint"):
@@ -134,6 +145,11 @@ def main(corpus: Path) -> None:
         half = whole.with_stem(f"{whole.stem}_half")
         if whole.exists() and not half.exists():
             save(half, 16 * np.asarray(read(whole), np.float64)[::2, ::2])
+    for given, (truth, shown, scan) in SINGLE_VIEWS.items():
+        if (corpus / f"truth/{shown}.ply").exists() and not (corpus / f"{given}.ply").exists():
+            pair = scan(read_mesh(corpus / f"truth/{shown}.ply"), np.random.default_rng(list(given.encode())))
+            for name, mesh in zip((given, f"truth/{truth}"), pair, strict=True):
+                save(corpus / f"{name}.ply", mesh)
     found = [case for case in published(corpus) if (corpus / case[2]).exists()]
     for path in sorted(corpus.glob("truth/*")):
         for suite, name, words, derive in derived_from(path.stem):
