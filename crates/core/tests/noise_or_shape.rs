@@ -74,6 +74,17 @@ fn stripes_go_by_default_only_where_they_lie_along_the_view() {
 }
 
 #[test]
+fn stripes_that_mostly_stay_are_not_said_to_be_removed() {
+    let mut rng = ChaCha8Rng::seed_from_u64(3);
+    let offsets: Vec<f64> = (0..102).map(|_| rng.random_range(-0.37..0.37)).collect();
+    let stripes = |p: Point| offsets[p.y.round() as usize] + offsets[p.y.round() as usize + 1];
+    let bent = lifted(&Mesh::square(100), |p| -(p.x - 60.0).max(0.0).powi(2) / 40.0);
+    let (result, report) = run(&with_grain(&lifted(&bent, stripes), 0.1), Options::default(), None);
+    let left = kept(&result, &bent, stripes);
+    assert_eq!(report.stripes, if left > 0.5 { StripesFound::Kept } else { StripesFound::Removed }, "{left}");
+}
+
+#[test]
 fn the_user_decides_about_stripes_whichever_way_they_run() {
     let truth = Mesh::hills(90);
     for (turn, period) in [(0.0, 4.0), (0.5, 6.5), (1.9, 9.0)] {

@@ -47,7 +47,7 @@ impl Unstriped {
             let as_relief = cues.with(Hints { stripes_are_noise: Some(false), ..cues.hints });
             unstriped.found = trained.find(surface, &as_relief, &rest)?;
             // The passes still take off terraces, and stripes that are no higher than the other noise.
-            if Stripes::find(surface, &unstriped.found).is_some() {
+            if Stripes::find(surface, &unstriped.found).is_some() && !leaves_stripes(surface, &unstriped.found) {
                 unstriped.stripes = StripesFound::Removed;
             }
         }
@@ -139,6 +139,15 @@ fn ripples(surface: &Surface) -> Vec<NoiseEstimate> {
         ..NoiseEstimate::default()
     };
     rises.into_iter().zip(normals).map(estimate).collect()
+}
+
+/// Whether the result still has stripes, which stand higher than what was taken off.
+fn leaves_stripes(surface: &mut Surface, found: &[NoiseEstimate]) -> bool {
+    let power = |found: &[NoiseEstimate]| found.iter().map(|at| f64::from(at.moved.norm_squared())).sum::<f64>();
+    surface.while_moved(&NoiseEstimate::moves(found), |moved| {
+        let left = ripples(moved);
+        power(&left) > power(found) && Stripes::find(moved, &left).is_some()
+    })
 }
 
 /// How far the result's normals are from their rings' mean. The mean is geometric, so that creases weigh little.
