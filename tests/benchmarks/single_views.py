@@ -52,7 +52,7 @@ def surveyed(statue: Mesh, rng: Random, rings: int, columns: int, is_yard: bool 
 
 
 def striped(shape: Mesh, rng: Random) -> tuple[Mesh, Mesh]:
-    """One view along z, of the shape turned askew, in pixels. Each row has an offset of its own, and each pixel some white noise."""
+    """One askew view, in pixels. Each row has an offset of its own, and each pixel some white noise."""
     size, shape = 160, Mesh(Rotation.from_euler("xy", (30, 35), degrees=True).apply(shape.points), shape.faces)
     scale = (size - 1) / np.ptp(shape.points, axis=0)[:2].max()
     depth: Floats = depth_image((shape.points - shape.points.min(axis=0)) * scale, shape.faces, size)
