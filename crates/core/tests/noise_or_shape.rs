@@ -81,7 +81,7 @@ fn stripes_that_mostly_stay_are_not_said_to_be_removed() {
     let bent = lifted(&Mesh::square(100), |p| -(p.x - 60.0).max(0.0).powi(2) / 40.0);
     let (result, report) = run(&with_grain(&lifted(&bent, stripes), 0.1), Options::default(), None);
     let left = kept(&result, &bent, stripes);
-    assert_eq!(report.stripes, if left > 0.5 { StripesFound::Kept } else { StripesFound::Removed }, "{left}");
+    assert!(left > 0.5 && report.stripes == StripesFound::Kept, "{left}: {report}");
 }
 
 #[test]

@@ -15,12 +15,12 @@ pub(crate) struct Splice<'a> {
 
 impl<'a> Splice<'a> {
     pub fn new(source: &'a [u8]) -> Self {
-        // Text grows by a digit or two per number; pages that stay unused cost nothing.
         Self::of_part(source, 0..source.len())
     }
 
     /// Spans still count from the start of the `source`.
     pub fn of_part(source: &'a [u8], part: Range<usize>) -> Self {
+        // Text grows by a digit or two per number; pages that stay unused cost nothing.
         let output = Vec::with_capacity(part.len() + part.len() / 4);
         Self { source: &source[..part.end], copied: part.start, output }
     }
@@ -64,11 +64,7 @@ impl<'a> Splice<'a> {
     }
 
     pub fn finish(mut self) -> Vec<u8> {
-        let rest = &self.source[self.copied..];
-        match rest.len() {
-            ..blocks::BYTES => self.output.extend_from_slice(rest),
-            _ => blocks::append(&mut self.output, rest.chunks(blocks::BYTES)),
-        }
+        blocks::append(&mut self.output, self.source[self.copied..].chunks(blocks::BYTES));
         self.output
     }
 }

@@ -98,9 +98,9 @@ impl ByteMatrix {
     }
 
     /// `out = left × self`, where `left` lies row by row.
-    pub fn multiply(&self, out: &mut [Lanes], left: &[Lanes], room: &mut Room) {
+    pub fn multiply(&self, out: &mut [Lanes], left: &[Lanes], scratch: &mut ByteScratch) {
         let (inner, width) = (self.gains.len() * BLOCK / LANES, self.shares.len());
-        let Room { columns, blocks, sums } = room;
+        let ByteScratch { columns, blocks, sums } = scratch;
         columns.resize(inner, [Lanes::ZERO; LANES]);
         blocks.resize(self.gains.len(), LeftBlock::default());
         sums.resize(width, [Shorts::default(); LANES]);
@@ -209,7 +209,7 @@ impl ByteMatrix {
 
 /// What a product of rows works in.
 #[derive(Default)]
-pub struct Room {
+pub struct ByteScratch {
     columns: Vec<[Lanes; LANES]>,
     blocks: Vec<LeftBlock>,
     sums: Vec<[Shorts; LANES]>,

@@ -1,6 +1,6 @@
 //! The right side of many products, in the form that this processor multiplies fastest.
 
-use crate::byte_matrix::{ByteMatrix, Room};
+use crate::byte_matrix::{ByteMatrix, ByteScratch};
 use crate::fixed_matrix::FixedMatrix;
 use crate::fixed_point::FixedPoint;
 use crate::lanes::Lanes;
@@ -20,7 +20,7 @@ enum Form {
 #[derive(Default)]
 pub struct Scratch {
     packed: Packed,
-    room: Room,
+    bytes: ByteScratch,
 }
 
 impl Weights {
@@ -49,7 +49,7 @@ impl Weights {
     pub fn multiply(&self, out: &mut [Lanes], left: &[Lanes], scratch: &mut Scratch) {
         match &self.0 {
             Form::Dense(matrix) => matrix.multiply(out, left, &mut scratch.packed),
-            Form::Bytes(matrix) => matrix.multiply(out, left, &mut scratch.room),
+            Form::Bytes(matrix) => matrix.multiply(out, left, &mut scratch.bytes),
             Form::Sparse(matrix) => matrix.multiply(out, left),
         }
     }

@@ -1,7 +1,5 @@
 //! Finds a mesh's noise with the trained passes, at the quality that was asked for.
 
-use std::sync::Arc;
-
 use scanmend_geometry::{Context, Error, Offset, Surface, rank};
 
 use super::Quality;
@@ -70,7 +68,7 @@ impl Trained {
     }
 
     fn once(&self, surface: &Surface, cues: Cues, passes: usize, context: &Context) -> Result<Vec<Prediction>, Error> {
-        let mut run = Run::with_cues(surface, self.dictionary.has_levels().then(|| Arc::new(cues)));
+        let mut run = Run::with_cues(surface, self.dictionary.has_levels().then_some(cues));
         run.advance(&self.dictionary.passes, 0..passes, |done| context.report(done))?;
         Ok(run.predictions())
     }

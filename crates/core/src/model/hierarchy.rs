@@ -11,7 +11,7 @@ use scanmend_geometry::{Coarsening, Deformed, Offset, Surface};
 use scanmend_sparse::lanes::{barrier, vectorised};
 
 use super::{Cues, Latent, ModelPass, PackedLatent, State};
-use crate::patch::{Neighbourhoods, Reach};
+use crate::patch::Neighbourhoods;
 
 /// Vertices whose latents one thread transfers in a row.
 const BLOCK: usize = 2048;
@@ -50,7 +50,7 @@ impl Hierarchy {
             let (fine, cues) = levels.last().map_or((finest, cues), |last| (&last.coarsening.surface, &last.cues));
             let Some(coarsening) = Coarsening::new(fine, &cues.ranks) else { break };
             let mut patches = Neighbourhoods::new(&coarsening.surface, &Deformed::at_rest(&coarsening.surface));
-            patches.settle_at(Reach::Near);
+            patches.stop_widening();
             levels.push(Level { cues: Arc::new(cues.restricted(fine, &coarsening)), coarsening, patches });
         }
         Self(levels)

@@ -42,8 +42,8 @@ impl<'a> Run<'a> {
     }
 
     /// Passes with levels need `cues`, and others must have none.
-    pub fn with_cues(surface: &'a Surface, cues: Option<Arc<Cues>>) -> Self {
-        let state = State::new(surface, cues);
+    pub fn with_cues(surface: &'a Surface, cues: Option<Cues>) -> Self {
+        let state = State::new(surface, cues.map(Arc::new));
         let patches = new_patches(surface, &state.deformed, 0).expect("the first pass has some");
         Self { surface, patches, state, is_fresh: true }
     }
@@ -110,7 +110,7 @@ impl<'a> Run<'a> {
     ) -> Result<(), Error> {
         let (finest, cues) = (self.surface, self.state.cues.as_ref());
         if passes.iter().all(|pass| pass.reach == Reach::Near) {
-            self.patches.settle_at(Reach::Near);
+            self.patches.stop_widening();
         }
         let hierarchy = cues.map(|cues| Hierarchy::new(finest, cues, passes)).unwrap_or_default();
         let steps = hierarchy.steps(passes, due);
@@ -143,14 +143,17 @@ impl<'a> Run<'a> {
                     let patches = match hierarchy.level(pass.level) {
                         Some(level) => &level.patches,
                         None => {
-                            if index > 0 && are_chosen_anew(finest, index) {
-                                self.patches = Neighbourhoods::of_nearest(&self.state.deformed);
+                            if index > 0
+                                && let Some(patches) = new_patches(finest, &self.state.deformed, index)
+                            {
+                                self.patches = patches;
                             }
                             self.patches.widen_to(pass.reach);
                             &self.patches
                         }
                     };
                     self.state.advance(surface, patches, pass, report)?;
+                    // What runs between two passes can use their memory.
                     if are_chosen_anew(finest, index + 1) {
                         self.patches = Neighbourhoods::default();
                     }

@@ -10,10 +10,8 @@ use scanmend_sparse::lanes::{barrier, vectorised};
 
 use super::batch::{BATCH, Batch};
 use super::{Cues, Latent, ModelPass, PackedLatent};
-use crate::patch::{Merge, Neighbourhoods, RUN, Terms};
+use crate::patch::{JOB, Merge, Neighbourhoods, Terms};
 
-/// Patches that a thread codes before it hands them to the merge.
-const JOB: usize = RUN;
 /// Jobs for each thread, after which the latents that nobody will read again are replaced.
 const JOBS_PER_ROUND: usize = 64;
 /// Fewer patches do not repay waking a thread.

@@ -9,4 +9,4 @@ mod neighbourhoods;
 pub use cut::{FARTHEST, FEATURES, Gathered, Patch, feature};
 pub use frame::Frame;
 pub use merge::{Estimates, Merge, Terms};
-pub use neighbourhoods::{Faces, MEMBERS, Members, Neighbourhoods, RUN, Reach};
+pub use neighbourhoods::{Faces, JOB, MEMBERS, Members, Neighbourhoods, Reach};

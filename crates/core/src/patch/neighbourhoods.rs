@@ -27,8 +27,8 @@ const OPPOSITE: f32 = -0.3;
 /// Among long thin faces, a member this near (in local edge lengths) may have neighbours that are near too.
 const CLOSE: f32 = 1.3;
 
-/// So many vertices in a row, or their patches, count as one in [`Neighbourhoods::last_readers`].
-pub const RUN: usize = 192;
+/// Patches that a thread codes before it hands them to the merge.
+pub const JOB: usize = 192;
 /// Patches that one thread finds in a row.
 const BLOCK: usize = 8192;
 /// Patches whose places are kept at hand in widening: a region, and the rims of those round it.
@@ -135,28 +135,27 @@ impl Neighbourhoods {
     pub fn widen_to(&mut self, reach: Reach) {
         for wider in 1..=reach as usize {
             if self.members[wider].is_empty() {
-                let outline = self.outline.as_ref().expect("it was not settled at a lesser reach");
+                let outline = self.outline.as_ref().expect("widening has not stopped");
                 self.members[wider] = outline.widened(&self.members[wider - 1]);
             }
         }
     }
 
-    /// Finds the patches up to `reach`, and frees what wider ones would need.
-    pub fn settle_at(&mut self, reach: Reach) {
-        self.widen_to(reach);
+    /// Frees what wider patches would need.
+    pub fn stop_widening(&mut self) {
         self.outline = None;
     }
 
-    /// For each [`RUN`] of vertices, the last run of patches that has one of them.
+    /// For the centres of each [`JOB`], the last job whose patches have one of them.
     pub fn last_readers(&self, reach: Reach) -> &[u32] {
         let (members, known) = (&self.members[reach as usize], &self.last_readers[reach as usize]);
         known.get_or_init(|| {
-            let readers: Vec<AtomicU32> = (0..members.len().div_ceil(RUN) as u32).map(AtomicU32::new).collect();
-            members.par_chunks(RUN).enumerate().for_each(|(run, patches)| {
+            let readers: Vec<AtomicU32> = (0..members.len().div_ceil(JOB) as u32).map(AtomicU32::new).collect();
+            members.par_chunks(JOB).enumerate().for_each(|(job, patches)| {
                 for &member in patches.as_flattened() {
-                    let last = &readers[member as usize / RUN];
-                    if last.load(Relaxed) < run as u32 {
-                        last.fetch_max(run as u32, Relaxed);
+                    let last = &readers[member as usize / JOB];
+                    if last.load(Relaxed) < job as u32 {
+                        last.fetch_max(job as u32, Relaxed);
                     }
                 }
             });

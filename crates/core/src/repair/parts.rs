@@ -34,10 +34,7 @@ pub fn parts_of(mesh: &OrientedMesh) -> Vec<Part> {
             part.faces += 1;
             part.is_open |= across.contains(&NONE);
             for point in corners(&mesh.points, triangle) {
-                for axis in 0..3 {
-                    part.low[axis] = if point[axis] < part.low[axis] { point[axis] } else { part.low[axis] };
-                    part.high[axis] = if point[axis] > part.high[axis] { point[axis] } else { part.high[axis] };
-                }
+                (part.low, part.high) = (part.low.inf(&point), part.high.sup(&point));
             }
         }
     }

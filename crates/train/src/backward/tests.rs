@@ -6,8 +6,7 @@ use scanmend_core::dictionaries::DictionaryKind;
 use scanmend_core::model::batch::{Batch, Decoded};
 use scanmend_core::model::{Latent, Layout};
 use scanmend_core::patch::{FEATURES, Patch, Reach};
-use scanmend_geometry::Deformed;
-use scanmend_geometry::{Context, Offset, Point};
+use scanmend_geometry::{Context, Deformed, Offset, Point};
 use scanmend_sparse::Matrix;
 use scanmend_sparse::lanes::Lanes;
 
